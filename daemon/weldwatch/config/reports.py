@@ -1,0 +1,7 @@
+"""Shifts, reports and mail."""
+
+from pydantic import BaseModel
+
+
+class ReportSettings(BaseModel):
+    pass

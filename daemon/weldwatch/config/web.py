@@ -1,0 +1,7 @@
+"""The review pages."""
+
+from pydantic import BaseModel
+
+
+class WebSettings(BaseModel):
+    pass

@@ -1,0 +1,1 @@
+"""Image files to pixels, and operations on pixels that need no model."""

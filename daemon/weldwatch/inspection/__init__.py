@@ -1,0 +1,1 @@
+"""Pixels to an Inspection, with no database."""

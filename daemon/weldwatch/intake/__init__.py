@@ -1,0 +1,1 @@
+"""Finding settled films on a share."""

@@ -1,0 +1,1 @@
+"""The networks, their files, and running them in batches."""

@@ -1,0 +1,1 @@
+"""The daemon's wiring, schedule, health and notifications."""

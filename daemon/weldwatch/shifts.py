@@ -1,0 +1,1 @@
+"""Shift arithmetic. Shifts are half-open UTC intervals."""

@@ -1,0 +1,1 @@
+"""The records and the archive. All SQL lives here."""

@@ -1,0 +1,1 @@
+"""Reports written and mailed."""

@@ -1,0 +1,55 @@
+"""What the machine found."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
+
+from weldwatch.store.tables.base import Id, UtcTime, metadata
+
+inspections = Table(
+    "inspections",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("film_id", Id, ForeignKey("films.id"), nullable=False, index=True),
+    # The film's newest inspection. Older ones stay.
+    Column("current", Boolean, nullable=False),
+    Column("inspected_at", UtcTime, nullable=False),
+    Column("sha256", String(64), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("reason", Text),
+    Column("mm_per_px", Float),
+    Column("scale_source", String(16)),
+    Column("seam_length_px", Float, nullable=False),
+    Column("pages", JSON, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("pictures_key", Text),
+    Column("model_name", Text, nullable=False),
+    Column("model_sha256", String(64), nullable=False),
+    Column("thresholds", JSON, nullable=False),
+    Column("program_version", String(32), nullable=False),
+    Column("seconds", Float, nullable=False),
+)
+
+indications = Table(
+    "indications",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("inspection_id", Id, ForeignKey("inspections.id"), nullable=False, index=True),
+    Column("number", Integer, nullable=False),
+    Column("page", Integer, nullable=False),
+    Column("kind", String(24), nullable=False),
+    Column("iso_6520", String(8), nullable=False),
+    Column("confidence", Float, nullable=False),
+    Column("relevant", Boolean, nullable=False),
+    Column("x", Integer, nullable=False),
+    Column("y", Integer, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("length_px", Float, nullable=False),
+    Column("width_px", Float, nullable=False),
+    Column("area_px", Float, nullable=False),
+    Column("largest_pore_px", Float),
+    Column("along_px", Float, nullable=False),
+    Column("across_px", Float, nullable=False),
+    Column("mm_per_px", Float),
+    Column("shape", JSON),
+    Column("outlines", JSON, nullable=False),
+)

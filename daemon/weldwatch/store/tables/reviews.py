@@ -1,0 +1,1 @@
+"""People and their decisions."""

@@ -1,0 +1,1 @@
+"""The weld log, which film shows which joint, and acceptance advice."""

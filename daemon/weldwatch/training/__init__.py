@@ -1,0 +1,1 @@
+"""Data sets, the simulator, recipes and evaluation."""

@@ -1,0 +1,1 @@
+"""Review pages and the JSON API."""

@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["support.databases"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_the_shell():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WELDWATCH_")]:
+            patch.delenv(name)
+        yield
