@@ -1,7 +1,34 @@
 """The review pages."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork
 
 
 class WebSettings(BaseModel):
-    pass
+    web_host: str = Field(
+        default="127.0.0.1", description="Address that the pages listen on. Default: this machine only."
+    )
+    web_port: int = Field(default=8750, ge=0, le=65535, description="Port that the pages listen on.")
+    web_url: HttpUrl | None = Field(
+        default=None,
+        description="Where people reach the pages, such as https://weldwatch.example. Reports link to it.",
+    )
+    web_proxies: tuple[IPvAnyNetwork, ...] = Field(
+        default=(),
+        description="Addresses of reverse proxies whose X-Forwarded headers are believed, besides loopback.",
+    )
+    web_session_hours: float = Field(default=12, gt=0, le=720, description="How long a sign-in lasts.")
+    web_cache_mb: int = Field(default=512, ge=64, description="Memory for the decoded films in the viewer.")
+    spot_check_share: float = Field(
+        default=0.05, ge=0, le=1, description='Share of "nothing found" films that join the review queue.'
+    )
+
+    @property
+    def base_url(self) -> str:
+        if self.web_url:
+            return str(self.web_url).rstrip("/")
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.web_host, self.web_host)
+        return f"http://[{host}]:{self.web_port}" if ":" in host else f"http://{host}:{self.web_port}"
+
+    def viewer_url(self, film_id: int, indication: int | None = None) -> str:
+        """`indication` is its number on the film."""
+        return f"{self.base_url}/films/{film_id}" + (f"#{indication}" if indication else "")

@@ -1,1 +1,87 @@
 """People and their decisions."""
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
+
+from weldwatch.store.tables.base import Id, UtcTime, metadata
+
+# Never deleted, so that a name in the audit trail always means one person.
+users = Table(
+    "users",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("role", String(16), nullable=False),
+    Column("password_hash", Text),
+    Column("enabled", Boolean, nullable=False),
+    Column("created_at", UtcTime, nullable=False),
+)
+
+# Browser sessions, API tokens and one-time links. Only a secret's hash is kept.
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("secret_sha256", String(64), nullable=False, unique=True),
+    Column("user_name", String(64), ForeignKey("users.name"), nullable=False),
+    Column("purpose", String(16), nullable=False),
+    Column("label", Text),
+    Column("created_at", UtcTime, nullable=False),
+    Column("expires_at", UtcTime),
+)
+
+# The audit trail: rows are only ever added. `action` says which of the other columns are set.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("film_id", Id, ForeignKey("films.id"), nullable=False, index=True),
+    # The result that the person had before them.
+    Column("inspection_id", Id, ForeignKey("inspections.id"), nullable=False),
+    Column("decided_by", String(64), nullable=False),
+    Column("decided_at", UtcTime, nullable=False, index=True),
+    Column("reason", Text, nullable=False),
+    Column("action", String(16), nullable=False),
+    # Counts the film's judged flaws from 1. Unlike an indication's ID, it outlasts a new inspection.
+    Column("flaw", Integer),
+    Column("indication_id", Id, ForeignKey("indications.id")),
+    Column("verdict", String(16)),
+    Column("kind", String(24)),
+    Column("disposition", String(16)),
+    Column("line", Text),
+    Column("joint", Text),
+    Column("mm_per_px", Float),
+)
+
+# The standing verdict on each indication of a current inspection. No row means not reviewed.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("indication_id", Id, ForeignKey("indications.id"), primary_key=True, autoincrement=False),
+    Column("film_id", Id, ForeignKey("films.id"), nullable=False, index=True),
+    Column("flaw", Integer, nullable=False),
+    Column("verdict", String(16), nullable=False),
+    # The person's name for it.
+    Column("kind", String(24), nullable=False),
+    # The machine did not find it: a person drew it, or confirmed it in an earlier inspection.
+    Column("drawn", Boolean, nullable=False),
+    Column("decided_by", String(64), nullable=False),
+    Column("decided_at", UtcTime, nullable=False, index=True),
+)
+
+# What stands for each film that has any decision.
+film_reviews = Table(
+    "film_reviews",
+    metadata,
+    Column("film_id", Id, ForeignKey("films.id"), primary_key=True, autoincrement=False),
+    # How many decisions the film has. A writer must name it, and so must have seen them all.
+    Column("version", Integer, nullable=False),
+    Column("changed_at", UtcTime, nullable=False, index=True),
+    Column("disposition", String(16)),
+    # Who gave the disposition, and when.
+    Column("decided_by", String(64)),
+    Column("decided_at", UtcTime),
+    # Out of the queue: it has a disposition, and no later inspection has flagged anything new.
+    Column("settled", Boolean, nullable=False, default=False),
+    Column("line", Text),
+    Column("joint", Text),
+    Column("mm_per_px", Float),
+)
