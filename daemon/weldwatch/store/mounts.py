@@ -1,0 +1,43 @@
+"""What kind of file system a folder is on."""
+
+from pathlib import Path
+
+import psutil
+
+_NETWORK_TYPES = frozenset(
+    [
+        "9p",
+        "afs",
+        "beegfs",
+        "ceph",
+        "cifs",
+        "davfs",
+        "gcsfuse",
+        "glusterfs",
+        "gpfs",
+        "lustre",
+        "nfs",
+        "nfs4",
+        "rclone",
+        "s3fs",
+        "smb3",
+        "smbfs",
+        "sshfs",
+        "vboxsf",
+        "vmhgfs-fuse",
+        "webdav",
+    ]
+)
+
+
+def filesystem_type(path: Path) -> str:
+    """Such as ext4 or nfs4. The path need not exist yet."""
+    real = path.resolve()
+    above = [mount for mount in psutil.disk_partitions(all=True) if real.is_relative_to(mount.mountpoint)]
+    # Of several mounts on one folder, such as autofs and then nfs, the last is the one in use.
+    above.sort(key=lambda mount: len(mount.mountpoint))
+    return above[-1].fstype.removeprefix("fuse.") if above else "unknown"
+
+
+def is_network(path: Path) -> bool:
+    return filesystem_type(path) in _NETWORK_TYPES
