@@ -1,0 +1,56 @@
+"""Serves the pages from a thread, beside the daemon or alone."""
+
+import socket
+import threading
+from typing import Self
+
+import uvicorn
+from fastapi import FastAPI
+
+from weldwatch.config.web import WebSettings
+from weldwatch.errors import SettingsError
+
+
+class WebServer:
+    """Holds its port from the moment it is made, and answers while used as a context manager."""
+
+    def __init__(self, app: FastAPI, settings: WebSettings) -> None:
+        host, port = settings.web_host, settings.web_port
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._socket = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise SettingsError(
+                f"cannot serve the pages on {host} port {port}: {error.strerror}; set web_host or web_port"
+            ) from None
+        # Inherited by each connection. Without it, a small answer can wait 40 ms for an acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.port: int = self._socket.getsockname()[1]
+        self.url = settings.model_copy(update={"web_port": self.port}).base_url
+        self._server = uvicorn.Server(
+            uvicorn.Config(
+                app,
+                log_config=None,
+                log_level="warning",
+                access_log=False,
+                server_header=False,
+                ws="none",
+                forwarded_allow_ips=["127.0.0.1", "::1", *map(str, settings.web_proxies)],
+                timeout_graceful_shutdown=3,
+            )
+        )
+        self._thread = threading.Thread(
+            target=self._server.run, args=([self._socket],), name="web", daemon=True
+        )
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.should_exit = True
+        self._thread.join()
+        self._socket.close()
+
+    def wait(self) -> None:
+        self._thread.join()
