@@ -1,4 +1,4 @@
-"""Every file seen, and the daemon's incidents."""
+"""Every file seen, and the daemon's shares, processes and incidents."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("relative_path", sa.Text(), nullable=False),
+        sa.Column("renamed_from", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("sha256", sa.String(length=64), nullable=True),
         sa.Column("state", sa.String(length=16), nullable=False),
@@ -23,12 +24,30 @@ def upgrade() -> None:
         sa.Column("digitized_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("first_seen_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("changed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("signature", sa.Text(), nullable=True),
+        sa.Column("copied_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("pruned_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("priority", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("turn", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("starts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("crashes", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["duplicate_of"], ["films.id"], name=op.f("fk_films_duplicate_of")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_films")),
     )
     op.create_index(op.f("ix_films_changed_at"), "films", ["changed_at"], unique=False)
     op.create_index(op.f("ix_films_digitized_at"), "films", ["digitized_at"], unique=False)
+    op.create_index(
+        "ix_films_line",
+        "films",
+        ["priority", "id", "due_at"],
+        unique=False,
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_films_path"), "films", ["path"], unique=False)
     op.create_index(op.f("ix_films_sha256"), "films", ["sha256"], unique=False)
+    op.create_index("ix_films_state", "films", ["state", "backlog", "changed_at"], unique=False)
     op.create_table(
         "incidents",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -37,5 +56,28 @@ def upgrade() -> None:
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("alerted_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_incidents")),
+    )
+    op.create_index(op.f("ix_incidents_alerted_at"), "incidents", ["alerted_at"], unique=False)
+    op.create_index(op.f("ix_incidents_ended_at"), "incidents", ["ended_at"], unique=False)
+    op.create_index("ix_incidents_subject", "incidents", ["kind", "subject"], unique=False)
+    op.create_table(
+        "shares",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("first_scan_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("source", name=op.f("pk_shares")),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("data", sa.Text(), nullable=False),
+        sa.Column("device", sa.Text(), nullable=True),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("stopped", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
     )

@@ -1,17 +1,33 @@
-"""Every file seen, and the daemon's incidents."""
+"""Every file seen, and the daemon's shares, processes and incidents."""
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    String,
+    Table,
+    Text,
+    text,
+)
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
+
+_QUEUED = text("due_at IS NOT NULL")
 
 # One row for each version of each file: a file that is rewritten gets a new row.
 films = Table(
     "films",
     metadata,
     Column("id", Id, primary_key=True),
+    # The watched folder.
     Column("source", Text, nullable=False),
-    Column("path", Text, nullable=False),
+    Column("path", Text, nullable=False, index=True),
     Column("relative_path", Text, nullable=False),
+    Column("renamed_from", Text),
     Column("size", BigInteger, nullable=False, default=0),
     Column("sha256", String(64), index=True),
     Column("state", String(16), nullable=False),
@@ -22,7 +38,43 @@ films = Table(
     # The file's own time, never later than first_seen_at. It decides the shift.
     Column("digitized_at", UtcTime, nullable=False, index=True),
     Column("first_seen_at", UtcTime, nullable=False),
+    # When its state, result or name last changed.
     Column("changed_at", UtcTime, nullable=False, index=True),
+    # The file's size and times when it was read, so that an unchanged file is not read again.
+    Column("signature", Text),
+    Column("copied_at", UtcTime),
+    Column("pruned_at", UtcTime),
+    # Set while the film is in line for inspection.
+    Column("due_at", UtcTime),
+    Column("priority", Integer, nullable=False, server_default="0"),
+    # Rises with every change. A job records its result only if the turn is still its own.
+    Column("turn", Integer, nullable=False, server_default="0"),
+    Column("starts", Integer, nullable=False, server_default="0"),
+    Column("crashes", Integer, nullable=False, server_default="0"),
+    Index("ix_films_state", "state", "backlog", "changed_at"),
+    Index("ix_films_line", "priority", "id", "due_at", sqlite_where=_QUEUED, postgresql_where=_QUEUED),
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    Column("source", Text, primary_key=True),
+    # Its scale, polarity and naming, kept here so that every worker uses the same.
+    Column("options", JSON, nullable=False),
+    Column("first_scan_at", UtcTime),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("data", Text, nullable=False),
+    Column("device", Text),
+    Column("model", Text),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("stopped", Boolean, nullable=False),
 )
 
 incidents = Table(
@@ -33,5 +85,7 @@ incidents = Table(
     Column("subject", Text, nullable=False),
     Column("message", Text, nullable=False),
     Column("started_at", UtcTime, nullable=False),
-    Column("ended_at", UtcTime),
+    Column("ended_at", UtcTime, index=True),
+    Column("alerted_at", UtcTime, index=True),
+    Index("ix_incidents_subject", "kind", "subject"),
 )
