@@ -1,1 +1,159 @@
 """The weld log, which film shows which joint, and acceptance advice."""
+
+from sqlalchemy import JSON, Boolean, Column, Date, Float, ForeignKey, Index, Integer, String, Table, Text
+
+from weldwatch.store.tables.base import Id, UtcTime, metadata
+
+# Every set of naming patterns and acceptance tables that has been in force. The newest one is.
+practices = Table(
+    "practices",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("adopted_at", UtcTime, nullable=False),
+    Column("definition", Text, nullable=False),
+)
+
+weld_logs = Table(
+    "weld_logs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("path", Text, nullable=False, unique=True),
+    # Of the file and the options that it was read with.
+    Column("fingerprint", String(64), nullable=False),
+    Column("imported_at", UtcTime, nullable=False),
+)
+
+# One row a joint in each log. A `_key` is a name without its case and punctuation; empty if there is none.
+welds = Table(
+    "welds",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("log_id", Id, ForeignKey("weld_logs.id"), nullable=False, index=True),
+    # False where a log that was imported later has the same joint.
+    Column("current", Boolean, nullable=False),
+    Column("project_key", Text, nullable=False),
+    Column("line_key", Text, nullable=False),
+    Column("joint_key", Text, nullable=False, index=True),
+    Column("project", Text),
+    Column("line", Text),
+    Column("joint", Text, nullable=False),
+    Column("welders", JSON, nullable=False),
+    # The welders of each logged repair, by its suffix.
+    Column("repairs", JSON, nullable=False),
+    Column("thickness_mm", Float),
+    Column("diameter", Text),
+    Column("length_mm", Float),
+    Column("width_mm", Float),
+    Column("material", Text),
+    Column("process", Text),
+    Column("wps", Text),
+    Column("welded_on", Date),
+    Column("code", Text),
+)
+
+# The three tables below are derived, by `store.welds.refresh_films`, from the ledger, the current
+# inspection, the reviews, the weld log and the practice.
+assessments = Table(
+    "assessments",
+    metadata,
+    Column("film_id", Id, ForeignKey("films.id"), primary_key=True, autoincrement=False),
+    Column("inspection_id", Id),
+    Column("digitized_at", UtcTime, nullable=False),
+    Column("search_name", Text, nullable=False),
+    # The machine's, but suspect also where a small pore is over its limit or a person found a flaw.
+    Column("status", String(16)),
+    Column("project", Text),
+    Column("line", Text),
+    Column("joint", Text),
+    Column("project_key", Text, nullable=False),
+    Column("line_key", Text, nullable=False),
+    Column("joint_key", Text, nullable=False),
+    Column("segment", Text),
+    Column("exposure", Text),
+    Column("is_repair", Boolean, nullable=False),
+    Column("is_reshoot", Boolean, nullable=False),
+    Column("identified_by", String(16)),
+    # Why the film has no row in the weld log. Null if it has one.
+    Column("unmatched", Text),
+    Column("welders", JSON, nullable=False),
+    # As in "|w-07|w-12|".
+    Column("welder_keys", Text, nullable=False),
+    Column("thickness_mm", Float),
+    Column("code", Text),
+    Column("code_version", Text),
+    Column("code_verified", Boolean),
+    Column("advice", String(16)),
+    Column("no_advice", Text),
+    Column("mm_per_px", Float),
+    Column("scale_source", String(16)),
+    Column("seam_length_mm", Float),
+    Column("worst_kind", String(24)),
+    # 0 is the most urgent. Null with no relevant indication that has not been dismissed.
+    Column("urgency", Integer),
+    Column("indications", Integer, nullable=False),
+    # Relevant ones only.
+    Column("unreviewed", Integer, nullable=False),
+    Column("confirmed", Integer, nullable=False),
+    Column("exceeding", Integer, nullable=False),
+    # A summary of the film's findings, with which a search passes over most films unopened.
+    Column("traits", Integer, nullable=False),
+    Column("min_confidence", Float),
+    Column("max_confidence", Float),
+    Column("min_length_mm", Float),
+    Column("max_length_mm", Float),
+    # Waits for a refresh, after the log or the practice changed.
+    Column("stale", Boolean, nullable=False, index=True),
+    Column("digest", String(32), nullable=False),
+    # When a refresh last gave another result.
+    Column("changed_at", UtcTime, nullable=False, index=True),
+    Index(None, "joint_key", "line_key", "project_key"),
+    Index(None, "urgency", "digitized_at"),
+    # Holds all that a search tests, in the order that it lists.
+    Index(
+        "ix_assessments_search",
+        "digitized_at",
+        "film_id",
+        "traits",
+        "status",
+        "min_confidence",
+        "max_confidence",
+        "min_length_mm",
+        "max_length_mm",
+        "welder_keys",
+        "line_key",
+        "project_key",
+        "search_name",
+    ),
+)
+
+film_welders = Table(
+    "film_welders",
+    metadata,
+    Column("film_id", Id, ForeignKey("films.id"), primary_key=True),
+    Column("welder_key", Text, primary_key=True, index=True),
+    Column("welder", Text, nullable=False),
+)
+
+# Each indication of a current inspection as it stands: with a person's kind and scale, and its advice.
+findings = Table(
+    "findings",
+    metadata,
+    Column("indication_id", Id, ForeignKey("indications.id"), primary_key=True, autoincrement=False),
+    Column("film_id", Id, ForeignKey("films.id"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("kind", String(24), nullable=False),
+    Column("iso_6520", String(8), nullable=False),
+    Column("confidence", Float, nullable=False),
+    Column("relevant", Boolean, nullable=False),
+    Column("review", String(16), nullable=False),
+    Column("drawn", Boolean, nullable=False),
+    Column("mm_per_px", Float),
+    Column("length_mm", Float),
+    Column("advice", String(16)),
+    Column("rule", Text),
+    Column("measured", Float),
+    Column("allowed", Float),
+    Column("unit", String(4)),
+    Column("note", Text),
+    Index("ix_findings_search", "film_id", "kind", "review", "advice", "relevant", "confidence", "length_mm"),
+)

@@ -1,0 +1,58 @@
+"""What to look for."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from weldwatch.acceptance.advice import Advice
+from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.store.history.rows import ReviewState
+
+
+class GroupBy(StrEnum):
+    WELDER = "welder"
+    CLASS = "class"
+    LINE = "line"
+    JOINT = "joint"
+    ADVICE = "advice"
+    REVIEW = "review"
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryFilter:
+    """Every field that is set must hold; within a tuple, any value will do.
+
+    A film passes the tests on indications if one of its indications passes them all.
+    """
+
+    since: datetime | None = None
+    until: datetime | None = None
+    """Exclusive. Both bound the time of digitizing."""
+    shifts: tuple[str, ...] = ()
+    """By name. The query then needs the shift calendar."""
+    film_ids: tuple[int, ...] = ()
+    name: str | None = None
+    """Part of the path below the share, in any case. `*` and `?` are wildcards."""
+    states: tuple[FileState, ...] = ()
+    statuses: tuple[Status, ...] = ()
+    dispositions: tuple[Disposition, ...] = ()
+    backlog: bool | None = None
+    projects: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+    joints: tuple[str, ...] = ()
+    welders: tuple[str, ...] = ()
+    unmatched: bool = False
+    """Only films with no row in the weld log."""
+
+    kinds: tuple[Kind, ...] = ()
+    advice: tuple[Advice, ...] = ()
+    reviews: tuple[ReviewState, ...] = ()
+    relevant: bool = False
+    """Leaves out what is recorded but does not make a film suspect."""
+    min_confidence: float | None = None
+    max_confidence: float | None = None
+    min_length_mm: float | None = None
+    max_length_mm: float | None = None

@@ -1,0 +1,143 @@
+"""What the history queries return. Times are in UTC."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from weldwatch.acceptance.advice import Advice, Ruling
+from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
+
+RowT = TypeVar("RowT")
+
+
+class ReviewState(StrEnum):
+    UNREVIEWED = "unreviewed"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class FilmRow:
+    """A file seen on a share, with its current result."""
+
+    id: int
+    source: str
+    path: str
+    relative_path: str
+    sha256: str | None
+    state: FileState
+    duplicate_of: int | None
+    backlog: bool
+    digitized_at: datetime
+    first_seen_at: datetime
+
+    status: Status | None
+    """The machine's, but suspect also where a small pore is over its limit or a person found a flaw."""
+    machine_status: Status | None
+    reason: str | None
+    inspection_id: int | None
+    inspected_at: datetime | None
+    model_name: str | None
+    pictures_key: str | None
+    mm_per_px: float | None
+    scale_source: str | None
+    """A `ScaleSource`, or "person"."""
+    seam_length_mm: float | None
+
+    project: str | None
+    line: str | None
+    joint: str | None
+    segment: str | None
+    exposure: str | None
+    """R1, RS, RW1RS1 and so on. None for the first exposure of the original weld."""
+    is_repair: bool
+    """Shows a repair or a re-weld."""
+    is_reshoot: bool
+    identified_by: str | None
+    """person, pattern, diconde or name."""
+    unmatched: str | None
+    """Why it has no row in the weld log."""
+    welders: tuple[str, ...]
+    thickness_mm: float | None
+
+    code: str | None
+    code_version: str | None
+    code_verified: bool | None
+    advice: Advice | None
+    """The worst among its indications."""
+    no_advice: str | None
+    """What is missing for advice."""
+    worst_kind: Kind | None
+    urgency: int | None
+    """0 is the most urgent. None with no relevant indication that has not been dismissed."""
+    indications: int
+    unreviewed: int
+    """Relevant indications that wait for a person."""
+    confirmed: int
+    exceeding: int
+
+    disposition: Disposition | None
+    disposition_by: str | None
+    disposition_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class IndicationRow:
+    """An indication of a film's current inspection, as it stands after review."""
+
+    id: int
+    film: FilmRow
+    number: int
+    page: int
+    kind: Kind
+    """A person's name for it, if one was given."""
+    machine_kind: Kind | None
+    """None for a flaw that only a person found."""
+    iso_6520: str
+    confidence: float
+    relevant: bool
+    """Also true of a small pore that is over its limit, and of whatever a person confirmed."""
+    box: Box
+    length_px: float
+    width_px: float
+    along_px: float
+    mm_per_px: float | None
+    length_mm: float | None
+    width_mm: float | None
+    area_mm2: float | None
+    largest_pore_mm: float | None
+    along_mm: float | None
+    across_mm: float | None
+    shape: Shape | None
+    ruling: Ruling | None
+    """The rule that decides the advice. None if dismissed, or if the film has `no_advice`."""
+    review: ReviewState
+    reviewed_by: str | None
+    reviewed_at: datetime | None
+
+    @property
+    def advice(self) -> Advice | None:
+        return self.ruling.advice if self.ruling else None
+
+    @property
+    def drawn(self) -> bool:
+        return self.machine_kind is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultPage(Generic[RowT]):
+    rows: list[RowT]
+    next: str | None
+    """Pass it as `after` for the following page. None on the last."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupRow:
+    """Counts of the indications that match a filter, and of the films that hold them."""
+
+    group: str | None
+    indications: int
+    films: int
+    confirmed: int
+    exceeding: int
