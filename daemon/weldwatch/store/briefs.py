@@ -1,0 +1,173 @@
+"""A few facts on each film: enough to count a period, and to choose what its report shows."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
+
+from weldwatch.acceptance.advice import Advice
+from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.shifts import Period
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.reports import reported_films
+from weldwatch.store.tables.results import inspections
+from weldwatch.store.tables.reviews import film_reviews
+from weldwatch.store.tables.welds import assessments
+
+_REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
+
+
+class Brief(NamedTuple):
+    """The enumerations are held as their text, which compares equal to them."""
+
+    id: int
+    state: FileState
+    backlog: bool
+    digitized_at: datetime
+    changed_at: datetime
+    status: Status | None
+    reason: str | None
+    worst_kind: Kind | None
+    advice: Advice | None
+    urgency: int | None
+    digest: str | None
+    disposition: Disposition | None
+    settled: bool | None
+    review_version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileCounts:
+    """Seen is the sum of the five states, and inspected that of the three results."""
+
+    seen: int
+    inspected: int
+    waiting: int
+    duplicate: int
+    ignored: int
+    failed: int
+    suspect: int
+    clear: int
+    not_evaluable: int
+
+    @classmethod
+    def of(cls, briefs: Sequence[Brief]) -> Self:
+        states = Counter(brief.state for brief in briefs)
+        results = Counter(brief.status for brief in briefs if brief.state == FileState.INSPECTED)
+        return cls(
+            seen=len(briefs),
+            **{state.value: states[state] for state in FileState},
+            **{status.value: results[status] for status in Status},
+        )
+
+
+def briefs_in(connection: Connection, period: Period) -> list[Brief]:
+    return _briefs(connection, films.c.digitized_at >= period.start, films.c.digitized_at < period.end)
+
+
+def briefs_of(connection: Connection, film_ids: Sequence[int]) -> list[Brief]:
+    return [brief for ids in id_batches(film_ids) for brief in _briefs(connection, films.c.id.in_(ids))]
+
+
+def unreported_briefs(connection: Connection, *, dated_before: datetime, since: datetime) -> list[Brief]:
+    """Films that came, changed or were reviewed after `since`, and that no nightly has told of as they are."""
+    told = select(reported_films.c.film_id).where(
+        reported_films.c.film_id == films.c.id,
+        reported_films.c.changed_at == films.c.changed_at,
+        reported_films.c.review_version == _REVIEW_VERSION,
+    )
+    return _briefs(
+        connection,
+        ~films.c.backlog,
+        films.c.digitized_at < dated_before,
+        or_(films.c.changed_at >= since, film_reviews.c.changed_at >= since),
+        ~told.exists(),
+    )
+
+
+def mark_reported(connection: Connection, briefs: Sequence[Brief]) -> None:
+    for ids in id_batches([brief.id for brief in briefs]):
+        connection.execute(delete(reported_films).where(reported_films.c.film_id.in_(ids)))
+    rows = [{"film_id": b.id, "changed_at": b.changed_at, "review_version": b.review_version} for b in briefs]
+    if rows:
+        connection.execute(insert(reported_films), rows)
+
+
+def dates_of_changes(connection: Connection, since: datetime, *, advice_from: datetime) -> list[datetime]:
+    """When the films that changed after `since` were digitized, in order.
+
+    A change of log or rules can touch years of films, so it counts only for those from `advice_from` on.
+    """
+    dated = select(films.c.digitized_at)
+    queries = (
+        dated.where(films.c.changed_at >= since),
+        dated.join(film_reviews).where(film_reviews.c.changed_at >= since),
+        select(assessments.c.digitized_at).where(
+            assessments.c.changed_at >= since, assessments.c.digitized_at >= advice_from
+        ),
+    )
+    return sorted({moment for query in queries for moment in connection.scalars(query)})
+
+
+def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[Brief]:
+    return _briefs(
+        connection,
+        assessments.c.urgency.is_not(None),
+        assessments.c.worst_kind == Kind.CRACK,
+        assessments.c.digitized_at < dated_before,
+        film_reviews.c.settled.is_not(True),
+    )
+
+
+def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: bool) -> set[int]:
+    """Those whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
+    this, later = assessments.c, assessments.alias("later").c
+    follows = (
+        and_(later.is_repair, later.exposure.is_distinct_from(this.exposure), later.is_reshoot.is_(False))
+        if by_repair
+        else and_(later.is_reshoot, later.is_repair == this.is_repair)
+    )
+    sequel = select(later.film_id).where(
+        later.joint_key == this.joint_key,
+        later.line_key == this.line_key,
+        later.project_key == this.project_key,
+        later.segment.is_not_distinct_from(this.segment),
+        later.digitized_at > this.digitized_at,
+        later.status != Status.NOT_EVALUABLE,
+        follows,
+    )
+    query = select(this.film_id).where(this.joint_key != "", sequel.exists())
+    return {i for ids in id_batches(film_ids) for i in connection.scalars(query.where(this.film_id.in_(ids)))}
+
+
+def fingerprint(briefs: Iterable[Brief]) -> str:
+    facts = sorted((b.id, b.changed_at.timestamp(), b.state, b.digest, b.review_version) for b in briefs)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def id_batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Both databases limit the number of values in one statement."""
+    return (ids[start : start + 2000] for start in range(0, len(ids), 2000))
+
+
+def _briefs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Brief]:
+    query = (
+        select(
+            *films.c["id", "state", "backlog", "digitized_at", "changed_at"],
+            assessments.c.status,
+            inspections.c.reason,
+            *assessments.c["worst_kind", "advice", "urgency", "digest"],
+            *film_reviews.c["disposition", "settled"],
+            _REVIEW_VERSION,
+        )
+        .select_from(films)
+        .outerjoin(assessments, assessments.c.film_id == films.c.id)
+        .outerjoin(inspections, inspections.c.id == assessments.c.inspection_id)
+        .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
+        .where(*conditions)
+    )
+    return sorted(map(Brief._make, connection.execute(query)), key=lambda b: (b.digitized_at, b.id))

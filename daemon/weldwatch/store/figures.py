@@ -1,0 +1,142 @@
+"""Totals for reports and the overview. What people confirmed is kept apart from what the machine flagged."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
+
+from weldwatch.domain import Disposition, Kind, Status
+from weldwatch.shifts import Period, ShiftCalendar, dates
+from weldwatch.store.briefs import id_batches
+from weldwatch.store.history.rows import ReviewState
+from weldwatch.store.tables.results import inspections
+from weldwatch.store.tables.reviews import film_reviews
+from weldwatch.store.tables.welds import assessments, findings
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindCount:
+    """Relevant indications of one kind."""
+
+    kind: Kind
+    confirmed: int
+    drawn: int
+    """Of those confirmed, how many the machine had missed."""
+    unreviewed: int
+    dismissed: int
+
+    @property
+    def standing(self) -> int:
+        return self.confirmed + self.unreviewed
+
+    @property
+    def flagged(self) -> int:
+        return self.standing + self.dismissed - self.drawn
+
+
+@dataclass(frozen=True, kw_only=True)
+class DayFigures:
+    day: date
+    films: int
+    """With a result, be it only that the film is not evaluable."""
+    flagged: int
+    """Suspect, and with no disposition yet."""
+    rejected: int
+
+
+@dataclass(frozen=True, kw_only=True, order=True)
+class ModelUse:
+    name: str
+    sha256: str
+    thresholds: str
+    """As JSON."""
+    program_version: str
+
+
+@dataclass(frozen=True, kw_only=True, order=True)
+class CodeUse:
+    code: str
+    version: str
+    verified: bool
+
+
+def digitized_in(period: Period) -> ColumnElement[bool]:
+    return and_(assessments.c.digitized_at >= period.start, assessments.c.digitized_at < period.end)
+
+
+def pareto(connection: Connection, period: Period) -> list[KindCount]:
+    """The commonest kind first."""
+    films = select(assessments.c.film_id).where(digitized_in(period))
+    kinds = _count_kinds(connection, [findings.c.film_id.in_(films)])
+    return sorted((kind for kind in kinds if kind.standing), key=lambda kind: -kind.standing)
+
+
+def kinds_on(connection: Connection, film_ids: Sequence[int]) -> list[KindCount]:
+    """The most serious kind first."""
+    return _count_kinds(connection, (findings.c.film_id.in_(ids) for ids in id_batches(film_ids)))
+
+
+def trend(
+    connection: Connection, calendar: ShiftCalendar, last_day: date, days: int = 30
+) -> list[DayFigures]:
+    all_days = list(dates(last_day - timedelta(days=days - 1), last_day))
+    ends = [calendar.working_days(day).end for day in all_days]
+    query = (
+        select(assessments.c.digitized_at, assessments.c.status, film_reviews.c.disposition)
+        .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
+        .where(digitized_in(calendar.working_days(all_days[0], last_day)), assessments.c.status.is_not(None))
+    )
+    films, flagged, rejected = [0] * days, [0] * days, [0] * days
+    for digitized_at, status, disposition in connection.execute(query):
+        index = bisect_right(ends, digitized_at)
+        films[index] += 1
+        flagged[index] += status == Status.SUSPECT and disposition is None
+        rejected[index] += disposition == Disposition.REPAIR
+    return [
+        DayFigures(day=day, films=films[i], flagged=flagged[i], rejected=rejected[i])
+        for i, day in enumerate(all_days)
+    ]
+
+
+def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[ModelUse], list[CodeUse]]:
+    query = (
+        select(
+            *inspections.c["model_name", "model_sha256"],
+            cast(inspections.c.thresholds, Text),
+            inspections.c.program_version,
+            *assessments.c["code", "code_version", "code_verified"],
+        )
+        .join_from(assessments, inspections, inspections.c.id == assessments.c.inspection_id)
+        .distinct()
+    )
+    models, codes = set(), set()
+    for ids in id_batches(film_ids):
+        for row in connection.execute(query.where(assessments.c.film_id.in_(ids))):
+            name, sha256, thresholds, program, code, version, verified = row
+            models.add(ModelUse(name=name, sha256=sha256, thresholds=thresholds, program_version=program))
+            if code and version:
+                codes.add(CodeUse(code=code, version=version, verified=bool(verified)))
+    return sorted(models), sorted(codes)
+
+
+def _count_kinds(connection: Connection, parts: Iterable[ColumnElement[bool]]) -> list[KindCount]:
+    keys = findings.c["kind", "review", "drawn"]
+    query = select(*keys, func.count()).where(findings.c.relevant).group_by(*keys)
+    counts: Counter[tuple[str, str, bool]] = Counter()
+    for part in parts:
+        for kind, review, drawn, count in connection.execute(query.where(part)):
+            counts[kind, review, drawn] += count
+    kinds = (
+        KindCount(
+            kind=kind,
+            confirmed=counts[kind, ReviewState.CONFIRMED, False] + counts[kind, ReviewState.CONFIRMED, True],
+            drawn=counts[kind, ReviewState.CONFIRMED, True],
+            unreviewed=counts[kind, ReviewState.UNREVIEWED, False],
+            dismissed=counts[kind, ReviewState.DISMISSED, False],
+        )
+        for kind in Kind
+    )
+    return [kind for kind in kinds if kind.standing or kind.dismissed]

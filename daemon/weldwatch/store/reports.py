@@ -1,0 +1,122 @@
+"""Which reports have been written, and how far the schedule has come."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from weldwatch.store.tables.reports import report_schedule, reports
+
+
+class ReportKind(StrEnum):
+    SHIFT = "shift"
+    NIGHTLY = "nightly"
+    BATCH = "batch"
+    REQUEST = "request"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportRow:
+    """One revision of a report."""
+
+    id: int = 0
+    name: str
+    revision: int
+    kind: ReportKind
+    title: str
+    day: date
+    start: datetime
+    end: datetime
+    path: str
+    """Below the reports folder."""
+    written_at: datetime
+    fingerprint: str
+    headline: str
+    summary: list[str]
+    needs_action: bool
+    films: int
+
+
+class ScheduleState(NamedTuple):
+    since: datetime
+    written_until: datetime
+    revised_until: datetime
+
+
+_COLUMN_OF = {"start": "start_at", "end": "end_at"}
+
+
+def lock_reports(connection: Connection) -> None:
+    """Until the transaction ends, no other process or machine writes a report or the index."""
+    if connection.execute(select(report_schedule.c.id).with_for_update()).first() is None:
+        try:
+            with connection.begin_nested():
+                connection.execute(insert(report_schedule).values(id=1))
+        except IntegrityError:
+            lock_reports(connection)
+
+
+def begin_schedule(connection: Connection, now: datetime) -> ScheduleState:
+    """Reports are owed from the first time that this is called."""
+    lock_reports(connection)
+    first_time = update(report_schedule).where(report_schedule.c.since.is_(None))
+    connection.execute(first_time.values(since=now, written_until=now, revised_until=now))
+    return ScheduleState(*connection.execute(select(*report_schedule.c[ScheduleState._fields])).one())
+
+
+def advance_schedule(
+    connection: Connection, mark: Literal["written_until", "revised_until"], moment: datetime
+) -> None:
+    connection.execute(update(report_schedule).where(report_schedule.c[mark] < moment).values({mark: moment}))
+
+
+def add_report(connection: Connection, report: ReportRow, late_films: list[int]) -> int:
+    connection.execute(update(reports).where(reports.c.name == report.name).values(current=False))
+    values = {_COLUMN_OF.get(name, name): value for name, value in asdict(report).items() if name != "id"}
+    added = insert(reports).values(**values, current=True, late_films=late_films).returning(reports.c.id)
+    report_id: int = connection.execute(added).scalar_one()
+    return report_id
+
+
+def latest_revision(connection: Connection, name: str) -> ReportRow | None:
+    return next(iter(_rows(connection, _newest_first(reports.c.current, reports.c.name == name))), None)
+
+
+def report_by_id(connection: Connection, report_id: int) -> ReportRow:
+    return _rows(connection, _newest_first(reports.c.id == report_id))[0]
+
+
+def late_films_of(connection: Connection, report_id: int) -> list[int]:
+    return list(
+        connection.execute(select(reports.c.late_films).where(reports.c.id == report_id)).scalar_one()
+    )
+
+
+def scheduled_between(connection: Connection, first: datetime, last: datetime) -> list[ReportRow]:
+    """The latest revisions of the shift and nightly reports that touch this time, both ends included."""
+    scheduled = reports.c.kind.in_([ReportKind.SHIFT, ReportKind.NIGHTLY])
+    touches = (reports.c.end_at > first, reports.c.start_at <= last)
+    return _rows(connection, _newest_first(reports.c.current, scheduled, *touches))
+
+
+def list_reports(
+    connection: Connection, limit: int | None = None, offset: int = 0, kind: ReportKind | None = None
+) -> list[ReportRow]:
+    """The latest revision of each."""
+    query = _newest_first(reports.c.current, *([reports.c.kind == kind] if kind else []))
+    return _rows(connection, query.limit(limit).offset(offset))
+
+
+def _newest_first(*conditions: ColumnElement[bool]) -> Select[*tuple[object, ...]]:
+    columns = (reports.c[_COLUMN_OF.get(f.name, f.name)].label(f.name) for f in fields(ReportRow))
+    order = (reports.c.end_at.desc(), reports.c.start_at, reports.c.id.desc())
+    return select(*columns).where(*conditions).order_by(*order)
+
+
+def _rows(connection: Connection, query: Select[*tuple[object, ...]]) -> list[ReportRow]:
+    return [
+        ReportRow(**{**row, "kind": ReportKind(row["kind"])}) for row in connection.execute(query).mappings()
+    ]
