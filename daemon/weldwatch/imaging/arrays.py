@@ -1,0 +1,46 @@
+"""Names for the arrays that image code passes around. Axes are rows, then columns, then channels."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+# OpenCV's stubs do not keep track of the element type, so these names only tell the reader.
+Pixels = NDArray[Any]
+"""Whole numbers or floats, as decoded."""
+Floats = NDArray[Any]
+Mask = NDArray[Any]
+"""True or non-zero inside."""
+
+
+def blur(image: Floats, sigma: float) -> Floats:
+    """Gaussian. A wide one runs on a smaller copy, which gives nearly the same for far less."""
+    if sigma <= 4:
+        return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    height, width = image.shape[:2]
+    step = int(sigma / 2)
+    small = cv2.resize(image, (-(-width // step), -(-height // step)), interpolation=cv2.INTER_AREA)
+    small = cv2.GaussianBlur(small, (0, 0), sigma / step, borderType=cv2.BORDER_REPLICATE)
+    return cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def to_bytes(image: Floats) -> Pixels:
+    rounded: Pixels = np.clip(image + 0.5, 0, 255).astype(np.uint8)
+    return rounded
+
+
+def stretch(image: Pixels, low: float, high: float) -> Floats:
+    """Maps `low` to 0 and `high` to 255, without clipping."""
+    stretched: Floats = (image.astype(np.float32) - np.float32(low)) * np.float32(255 / max(high - low, 1e-6))
+    return stretched
+
+
+def encode_jpeg(image: Pixels, quality: int) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def through_jpeg(image: Floats, quality: int) -> Floats:
+    """A grey picture as it comes back from a JPEG file."""
+    encoded = np.frombuffer(encode_jpeg(to_bytes(image), quality), np.uint8)
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE), np.float32)

@@ -1,0 +1,65 @@
+"""Fine-tunes ResNet50 on tiles."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+from numpy.random import Generator
+
+from weldwatch.imaging.arrays import Floats, Pixels
+from weldwatch.imaging.tiles import normalise_tile
+from weldwatch.models.blocks import Network
+from weldwatch.models.labels import TILE_LABELS
+from weldwatch.models.resnet import build_classifier
+from weldwatch.models.weights import Weights, assign, weights_of
+from weldwatch.training.augment import flip, redigitise, turn_and_zoom
+from weldwatch.training.loop import Batch, Stage, fit
+from weldwatch.training.tile_set import TileSet
+
+BATCH_SIZE = 48
+# Lack of penetration always runs along the seam, and its direction is part of what tells it from a crack.
+_ALONG_SEAM = TILE_LABELS.index("lack_of_penetration")
+
+
+def start_classifier(weights: Weights) -> Network:
+    """Layers that `weights` lacks, such as the head over an ImageNet backbone, start at random."""
+    network = build_classifier()
+    assign(network, weights_of(network) | weights)
+    # The last stage has 60% of the weights and sees 3x3 pixels. Only its normalisation is fitted.
+    for layer in network.layers:
+        if layer.name.startswith("layer4") and isinstance(layer, keras.layers.Conv2D):
+            layer.trainable = False
+    return network
+
+
+def train_classifier(network: Network, sources: Sequence[tuple[TileSet, float]], stage: Stage) -> None:
+    """`sources` pairs each set of tiles with its share of every batch."""
+    chances = [_sampling_chances(tiles) for tiles, _ in sources]
+
+    def batch(rng: Generator) -> Batch:
+        inputs, labels = [], []
+        for (tiles, share), chance in zip(sources, chances, strict=True):
+            for index in rng.choice(len(tiles), round(share * BATCH_SIZE), p=chance):
+                inputs.append(normalise_tile(_vary(rng, tiles.tiles[index], tiles.labels[index])))
+                labels.append(tiles.labels[index])
+        return np.stack(inputs), np.eye(len(TILE_LABELS), dtype=np.float32)[labels]
+
+    fit(network, keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.04), batch, stage)
+
+
+def _sampling_chances(tiles: TileSet) -> Floats:
+    """Neighbouring tiles overlap, so a film's many tiles of one class count as their square root."""
+    _, film = np.unique(tiles.films, return_inverse=True)
+    group = film * len(TILE_LABELS) + tiles.labels
+    chances: Floats = np.bincount(group)[group] ** -0.5
+    return chances / float(chances.sum())
+
+
+def _vary(rng: Generator, tile: Pixels, label: int) -> Floats:
+    (tile,) = flip(rng, tile)
+    if label != _ALONG_SEAM and rng.random() < 0.5:
+        tile = tile.T
+    if rng.random() < 0.7:
+        zoom = np.exp(rng.uniform(-0.3, 0.15) + rng.uniform(-0.1, 0.1, 2))
+        tile = turn_and_zoom(tile, rng.normal(0, 2 if label == _ALONG_SEAM else 6), (zoom[0], zoom[1]))
+    return redigitise(rng, tile.astype(np.float32))

@@ -1,0 +1,120 @@
+"""What a radiographer lays on the part, and what later gets on the film."""
+
+import string
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats
+from weldwatch.training.simulator.plate import BEAD_HEIGHT, Patch, Plate
+from weldwatch.training.simulator.randomness import between, wave
+
+_STAMP_PX = 64
+_WIRE_DIAMETERS = (0.4, 0.32, 0.25, 0.2, 0.16, 0.125, 0.1)
+
+
+def lead_letters(plate: Plate, centre: tuple[float, float], height: float, text: str | None = None) -> None:
+    stamp = _lettering(plate, text)
+    if text is None and plate.rng.random() < 0.35:
+        stamp[-10:-4] = 1
+    _lay_lead(plate, stamp, centre, height)
+
+
+def number_tag(plate: Plate, centre: tuple[float, float]) -> None:
+    """A lead plate with its number cut out, and a row of holes along two edges."""
+    digits = _lettering(plate, str(plate.rng.integers(10, 99)))
+    stamp = 1 - np.pad(digits, ((14, 14), (4, 4)))
+    for x in np.linspace(8, stamp.shape[1] - 8, 5).astype(int):
+        for y in (7, stamp.shape[0] - 8):
+            cv2.circle(stamp, (int(x), y), 3, (0,), -1)
+    _lay_lead(plate, np.pad(stamp, 2), centre, plate.rng.uniform(10, 17))
+
+
+def iqi_wires(plate: Plate, centre: tuple[float, float]) -> None:
+    rng = plate.rng
+    angle, size, reach = np.pi / 2 + rng.normal(0, 0.05), between(rng, 0.7, 2), rng.choice([12.5, 25])
+    spacing, contrast = rng.choice([-5, 5]), between(rng, 4, 25) * plate.grain
+    for index, diameter in enumerate(np.array(_WIRE_DIAMETERS) * size):
+        if patch := plate.patch((centre[0] + (index - 3) * spacing, centre[1]), (reach, 1), angle):
+            radius = max(float(diameter) / 2, plate.mm_per_px)
+            wire = np.sqrt(np.maximum(1 - (patch.across / radius) ** 2, 0)) * (np.abs(patch.along) < reach)
+            plate.thickness[patch.where] += wire * contrast * diameter**2 / (0.8 * radius)
+
+
+def tape(plate: Plate, centre: tuple[float, float]) -> None:
+    """Strips side by side, which leave a thin dark gap between them."""
+    rng = plate.rng
+    reach = rng.uniform(5, 20), rng.uniform(4, 12)
+    if patch := plate.patch(centre, reach, rng.normal(0, 0.06)):
+        covered = (np.abs(patch.along) < reach[0]) & (np.abs(patch.across) < reach[1])
+        gaps = (patch.along % rng.uniform(7, 12) < 0.25) & ~plate.bead[patch.where]
+        plate.thickness[patch.where] += (covered & ~gaps) * plate.grain * between(rng, 0.8, 6)
+
+
+def pen_mark(plate: Plate, centre: tuple[float, float]) -> None:
+    stamp = _lettering(plate, plate.rng.choice(["0", "0", "X", "OK", "12", "R"]), weight=3)
+    if placed := _place(plate, stamp, centre, plate.rng.uniform(7, 13), plate.rng.normal(0, 0.3)):
+        patch, ink = placed
+        streaks = np.clip(1 + 0.15 * plate.texture(0.3, 2, ink.shape), 0, 1)
+        plate.transmission[patch.where] *= 1 - ink * streaks * plate.rng.uniform(0.5, 0.95)
+        plate.markers[patch.where] |= ink > 0.3
+
+
+def scratches_and_dust(plate: Plate) -> None:
+    """Both lie on the film, so they are sharper than anything in the weld. A scratch lets light through."""
+    rng = plate.rng
+    for _ in range(plate.count(between(rng, 0.2, 4))):
+        reach = between(rng, 2, 25)
+        if patch := plate.patch(plate.anywhere(), (reach, 2), rng.uniform(0, np.pi)):
+            offset = (patch.across - 0.4 * wave(rng, patch.along, 2 * reach)) / max(
+                0.04, 0.6 * plate.mm_per_px
+            )
+            line = np.exp(-np.minimum(offset**2, 20)) * (np.abs(patch.along) < reach)
+            plate.transmission[patch.where] *= 1 + line * between(rng, 0.03, 0.3) * min(
+                1, 0.08 / plate.mm_per_px
+            )
+    for _ in range(plate.count(between(rng, 1, 40))):
+        radius = between(rng, 0.03, 0.08)
+        if patch := plate.patch(plate.anywhere(), (0.3, 0.3), rng.uniform(0, np.pi)):
+            speck = np.exp(
+                -np.minimum((patch.along / 1.5) ** 2 + patch.across**2, 20 * radius**2) / radius**2
+            )
+            plate.transmission[patch.where] *= 1 + speck * rng.uniform(-0.4, 0.5)
+
+
+def _lettering(plate: Plate, text: str | None, weight: int = 5) -> Floats:
+    alphabet = list(string.ascii_uppercase + string.digits * 2 + "  ")
+    text = text or "".join(plate.rng.choice(alphabet, plate.rng.integers(1, 8)))
+    pitch = int(plate.rng.uniform(36, 54))
+    stamp = np.zeros((_STAMP_PX, pitch * len(text) + 10), np.uint8)
+    for index, letter in enumerate(text):
+        (width, _), _ = cv2.getTextSize(letter, cv2.FONT_HERSHEY_SIMPLEX, 1.9, weight)
+        origin = 5 + index * pitch + (pitch - width) // 2, 52
+        cv2.putText(stamp, letter, origin, cv2.FONT_HERSHEY_SIMPLEX, 1.9, (255,), weight, cv2.LINE_AA)
+    return stamp.astype(np.float32) / 255
+
+
+def _lay_lead(plate: Plate, stamp: Floats, centre: tuple[float, float], height: float) -> None:
+    if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, 0.04)):
+        patch, lead = placed
+        plate.thickness[patch.where] += lead * BEAD_HEIGHT * between(plate.rng, 0.8, 4)
+        # The holes in a tag and the gaps between letters belong to the marker.
+        gap = np.ones((int(3 / plate.mm_per_px) | 1,) * 2, np.uint8)
+        plate.markers[patch.where] |= (
+            cv2.morphologyEx((lead > 0.3).astype(np.uint8), cv2.MORPH_CLOSE, gap) > 0
+        )
+
+
+def _place(
+    plate: Plate, stamp: Floats, centre: tuple[float, float], height: float, angle: float
+) -> tuple[Patch, Floats] | None:
+    px_per_mm = stamp.shape[0] / height
+    patch = plate.patch(centre, (stamp.shape[1] / px_per_mm / 2 + 3, height / 2 + 3), angle)
+    if patch is None:
+        return None
+    smooth = cv2.GaussianBlur(stamp, (0, 0), max(0.6, 0.4 * px_per_mm * plate.mm_per_px))
+    columns, rows = (
+        patch.along * px_per_mm + stamp.shape[1] / 2,
+        patch.across * px_per_mm + stamp.shape[0] / 2,
+    )
+    return patch, cv2.remap(smooth, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR)

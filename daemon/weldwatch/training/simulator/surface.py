@@ -1,0 +1,51 @@
+"""Harmless things that change the thickness: the shape of the part, its finish, spatter and dents."""
+
+import numpy as np
+
+from weldwatch.training.simulator.plate import BEAD_HEIGHT, Plate
+from weldwatch.training.simulator.randomness import between, sign, wave
+
+
+def add_surface(plate: Plate) -> None:
+    rng = plate.rng
+    plate.thickness += (
+        BEAD_HEIGHT * rng.uniform(0, 0.12) * plate.texture(rng.uniform(40, 150), rng.uniform(25, 80))
+    )
+    for period in (between(rng, 0.25, 0.8), between(rng, 0.8, 4)):
+        # Mill scale and rust, or the streaks that rolling and grinding leave.
+        stretch = 1 if rng.random() < 0.6 else between(rng, 0.15, 8)
+        mottle = between(rng, 0.04, 0.4) * (3 if rng.random() < 0.08 else 1)
+        plate.thickness += plate.grain * mottle * plate.texture(period * stretch**0.5, period / stretch**0.5)
+    if rng.random() < 0.08:
+        plate.thickness += plate.grain * between(rng, 0.5, 3) * plate.texture(0.7, 0.7) * ~plate.bead
+    if rng.random() < 0.25:
+        plate.thickness += plate.grain * between(rng, 0.05, 0.3) * wave(rng, plate.x, between(rng, 0.1, 1))
+    for _ in range(plate.count(between(rng, 0.5, 25))):
+        radius = between(rng, 0.1, 1.2)
+        if patch := plate.patch(plate.anywhere(), (radius, radius)):
+            ball = np.sqrt(np.maximum(radius**2 - patch.along**2 - patch.across**2, 0))
+            plate.thickness[patch.where] += ball * rng.uniform(0.3, 2)
+    for _ in range(plate.count(between(rng, 0.3, 10))):
+        _dent(plate)
+
+
+def curve_as_pipe(plate: Plate) -> None:
+    """Rays cross more wall toward the ends of a film wrapped round a pipe."""
+    rng = plate.rng
+    offset = 2 * plate.x / plate.length - rng.uniform(0.7, 1.3)
+    plate.thickness += (
+        BEAD_HEIGHT * rng.uniform(0.3, 2.5) * np.minimum(np.abs(offset), 1.1) ** rng.uniform(2, 4)
+    )
+
+
+def _dent(plate: Plate) -> None:
+    """Shallow for its size, unlike a pore. Some have the rim of a dried drop of water."""
+    rng = plate.rng
+    long, short = between(rng, 0.7, 4), between(rng, 0.7, 2.2)
+    if patch := plate.patch(plate.anywhere(), (1.6 * long, 1.6 * short)):
+        radius = np.hypot(patch.along / long, patch.across / short)
+        radius *= np.maximum(1 + 0.18 * plate.texture(short, short, radius.shape), 0.7)
+        shape = np.clip((1 - radius) * rng.uniform(1, 5), 0, 1)
+        if rng.random() < 0.25:
+            shape = sign(rng) * 0.4 * shape + 0.8 * np.exp(-(((radius - 1) * short / 0.25) ** 2))
+        plate.thickness[patch.where] -= plate.grain * rng.uniform(0.6, 2.2) * shape
