@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("film_id", name=op.f("pk_film_reviews")),
     )
     op.create_index(op.f("ix_film_reviews_changed_at"), "film_reviews", ["changed_at"], unique=False)
+    op.create_index(op.f("ix_film_reviews_settled"), "film_reviews", ["settled"], unique=False)
     op.create_table(
         "decisions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork
 
 
 class WebSettings(BaseModel):
+    web: bool = Field(default=True, description="Whether `run` serves the pages.")
     web_host: str = Field(
         default="127.0.0.1", description="Address that the pages listen on. Default: this machine only."
     )
@@ -31,4 +32,4 @@ class WebSettings(BaseModel):
 
     def viewer_url(self, film_id: int, indication: int | None = None) -> str:
         """`indication` is its number on the film."""
-        return f"{self.base_url}/films/{film_id}" + (f"#{indication}" if indication else "")
+        return f"{self.base_url}/films/{film_id}" + (f"?indication={indication}" if indication else "")

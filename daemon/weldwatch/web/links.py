@@ -17,5 +17,4 @@ def one_time_link(
         if not find_user(connection, name):
             add_user(connection, name, Role.INSPECTOR, password=None)
         secret = issue_secret(connection, name, Purpose.LINK, LINK_LIFETIME)
-    # A browser keeps the fragment to itself, so no proxy logs it and no link preview spends it.
-    return f"{base_url or settings.base_url}/sign-in#{secret}"
+    return f"{base_url or settings.base_url}/sign-in?link={secret}"

@@ -80,7 +80,7 @@ film_reviews = Table(
     Column("decided_by", String(64)),
     Column("decided_at", UtcTime),
     # Out of the queue: it has a disposition, and no later inspection has flagged anything new.
-    Column("settled", Boolean, nullable=False, default=False),
+    Column("settled", Boolean, nullable=False, default=False, index=True),
     Column("line", Text),
     Column("joint", Text),
     Column("mm_per_px", Float),

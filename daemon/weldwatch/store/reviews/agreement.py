@@ -1,0 +1,73 @@
+"""How often the machine and the inspectors agree."""
+
+from collections import Counter, defaultdict
+from dataclasses import astuple, dataclass
+from operator import add
+
+from sqlalchemy import Connection, exists, func, select
+
+from weldwatch.domain import Disposition, Kind, Status, Verdict
+from weldwatch.shifts import Period
+from weldwatch.store.tables.results import indications, inspections
+from weldwatch.store.tables.reviews import film_reviews, verdicts
+
+
+@dataclass(frozen=True)
+class Agreement:
+    confirmed: int = 0
+    """Flags confirmed under the machine's name."""
+    renamed: int = 0
+    dismissed: int = 0
+    missed: int = 0
+    """Flaws that only a person found."""
+
+    def __add__(self, other: "Agreement") -> "Agreement":
+        return Agreement(*map(add, astuple(self), astuple(other)))
+
+    @property
+    def flags(self) -> int:
+        return self.confirmed + self.renamed + self.dismissed
+
+
+@dataclass(frozen=True)
+class SpotChecks:
+    """Films on which the machine found nothing, and which a person then accepted or sent for repair."""
+
+    films: int
+    with_missed_flaw: int
+
+
+def agreement_by_kind(connection: Connection, period: Period) -> dict[Kind, Agreement]:
+    """Of the standing verdicts given in the period. A flag counts under the machine's kind, a miss under the person's."""
+    groups = (indications.c.kind, *verdicts.c["kind", "verdict", "drawn"])
+    rows = connection.execute(
+        select(*groups, func.count())
+        .join_from(verdicts, indications)
+        .where(verdicts.c.decided_at >= period.start, verdicts.c.decided_at < period.end)
+        .group_by(*groups)
+    )
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for machine_kind, kind, verdict, drawn, count in rows:
+        if verdict == Verdict.DISMISSED:
+            counts[machine_kind]["dismissed"] += 0 if drawn else count
+        elif drawn:
+            counts[kind]["missed"] += count
+        else:
+            counts[machine_kind]["confirmed" if kind == machine_kind else "renamed"] += count
+    return {kind: Agreement(**counts[kind]) for kind in Kind}
+
+
+def spot_checks(connection: Connection, period: Period) -> SpotChecks:
+    missed = exists().where(
+        verdicts.c.film_id == film_reviews.c.film_id,
+        verdicts.c.drawn,
+        verdicts.c.verdict == Verdict.CONFIRMED,
+    )
+    counts = connection.execute(
+        select(func.count(), func.count().filter(missed))
+        .join_from(film_reviews, inspections, inspections.c.film_id == film_reviews.c.film_id)
+        .where(film_reviews.c.changed_at >= period.start, film_reviews.c.changed_at < period.end)
+        .where(film_reviews.c.disposition != Disposition.RESHOOT)
+        .where(inspections.c.current, inspections.c.status == Status.CLEAR)
+    ).one()
+    return SpotChecks(*counts)
