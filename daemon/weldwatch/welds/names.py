@@ -1,0 +1,64 @@
+"""Names of joints, lines and welders, which logs and file names spell in many ways."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+# A point between digits stays inside its token, so that joint 1.5 is not joint 1.
+_TOKEN = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")
+_LETTER_THEN_DIGIT = re.compile(r"(?<=[^\W\d_])(?=\d)")
+_STEP = r"(?:RW|RS)(?:0?\d)?|R0?\d"
+_SUFFIX = re.compile(rf"(?:{_STEP})+", re.IGNORECASE)
+_GLUED_SUFFIX = re.compile(rf"(.*?\d[A-Z]?)((?:[\s_/-]?(?:{_STEP}))+)", re.IGNORECASE)
+_SUFFIX_TOKEN = re.compile(rf"(?<![^\W_])(?:{_STEP})+(?![^\W_])", re.IGNORECASE)
+
+
+def search_name(text: str) -> str:
+    """Text as a search compares it, the same on every database and for either Unicode form."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def name_key(name: str | None) -> str:
+    """The same for J-14, j14 and "J 14". Empty for no name."""
+    return _LETTER_THEN_DIGIT.sub("-", "-".join(_TOKEN.findall(search_name(name or ""))))
+
+
+def leading_names(stem: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut a file's name after a whole token, or before a glued suffix: (start, rest)."""
+    stem = unicodedata.normalize("NFKC", stem)
+    for token in _TOKEN.finditer(stem):
+        if glued := _GLUED_SUFFIX.fullmatch(token[0]):
+            cut = token.start() + glued.end(1)
+            yield stem[:cut], stem[cut:]
+        yield stem[: token.end()], stem[token.end() :]
+
+
+def is_suffix(text: str) -> bool:
+    return _SUFFIX.fullmatch(text) is not None
+
+
+def tidy_suffix(text: str) -> str | None:
+    """R01 is R1, RS1 is RS, and R0 is the original weld."""
+    steps = []
+    for letters, digits in re.findall(r"(RW|RS|R)(\d*)", text.upper()):
+        count = int(digits or 1)
+        if count:
+            steps.append(letters if count == 1 and letters != "R" else f"{letters}{count}")
+    return "".join(steps) or None
+
+
+def split_joint(name: str) -> tuple[str, str | None]:
+    """J-14R1 is joint J-14 with the suffix R1."""
+    glued = _GLUED_SUFFIX.fullmatch(name)
+    return (glued[1], tidy_suffix(glued[2])) if glued else (name, None)
+
+
+def split_segment(text: str) -> tuple[str | None, str | None]:
+    """What follows the joint in a name: "_R1_a" is segment a with the suffix R1."""
+    suffix = tidy_suffix("".join(_SUFFIX_TOKEN.findall(text)))
+    return _SUFFIX_TOKEN.sub("", text).strip(" _-.()") or None, suffix
+
+
+def repair_of(suffix: str | None) -> str | None:
+    """The state of the weld that an exposure shows: a reshoot changes nothing."""
+    return re.sub(r"RS\d*", "", suffix or "") or None
