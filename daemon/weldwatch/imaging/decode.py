@@ -1,32 +1,85 @@
 """Image files to upright grey pixels at their full depth."""
 
+import importlib
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import cv2
-import numpy as np
-from numpy.typing import NDArray
+from typing import BinaryIO
 
 from weldwatch.domain import FilmTags
 from weldwatch.errors import UnreadableFilmError
+from weldwatch.imaging.formats.page import PageReader, Picture, check_file_size, damaged
 
 FILM_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".dcm", ".diconde"})
 
+_SIGNATURES = {
+    "jpeg": (b"\xff\xd8\xff",),
+    "png": (b"\x89PNG",),
+    "bmp": (b"BM",),
+    "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    # Without its marker, a file starts with the number of its first group of tags.
+    "diconde": (b"\x02\0", b"\x08\0", b"\0\x08"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
-class DecodedPage:
+class DecodedPage(Picture):
     number: int
-    pixels: NDArray[np.uint8] | NDArray[np.uint16]
-    """Rows by columns, upright, and as a viewer shows it: a higher value is lighter."""
-    mm_per_px: float | None = None
-    """At the weld, and only from metadata that can be trusted."""
-    tags: FilmTags = FilmTags()
 
 
-def read_pages(path: Path) -> Iterator[DecodedPage]:
-    """Goes by the content, since archived copies have no suffix. Raises UnreadableFilmError."""
-    pixels = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
-    if pixels is None:
-        raise UnreadableFilmError("not an image file")
-    yield DecodedPage(number=1, pixels=pixels)
+def read_pages(path: Path, *, only: int | None = None) -> Iterator[DecodedPage]:
+    """Goes by the content, since archived copies have no suffix. `only` is a page's number, from 1.
+
+    Raises UnreadableFilmError: for a bad header before the first page, for bad pixels at their page.
+    """
+    with _opened(path) as file:
+        # Each format's library is imported only when one of its files turns up.
+        module = importlib.import_module(f"weldwatch.imaging.formats.{_format_of(file)}")
+        readers: list[PageReader] = module.open_pages(file)
+        for number, read in enumerate(readers, start=1):
+            if only in (None, number):
+                yield DecodedPage(number=number, **vars(read()))
+
+
+def read_tags(path: Path) -> FilmTags:
+    """Reads the header alone. A file that has no tags, or cannot be read, gives empty ones."""
+    try:
+        with _opened(path) as file:
+            if _format_of(file) == "diconde":
+                from weldwatch.imaging.formats.diconde_header import film_tags, read_header
+
+                return film_tags(read_header(file))
+    except UnreadableFilmError:
+        pass
+    return FilmTags()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        # Opening a named pipe would wait for ever.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            check_file_size(file)
+            yield file
+    except (UnreadableFilmError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise UnreadableFilmError(f"the file cannot be read: {error.strerror.lower()}") from error
+        # Fed a broken file, the decoding libraries raise errors of every class.
+        raise damaged("its picture cannot be decoded") from error
+
+
+def _format_of(file: BinaryIO) -> str:
+    start = file.read(132)
+    file.seek(0)
+    if start[128:] == b"DICM":
+        return "diconde"
+    for name, signatures in _SIGNATURES.items():
+        if start.startswith(signatures):
+            return name
+    if not any(start):
+        raise damaged("it starts with zeros")
+    raise UnreadableFilmError("the file is not a JPEG, PNG, BMP, TIFF or DICONDE picture")

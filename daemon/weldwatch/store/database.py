@@ -96,8 +96,9 @@ def open_database(settings: StorageSettings, *, create: bool = True) -> Database
 
 def check_sqlite_place(settings: StorageSettings) -> None:
     if is_network(settings.sqlite_file):
+        kind = filesystem_type(settings.sqlite_file)
         raise StoreError(
-            f"the data folder {settings.data} is on a network mount ({filesystem_type(settings.sqlite_file)}), "
+            f"the data folder {settings.data} is on a network mount ({kind}), "
             "where SQLite gets corrupted. Set data to a local folder (archive may stay on the network), "
             "or set database_url to use PostgreSQL"
         )

@@ -1,32 +1,12 @@
 """What kind of file system a folder is on."""
 
+import re
 from pathlib import Path
 
 import psutil
 
-_NETWORK_TYPES = frozenset(
-    [
-        "9p",
-        "afs",
-        "beegfs",
-        "ceph",
-        "cifs",
-        "davfs",
-        "gcsfuse",
-        "glusterfs",
-        "gpfs",
-        "lustre",
-        "nfs",
-        "nfs4",
-        "rclone",
-        "s3fs",
-        "smb3",
-        "smbfs",
-        "sshfs",
-        "vboxsf",
-        "vmhgfs-fuse",
-        "webdav",
-    ]
+_NETWORK_TYPES = re.compile(
+    r"nfs4?|cifs|smb\w*|9p|afs|ceph|glusterfs|lustre|gpfs|beegfs|sshfs|rclone|s3fs|gcsfuse|davfs|vboxsf"
 )
 
 
@@ -40,4 +20,4 @@ def filesystem_type(path: Path) -> str:
 
 
 def is_network(path: Path) -> bool:
-    return filesystem_type(path) in _NETWORK_TYPES
+    return bool(_NETWORK_TYPES.fullmatch(filesystem_type(path)))

@@ -1,0 +1,122 @@
+"""The pixels of DICONDE files: one frame or several, plain or compressed."""
+
+import warnings
+from functools import cache, partial
+from typing import Any, BinaryIO, cast
+
+import imagecodecs
+import numpy as np
+import pydicom
+from numpy.typing import NDArray
+from pydicom import uid
+from pydicom.dataset import Dataset
+from pydicom.encaps import generate_frames
+from pydicom.filebase import DicomBytesIO
+from pydicom.pixels.utils import get_expected_length, pixel_array
+
+from weldwatch.errors import UnreadableFilmError
+from weldwatch.imaging.formats import zeros
+from weldwatch.imaging.formats.diconde_header import film_tags, read_header, scale_at_weld
+from weldwatch.imaging.formats.grey import invert, to_grey
+from weldwatch.imaging.formats.jpeg_stream import JpegStream
+from weldwatch.imaging.formats.page import (
+    PageReader,
+    Picture,
+    check_page_count,
+    check_sizes,
+    cut_short,
+    damaged,
+    unsupported,
+)
+
+# By whether types are implicit, and whether the byte order is little-endian.
+_PLAIN_SYNTAXES: dict[tuple[bool | None, bool | None], uid.UID] = {
+    (True, True): uid.ImplicitVRLittleEndian,
+    (False, True): uid.ExplicitVRLittleEndian,
+    (False, False): uid.ExplicitVRBigEndian,
+}
+_READ_BY_PYDICOM = (*uid.UncompressedTransferSyntaxes, uid.RLELossless)
+_READ_BY_CODECS = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
+
+
+def open_pages(file: BinaryIO) -> list[PageReader]:
+    header = read_header(file)
+    if not header.get("Rows") or not header.get("Columns"):
+        raise UnreadableFilmError("the DICONDE file holds no picture, or is cut short")
+    count = int(header.get("NumberOfFrames") or 1)
+    check_page_count(count)
+    check_sizes([(header.Columns, header.Rows)] * count)
+    syntax = header.file_meta.get("TransferSyntaxUID") or _PLAIN_SYNTAXES[header.original_encoding]
+    if syntax not in (*_READ_BY_PYDICOM, *_READ_BY_CODECS):
+        raise unsupported(f"DICONDE compressed as {syntax.name}")
+    if header.get("PhotometricInterpretation") == "PALETTE COLOR":
+        raise unsupported("DICONDE in false colours")
+    whole = cache(partial(_read_whole, file, syntax, count))
+
+    def read(index: int) -> Picture:
+        with warnings.catch_warnings(action="ignore"):
+            pixels = to_grey(_samples(whole(), index, count))
+        # INVERSE restates MONOCHROME1. It is not a second inversion.
+        if (
+            header.get("PhotometricInterpretation") == "MONOCHROME1"
+            or header.get("PresentationLUTShape") == "INVERSE"
+        ):
+            pixels = invert(pixels, header.BitsStored)
+        return Picture(pixels=pixels, mm_per_px=scale_at_weld(header), tags=film_tags(header))
+
+    return [partial(read, index) for index in range(count)]
+
+
+def _read_whole(file: BinaryIO, syntax: uid.UID, count: int) -> Dataset:
+    file.seek(0)
+    dataset = pydicom.dcmread(file, force=True)
+    dataset.file_meta.TransferSyntaxUID = syntax
+    data = dataset.get("PixelData") or dataset.get("FloatPixelData")
+    if not data:
+        raise cut_short()
+    if not syntax.is_encapsulated:
+        expected = get_expected_length(dataset)
+        if len(data) < expected:
+            raise cut_short()
+        if len(data) >= expected + expected // count:
+            raise damaged("it holds more frames than its header lists")
+    # This Deflate has no checksum, but a hole makes it unpack to another length.
+    if syntax.is_deflated and not cast(DicomBytesIO, dataset.buffer).getvalue().endswith(data):
+        raise damaged("its compressed picture is corrupt")
+    return dataset
+
+
+def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if not syntax.is_encapsulated:
+        samples = pixel_array(dataset, index=index, raw=True)
+        planar = dataset.get("PlanarConfiguration") and samples.ndim == 3
+        for plane in np.moveaxis(samples, -1, 0) if planar else [samples]:
+            zeros.check_rows(plane)
+        return _without_chroma(dataset, samples)
+    frames = list(generate_frames(dataset.PixelData, number_of_frames=count))
+    if len(frames) != count:
+        raise damaged(f"it holds {len(frames)} frames where its header lists {count}")
+    if syntax in uid.JPEGTransferSyntaxes:
+        samples = JpegStream(frames[index]).decode()
+    else:
+        zeros.check_stream(frames[index])
+        samples = _without_chroma(dataset, _decompress(dataset, index, frames[index]))
+    if samples.shape[:2] != (dataset.Rows, dataset.Columns):
+        raise damaged("its picture does not have the size that its header gives")
+    if dataset.PixelRepresentation and samples.dtype.kind == "u" and samples.ndim == 2:
+        spare_bits = max(0, 8 * samples.itemsize - dataset.BitsStored)
+        return (samples << spare_bits).view(f"i{samples.itemsize}") >> spare_bits
+    return samples
+
+
+def _decompress(dataset: Dataset, index: int, frame: bytes) -> NDArray[Any]:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax == uid.RLELossless:
+        return pixel_array(dataset, index=index, raw=True)
+    decode = imagecodecs.jpegls_decode if syntax in uid.JPEGLSTransferSyntaxes else imagecodecs.jpeg2k_decode
+    return decode(frame)
+
+
+def _without_chroma(dataset: Dataset, samples: NDArray[Any]) -> NDArray[Any]:
+    return samples[..., :1] if dataset.PhotometricInterpretation.startswith("YBR_FULL") else samples

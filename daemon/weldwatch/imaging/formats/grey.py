@@ -1,0 +1,45 @@
+"""Stored samples to grey. All lossless formats share these steps, so they give the same pixels."""
+
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from weldwatch.imaging.formats.page import Grey, damaged, unsupported
+
+_BAND_ROWS = 256
+
+
+def to_grey(samples: NDArray[Any], *, bgr: bool = False) -> Grey:
+    """Takes rows by columns, with or without channels last. Alpha is dropped."""
+    if samples.dtype == np.bool_:
+        raise unsupported("a picture in pure black and white")
+    samples = _as_unsigned(samples.astype(samples.dtype.newbyteorder("="), copy=False))
+    if samples.ndim == 2:
+        return samples
+    if samples.shape[2] < 3:
+        return np.ascontiguousarray(samples[..., 0])
+    return cast(Grey, cv2.cvtColor(samples, cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY))
+
+
+def invert(pixels: Grey, bits: int) -> Grey:
+    """In place. `bits` is the depth that the header declares."""
+    top = min(2**bits - 1, np.iinfo(pixels.dtype).max)
+    return cast(Grey, np.subtract(max(top, int(pixels.max())), pixels, out=pixels))
+
+
+def _as_unsigned(samples: NDArray[Any]) -> NDArray[Any]:
+    """Signed, 32-bit and floating-point samples go to 16 bits, unscaled where they fit."""
+    if samples.dtype in (np.uint8, np.uint16):
+        return samples
+    low, high = min(float(samples.min()), 0.0), float(samples.max())
+    if not np.isfinite(high - low):
+        raise damaged("some of its pixels have no value")
+    fits = samples.dtype.kind != "f" and high - low <= 65535
+    gain = 1.0 if fits or high == low else 65535 / (high - low)
+    result = np.empty(samples.shape, np.uint16)
+    for top in range(0, len(samples), _BAND_ROWS):
+        band = slice(top, top + _BAND_ROWS)
+        result[band] = np.rint((samples[band].astype(np.float64) - low) * gain)
+    return result

@@ -1,0 +1,37 @@
+"""PNG files."""
+
+from typing import BinaryIO
+
+import imagecodecs
+from PIL.PngImagePlugin import PngImageFile
+
+from weldwatch.imaging.formats.grey import to_grey
+from weldwatch.imaging.formats.metadata import exif_orientation, scanner_scale, upright
+from weldwatch.imaging.formats.page import PageReader, Picture, check_sizes, cut_short, damaged, unsupported
+
+
+def open_pages(file: BinaryIO) -> list[PageReader]:
+    header = PngImageFile(file)
+    check_sizes([header.size])
+    if header.n_frames > 1:
+        raise unsupported("an animated PNG")
+    if header.mode == "1":
+        raise unsupported("a picture in pure black and white")
+
+    def read() -> Picture:
+        try:
+            header.verify()
+        except SyntaxError:
+            raise damaged("its checksums do not match") from None
+        except OSError as error:
+            raise (error if error.errno else cut_short()) from None
+        file.seek(0)
+        # Pillow would drop the low bits of 48-bit colour.
+        pixels = to_grey(imagecodecs.png_decode(file.read()))
+        exif = header.info.get("exif")
+        return Picture(
+            pixels=upright(pixels, exif_orientation(exif)),
+            mm_per_px=None if exif else scanner_scale(*header.info.get("dpi", (0, 0))),
+        )
+
+    return [read]

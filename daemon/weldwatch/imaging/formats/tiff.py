@@ -1,0 +1,145 @@
+"""TIFF and BigTIFF files, of one page or several."""
+
+import itertools
+import logging
+from functools import partial
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TiffFile, TiffPage
+
+from weldwatch.imaging.formats import zeros
+from weldwatch.imaging.formats.grey import invert, to_grey
+from weldwatch.imaging.formats.jpeg_stream import JpegStream
+from weldwatch.imaging.formats.metadata import scanner_scale, upright
+from weldwatch.imaging.formats.page import (
+    MAX_PAGES,
+    Grey,
+    PageReader,
+    Picture,
+    check_page_count,
+    check_sizes,
+    cut_short,
+    file_size,
+    unsupported,
+    zeroed,
+)
+
+# It logs the faults that are raised here in plainer words.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+_PREVIEWS_A_PAGE = 8
+_LARGEST_THUMBNAIL_PX = 512
+_WITHOUT_CHECKSUM = (COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.JPEG2000)
+_COLOUR_MODELS = (
+    PHOTOMETRIC.MINISWHITE,
+    PHOTOMETRIC.MINISBLACK,
+    PHOTOMETRIC.RGB,
+    PHOTOMETRIC.PALETTE,
+    PHOTOMETRIC.YCBCR,
+)
+_UNITS_AN_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
+
+
+def open_pages(file: BinaryIO) -> list[PageReader]:
+    # Microscope dialects make the library read the whole file for hints, or guess at pages.
+    tiff = TiffFile(file, name="film", is_lsm=False, is_ndpi=False, is_scanimage=False)
+    pictures = _all_pictures(tiff)
+    pages = [page for page in pictures if not page.is_mask and not _is_preview(page, pictures)]
+    check_sizes([(page.imagewidth, page.imagelength) for page in pages])
+    if tiff.is_imagej and (tiff.imagej_metadata or {}).get("images", 1) > len(pictures):
+        raise unsupported("an ImageJ stack that does not list its pages")
+    for page in pages:
+        _check_header(page, file_size(file))
+    return [partial(_read, page) for page in pages]
+
+
+def _all_pictures(tiff: TiffFile) -> list[TiffPage]:
+    most = MAX_PAGES * _PREVIEWS_A_PAGE
+    chain = cast(list[TiffPage], list(itertools.islice(tiff.pages, most + 1)))
+    if len(chain) > most:
+        check_page_count(len(chain))
+    # The library stops without an error at a link that leads nowhere, and so would lose pages.
+    if not chain:
+        raise cut_short()
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+        raise cut_short()
+    if not all(page.imagewidth and page.imagelength for page in chain):
+        raise zeroed()
+    nested = (page for parent in chain for page in itertools.islice(parent.pages or (), most))
+    return chain + cast(list[TiffPage], list(itertools.islice(nested, most)))
+
+
+def _is_preview(page: TiffPage, pictures: list[TiffPage]) -> bool:
+    """A smaller copy of another page: marked as such, or thumbnail-sized and of the same shape."""
+    width, height = page.imagewidth, page.imagelength
+    if page.is_reduced:
+        return any(other.imagewidth > width and other.imagelength >= height for other in pictures)
+    return max(width, height) <= _LARGEST_THUMBNAIL_PX and any(
+        other.imagewidth >= 4 * width and abs(other.imagelength * width / other.imagewidth - height) <= 1
+        for other in pictures
+    )
+
+
+def _check_header(page: TiffPage, size: int) -> None:
+    if page.photometric not in _COLOUR_MODELS or page.samplesperpixel > 4 or page.imagedepth > 1:
+        raise unsupported("a TIFF that is neither grey nor RGB")
+    if page.is_tiled:
+        check_sizes([(page.tilewidth, page.tilelength)])
+    pieces = list(zip(page.dataoffsets, page.databytecounts, strict=False))
+    if len(pieces) < np.prod(page.chunked) or any(offset + count > size for offset, count in pieces):
+        raise cut_short()
+    if not all(offset and count for offset, count in pieces):
+        raise zeroed()
+
+
+def _read(page: TiffPage) -> Picture:
+    _check_compressed(page)
+    samples = page.asarray()
+    planar = page.planarconfig == PLANARCONFIG.SEPARATE and page.samplesperpixel > 1
+    if page.compression == COMPRESSION.NONE and samples.dtype != np.bool_:
+        _check_uncompressed(page, samples if planar else samples[np.newaxis])
+    pixels = _grey(page, np.moveaxis(samples, 0, -1) if planar else samples)
+    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=_scale(page))
+
+
+def _check_compressed(page: TiffPage) -> None:
+    if page.compression not in (COMPRESSION.JPEG, *_WITHOUT_CHECKSUM):
+        return
+    for piece, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
+        assert piece is not None
+        if page.compression != COMPRESSION.JPEG:
+            zeros.check_stream(piece)
+        else:
+            JpegStream(page.jpegtables[:-2] + piece[2:] if page.jpegtables else piece).check()
+
+
+def _check_uncompressed(page: TiffPage, planes: NDArray[Any]) -> None:
+    for plane in planes:
+        zeros.check_rows(plane)
+        for left in range(0, page.imagewidth, page.tilewidth) if page.is_tiled else ():
+            zeros.check_tile_column(plane[:, left : left + page.tilewidth])
+
+
+def _grey(page: TiffPage, samples: NDArray[Any]) -> Grey:
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        return cast(Grey, to_grey(page.colormap.T[np.newaxis])[0][samples])
+    # JPEG's decoder has already turned such samples into RGB.
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (
+        COMPRESSION.JPEG,
+        COMPRESSION.OJPEG,
+    ):
+        samples = samples[..., :1]
+    pixels = to_grey(samples)
+    return invert(pixels, page.bitspersample) if page.photometric == PHOTOMETRIC.MINISWHITE else pixels
+
+
+def _scale(page: TiffPage) -> float | None:
+    exif = page.tags.valueof("ExifTag")
+    if isinstance(exif, dict) and exif.keys() & {"FocalLength", "FNumber", "ExposureTime"}:
+        return None
+    units = _UNITS_AN_INCH.get(page.resolutionunit, 0)
+    x, y = (page.tags.valueof(name, (0, 1)) for name in ("XResolution", "YResolution"))
+    return scanner_scale(units * x[0] / x[1], units * y[0] / y[1]) if x[1] and y[1] else None

@@ -1,0 +1,120 @@
+"""Tells zeros that a copy never filled in from a picture's own black, where no checksum can.
+
+A black surround follows the picture: it fades in, or it frames it from both sides. Lost data follows the
+file: it starts in the middle of a row, or cuts straight across the picture.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weldwatch.imaging.formats.page import zeroed
+
+_SHORTEST_HOLE_BYTES = 1024
+_PROBES_IN_A_HOLE = 16
+# Detectors and scanners leave a few dead rows at the ends.
+_DEAD_BORDER_SHARE = 0.02
+# One side of a collimated field may have this many times the black of the other.
+_MOST_LOPSIDED = 10
+_SHORTEST_TEAR = 8
+_EDGE_ROWS = 4
+_FADE_ROWS = 10
+
+
+def check_stream(data: bytes) -> None:
+    """For codings that never produce a long run of zero bytes, even from a black picture."""
+    if bytes(_SHORTEST_HOLE_BYTES) in data:
+        raise zeroed()
+
+
+def check_rows(samples: NDArray[Any]) -> None:
+    """Takes uncompressed samples as they are stored, before any palette or inversion."""
+    rows = samples.reshape(len(samples), -1)
+    if (
+        not rows[min(_EDGE_ROWS, len(rows) - 1) :].any()
+        or _has_short_hole(rows)
+        or _has_lost_band(rows, tears=True)
+    ):
+        raise zeroed()
+
+
+def check_tile_column(samples: NDArray[Any]) -> None:
+    """It may well be all black, and is so narrow that a slanting edge looks like a torn row."""
+    if _has_lost_band(samples.reshape(len(samples), -1), tears=False):
+        raise zeroed()
+
+
+def _has_short_hole(rows: NDArray[Any]) -> bool:
+    """A hole too short to fill a row is a line of zeros with picture above and below it."""
+    length = _SHORTEST_HOLE_BYTES // rows.itemsize
+    step = length // _PROBES_IN_A_HOLE
+    black = rows[:, ::step] == 0
+    lone = black[2:-2] & ~black[:-4] & ~black[4:]
+    for y in np.flatnonzero(lone.sum(axis=1) >= _PROBES_IN_A_HOLE - 1) + 2:
+        for start, stop in _runs(rows[y] == 0):
+            around = rows[[y - 2, y + 2], start:stop]
+            if stop - start >= length and np.count_nonzero(around.all(axis=0)) >= 0.9 * length:
+                return True
+    return False
+
+
+def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
+    bands = _runs(~rows.any(axis=1))
+    if not bands:
+        return False
+    height = len(rows)
+    fullest = max(np.count_nonzero(row) for row in rows[:: max(1, height // 200)])
+    cut_below, cut_above = [], []
+    for start, stop in bands:
+        # Each side's rows, the nearest first.
+        above, below = rows[:start][::-1], rows[stop:]
+        sharp_above, sharp_below = _is_sharp(above, fullest), _is_sharp(below, fullest)
+        if (sharp_above and sharp_below) or (tears and (_is_torn(above) or _is_torn(below))):
+            return True
+        if sharp_above:
+            cut_below.append((height - start, stop >= height - 1))
+        if sharp_below:
+            cut_above.append((stop, start <= 1))
+    return _is_one_sided(cut_below, cut_above, height) or _is_one_sided(cut_above, cut_below, height)
+
+
+def _is_one_sided(cuts: list[tuple[int, bool]], opposite: list[tuple[int, bool]], height: int) -> bool:
+    """A cut is its distance from the frame's edge, and whether all of that, but for a torn row, is black."""
+    allowed = max([height * _DEAD_BORDER_SHARE, *(depth * _MOST_LOPSIDED for depth, _ in opposite)])
+    return any(all_black and depth > allowed for depth, all_black in cuts)
+
+
+def _is_sharp(side: NDArray[Any], fullest: int) -> bool:
+    """The picture runs up to the band at its full width and brightness."""
+    if len(side) == 0:
+        return False
+    # The very nearest row may be torn.
+    near, far = side[:2][-1], side[:_FADE_ROWS][-1]
+    lit, light = np.count_nonzero(near), _light(near)
+    return bool(lit >= fullest / 2 and light >= _light(far) / 2 and light >= 2 * lit)
+
+
+def _is_torn(side: NDArray[Any]) -> bool:
+    """The nearest row is like those behind it up to some point, and zero from there on."""
+    if len(side) < _EDGE_ROWS:
+        return False
+    lit = np.flatnonzero(side[0])
+    part = slice(lit[0], lit[-1] + 1)
+    second, third, fourth = (np.count_nonzero(row) for row in side[1:_EDGE_ROWS])
+    lost = second - np.count_nonzero(side[1, part])
+    return bool(
+        lost >= _SHORTEST_TEAR + 4 * (abs(second - third) + abs(third - fourth))
+        and len(lit) >= max(_SHORTEST_TEAR, 0.9 * np.count_nonzero(side[1, part]))
+        and _light(side[0]) >= max(2 * len(lit), 0.8 * _light(side[3, part]))
+    )
+
+
+def _light(row: NDArray[Any]) -> float:
+    # Floating-point samples may all lie below 1.
+    return float(np.abs(row, dtype=np.float64).sum()) * (65535 if row.dtype.kind == "f" else 1)
+
+
+def _runs(mask: NDArray[np.bool_] | np.bool_) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,0 +1,122 @@
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from support.film_files import FORMS, grainy, tiff
+from weldwatch.errors import UnreadableFilmError
+
+FILM = grainy()
+UNCOMPRESSED = ["tiff", "tiff-48", "tiff-planar", "tiff-tiled", "bmp", "bmp-24", "diconde"]
+
+
+@cache
+def whole(form):
+    return FORMS[form](FILM)
+
+
+def framed(top, bottom, left=0, right=0, film=FILM):
+    return np.pad(film, ((top, bottom), (left, right)))
+
+
+def masked(draw):
+    return FILM * draw(np.zeros_like(FILM))
+
+
+def faded(pixels):
+    """Edges as a lens gives them, and black where the sensor's noise is clipped."""
+    noise = np.random.default_rng(1).normal(-6, 2, pixels.shape)
+    return (cv2.GaussianBlur(pixels, (0, 0), 3) + noise).clip(0, 255).astype(np.uint8)
+
+
+def labelled(pixels):
+    return cv2.putText(pixels.copy(), "W-07 J12", (40, len(pixels) - 12), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 2)
+
+
+SURROUNDS = {
+    "frame": framed(60, 60, 80, 80),
+    "off-centre": framed(30, 200, 10, 300),
+    "top-and-bottom": framed(50, 90),
+    "sides": framed(0, 0, 100, 100),
+    "dead-rows": framed(0, 3),
+    "circle": masked(lambda mask: cv2.circle(mask, (320, 120), 100, 1, -1)),
+    "tilted": masked(lambda m: cv2.fillPoly(m, [np.array([(30, 30), (600, 36), (600, 206), (30, 200)])], 1)),
+    "label-below": labelled(framed(40, 80, 30, 30)),
+    "fading-on-one-side": faded(framed(0, 150)),
+    "two-films": faded(np.vstack([framed(20, 40, 30, 30), framed(40, 20, 30, 30)])),
+}
+
+DAMAGE = {
+    "cut short": lambda data, at: data[:at],
+    "zeroed tail": lambda data, at: data[:at] + bytes(len(data) - at),
+    "zeroed hole": lambda data, at: data[:at] + bytes(len(data[at : at + 4096])) + data[at + 4096 :],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("form", FORMS)
+def test_damage_anywhere_is_refused(decode, form, damage):
+    data = whole(form)
+    for share in np.random.default_rng(0).uniform(0.05, 0.9, 6):
+        with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
+            decode(DAMAGE[damage](data, int(share * len(data))))
+
+
+@pytest.mark.parametrize("rows", [slice(100, 140), slice(120, None), slice(None, 60), slice(90, 91)], ids=str)
+@pytest.mark.parametrize("form", UNCOMPRESSED)
+def test_whole_zeroed_rows_are_refused(decode, form, rows):
+    pixels = FILM.copy()
+    pixels[rows] = 0
+    with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+        decode(FORMS[form](pixels))
+
+
+def test_a_hole_shorter_than_a_row_is_refused(decode):
+    data = tiff(grainy(40, 9280))
+    for at in range(100_000, 110_000, 1500):
+        with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+            decode(DAMAGE["zeroed hole"](data, at))
+
+
+@pytest.mark.parametrize("surround", SURROUNDS)
+def test_a_black_surround_is_not_damage(decode, surround):
+    pixels = SURROUNDS[surround]
+    for form in UNCOMPRESSED:
+        assert np.array_equal(decode(FORMS[form](pixels))[0].pixels == 0, pixels == 0), form
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_wide_black_frame_is_not_damage_in_any_form(decode, form):
+    pixels = framed(400, 400, 200, 200)
+    assert decode(FORMS[form](pixels))[0].pixels.shape == pixels.shape
+
+
+@pytest.mark.parametrize("damage", ["zeroed tail", "zeroed hole"])
+@pytest.mark.parametrize("surround", ["frame", "circle", "label-below", "two-films"])
+def test_damage_inside_a_black_surround_is_refused(decode, surround, damage):
+    pixels = SURROUNDS[surround]
+    data = tiff(pixels)
+    at = len(data) - pixels.size + 150 * pixels.shape[1] + 333
+    with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+        decode(DAMAGE[damage](data, at))
+
+
+@pytest.mark.parametrize("damage", ["cut short", "zeroed tail"])
+def test_a_lost_last_page_is_not_passed_over(decode, damage):
+    with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
+        decode(DAMAGE[damage](tiff(FILM, FILM), len(tiff(FILM))))
+
+
+@pytest.mark.parametrize("form", ["jpeg", "png", "bmp", "tiff-lzw", "diconde"])
+def test_a_scrambled_header_gives_pixels_or_a_reason(decode, form):
+    random = np.random.default_rng(0)
+    refused = 0
+    for _ in range(40):
+        data = np.frombuffer(whole(form), np.uint8).copy()
+        data[random.integers(4, 60 if form == "bmp" else 400, 3)] = random.integers(0, 256, 3)
+        try:
+            assert all(page.pixels.ndim == 2 for page in decode(data.tobytes()))
+        except UnreadableFilmError:
+            refused += 1
+    assert refused

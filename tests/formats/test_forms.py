@@ -1,0 +1,155 @@
+import io
+import os
+
+import cv2
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from support.film_files import LOSSLESS_FORMS, LOSSY_FORMS, by_pillow, deep, grainy, jpeg, png, rgb, tiff
+from weldwatch.errors import UnreadableFilmError
+from weldwatch.imaging.decode import read_pages
+
+FILM = grainy()
+
+
+@pytest.mark.parametrize("form", LOSSLESS_FORMS)
+def test_lossless_forms_give_the_same_pixels_up_to_a_factor(decode, form):
+    [page] = decode(LOSSLESS_FORMS[form](FILM))
+    factor = int(page.pixels.max()) // int(FILM.max())
+    assert page.pixels.dtype in (np.uint8, np.uint16)
+    assert np.array_equal(page.pixels, FILM.astype(int) * factor)
+    assert page.mm_per_px is None
+
+
+@pytest.mark.parametrize("form", LOSSY_FORMS)
+def test_lossy_forms_come_close(decode, form):
+    [page] = decode(LOSSY_FORMS[form](FILM))
+    assert np.abs(page.pixels / (16 if form.endswith("12") else 1) - FILM).mean() < 2
+
+
+def test_a_tinted_film_gives_the_same_grey_in_each_form(decode):
+    tinted = np.dstack([FILM // 2, FILM - 20, FILM])
+    expected = cv2.cvtColor(tinted, cv2.COLOR_RGB2GRAY)
+    for data in (png(tinted), tiff(tinted), by_pillow(tinted, "BMP")):
+        assert np.array_equal(decode(data)[0].pixels, expected)
+
+
+@pytest.mark.parametrize("write", [png, tiff, lambda p: png(rgb(p)), lambda p: tiff(rgb(p))])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_every_level_is_kept(decode, write, bits):
+    levels = np.random.default_rng(0).permutation(2**bits).astype(np.uint16).reshape(64, -1)
+    assert np.array_equal(decode(write(levels))[0].pixels, levels)
+
+
+def test_floating_point_samples_fill_16_bits(decode):
+    [page] = decode(tiff(FILM.astype(np.float32) / 255))
+    assert np.abs(page.pixels - FILM * (65535 / FILM.max())).max() < 0.6
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_rotation_is_applied_as_viewers_do(decode, kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.open(io.BytesIO(by_pillow(FILM, kind))).convert("L")
+    stored.getexif()[0x0112] = orientation
+    expected = np.asarray(ImageOps.exif_transpose(stored))
+    assert np.array_equal(decode(by_pillow(FILM, kind, exif=exif))[0].pixels, expected)
+
+
+def _with_blank_scan_parameters(data):
+    at = data.index(b"\xff\xda") + 11
+    return data[:at] + bytes(3) + data[at + 3 :]
+
+
+@pytest.mark.parametrize(
+    "quirk",
+    [
+        lambda data: data + np.random.default_rng(0).bytes(5000),
+        lambda data: data + bytes(5000),
+        lambda data: data + jpeg(FILM[::4, ::4])[:900],
+        lambda data: data[:-2] + bytes(700) + data[-2:],
+        lambda data: data.replace(b"JFIF\0\x01", b"JFIF\0\x07", 1),
+        lambda data: data.replace(b"\xff\xdb", b"\0\0\xff\xff\xdb", 1),
+        lambda data: data[:2] + b"\xff\xe1\0\x0cExif\0\0junk" + data[2:],
+        _with_blank_scan_parameters,
+    ],
+)
+def test_cameras_quirks_change_nothing(decode, quirk):
+    data = jpeg(rgb(FILM))
+    assert np.array_equal(decode(quirk(data))[0].pixels, imagecodecs.jpeg8_decode(data)[..., 0])
+
+
+def test_a_cameras_preview_is_not_a_page(decode):
+    preview = Image.fromarray(rgb(FILM[::4, ::4]))
+    [page] = decode(by_pillow(rgb(FILM), "MPO", save_all=True, append_images=[preview]))
+    assert page.pixels.shape == FILM.shape
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "BMP"])
+@pytest.mark.parametrize("dpi", [72, 96, 300, 350])
+def test_a_default_resolution_is_not_a_scale(decode, kind, dpi):
+    assert decode(by_pillow(FILM, kind, dpi=(dpi, dpi)))[0].mm_per_px is None
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
+def test_a_scanners_resolution_is_a_scale(decode, kind):
+    assert decode(by_pillow(FILM, kind, dpi=(508, 508)))[0].mm_per_px == 0.05
+    assert decode(by_pillow(FILM, kind, dpi=(508, 1016)))[0].mm_per_px is None
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_no_resolution_of_a_camera_shot_is_a_scale(decode, kind):
+    exif = Image.Exif()
+    exif[0x011A] = exif[0x011B] = 600
+    exif[0x8769] = {0x920A: 50}
+    assert decode(by_pillow(FILM, kind, dpi=(600, 600), exif=exif.tobytes()))[0].mm_per_px is None
+
+
+def test_every_page_is_read_and_previews_are_not(decode):
+    second, small = deep(grainy(200, 500, seed=1)), grainy(100, 100)
+    data = tiff((FILM[::2, ::2], {"subfiletype": 1}), FILM, FILM[::8, ::8], second, small)
+    pages = decode(data)
+    assert [page.number for page in pages] == [1, 2, 3]
+    for page, expected in zip(pages, (FILM, second, small), strict=True):
+        assert np.array_equal(page.pixels, expected)
+    [page] = decode(data, only=2)
+    assert np.array_equal(page.pixels, second)
+
+
+def test_a_film_nested_under_its_thumbnail_is_found(decode):
+    [page] = decode(tiff((FILM[::8, ::8], {"subfiletype": 1, "subifds": 1}), FILM))
+    assert np.array_equal(page.pixels, FILM)
+
+
+@pytest.mark.parametrize("form", ["png", "bmp", "tiff", "diconde"])
+def test_a_name_need_not_be_utf8(tmp_path, form):
+    path = tmp_path / os.fsdecode(b"Schwei\xdfnaht [1].JPG")
+    path.write_bytes(LOSSLESS_FORMS[form](FILM))
+    assert next(read_pages(path)).pixels.shape == FILM.shape
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"", "is empty"),
+        (bytes(9000), "starts with zeros"),
+        (b"%PDF-1.7 a scanned report", "not a JPEG, PNG, BMP, TIFF or DICONDE"),
+        (tiff(FILM > 99), "pure black and white"),
+        (by_pillow(FILM > 99, "PNG"), "pure black and white"),
+        (by_pillow(Image.fromarray(FILM).convert("CMYK"), "TIFF"), "neither grey nor RGB"),
+    ],
+    ids=["empty", "zeros", "pdf", "fax", "bilevel", "cmyk"],
+)
+def test_other_files_get_their_reason(decode, data, reason):
+    with pytest.raises(UnreadableFilmError, match=reason):
+        decode(data)
+
+
+def test_what_is_not_a_file_is_refused_without_waiting(tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    for name, reason in (("pipe.jpg", "empty"), ("gone.jpg", "no such file"), (".", "is a directory")):
+        with pytest.raises(UnreadableFilmError, match=reason):
+            next(read_pages(tmp_path / name))
