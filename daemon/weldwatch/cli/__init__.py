@@ -1,31 +1,105 @@
 """The command line. Results go to standard output; progress, logs and errors to standard error."""
 
 import importlib
+import io
+import os
 import pkgutil
 import sys
+from typing import Annotated, cast
 
 import typer
+from typer.core import TyperGroup
 
+from weldwatch import __version__
 from weldwatch.cli import commands
 from weldwatch.errors import WeldwatchError
 
+HELP_PANELS = {
+    "Start": ("demo", "init", "doctor"),
+    "Run": ("run", "worker", "serve", "status"),
+    "Look up": ("query", "films", "report", "welds"),
+    "Inspect by hand": ("inspect", "classify", "calibrate", "reinspect"),
+    "Administer": ("users", "backup", "restore", "migrate"),
+    "Models": ("train", "evaluate", "features", "models"),
+}
+
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(
-        name="weldwatch",
-        help="Screens weld radiographs and reports what it finds. A person decides.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-    )
+    app = typer.Typer(name="weldwatch", add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app
 
 
+def build_command() -> TyperGroup:
+    """The commands in the order in which a new user needs them."""
+    root = cast(TyperGroup, typer.main.get_command(build_app()))
+    ordered = {}
+    for panel, names in HELP_PANELS.items():
+        for name in filter(root.commands.__contains__, names):
+            ordered[name] = root.commands[name]
+            cast(TyperGroup, ordered[name]).rich_help_panel = panel
+    root.commands = ordered | dict(root.commands)
+    return root
+
+
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # A file name that the terminal cannot show is no reason to stop.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()()
-    except WeldwatchError as error:
-        print(f"weldwatch: {error}", file=sys.stderr)
+        code = build_command()(sys.argv[1:] or ["--help"], prog_name="weldwatch", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.Abort:
+        sys.exit(130)
+    except BrokenPipeError:
+        _drop_output()
+        sys.exit(1)
+    except Exception as error:
+        message = _one_line(error)
+        if message is None:
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        if message:
+            print(f"weldwatch: {message}", file=sys.stderr)
         sys.exit(2)
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"weldwatch {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Screens weld radiographs and reports what it finds. A person decides."""
+
+
+def _one_line(error: Exception) -> str | None:
+    """None for a bug, which keeps its traceback."""
+    if isinstance(error, WeldwatchError):
+        return str(error)
+    if isinstance(error, typer.TyperException):
+        # Empty when a group of commands has printed its help instead.
+        message, context = " ".join(error.format_message().split()), getattr(error, "ctx", None)
+        return f"{message} (see `{context.command_path} --help`)" if message and context else message
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+    from weldwatch.store.database import is_database_fault, outage_message
+
+    return outage_message(error) if is_database_fault(error) else None
+
+
+def _drop_output() -> None:
+    """Python flushes once more at exit, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

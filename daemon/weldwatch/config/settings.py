@@ -1,14 +1,15 @@
 """Joins the groups of settings into one flat set, and loads it."""
 
-import tomllib
 from pathlib import Path
 
-from pydantic import ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from weldwatch.config.daemon import DaemonSettings
+from weldwatch.config.fields import form_of
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.config.reports import ReportSettings
+from weldwatch.config.sources import Source, file_source, prepared, variable_source
 from weldwatch.config.storage import StorageSettings
 from weldwatch.config.web import WebSettings
 from weldwatch.config.welds import WeldSettings
@@ -16,7 +17,6 @@ from weldwatch.errors import SettingsError
 
 
 class Settings(
-    BaseSettings,
     WebSettings,
     WeldSettings,
     ReportSettings,
@@ -24,15 +24,50 @@ class Settings(
     DaemonSettings,
     StorageSettings,
 ):
-    model_config = SettingsConfigDict(env_prefix="WELDWATCH_", extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+
+_PLAIN_WORDS = {
+    "tuple_type": 'write it as a list, such as ["a", "b"]',
+    "missing": "it is missing; add it",
+    "string_type": 'put it in "quotes"',
+    "path_type": 'give a path in "quotes"',
+    "path_not_file": "there is no such file; check the path",
+    "path_not_directory": "there is no such folder; check the path",
+    "float_parsing": "give a number such as 0.5, with a decimal point and no unit",
+    "float_type": "give a number such as 0.5",
+    "int_parsing": "give a whole number, with no unit",
+    "bool_parsing": "give true or false",
+    "model_type": "give it as a [[section]] of its own, as `weldwatch init -` shows",
+}
 
 
 def load_settings(config: Path | None = None, **options: object) -> Settings:
     """Options that are None were not given."""
-    from_file = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
-    given = {name: value for name, value in options.items() if value is not None}
+    sources = [
+        variable_source(Settings),
+        Source({name: value for name, value in options.items() if value is not None}, "given as an option"),
+    ]
+    values: dict[str, object] = {}
+    if config:
+        sources.insert(0, file_source(config))
+        # One file must mean one history, whichever folder a command is typed in.
+        values["data"] = sources[0].folder / Settings.model_fields["data"].default
+    for source in sources:
+        values |= prepared(source, Settings, source.values)
     try:
-        return Settings(**(from_file | EnvSettingsSource(Settings)() | given))
+        return Settings.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise SettingsError(f"setting {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise SettingsError(_one_line(error.errors()[0], sources)) from None
+
+
+def _one_line(error: ErrorDetails, sources: list[Source]) -> str:
+    message = _PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
+    message = " ".join(message.replace("Input should", "it should").split())
+    if not error["loc"]:
+        return message
+    name, *within = error["loc"]
+    if form_of(Settings.model_fields[str(name)]).is_secret and error["input"]:
+        message = message.replace(str(error["input"]), "***")
+    source = next((each for each in reversed(sources) if name in each.values), Source({}, "by default"))
+    return f"{source.label(str(name), *within)}: {message}"

@@ -104,6 +104,12 @@ def check_sqlite_place(settings: StorageSettings) -> None:
         )
 
 
+def is_database_fault(error: Exception) -> bool:
+    """An outage, a corrupt file or a missing right, as against a bug in a statement."""
+    not_permitted = getattr(getattr(error, "orig", None), "sqlstate", None) == "42501"
+    return isinstance(error, DATABASE_OUTAGES) or type(error) is exc.DatabaseError or not_permitted
+
+
 def outage_message(error: Exception) -> str:
     """The driver's first line, without the statement and its values."""
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
