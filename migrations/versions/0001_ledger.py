@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("relative_path", sa.Text(), nullable=False),
+        sa.Column("search_name", sa.Text(), nullable=False),
         sa.Column("renamed_from", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("sha256", sa.String(length=64), nullable=True),
@@ -36,7 +37,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_films")),
     )
     op.create_index(op.f("ix_films_changed_at"), "films", ["changed_at"], unique=False)
-    op.create_index(op.f("ix_films_digitized_at"), "films", ["digitized_at"], unique=False)
     op.create_index(
         "ix_films_line",
         "films",
@@ -46,6 +46,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("due_at IS NOT NULL"),
     )
     op.create_index(op.f("ix_films_path"), "films", ["path"], unique=False)
+    op.create_index("ix_films_search", "films", ["digitized_at", "id", "state", "backlog", "search_name"], unique=False)
     op.create_index(op.f("ix_films_sha256"), "films", ["sha256"], unique=False)
     op.create_index("ix_films_state", "films", ["state", "backlog", "changed_at"], unique=False)
     op.create_table(
@@ -77,6 +78,7 @@ def upgrade() -> None:
         sa.Column("data", sa.Text(), nullable=False),
         sa.Column("device", sa.Text(), nullable=True),
         sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("stopped", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),

@@ -1,7 +1,7 @@
 """Things that went wrong, or that someone must hear of at once."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -22,6 +22,8 @@ class IncidentKind(StrEnum):
     FAILURES = "failures"
     WELD_LOG = "weld_log"
     PAGES_DOWN = "pages_down"
+    WORKER_LOST = "worker_lost"
+    REPORTS = "reports"
     CRACK = "crack"
 
     @property
@@ -39,8 +41,10 @@ _LABELS = {
     IncidentKind.LOW_DISK: "Low disk space",
     IncidentKind.BACKLOG: "Films are piling up",
     IncidentKind.FAILURES: "Files could not be inspected",
-    IncidentKind.WELD_LOG: "Weld log not read",
+    IncidentKind.WELD_LOG: "Weld log or table not read",
     IncidentKind.PAGES_DOWN: "Pages not served",
+    IncidentKind.WORKER_LOST: "Worker lost",
+    IncidentKind.REPORTS: "Reports not delivered",
     IncidentKind.CRACK: "Suspected crack",
 }
 
@@ -57,35 +61,43 @@ OUTAGES = frozenset(
 """While one of these lasts, films are not being inspected."""
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Incident:
-    id: int | None = None
+    id: int
     kind: IncidentKind
     subject: str
     message: str
     started_at: datetime
-    ended_at: datetime | None = None
-    alerted_at: datetime | None = None
+    ended_at: datetime | None
+    alerted_at: datetime | None
 
 
-def save_incident(connection: Connection, incident: Incident) -> int:
-    if incident.id is None:
-        values = asdict(incident)
-        del values["id"]
-        new_id: int = connection.execute(insert(incidents).returning(incidents.c.id), values).scalar_one()
-        return new_id
-    connection.execute(
+def open_incident(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> int:
+    """While one is open for this kind and subject, only its message changes. Returns its ID."""
+    known: int | None = connection.scalar(
         update(incidents)
-        .where(incidents.c.id == incident.id)
-        .values(message=incident.message, ended_at=incident.ended_at)
+        .where(*_about(kind, subject), incidents.c.ended_at.is_(None))
+        .values(message=message)
+        .returning(incidents.c.id)
     )
-    return incident.id
+    if known is not None:
+        return known
+    values = {"kind": kind, "subject": subject, "message": message, "started_at": at}
+    added: int = connection.execute(insert(incidents).returning(incidents.c.id), values).scalar_one()
+    return added
 
 
-def save_once(connection: Connection, incident: Incident) -> None:
-    """Does nothing if its subject has had an incident of this kind before."""
-    if not _select(connection, incidents.c.kind == incident.kind, incidents.c.subject == incident.subject):
-        save_incident(connection, incident)
+def close_incident(connection: Connection, kind: IncidentKind, subject: str, at: datetime) -> None:
+    connection.execute(
+        update(incidents).where(*_about(kind, subject), incidents.c.ended_at.is_(None)).values(ended_at=at)
+    )
+
+
+def note_event(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> None:
+    """An incident with no duration, at most one for each kind and subject."""
+    if not _select(connection, *_about(kind, subject)):
+        open_incident(connection, kind, subject, message, at)
+        close_incident(connection, kind, subject, at)
 
 
 def open_incidents(connection: Connection) -> list[Incident]:
@@ -108,6 +120,10 @@ def awaiting_alert(connection: Connection) -> list[Incident]:
 
 def mark_alerted(connection: Connection, ids: Collection[int], at: datetime) -> None:
     connection.execute(update(incidents).where(incidents.c.id.in_(ids)).values(alerted_at=at))
+
+
+def _about(kind: IncidentKind, subject: str) -> tuple[ColumnElement[bool], ...]:
+    return incidents.c.kind == kind, incidents.c.subject == subject
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Incident]:

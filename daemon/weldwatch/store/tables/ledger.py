@@ -15,6 +15,7 @@ from sqlalchemy import (
 )
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
+from weldwatch.welds.names import search_name
 
 _QUEUED = text("due_at IS NOT NULL")
 
@@ -27,6 +28,12 @@ films = Table(
     Column("source", Text, nullable=False),
     Column("path", Text, nullable=False, index=True),
     Column("relative_path", Text, nullable=False),
+    Column(
+        "search_name",
+        Text,
+        nullable=False,
+        default=lambda context: search_name(context.get_current_parameters()["relative_path"]),
+    ),
     Column("renamed_from", Text),
     Column("size", BigInteger, nullable=False, default=0),
     Column("sha256", String(64), index=True),
@@ -36,7 +43,7 @@ films = Table(
     # Already there at the share's first scan.
     Column("backlog", Boolean, nullable=False, default=False),
     # The file's own time, never later than first_seen_at. It decides the shift.
-    Column("digitized_at", UtcTime, nullable=False, index=True),
+    Column("digitized_at", UtcTime, nullable=False),
     Column("first_seen_at", UtcTime, nullable=False),
     # When its state, result or name last changed.
     Column("changed_at", UtcTime, nullable=False, index=True),
@@ -51,6 +58,7 @@ films = Table(
     Column("turn", Integer, nullable=False, server_default="0"),
     Column("starts", Integer, nullable=False, server_default="0"),
     Column("crashes", Integer, nullable=False, server_default="0"),
+    Index("ix_films_search", "digitized_at", "id", "state", "backlog", "search_name"),
     Index("ix_films_state", "state", "backlog", "changed_at"),
     Index("ix_films_line", "priority", "id", "due_at", sqlite_where=_QUEUED, postgresql_where=_QUEUED),
 )
@@ -73,6 +81,7 @@ workers = Table(
     Column("data", Text, nullable=False),
     Column("device", Text),
     Column("model", Text),
+    Column("started_at", UtcTime, nullable=False),
     Column("seen_at", UtcTime, nullable=False),
     Column("stopped", Boolean, nullable=False),
 )

@@ -1,0 +1,68 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def reinspect(
+    failed: Annotated[bool, typer.Option("--failed", help="Only files that could not be inspected.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Every film.")] = False,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="Digitized since, as in 7d or 2026-03-01.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Digitized until.")] = None,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="Part of the path. * and ? are wildcards.")] = None,
+    status: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="suspect, clear or not_evaluable.")] = None,
+    line: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Films of this line.")] = None,
+    joint: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Films of this joint.")] = None,
+    welder: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Films of this welder.")] = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Inspect films again, with today's model and scale. Earlier results and reviews stay."""
+    from dataclasses import replace
+
+    from weldwatch.cli.draining import progress_bar, tally
+    from weldwatch.config import load_settings
+    from weldwatch.domain import FileState
+    from weldwatch.service.logs import configure_logs
+    from weldwatch.service.reinspection import ask_for_reinspection
+    from weldwatch.service.signals import stop_on_signals
+    from weldwatch.store.database import open_database
+    from weldwatch.store.history import HistoryFilter, iter_films, parse_filter
+
+    settings = load_settings(config, data=data)
+    typed = {"since": [since or ""], "until": [until or ""], "name": [name or ""], "status": status or []}
+    typed |= {"line": line or [], "joint": joint or [], "welder": welder or []}
+    where = parse_filter(typed, settings.calendar, date_order=settings.date_order)
+    if where == HistoryFilter() and not failed and not everything:
+        raise InputError("say which films: --failed, a filter such as --since 7d, or --all")
+    where = replace(where, states=(FileState.FAILED,) if failed else (FileState.INSPECTED, FileState.FAILED))
+
+    database = open_database(settings, create=False)
+    request = ask_for_reinspection(settings, database, iter_films(database, where, settings.calendar))
+    database.dispose()
+    if request.without_copy:
+        print(f"Left out, since neither the archive nor the share has them: {request.without_copy}", file=sys.stderr)
+    if not request.films:
+        print("no films to inspect again")
+        return
+
+    from weldwatch.service.batch import drain
+    from weldwatch.store.lock import DataFolderBusyError
+
+    try:
+        with progress_bar() as on_progress:
+            configure_logs(settings)
+            unwatched = settings.model_copy(update={"watch": (), "shares": ()})
+            batch = drain(unwatched, on_progress, stop=stop_on_signals())
+    except DataFolderBusyError:
+        print(f"{request.films} in line for the running daemon, behind new arrivals")
+        return
+    print(tally(batch.states.values()) if batch.states else "no new results")
+    if not batch.finished:
+        raise typer.Exit(1)

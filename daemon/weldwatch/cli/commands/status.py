@@ -1,0 +1,60 @@
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import typer
+
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.errors import StoreError
+
+if TYPE_CHECKING:
+    from weldwatch.config import Settings
+    from weldwatch.store.health import Health
+
+app = typer.Typer()
+
+
+@app.command()
+def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
+    """Show health and backlog. Exits with 0 when well, 1 on a warning, 2 when films are not being inspected."""
+    from weldwatch.config import load_settings
+    from weldwatch.store.database import open_database
+    from weldwatch.store.health import Level, read_health
+
+    settings = load_settings(config, data=data)
+    try:
+        database = open_database(settings, create=False)
+    except StoreError as error:
+        if as_json:
+            print(json.dumps({"level": Level.CRITICAL.label, "problems": [str(error)]}))
+        raise
+    health = read_health(database)
+    database.dispose()
+    if as_json:
+        print(json.dumps(health.as_json()))
+    else:
+        for line in _lines(health, settings):
+            print("".join(each if each.isprintable() else " " for each in line))
+    raise typer.Exit(health.level.value)
+
+
+def _lines(health: "Health", settings: "Settings") -> Iterator[str]:
+    calendar = settings.calendar
+
+    def local(moment: datetime | None) -> str:
+        return f"{calendar.local(moment):%Y-%m-%d %H:%M}" if moment else "none yet"
+
+    well = "the daemon is running" if health.running else "no daemon has run here, only `run --once`"
+    yield f"{health.level.label.upper()}: {health.problems[0] if health.problems else well}"
+    yield from (f"  {problem}" for problem in health.problems[1:])
+    counts = ", ".join(f"{count} {state}" for state, count in health.counts.items())
+    yield f"Files        {sum(health.counts.values())} seen: {counts}"
+    yield f"New films    {health.arrivals_waiting} waiting"
+    yield f"Last result  {local(health.last_inspected_at)}"
+    yield f"Device       {health.device or 'not known yet'}"
+    for worker in health.live_workers:
+        using = f"{worker.device}, model {worker.model}" if worker.device else "loading the model"
+        yield f"Process      {worker.name} on {worker.host}, pid {worker.pid}: {using}"
+    for failure in health.recent_failures:
+        yield f"Failed       {local(failure.changed_at)}  {failure.path}: {failure.reason}"

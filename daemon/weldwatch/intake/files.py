@@ -1,0 +1,107 @@
+"""One file on a share: its look from outside, and its bytes."""
+
+import os
+import stat
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+_CHUNK_BYTES = 2**20
+_LATEST_SECONDS = 2**33
+# Writers of TIFF and BMP go back to fill in offsets and lengths here.
+_HEADER_BYTES = 64
+_DISTINCTIVE_BYTES = 4096
+
+
+class FileBusyError(Exception):
+    """The file could not be read this time. Not an OSError, so it is never taken for the archive's."""
+
+
+class FileChangedError(Exception):
+    """The file changed while it was being read."""
+
+
+class Look(NamedTuple):
+    """What changes when a file is written. The times are only compared, never read as the present."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+    is_regular: bool
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Look":
+        if stat.S_ISREG(status.st_mode):
+            return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, True)
+        return cls(0, status.st_mtime_ns, 0, False)
+
+    @property
+    def signature(self) -> str:
+        return f"{self.size}:{self.modified_ns}:{self.changed_ns}" if self.is_regular else "special"
+
+    @property
+    def modified_at(self) -> datetime:
+        return datetime.fromtimestamp(min(max(self.modified_ns / 1e9, 0), _LATEST_SECONDS), UTC)
+
+    def was_written_as(self, signature: str | None) -> bool:
+        """True also after a rename or a change of owner."""
+        return signature is not None and signature.startswith(f"{self.size}:{self.modified_ns}:")
+
+
+def look_at(path: str) -> Look | None:
+    """None if it is gone. A link that leads nowhere looks like a file, which then fails to open."""
+    try:
+        return Look.of(os.stat(path))  # noqa: PTH116 - pathlib doubles the cost of a scan
+    except OSError:
+        try:
+            link = os.lstat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            return Look(1, 0, 0, True)
+        return Look(link.st_size, link.st_mtime_ns, link.st_ctime_ns, True)
+
+
+def read_chunks(path: str, settled: Look) -> Iterator[bytes]:
+    try:
+        with Path(path).open("rb") as file:
+            count = 0
+            while count <= settled.size and (chunk := file.read(_CHUNK_BYTES)):
+                count += len(chunk)
+                yield chunk
+    except OSError as error:
+        raise FileBusyError(f"it cannot be opened or read: {error.strerror}") from error
+    if look_at(path) != settled:
+        raise FileChangedError
+    if count != settled.size:
+        raise FileBusyError(f"the share gave {count} of its {settled.size} bytes")
+
+
+def is_fragment(part: Path, whole: Path) -> bool:
+    """Whether `part` is `whole` cut short or with zeros still to fill, rather than another film."""
+    try:
+        with part.open("rb") as early, whole.open("rb") as late:
+            early.seek(_HEADER_BYTES)
+            late.seek(_HEADER_BYTES)
+            while chunk := early.read(_CHUNK_BYTES):
+                if not _fills(chunk, late.read(len(chunk)).ljust(len(chunk), b"\0")):
+                    return False
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def is_distinctive(part: Path) -> bool:
+    """Whether it holds enough to tell which film it is a fragment of."""
+    try:
+        with part.open("rb") as file:
+            return len(file.read(_CHUNK_BYTES).replace(b"\0", b"")) >= _DISTINCTIVE_BYTES
+    except FileNotFoundError:
+        return False
+
+
+def _fills(early: bytes, late: bytes) -> bool:
+    if early == late or not early.strip(b"\0"):
+        return True
+    return all(before in (0, after) for before, after in zip(early, late, strict=True))

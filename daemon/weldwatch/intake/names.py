@@ -1,0 +1,73 @@
+"""Which files are films, and how their names are written in the records."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+_SYSTEM_NAMES = frozenset(
+    {
+        "#recycle",
+        "#snapshot",
+        "$recycle.bin",
+        "@eadir",
+        "@recently-snapshot",
+        "@recycle",
+        "__macosx",
+        "desktop.ini",
+        "dicomdir",
+        "ehthumbs.db",
+        "lost+found",
+        "recycler",
+        "system volume information",
+        "thumbs.db",
+        "~snapshot",
+    }
+)
+_TEMPORARY_SUFFIXES = frozenset({".crdownload", ".filepart", ".part", ".partial", ".temp", ".tmp"})
+# A film saved only in one of these forms must fail where people see it, not be ignored.
+_OTHER_PICTURE_SUFFIXES = frozenset(
+    {".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jp2", ".jxl", ".nef", ".orf"}
+    | {".raf", ".rw2", ".webp", ".jfif", ".jpe", ".dicom", ".dic"}
+)
+_ESCAPE = rb"\\x([0-9a-f]{2})"
+
+
+def path_as_text(path: str) -> str:
+    r"""Bytes that are not UTF-8 become \xNN. `text_as_path` undoes it."""
+    return re.sub(_ESCAPE, rb"\\x5cx\1", os.fsencode(path)).decode("utf-8", "backslashreplace")
+
+
+def text_as_path(text: str) -> str:
+    return os.fsdecode(re.sub(_ESCAPE, lambda match: bytes([int(match[1], 16)]), text.encode()))
+
+
+def is_system_name(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
+
+
+def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> str | None:
+    """None for what may be a film."""
+    suffix = path.suffix.lower()
+    if is_system_name(path.name):
+        return "a hidden or system file"
+    if suffix in _TEMPORARY_SUFFIXES:
+        return "a temporary file"
+    if suffix in film_suffixes:
+        return None
+    if suffix in _OTHER_PICTURE_SUFFIXES:
+        twins = (path.with_suffix(form) for each in sorted(film_suffixes) for form in (each, each.upper()))
+        twin = next(filter(os.path.exists, twins), None)
+        return twin and f"another form of {path_as_text(twin.name)}"
+    if (not suffix or suffix[1:].isdigit()) and _may_be_dicom(path):
+        return None
+    return "not an image file"
+
+
+def _may_be_dicom(path: Path) -> bool:
+    """Scanners name DICONDE files IM0001, or by their UID."""
+    try:
+        with path.open("rb") as file:
+            return file.read(132)[128:] == b"DICM"
+    except OSError:
+        return True

@@ -1,0 +1,161 @@
+"""Finds new and changed files in a folder tree, cheaply enough to do so every few seconds."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from weldwatch.intake.files import Look, look_at
+from weldwatch.intake.names import is_system_name
+
+_SWEEP_SHARE_OF_A_CORE = 0.015
+_LONGEST_SWEEP_STEP_S = 1.0
+
+
+class ShareLostError(Exception):
+    """The watched folder as a whole cannot be used."""
+
+
+@dataclass(slots=True)
+class _Folder:
+    identity: tuple[int, int]
+    times: tuple[int, int] | None = None
+    just_changed: bool = False
+    inodes: dict[str, int] = field(default_factory=dict)
+    subfolders: list[str] = field(default_factory=list)
+
+
+class Tree:
+    """A scan lists only the folders whose own times moved, and looks only at their new names.
+
+    That misses a file rewritten in place, and servers that do not update a folder's times. A slow sweep
+    through every folder and file finds those.
+    """
+
+    def __init__(
+        self, root: str, *, may_be_empty: bool, on_change: Callable[[str, Look], None], beat: Callable[[], None]
+    ) -> None:
+        self.root = root
+        self.signatures: dict[str, str] = {}
+        """By path. A file is reported when it no longer matches."""
+        self.unreadable: dict[str, str] = {}
+        """Folders that the last scan could not list, and why."""
+        self._may_be_empty = may_be_empty
+        self._on_change = on_change
+        self._beat = beat
+        self._folders: dict[str, _Folder] = {}
+        self._sweep = self._visit_everything()
+        self._sweep_credit = 0.0
+        self._swept_at = time.monotonic()
+
+    def require_present(self) -> None:
+        try:
+            with os.scandir(self.root) as entries:
+                empty = next(entries, None) is None
+        except OSError as error:
+            self._folders = {}
+            raise ShareLostError(f"cannot be read: {error.strerror}") from error
+        if empty and self.signatures and not self._may_be_empty:
+            self._folders = {}
+            raise ShareLostError("is empty, though it held files before. Its mount may have dropped")
+
+    def scan(self) -> None:
+        self.require_present()
+        found: dict[str, _Folder] = {}
+        self.unreadable = {}
+        ahead = [self.root]
+        while ahead:
+            path = ahead.pop()
+            self._beat()
+            try:
+                found[path] = self._visit(path)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                self.unreadable[path] = str(error.strerror)
+            else:
+                ahead += found[path].subfolders
+        self._folders = found
+
+    def sweep(self) -> None:
+        """Goes on from where it stopped, for as long as its share of a core allows."""
+        now = time.monotonic()
+        earned = (now - self._swept_at) * _SWEEP_SHARE_OF_A_CORE
+        self._sweep_credit = min(self._sweep_credit + earned, _LONGEST_SWEEP_STEP_S / 4)
+        self._swept_at = now
+        started = time.thread_time()
+        while time.thread_time() - started < self._sweep_credit and time.monotonic() - now < _LONGEST_SWEEP_STEP_S:
+            if not next(self._sweep, False):
+                self._sweep = self._visit_everything()
+                break
+        self._sweep_credit -= time.thread_time() - started
+
+    def recheck(self, path: str) -> None:
+        """For a file that an event names. Others are left to the scan."""
+        parent, _, name = path.rpartition("/")
+        if (folder := self._folders.get(parent)) and name in folder.inodes:
+            self._check(path)
+
+    def _check(self, path: str) -> None:
+        self._beat()
+        if (look := look_at(path)) and self.signatures.get(path) != (signature := look.signature):
+            self._on_change(path, look)
+            self.signatures[path] = signature
+
+    def _visit(self, path: str) -> _Folder:
+        status = os.stat(path)  # noqa: PTH116 - pathlib doubles the cost of a scan
+        identity, times = (status.st_dev, status.st_ino), (status.st_mtime_ns, status.st_ctime_ns)
+        folder = self._folders.get(path)
+        if folder is None or folder.identity != identity:
+            folder = _Folder(identity)
+        changed = folder.times != times
+        # Listed twice, since a second change can fall in the same tick of a coarse clock.
+        if changed or folder.just_changed:
+            self._list(path, folder)
+            folder.times, folder.just_changed = times, changed
+        return folder
+
+    def _list(self, path: str, folder: _Folder) -> None:
+        inodes, subfolders, new = {}, [], []
+        with os.scandir(path) as entries:
+            for entry in entries:
+                self._beat()
+                if self._is_subfolder(entry):
+                    subfolders.append(entry.path)
+                    continue
+                inodes[entry.name] = entry.inode()
+                if folder.inodes.get(entry.name) != entry.inode():
+                    new.append(entry.path)
+        for file in sorted(new):
+            self._check(file)
+        folder.inodes, folder.subfolders = inodes, sorted(subfolders, reverse=True)
+
+    def _is_subfolder(self, entry: os.DirEntry[str]) -> bool:
+        try:
+            if not entry.is_dir() or is_system_name(entry.name):
+                return False
+            return not entry.is_symlink() or self._leads_somewhere_new(Path(entry.path))
+        except OSError:
+            return False
+
+    def _leads_somewhere_new(self, link: Path) -> bool:
+        """Not back up, and not to a place in the share that has a name of its own."""
+        target = link.resolve()
+        on_the_way = (folder.resolve() for folder in link.parents if folder.is_relative_to(self.root))
+        return not target.is_relative_to(Path(self.root).resolve()) and not any(
+            folder.is_relative_to(target) for folder in on_the_way
+        )
+
+    def _visit_everything(self) -> Iterator[bool]:
+        for path, folder in list(self._folders.items()):
+            try:
+                self._list(path, folder)
+            except OSError:
+                folder.times = None
+                continue
+            yield True
+            for count, name in enumerate(list(folder.inodes), 1):
+                self._check(f"{path}/{name}")
+                if count % 50 == 0:
+                    yield True

@@ -1,0 +1,89 @@
+"""The inside of the inspecting process. Only here is TensorFlow loaded."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from weldwatch.config.inspection import InspectionSettings
+from weldwatch.domain import FilmHints, Inspection, ModelStamp, Pictures
+from weldwatch.errors import WeldwatchError
+
+
+class Inspects(Protocol):
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def stamp(self) -> ModelStamp: ...
+
+    def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]: ...
+
+
+InspectorFactory = Callable[[InspectionSettings], Inspects]
+
+
+class Ready(NamedTuple):
+    device: str
+    stamp: ModelStamp
+
+
+class Fault(NamedTuple):
+    message: str
+    trace: str
+
+
+def load_inspector(settings: InspectionSettings) -> Inspects:
+    from weldwatch.inspection.inspector import Inspector
+
+    return Inspector(settings)
+
+
+def serve(pipe: "Connection[Any, Any]", factory: InspectorFactory, settings: InspectionSettings) -> None:
+    """Ends after any fault: a GPU that has failed once may fail every film after it."""
+    _yield_to_parent()
+    with suppress(EOFError, ConnectionError):
+        try:
+            inspector = factory(settings)
+            pipe.send(Ready(inspector.device, inspector.stamp))
+        except Exception as error:
+            pipe.send(_fault(error))
+            return
+        while True:
+            path, hints, seconds = pipe.recv()
+            # The parent keeps the time. This ends a hang that has outlived the parent.
+            signal.alarm(int(seconds) + 60)
+            try:
+                result = inspector.inspect(path, hints)
+            except Exception as error:
+                pipe.send(_fault(error))
+                return
+            signal.alarm(0)
+            pipe.send(result)
+
+
+def _fault(error: Exception) -> Fault:
+    first_line = str(error).strip().partition("\n")[0]
+    named = first_line if isinstance(error, WeldwatchError) else f"{type(error).__name__}: {first_line}"
+    return Fault(named.rstrip(": ")[:500], traceback.format_exc())
+
+
+def _yield_to_parent() -> None:
+    """The parent decides when to stop, this process dies with it, and is the first to go if memory runs out."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,133 @@
+"""Keeps the inspecting process alive, and within its time and memory."""
+
+import logging
+import multiprocessing
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+import psutil
+
+from weldwatch.config import Settings
+from weldwatch.config.inspection import InspectionSettings
+from weldwatch.domain import FilmHints, Inspection, Pictures
+from weldwatch.errors import ModelError
+from weldwatch.jobs.child import Fault, Ready, load_inspector, serve
+
+log = logging.getLogger(__name__)
+
+LOAD_TIMEOUT_S = 300
+_WATCH_EVERY_S = 0.1
+
+
+class CrashError(Exception):
+    """The process died, hung, outgrew its memory or raised an error. The message says which."""
+
+
+class StoppingError(Exception):
+    """The daemon is shutting down. No film is to blame."""
+
+
+class IsolatedInspector:
+    """One film at a time, so that there is no doubt which one a crash belongs to."""
+
+    def __init__(self, settings: Settings, stop: threading.Event) -> None:
+        self._settings = settings
+        self._stop = stop
+        self._lock = threading.Lock()
+        self._closed = False
+        self._child = _Child(settings)
+        self.ready: Ready | None = None
+        """From the last time that the model loaded."""
+
+    @contextmanager
+    def reserve(self) -> Iterator[Ready]:
+        """Waits for its turn and for the model. Raises ModelError if that does not load."""
+        with self._lock:
+            if self._stop.is_set():
+                raise StoppingError
+            if self._child.is_spent:
+                self._child = _Child(self._settings)
+            if self._child.ready is None:
+                try:
+                    self._child.ready = cast(Ready, self._answer(LOAD_TIMEOUT_S, patient=False))
+                except CrashError as error:
+                    raise ModelError(f"the inspector did not start: {error}") from None
+            self.ready = self._child.ready
+            yield self.ready
+
+    def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
+        """Only while reserved."""
+        seconds = self._settings.film_timeout_seconds
+        with suppress(ConnectionError):
+            self._child.pipe.send((path, hints, seconds))
+        return cast(tuple[Inspection, Pictures], self._answer(seconds, patient=True))
+
+    def close(self) -> None:
+        self._closed = True
+        self._child.kill()
+
+    def _answer(self, seconds: float, *, patient: bool) -> Any:
+        """A patient wait goes on during shutdown, until `close`."""
+        deadline = time.monotonic() + seconds
+        limit_gb = self._settings.film_memory_gb
+        try:
+            while not self._child.pipe.poll(_WATCH_EVERY_S):
+                if self._stop.is_set() and not patient:
+                    raise StoppingError
+                if time.monotonic() > deadline:
+                    raise CrashError(f"it took longer than {seconds:g} s")
+                if self._child.memory_gb() > limit_gb:
+                    raise CrashError(f"it needed more than {limit_gb:g} GB of memory (film_memory_gb)")
+            answer = self._child.pipe.recv()
+        except (EOFError, OSError):
+            if self._closed:
+                raise StoppingError from None
+            raise CrashError(self._child.cause_of_death()) from None
+        except (CrashError, StoppingError):
+            self._child.kill()
+            raise
+        if isinstance(answer, Fault):
+            self._child.kill()
+            log.log(logging.ERROR if patient else logging.DEBUG, answer.message, extra={"trace": answer.trace})
+            raise CrashError(answer.message)
+        return answer
+
+
+class _Child:
+    def __init__(self, settings: Settings) -> None:
+        # A fork of a process with threads can hang.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        needed = InspectionSettings(**settings.model_dump(include=set(InspectionSettings.model_fields)))
+        self._process = context.Process(target=serve, args=(theirs, load_inspector, needed), name="inspector")
+        self._process.start()
+        theirs.close()
+        self._killed = False
+        self.ready: Ready | None = None
+
+    @property
+    def is_spent(self) -> bool:
+        """One that died while loading still has its reason to tell."""
+        return self._killed or (self.ready is not None and not self._process.is_alive())
+
+    def memory_gb(self) -> float:
+        try:
+            return psutil.Process(self._process.pid).memory_info().rss / 1e9
+        except psutil.Error:
+            return 0.0
+
+    def kill(self) -> None:
+        self._killed = True
+        self._process.kill()
+        self._process.join(5)
+
+    def cause_of_death(self) -> str:
+        self._process.join(5)
+        code = self._process.exitcode or 0
+        self.kill()
+        return f"it crashed ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})"

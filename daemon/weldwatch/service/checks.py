@@ -1,0 +1,49 @@
+"""Conditions that nothing else would notice. Each is one pass, repeated by the daemon."""
+
+import logging
+import shutil
+from datetime import UTC, datetime, timedelta
+
+from weldwatch.config import Settings
+from weldwatch.store.alarms import Alarms
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import Database
+from weldwatch.store.health import arrivals_waiting_since, failures_since
+from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.retention import prune_originals
+
+log = logging.getLogger(__name__)
+
+_FAILURES_WINDOW = timedelta(hours=1)
+# An alarm ends only well clear of its limit, or a value near it would send alert after alert.
+_DISK_MARGIN = 1.25
+_BACKLOG_MARGIN = 0.5
+
+
+def check_disk(settings: Settings, alarms: Alarms) -> None:
+    standing = alarms.subjects(IncidentKind.LOW_DISK)
+    messages = {}
+    for folder in {each.stat().st_dev: each for each in (settings.archive_folder, settings.data)}.values():
+        free_gb = shutil.disk_usage(folder).free / 1e9
+        if free_gb < settings.low_disk_gb * (_DISK_MARGIN if str(folder) in standing else 1):
+            messages[str(folder)] = f"{free_gb:.1f} GB are free for {folder}"
+    alarms.set_all(IncidentKind.LOW_DISK, messages)
+
+
+def check_films(settings: Settings, database: Database, alarms: Alarms, now: datetime) -> None:
+    minutes = settings.backlog_alert_minutes * (_BACKLOG_MARGIN if alarms.subjects(IncidentKind.BACKLOG) else 1)
+    with database.connect() as connection:
+        late = arrivals_waiting_since(connection, now - timedelta(minutes=minutes))
+        failures = failures_since(connection, now - _FAILURES_WINDOW)
+    waiting = f"new films that have waited more than {minutes:g} minutes: {late}"
+    alarms.set(IncidentKind.BACKLOG, "", waiting if late else None)
+    failed = f"{len(failures)} in the last hour, the latest {failures[0]}" if failures else None
+    alarms.set(IncidentKind.FAILURES, "", failed)
+
+
+def tidy_archive(settings: Settings, database: Database, archive: Archive) -> None:
+    archive.discard_drafts()
+    if settings.keep_originals_days:
+        now = datetime.now(UTC)
+        if pruned := prune_originals(database, archive, now - timedelta(days=settings.keep_originals_days), now):
+            log.info("pruned archived originals", extra={"count": pruned})

@@ -1,0 +1,95 @@
+"""What the one process that reads the shares must check and take over before it starts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import permutations
+from pathlib import Path
+
+from weldwatch.config import Settings
+from weldwatch.errors import SettingsError
+from weldwatch.intake.names import path_as_text
+from weldwatch.service.station import Station
+from weldwatch.store.database import Connection, Database, open_database
+from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
+from weldwatch.store.lock import DataFolderBusyError, hold_data_folder
+from weldwatch.store.shares import save_shares
+from weldwatch.store.workers import BATCH, DAEMON, Worker, list_workers, retire_worker
+
+_SHORTEST_DOWNTIME = timedelta(minutes=2)
+
+
+def check_shares(settings: Settings) -> None:
+    """By their names alone: a share may be missing or hung at start, and come back later."""
+    folders = [Path(share.source) for share in settings.watched]
+    if not folders:
+        raise SettingsError("there is nothing to watch. Give --watch DIR, or set watch in the settings file")
+    for folder in folders:
+        if path_as_text(str(folder)) != str(folder):
+            raise SettingsError(f"the name of {path_as_text(str(folder))} is not UTF-8. Watch the folder above it")
+    for inner, outer in permutations(folders, 2):
+        if inner.is_relative_to(outer):
+            raise SettingsError(f"the watched folder {inner} lies inside {outer}. Watch only one of them")
+    written = {"data": settings.data, "archive": settings.archive_folder}
+    for folder in folders:
+        for setting, own in written.items():
+            if any(form.is_relative_to(folder) for form in _forms(own)):
+                raise SettingsError(
+                    f"the {setting} folder {own} lies inside the watched folder {folder}, which is never "
+                    f"written to. Set {setting} to a folder outside it"
+                )
+        for own in (settings.archive_folder, settings.reports_folder):
+            if any(folder.is_relative_to(form) for form in _forms(own)):
+                raise SettingsError(f"the watched folder {folder} lies inside {own}, which weldwatch writes")
+
+
+@contextmanager
+def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker | None]]:
+    """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
+    with hold_data_folder(settings):
+        database = open_database(settings)
+        try:
+            with database.begin() as connection:
+                earlier = {each.name: each for each in list_workers(connection) if each.name in (DAEMON, BATCH)}
+                for each in earlier.values():
+                    _require_gone(each, settings)
+                    retire_worker(connection, each.name)
+                if name == DAEMON and DAEMON in earlier:
+                    _note_downtime(connection, earlier[DAEMON])
+                save_shares(connection, settings)
+            yield database, earlier.get(name)
+        finally:
+            database.dispose()
+
+
+def adopt_incidents(station: Station) -> None:
+    """Those of a share that is no longer watched are over."""
+    station.alarms.adopt_open()
+    folders = [share.source for share in station.settings.watched]
+    for kind in (IncidentKind.SHARE_LOST, IncidentKind.ARCHIVE_FAILING):
+        for subject in station.alarms.subjects(kind):
+            if subject.startswith("/") and not any(map(Path(subject).is_relative_to, folders)):
+                station.alarms.set(kind, subject, None)
+
+
+def _forms(folder: Path) -> set[Path]:
+    return {Path(os.path.normpath(folder.absolute())), folder.resolve()}
+
+
+def _require_gone(earlier: Worker, settings: Settings) -> None:
+    """The lock settles it for this data folder, but PostgreSQL can be reached from others."""
+    ours = earlier.data == str(settings.data.resolve()) and earlier.host == os.uname().nodename
+    if settings.database_url and not ours and earlier.is_alive(datetime.now(UTC)):
+        raise DataFolderBusyError(
+            f"weldwatch is already running on this database, from {earlier.data} on {earlier.host}. "
+            "Stop it first, or add capacity with `weldwatch worker`"
+        )
+
+
+def _note_downtime(connection: Connection, earlier: Worker) -> None:
+    now = datetime.now(UTC)
+    if now - earlier.seen_at >= _SHORTEST_DOWNTIME:
+        message = "it was stopped" if earlier.stopped else "it ended without shutting down"
+        open_incident(connection, IncidentKind.DOWNTIME, DAEMON, message, earlier.seen_at)
+        close_incident(connection, IncidentKind.DOWNTIME, DAEMON, now)

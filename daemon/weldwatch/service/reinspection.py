@@ -1,0 +1,50 @@
+"""Puts films back in line, and fetches again any whose archived copy is gone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from weldwatch.config import Settings
+from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
+from weldwatch.intake.names import text_as_path
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import Database
+from weldwatch.store.history.rows import FilmRow
+from weldwatch.store.line import ask_again
+from weldwatch.store.shares import save_shares
+
+
+@dataclass(kw_only=True)
+class Request:
+    films: int = 0
+    without_copy: int = 0
+
+
+def ask_for_reinspection(settings: Settings, database: Database, films: Iterable[FilmRow]) -> Request:
+    archive = Archive(settings.archive_folder)
+    with database.begin() as connection:
+        save_shares(connection, settings)
+    request = Request()
+    rest = iter(films)
+    while some := list(islice(rest, 500)):
+        ids = [film.id for film in some if _has_copy(archive, film)]
+        request.films += len(ids)
+        request.without_copy += len(some) - len(ids)
+        with database.begin() as connection:
+            ask_again(connection, ids)
+    return request
+
+
+def _has_copy(archive: Archive, film: FilmRow) -> bool:
+    if not film.sha256:
+        return False
+    if archive.original(film.sha256).exists():
+        return True
+    path = text_as_path(film.path)
+    look = look_at(path)
+    try:
+        if not look or not look.is_regular:
+            return False
+        return archive.keep(read_chunks(path, look), look.size, only=film.sha256) == film.sha256
+    except (FileBusyError, FileChangedError):
+        return False

@@ -1,0 +1,236 @@
+"""Watches one share, from a thread of its own."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+
+from weldwatch.config.daemon import Share
+from weldwatch.domain import FileState
+from weldwatch.intake.events import Events
+from weldwatch.intake.files import FileChangedError, Look, look_at
+from weldwatch.intake.names import path_as_text, text_as_path
+from weldwatch.intake.settling import Candidate, Settling
+from weldwatch.intake.tree import ShareLostError, Tree
+from weldwatch.service.admission import Admission, Next
+from weldwatch.service.station import Station
+from weldwatch.store import ledger, shares
+from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.line import first_tries_due
+
+STEP_EVERY_S = 0.25
+_BACKLOG_AHEAD = 12
+"""Old films copied ahead of the inspector. The rest stay on the share until their turn."""
+_LONGEST_COPY_SPELL_S = 1.0
+_LONGEST_RETRY_S = 60
+_LAST_COMPARISON_S = 86400
+_BATCH_BUSY_WAIT_S = 1
+GROWING_AFTER_S = 30
+
+
+class ShareWatcher:
+    """With `once` it scans one time only. Without `backlog`, what its first scan finds counts as new."""
+
+    def __init__(self, share: Share, station: Station, *, once: bool = False, backlog: bool = True) -> None:
+        settings = station.settings
+        self.source = share.source
+        self._station, self._settings = station, settings
+        self._once, self._wants_backlog = once, backlog
+        self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
+        self._tree = Tree(share.source, may_be_empty=share.may_be_empty, on_change=self._notice, beat=self._beat)
+        self._events = Events(share.source)
+        self._admission = Admission(
+            share.source,
+            station.database,
+            station.archive,
+            model=station.model,
+            beat=self._beat,
+            empty_wait=settings.busy_wait_seconds,
+            busy_wait=_BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
+        )
+        self._first_scan: dict[str, Look] | None = None
+        self._loaded = self._present = self._scanned = False
+        self._next_scan = self._earliest_scan = 0.0
+        self._doubts_read_at = datetime.now(UTC) - timedelta(seconds=_LAST_COMPARISON_S)
+        self._answered_at: float | None = None
+        self.lost: str | None = None
+        self.uncopied: int | None = None
+        """Files that a batch must still wait for. None until the first scan has ended."""
+
+    def step(self) -> None:
+        try:
+            if not self._loaded:
+                self._load()
+            self._beat()
+            self._look_around()
+            if self._present:
+                self._take_due()
+        except ShareLostError as error:
+            self._present = False
+            self._events.stop()
+            self._lose(str(error))
+        finally:
+            self._answered_at = None
+
+    def check_hung(self) -> None:
+        """From another thread, since this share's own is the one that is stuck."""
+        since, limit = self._answered_at, self._settings.share_timeout_seconds
+        if since is not None and time.monotonic() - since > limit:
+            self._lose(f"has not answered for {limit:g} s")
+
+    def close(self) -> None:
+        self._events.stop()
+
+    def _beat(self) -> None:
+        self._answered_at = time.monotonic()
+
+    def _lose(self, cause: str) -> None:
+        self.lost = f"{self.source} {cause}"
+        self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, self.lost)
+
+    def _load(self) -> None:
+        with self._station.database.connect() as connection:
+            self._first_scan = None if shares.was_scanned(connection, self.source) else {}
+            uncopied: dict[str, bool] = {}
+            for entry in ledger.entries_under(connection, self.source):
+                path = text_as_path(entry.path)
+                self._tree.signatures[path] = entry.signature or ""
+                uncopied.pop(path, None)
+                if entry.state == FileState.WAITING and entry.sha256 is None:
+                    uncopied[path] = entry.backlog
+        for path, backlog in uncopied.items():
+            (self._backlog if backlog else self._arrivals).notice(path, None, time.monotonic())
+        self._loaded = True
+
+    def _notice(self, path: str, look: Look) -> None:
+        first_scan = self._first_scan if self._wants_backlog else None
+        if path in self._backlog:
+            self._backlog.notice(path, look, time.monotonic())
+        elif first_scan is not None and (path in first_scan or path not in self._tree.signatures):
+            first_scan[path] = look
+        else:
+            self._let_settle(path, look)
+
+    def _let_settle(self, path: str, look: Look) -> None:
+        now = time.monotonic()
+        self._backlog.drop(path)
+        candidate = self._arrivals.notice(path, look, now)
+        if now - candidate.noticed > max(GROWING_AFTER_S, 3 * self._settings.settle_seconds):
+            self._admission.note_growing(path, look)
+            if self._once:
+                self._arrivals.drop(path)
+
+    def _look_around(self) -> None:
+        now = time.monotonic()
+        if self._once and self._scanned:
+            return
+        for path in self._events.take_written():
+            self._tree.recheck(path)
+        on_time = now >= self._next_scan
+        if not on_time and not (now >= self._earliest_scan and self._events.take_new_names()):
+            return
+        self._next_scan = now + self._settings.scan_seconds
+        self._scan()
+        self._earliest_scan = now + 10 * (time.monotonic() - now)
+        if not self._once:
+            self._tree.sweep()
+            self._compare_doubted()
+            self._events.listen()
+
+    def _scan(self) -> None:
+        self._tree.scan()
+        if self._first_scan is not None:
+            self._enter_backlog(self._first_scan)
+        self._present = self._scanned = True
+        self.lost = None
+        unreadable = {path_as_text(path): cause for path, cause in self._tree.unreadable.items()}
+        messages = {path: f"{path} cannot be read: {cause}" for path, cause in unreadable.items()}
+        self._station.alarms.set_all(IncidentKind.SHARE_LOST, messages, under=f"{self.source}/")
+        self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, messages.get(self.source))
+
+    def _enter_backlog(self, found: dict[str, Look]) -> None:
+        """All in one transaction, so that no crash can turn old films into new arrivals."""
+        paths = sorted(found, key=lambda path: found[path].modified_ns)
+        with self._station.database.begin() as connection:
+            ledger.add_backlog(connection, (self._admission.sighting(path, found[path]) for path in paths))
+            shares.mark_scanned(connection, self.source, datetime.now(UTC))
+        self._first_scan = None
+        now = time.monotonic()
+        fresh_since = datetime.now(UTC) - ledger.FRESH
+        for path in sorted(paths, key=lambda path: found[path].modified_at < fresh_since):
+            self._backlog.notice(path, found[path], now)
+
+    def _compare_doubted(self) -> None:
+        now = datetime.now(UTC)
+        with self._station.database.connect() as connection:
+            entries = ledger.doubted_since(connection, self._doubts_read_at, now)
+        # Overlapping, since a change is stamped a little before it is committed.
+        self._doubts_read_at = now - timedelta(seconds=5)
+        for entry in entries:
+            path = text_as_path(entry.path)
+            if entry.source == self.source and path not in self._arrivals and (look := look_at(path)):
+                self._arrivals.notice(path, look, time.monotonic())
+
+    def _take_due(self) -> None:
+        """For a short spell only, so that a flood of files does not hold up the next scan."""
+        now = time.monotonic()
+        fresh_since = datetime.now(UTC) - ledger.FRESH
+        arrivals = sorted(self._arrivals.due(now), key=lambda each: _rank(each, fresh_since))
+        for candidate in chain(arrivals, self._backlog_due()):
+            if self._station.stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
+                break
+            self._take(candidate)
+        if self._once:
+            retrying = self._arrivals.count_pausing_less_than(2 * _BATCH_BUSY_WAIT_S)
+            self.uncopied = len(self._backlog) + retrying
+
+    def _backlog_due(self) -> Iterator[Candidate]:
+        while self._backlog:
+            with self._station.database.connect() as connection:
+                room = _BACKLOG_AHEAD - first_tries_due(connection, datetime.now(UTC))
+            due = self._backlog.due(time.monotonic(), among_first=max(room, 0))
+            if not due:
+                return
+            yield from due
+
+    def _take(self, candidate: Candidate) -> None:
+        self._beat()
+        path, look = candidate.path, look_at(candidate.path)
+        if look is None:
+            self._tree.require_present()
+            self._admission.note_gone(path)
+            self._tree.signatures[path] = ""
+            self._drop(path)
+        elif look != candidate.look:
+            self._let_settle(path, look)
+        else:
+            self._copy(candidate, look)
+
+    def _copy(self, candidate: Candidate, look: Look) -> None:
+        station = self._station
+        try:
+            outcome = self._admission.take(candidate.path, look)
+        except FileChangedError:
+            return
+        except OSError as error:
+            station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, station.archive.describe(error))
+            raise
+        station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
+        station.queue.wake.set()
+        self._tree.signatures[candidate.path] = look.signature
+        self._drop(candidate.path)
+        if outcome is Next.TRY_AGAIN:
+            self._arrivals.retry(candidate, time.monotonic(), STEP_EVERY_S, _LONGEST_RETRY_S)
+        elif outcome is Next.COMPARE_LATER and not self._once and candidate.pause < _LAST_COMPARISON_S:
+            shortest = self._settings.scan_seconds
+            self._arrivals.retry(candidate, time.monotonic(), shortest, _LAST_COMPARISON_S)
+
+    def _drop(self, path: str) -> None:
+        self._arrivals.drop(path)
+        self._backlog.drop(path)
+
+
+def _rank(candidate: Candidate, fresh_since: datetime) -> tuple[bool, int]:
+    """New films before a folder of old ones that was just moved in, and an original before its copy."""
+    look = candidate.look
+    return (look.modified_at < fresh_since, look.modified_ns) if look else (False, 0)

@@ -1,0 +1,142 @@
+"""What every inspecting process has: an inspector, a place on the queue and a heartbeat."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Self
+
+from weldwatch.config import Settings
+from weldwatch.domain import ModelStamp
+from weldwatch.jobs.film import FilmJob
+from weldwatch.jobs.isolation import IsolatedInspector, StoppingError
+from weldwatch.jobs.queue import FilmQueue
+from weldwatch.service.loops import start_loop
+from weldwatch.store.alarms import Alarms
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
+from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.workers import Worker, retire_worker, save_worker
+
+log = logging.getLogger(__name__)
+
+STALL_MARGIN_S = 60
+_LAST_FILM_GRACE_S = 10
+_PAUSES = (IncidentKind.DATABASE_LOST, IncidentKind.ARCHIVE_FAILING, IncidentKind.INSPECTOR_DOWN)
+
+
+class Station:
+    """The model starts loading on entry. Films are taken from the queue after `start_inspecting`."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        database: Database,
+        stop: threading.Event,
+        started_at: datetime | None = None,
+    ) -> None:
+        self.name, self.settings, self.database, self.stop = name, settings, database, stop
+        self.archive = Archive(settings.archive_folder)
+        self.alarms = Alarms(database)
+        self._row = Worker(
+            name=name,
+            host=socket.gethostname(),
+            pid=os.getpid(),
+            data=str(settings.data.resolve()),
+            device=None,
+            model=None,
+            started_at=started_at or datetime.now(UTC),
+            seen_at=datetime.now(UTC),
+            stopped=False,
+        )
+        self._loops: list[threading.Thread] = []
+        self._beat_soon = threading.Event()
+        self._excused_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        self.archive.prepare()
+        with ExitStack() as undo:
+            self._inspector = IsolatedInspector(self.settings, self.stop)
+            undo.callback(self._inspector.close)
+            self._job = FilmJob(
+                self.name, self.settings, self.database, self.archive, self._inspector, self.alarms, self.stop
+            )
+            self.queue = FilmQueue(self.name, self.settings, self.database, self._job.run)
+            self._save_row()
+            undo.pop_all()
+        self.every("heartbeat", self._beat, min(5, self.settings.takeover_seconds / 4), self._beat_soon)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.set()
+        self._wait_for(lambda: not self.queue.in_hand, _LAST_FILM_GRACE_S)
+        self._inspector.close()
+        self.queue.wake.set()
+        self._beat_soon.set()
+        self._wait_for(lambda: not self.queue.in_hand and not any(map(threading.Thread.is_alive, self._loops)), 3)
+        self.queue.close()
+        with suppress(*DATABASE_OUTAGES):
+            self.alarms.save()
+            with self.database.begin() as connection:
+                retire_worker(connection, self.name)
+
+    def start_inspecting(self) -> None:
+        """Raises ModelError if the model does not load, and StoppingError if told to stop meanwhile."""
+        self.queue.launch()
+        with self._inspector.reserve() as ready:
+            log.info("inspector ready", extra={"device": ready.device, "model": ready.stamp.name})
+        self._save_row()
+        self._excused_at = time.monotonic()
+        self.every("queue", self.queue.top_up, 1.0, self.queue.wake)
+
+    def every(self, name: str, step: Callable[[], object], seconds: float, wake: threading.Event | None = None) -> None:
+        self._loops.append(start_loop(name, step, seconds, self.stop, wake))
+
+    def model(self) -> ModelStamp:
+        while self._inspector.ready is None:
+            if self.stop.wait(0.1):
+                raise StoppingError
+        return self._inspector.ready.stamp
+
+    def check_progress(self) -> bool:
+        """False when work has stopped for no known cause, which a restart may cure."""
+        now = time.monotonic()
+        if self.alarms.subjects(*_PAUSES):
+            self._excused_at = now
+        moved_at = min(self.queue.moved_at, self._job.advanced_at if self.queue.in_hand else now)
+        limit = 2 * self.settings.film_timeout_seconds + STALL_MARGIN_S
+        stalled = now - max(moved_at, self._excused_at) > limit
+        message = f"no film has advanced for {limit:g} s" if stalled else None
+        self.alarms.set(IncidentKind.STALLED, self.name, message)
+        if self.alarms.unsaved():
+            self._beat_soon.set()
+        return not stalled
+
+    def _beat(self) -> None:
+        """The one write that tells whether the database works."""
+        try:
+            self._save_row()
+            self.alarms.set(IncidentKind.DATABASE_LOST, self.name, None)
+            self.alarms.save()
+        except DATABASE_OUTAGES as error:
+            self.alarms.set(IncidentKind.DATABASE_LOST, self.name, outage_message(error))
+            raise
+
+    def _save_row(self) -> None:
+        row = replace(self._row, seen_at=datetime.now(UTC))
+        if ready := self._inspector.ready:
+            row = replace(row, device=ready.device, model=ready.stamp.name)
+        with self.database.begin() as connection:
+            save_worker(connection, row)
+
+    @staticmethod
+    def _wait_for(condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.02)

@@ -1,0 +1,31 @@
+"""One daemon to a data folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from weldwatch.config.storage import StorageSettings
+from weldwatch.errors import StoreError
+
+
+class DataFolderBusyError(StoreError):
+    """A daemon holds the data folder."""
+
+
+@contextmanager
+def hold_data_folder(settings: StorageSettings) -> Iterator[None]:
+    """The kernel frees the lock when its holder dies, so there is never a stale one to remove."""
+    settings.data.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(settings.data / "daemon.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise DataFolderBusyError(
+            f"weldwatch is already running on the data folder {settings.data}. "
+            "Stop it first, or add capacity with `weldwatch worker`"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,45 @@
+"""What is remembered of each watched folder."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from weldwatch.config import Settings
+from weldwatch.config.daemon import Share
+from weldwatch.config.inspection import InspectionSettings
+from weldwatch.store.tables.ledger import shares
+
+_SCALE = {"mm_per_px", "film_width_mm"}
+
+
+def save_shares(connection: Connection, settings: Settings) -> None:
+    for share in settings.watched:
+        _save_share(connection, share, settings)
+
+
+def _save_share(connection: Connection, share: Share, settings: InspectionSettings) -> None:
+    source = share.source
+    options = settings.model_dump(mode="json", include=_SCALE | {"polarity"})
+    # As a pair, or a general pixel size would outrank the share's own film width.
+    if share.mm_per_px or share.film_width_mm:
+        options |= share.model_dump(include=_SCALE)
+    if share.polarity:
+        options["polarity"] = share.polarity.value
+    if not connection.execute(update(shares).where(shares.c.source == source).values(options=options)).rowcount:
+        connection.execute(insert(shares).values(source=source, options=options))
+
+
+def share_settings(connection: Connection, source: str, settings: InspectionSettings) -> InspectionSettings:
+    """The scale and polarity that the share was last watched with."""
+    options: dict[str, Any] = connection.scalar(select(shares.c.options).where(shares.c.source == source)) or {}
+    general = settings.model_dump(include=set(InspectionSettings.model_fields))
+    return InspectionSettings.model_validate(general | options)
+
+
+def was_scanned(connection: Connection, source: str) -> bool:
+    return connection.scalar(select(shares.c.first_scan_at).where(shares.c.source == source)) is not None
+
+
+def mark_scanned(connection: Connection, source: str, at: datetime) -> None:
+    connection.execute(update(shares).where(shares.c.source == source).values(first_scan_at=at))
