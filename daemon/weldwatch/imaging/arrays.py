@@ -44,3 +44,29 @@ def through_jpeg(image: Floats, quality: int) -> Floats:
     """A grey picture as it comes back from a JPEG file."""
     encoded = np.frombuffer(encode_jpeg(to_bytes(image), quality), np.uint8)
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE), np.float32)
+
+
+def sigmoid(logits: Floats) -> Floats:
+    probabilities: Floats = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    return probabilities
+
+
+def softmax(logits: Floats) -> Floats:
+    """Over the last axis."""
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = powers / powers.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
+def disc(radius: float) -> Mask:
+    side = 2 * round(radius) + 1
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+
+
+def hysteresis(values: Floats, low: float, high: float) -> Mask:
+    """The connected areas above `low` that reach `high` somewhere."""
+    count, labels = cv2.connectedComponents((values > low).astype(np.uint8))
+    reached = np.zeros(count, bool)
+    reached[labels[values > high]] = True
+    reached[0] = False
+    return reached[labels]

@@ -27,9 +27,7 @@ def build_classifier(*, folded: bool = False) -> Network:
     return keras.Model(tiles, layers.Dense(len(TILE_LABELS), dtype="float32", name="labels")(x))
 
 
-def _bottleneck(
-    conv: Convolutions, x: Tensor, name: str, filters: int, stride: int, *, project: bool
-) -> Tensor:
+def _bottleneck(conv: Convolutions, x: Tensor, name: str, filters: int, stride: int, *, project: bool) -> Tensor:
     shortcut = conv(x, f"{name}_downsample", 4 * filters, 1, stride, relu=False) if project else x
     x = conv(x, f"{name}_conv1", filters, 1)
     if stride == 1:

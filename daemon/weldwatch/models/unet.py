@@ -33,6 +33,4 @@ def _unet(conv: Convolutions, channels: int, widths: Sequence[int], outputs: int
         x = layers.UpSampling2D()(conv(x, f"up{level}_a", widths[level], 1))
         x = conv(layers.Add()([x, skips[level]]), f"up{level}_b", widths[level])
     start_low = keras.initializers.Constant(-3.0)
-    return keras.Model(
-        picture, layers.Conv2D(outputs, 1, bias_initializer=start_low, dtype="float32", name="maps")(x)
-    )
+    return keras.Model(picture, layers.Conv2D(outputs, 1, bias_initializer=start_low, dtype="float32", name="maps")(x))

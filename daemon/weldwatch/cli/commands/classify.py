@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weldwatch.cli.options import ConfigOption, JsonOption
+
+app = typer.Typer()
+
+
+@app.command()
+def classify(
+    files: Annotated[list[Path], typer.Argument(metavar="TILE...", readable=False, help="Tiles about 3 mm wide.")],
+    as_json: JsonOption = False,
+    model: Annotated[Path | None, typer.Option(metavar="DIR", help="A model other than the shipped one.")] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Label ready-cut tiles, whose seam runs left to right, with ResNet50."""
+    from weldwatch.config import load_settings
+
+    settings = load_settings(config, model=model)
+
+    from weldwatch.inspection.tile_files import classify_files
+
+    for result in classify_files(files, settings):
+        if as_json:
+            print(json.dumps(vars(result) | {"path": str(result.path)}))
+        elif result.label and result.probabilities:
+            print(f"{result.path}: {result.label} ({result.probabilities[result.label]:.2f})")
+        else:
+            print(f"{result.path}: not evaluable ({result.reason})")

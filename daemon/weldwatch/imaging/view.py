@@ -1,0 +1,102 @@
+"""Turned and scaled windows on a picture. Points are (x, y), and a pixel's centre is at whole numbers."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from weldwatch.imaging.arrays import Floats, Pixels
+
+# Sampled at once, a window at 45 degrees would need the whole frame as floats.
+_PIECE_PX = 1024
+# When more source pixels than this fall across one of ours, some are skipped: it only costs noise.
+_MOST_AVERAGED = 4
+
+
+@dataclass(frozen=True)
+class View:
+    origin: tuple[float, float]
+    """Where the view's pixel (0, 0) lies in the source."""
+    step: float
+    """Source pixels to one of the view's."""
+    angle: float
+    """The direction of the view's x axis in the source, in radians."""
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, points: ArrayLike, step: float, angle: float = 0.0) -> "View":
+        """The smallest view that holds source `points`."""
+        axes = cls((0, 0), step, angle, 0, 0)
+        inside = axes.from_source(points)
+        low, high = inside.min(axis=0), inside.max(axis=0)
+        width, height = np.maximum(np.round(high - low), 1).astype(int).tolist()
+        return axes.window(low[0] + 0.5, low[1] + 0.5, width, height)
+
+    @classmethod
+    def centred(cls, centre: ArrayLike, step: float, angle: float, width: int, height: int) -> "View":
+        x, y = np.asarray(centre, float).tolist()
+        return cls((x, y), step, angle, 0, 0).window((1 - width) / 2, (1 - height) / 2, width, height)
+
+    @property
+    def matrix(self) -> Floats:
+        """From the view to the source."""
+        cos, sin = self.step * np.cos(self.angle), self.step * np.sin(self.angle)
+        return np.array([[cos, -sin, self.origin[0]], [sin, cos, self.origin[1]]])
+
+    @property
+    def corners(self) -> Floats:
+        """In the source."""
+        return self.to_source(edges_of((self.height, self.width)))
+
+    def to_source(self, points: ArrayLike) -> Floats:
+        moved: Floats = np.asarray(points, float) @ self.matrix[:, :2].T + self.origin
+        return moved
+
+    def from_source(self, points: ArrayLike) -> Floats:
+        moved: Floats = (np.asarray(points, float) - self.origin) @ self.matrix[:, :2] / self.step**2
+        return moved
+
+    def window(self, x: float, y: float, width: int, height: int) -> "View":
+        left, top = self.to_source((x, y)).tolist()
+        return replace(self, origin=(left, top), width=width, height=height)
+
+    def sample(self, source: Pixels) -> Floats:
+        """The source's values. Past its edges, the edge repeats."""
+        picture = np.empty((self.height, self.width), np.float32)
+        for y in range(0, self.height, _PIECE_PX):
+            for x in range(0, self.width, _PIECE_PX):
+                piece = picture[y : y + _PIECE_PX, x : x + _PIECE_PX]
+                piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source)
+        return picture
+
+    def carry(self, values: Floats, other: "View") -> Floats:
+        """A map drawn in `other`, redrawn in this view."""
+        origin = other.from_source(self.origin)
+        relative = View((origin[0], origin[1]), self.step / other.step, self.angle - other.angle, 0, 0)
+        return self._warp(values, relative.matrix, cv2.INTER_LINEAR)
+
+    def _sample_piece(self, source: Pixels) -> Floats:
+        size, corners, margin = np.array(source.shape[::-1]), self.corners, 2 * self.step
+        low = np.clip(np.floor(corners.min(axis=0) + 0.5 - margin), 0, size - 1).astype(int)
+        high = np.clip(np.ceil(corners.max(axis=0) + 0.5 + margin), low + 1, size).astype(int)
+        skip = max(1, int(self.step / _MOST_AVERAGED))
+        crop = source[low[1] : high[1] : skip, low[0] : high[0] : skip].astype(np.float32)
+        shrink = max(1.0, self.step / skip)
+        if shrink > 1 and min(crop.shape) >= shrink:
+            crop = cv2.resize(crop, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        else:
+            shrink = 1.0
+        matrix = self.matrix
+        matrix[:, 2] -= low + skip * (shrink - 1) / 2
+        return self._warp(crop, matrix / (skip * shrink), cv2.INTER_CUBIC)
+
+    def _warp(self, values: Floats, matrix: Floats, interpolation: int) -> Floats:
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(values, matrix, (self.width, self.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def edges_of(shape: tuple[int, ...]) -> Floats:
+    """The outer corners of a picture of this shape."""
+    return np.array([(0, 0), (shape[1], 0), (shape[1], shape[0]), (0, shape[0])]) - 0.5

@@ -1,0 +1,105 @@
+"""The clues by which a proposal is judged: its outline, its contrast, its place, and ResNet50's word on its tiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weldwatch.domain import Kind
+from weldwatch.imaging.arrays import Floats, blur
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, valleys
+from weldwatch.inspection.proposals import Proposal, principal_axes
+from weldwatch.inspection.seam import Seam
+from weldwatch.models.labels import TILE_LABELS
+from weldwatch.models.runtime import Networks
+
+Clues = dict[str, float]
+
+_CRACK, _LACK, _SOUND = (TILE_LABELS.index(name) for name in ("crack", "lack_of_penetration", "no_defect"))
+_MM_A_TILE = 4.0
+_MOST_TILES = 6
+
+
+@dataclass(frozen=True)
+class Evidence:
+    proposal: Proposal
+    clues: Clues
+
+
+def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
+    """All of a film's tiles go through the classifier together."""
+    spots = [tile_spots(proposal) for proposal in proposals]
+    answers = networks.classify([seam.tile(point) for points in spots for point in points])
+    starts = np.cumsum([0, *map(len, spots)]).tolist()
+    return [
+        Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]))
+        for proposal, start, stop in zip(proposals, starts, starts[1:], strict=False)
+    ]
+
+
+def tile_spots(proposal: Proposal) -> list[Floats]:
+    """The heart of each stretch of the outline. Every proposal gets at least one tile."""
+    along = proposal.axes[0]
+    count = int(np.clip(round(proposal.length_mm / _MM_A_TILE), 1, _MOST_TILES))
+    spots = []
+    for stretch in np.array_split(np.argsort(along), count):
+        if stretch.size:
+            points = proposal.points[stretch]
+            centre = np.average(points, axis=0, weights=proposal.chances[stretch] ** 3)
+            spots.append(points[np.argmin(np.hypot(*(points - centre).T))])
+    return spots
+
+
+def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
+    points, kinds = proposal.points, proposal.kinds
+    offsets, half_width = seam.across(points[:: -(-len(points) // 12)])
+    place = abs(float(np.median(offsets))) / half_width
+    long_axis = principal_axes(points - points.mean(axis=0))[0]
+    lack = kinds[Kind.LACK_OF_FUSION] + kinds[Kind.LACK_OF_PENETRATION]
+    return {
+        "constant": 1.0,
+        "outline": _log_odds(float(np.percentile(proposal.chances, 80))),
+        "area": float(np.log(proposal.chances.sum())),
+        "length": float(np.log(proposal.length_mm)),
+        "contrast": float(np.log(_contrast(seam, points))),
+        "off_middle": min(place, 1.0),
+        "off_bead": float(np.clip((place - 1) * half_width * OUTLINE_MM_PER_PX, 0, 3)),
+        "slant": abs(float(long_axis[1])),
+        "waviness": float(np.log(_waviness(proposal) + 0.01)),
+        "outline_crack": _log_odds(kinds[Kind.CRACK] / (kinds[Kind.CRACK] + lack + 1e-9)),
+    }
+
+
+def _tile_clues(answers: Floats) -> Clues:
+    flawed = np.sort(1 - answers[:, _SOUND])
+    crack, lack = answers[:, _CRACK].sum(), answers[:, _LACK].sum()
+    return {
+        # A line that fades in places is still a line, so its better half speaks for it.
+        "tiles": _log_odds(float(flawed[len(flawed) // 2 :].mean())),
+        "tiles_crack": _log_odds(float((crack + 0.02) / (crack + lack + 0.04))),
+    }
+
+
+def _contrast(seam: Seam, points: Floats) -> float:
+    """How deep the outline lies, in grains."""
+    reach = int(np.clip(2 * len(points) ** 0.5, 10, 60))
+    low, high = np.maximum(points.min(axis=0) - reach, 0), points.max(axis=0) + reach + 1
+    depth = valleys(blur(seam.picture[low[1] : high[1], low[0] : high[0]], 1.0), reach | 1)
+    x, y = (points - low).T
+    return max(float(np.percentile(depth[y, x] / seam.grain[points[:, 1], points[:, 0]], 80)), 0.1)
+
+
+def _waviness(proposal: Proposal) -> float:
+    """How far, in mm, the outline's middle strays from a smooth course. Machined edges do not stray."""
+    along, across = proposal.axes
+    station = ((along - along.min()) / 3).astype(int)
+    weight = np.bincount(station, proposal.chances)
+    used = np.flatnonzero(weight)
+    if len(used) < 5:
+        return 0.04
+    middle = np.bincount(station, across * proposal.chances)[used] / weight[used]
+    course = np.polynomial.Polynomial.fit(used, middle, min(1 + len(used) // 80, 6))
+    return float(np.median(np.abs(middle - course(used)))) * OUTLINE_MM_PER_PX
+
+
+def _log_odds(chance: float) -> float:
+    return float(np.log((chance + 0.005) / (1.005 - chance)))

@@ -1,0 +1,156 @@
+"""Takes one file through every stage."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from weldwatch.config.inspection import InspectionSettings
+from weldwatch.domain import (
+    FilmHints,
+    FilmTags,
+    Indication,
+    Inspection,
+    Page,
+    Pictures,
+    Polygon,
+    Scale,
+    Status,
+)
+from weldwatch.errors import ModelError, UnreadableFilmError
+from weldwatch.imaging.arrays import Floats
+from weldwatch.imaging.decode import DecodedPage, read_pages
+from weldwatch.inspection import pictures, quality
+from weldwatch.inspection.evidence import gather_evidence
+from weldwatch.inspection.judging import judge
+from weldwatch.inspection.locate import Strip, locate
+from weldwatch.inspection.measuring import measure, polygons
+from weldwatch.inspection.outlining import outline
+from weldwatch.inspection.proposals import propose
+from weldwatch.inspection.scale import known_scale, working_scale
+from weldwatch.inspection.seam import Seam
+from weldwatch.models.manifest import read_model
+from weldwatch.models.runtime import Networks
+
+
+@dataclass
+class _Findings:
+    """What the strips of one page add up to."""
+
+    faults: list[str] = field(default_factory=list)
+    inspected: list[Polygon] = field(default_factory=list)
+    indications: list[tuple[Indication, bytes]] = field(default_factory=list)
+    seam_length_px: float = 0.0
+
+
+class Inspector:
+    def __init__(self, settings: InspectionSettings) -> None:
+        model = read_model(settings.model)
+        self._manifest = model.manifest
+        self._relevant_pore_mm = settings.relevant_pore_mm
+        self._networks = Networks(model.folder, require_gpu=settings.require_gpu)
+        self.stamp = model.stamp
+        self.device = self._networks.device
+
+    def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
+        """A file that cannot be read in full is not evaluable, and has no pages."""
+        started = time.perf_counter()
+        pages: list[Page] = []
+        indications: list[Indication] = []
+        made, tags = Pictures(), FilmTags()
+        try:
+            for decoded in read_pages(path):
+                tags = tags if pages else decoded.tags
+                pages.append(self._inspect_page(decoded, hints, indications, made))
+        except UnreadableFilmError as error:
+            return Inspection(status=Status.NOT_EVALUABLE, reason=str(error), model=self.stamp), Pictures()
+        reasons = [f"page {page.number}: " * (len(pages) > 1) + page.reason for page in pages if page.reason]
+        inspection = Inspection(
+            status=_status(indications, reasons),
+            reason="; ".join(reasons) or None,
+            pages=tuple(pages),
+            indications=tuple(indications),
+            tags=tags,
+            model=self.stamp,
+            seconds=round(time.perf_counter() - started, 3),
+        )
+        return inspection, made
+
+    def inspect_each(self, paths: Iterable[Path], hints: FilmHints) -> Iterator[tuple[Path, Inspection, Pictures]]:
+        """Whatever goes wrong with one film does not stop the next."""
+        for path in paths:
+            try:
+                inspection, made = self.inspect(path, hints)
+            except ModelError:
+                raise
+            except Exception as error:
+                logging.getLogger(__name__).exception("inspecting %r failed", str(path))
+                reason = f"the inspection failed ({type(error).__name__})"
+                inspection, made = Inspection(status=Status.NOT_EVALUABLE, reason=reason, model=self.stamp), Pictures()
+            yield path, inspection, made
+
+    def _inspect_page(self, decoded: DecodedPage, hints: FilmHints, earlier: list[Indication], made: Pictures) -> Page:
+        """Adds the page's indications to `earlier`, and its pictures to `made`."""
+        pixels, findings = decoded.pixels, _Findings()
+        fault = quality.frame_fault(pixels)
+        strips = [] if fault else locate(pixels, self._networks, hints.polarity)
+        if not strips:
+            findings.faults.append(fault or quality.NO_WELD)
+        scale = known_scale(hints, decoded.mm_per_px, strips)
+        for strip in strips:
+            self._inspect_strip(decoded, strip, scale, hints, findings)
+
+        found = []
+        for indication, crop in sorted(findings.indications, key=lambda each: _seriousness(each[0])):
+            found.append(replace(indication, number=len(earlier) + len(found) + 1, page=decoded.number))
+            made.crops[found[-1].number] = crop
+        earlier += found
+        films: Floats | None = np.concatenate([strip.film_corners for strip in strips]) if strips else None
+        made.overlays[decoded.number] = pictures.overlay(pixels, films, findings.inspected, found)
+        return Page(
+            number=decoded.number,
+            width=pixels.shape[1],
+            height=pixels.shape[0],
+            status=_status(found, findings.faults),
+            reason="; ".join(dict.fromkeys(findings.faults)) or None,
+            scale=scale,
+            inspected=tuple(findings.inspected),
+            seam_length_px=round(findings.seam_length_px, 1),
+        )
+
+    def _inspect_strip(
+        self, decoded: DecodedPage, strip: Strip, scale: Scale | None, hints: FilmHints, findings: _Findings
+    ) -> None:
+        if fault := quality.scale_fault(strip, scale):
+            findings.faults.append(fault)
+            return
+        mm_per_px = working_scale(scale, strip)
+        seam = Seam.cut(decoded.pixels, strip, mm_per_px)
+        if fault := quality.seam_fault(seam):
+            findings.faults.append(fault)
+            return
+        thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
+        proposals = propose(outline(seam, self._networks), thresholds)
+        judged = (judge(each, calibration, thresholds) for each in gather_evidence(seam, proposals, self._networks))
+        relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
+        flaws = [flaw for flaw in judged if flaw]
+        for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
+            # Positions run on from one strip to the next, so that flaws on two strips never seem to be neighbours.
+            placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))
+            findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
+        findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
+        findings.seam_length_px += seam.view.width * seam.view.step
+
+
+def _status(indications: list[Indication], faults: list[str]) -> Status:
+    """A flaw that was seen counts even when another part could not be judged."""
+    if any(indication.relevant for indication in indications):
+        return Status.SUSPECT
+    return Status.NOT_EVALUABLE if faults else Status.CLEAR
+
+
+def _seriousness(indication: Indication) -> tuple[bool, int, float]:
+    return not indication.relevant, indication.kind.rank, -indication.length_px

@@ -1,0 +1,77 @@
+"""From judged flaws to indications, in the pixels of the original."""
+
+import cv2
+import numpy as np
+
+from weldwatch.domain import Box, Indication, Kind, Polygon
+from weldwatch.imaging.arrays import Floats, Mask
+from weldwatch.inspection.judging import Flaw
+from weldwatch.inspection.pores import diameter, group_pores
+from weldwatch.inspection.proposals import principal_axes
+from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.shape import shape_of
+
+# With no scale, a pore cannot be shown to be small. It counts when it is this sure.
+_CONFIDENT = 0.9
+
+
+def measure(seam: Seam, flaws: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float) -> list[Indication]:
+    """The indications are not numbered yet."""
+    groups = [(flaw.kind.iso_6520, [flaw]) for flaw in flaws if flaw.kind is not Kind.PORE]
+    groups += group_pores([flaw for flaw in flaws if flaw.kind is Kind.PORE])
+    return [_indication(seam, code, members, mm_per_px, relevant_pore_mm) for code, members in groups]
+
+
+def polygons(seam: Seam, mask: Mask, corner: Floats, tolerance: float) -> tuple[Polygon, ...]:
+    """The outlines of a mask whose first pixel is at `corner` of the seam's view."""
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outlines = (_in_original(seam, cv2.approxPolyDP(contour, tolerance, True)[:, 0] + corner) for contour in contours)
+    return tuple(tuple((x, y) for x, y in outline.tolist()) for outline in outlines)
+
+
+def _indication(
+    seam: Seam, code: str, members: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float
+) -> Indication:
+    kind, step = members[0].kind, seam.view.step
+    points = np.concatenate([flaw.proposal.points for flaw in members])
+    corner = points.min(axis=0)
+    mask = np.zeros(np.ptp(points, axis=0)[::-1] + 1, bool)
+    mask[points[:, 1] - corner[1], points[:, 0] - corner[0]] = True
+    centred = points - points.mean(axis=0)
+    along, across = principal_axes(centred) @ centred.T
+    length, width = float(np.ptp(along)) + 1, float(np.ptp(across)) + 1
+    confidence = max(flaw.confidence for flaw in members)
+    largest_pore, relevant = None, True
+    if kind is not Kind.PORE:
+        # A winding line's width is its own, not that of the band in which it winds.
+        width = min(width, len(points) / len(np.unique(along.round())))
+    else:
+        largest_pore = max(map(diameter, members)) * step
+        if len(members) == 1:
+            length, width = largest_pore / step, width * largest_pore / step / length
+            relevant = round(largest_pore * mm_per_px, 2) >= relevant_pore_mm if mm_per_px else confidence >= _CONFIDENT
+    offsets, _ = seam.across(points[:: -(-len(points) // 12)])
+    rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+    return Indication(
+        number=0,
+        kind=kind,
+        iso_6520=code,
+        confidence=round(min(confidence, 0.999), 3),
+        relevant=relevant,
+        box=Box(*cv2.boundingRect(_in_original(seam, rims.reshape(-1, 2)))),
+        outlines=polygons(seam, mask, corner, 0.6),
+        length_px=round(length * step, 2),
+        width_px=round(width * step, 2),
+        area_px=round(len(points) * step**2, 1),
+        largest_pore_px=largest_pore and round(largest_pore, 2),
+        along_px=round(float(corner[0]) * step, 1),
+        across_px=round(float(np.median(offsets)) * step, 1),
+        mm_per_px=mm_per_px,
+        shape=shape_of(mask, seam.picture[points[:, 1], points[:, 0]]),
+    )
+
+
+def _in_original(seam: Seam, points: Floats) -> Floats:
+    last = np.array(seam.original.shape[::-1]) - 1
+    inside: Floats = np.clip(seam.view.to_source(points).round(), 0, last).astype(np.int32)
+    return inside

@@ -1,0 +1,117 @@
+"""From the outliner's maps to things that might be flaws. The pieces of one broken line become one proposal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from weldwatch.domain import Kind
+from weldwatch.imaging.arrays import Floats, Mask, blur, disc, hysteresis, softmax
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
+from weldwatch.inspection.outlining import FlawMaps
+from weldwatch.models.labels import OUTLINE_KINDS
+from weldwatch.models.manifest import Thresholds
+
+_PORE = OUTLINE_KINDS.index(Kind.PORE)
+_LEAST_PIXELS = 5
+_TOUCHING_MM = 1.2
+# A line that comes and goes along the seam is one flaw across gaps up to this.
+_GAP_ALONG_MM = 8.0
+_GAP_ACROSS_MM = 0.5
+
+
+class Family(Enum):
+    PLANAR = (Kind.CRACK, Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION)
+    SLAG = (Kind.SLAG,)
+    UNDERCUT = (Kind.UNDERCUT,)
+    PORE = (Kind.PORE,)
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    family: Family
+    points: Floats
+    """Its pixels as (x, y) in the seam's view."""
+    chances: Floats
+    """The outliner's word on each of them."""
+    kinds: dict[Kind, float]
+    """The outliner's word on the whole outline."""
+
+    @cached_property
+    def axes(self) -> tuple[Floats, Floats]:
+        """Each pixel's position along and across the outline's own long axis."""
+        centred = self.points - self.points.mean(axis=0)
+        along, across = (centred @ direction for direction in principal_axes(centred))
+        return along, across
+
+    @property
+    def length_mm(self) -> float:
+        return (float(np.ptp(self.axes[0])) + 1) * OUTLINE_MM_PER_PX
+
+
+def principal_axes(centred: Floats) -> Floats:
+    """Two unit vectors, the long direction first."""
+    return np.linalg.eigh(centred.T @ centred)[1].T[::-1]
+
+
+def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
+    flaw = hysteresis(maps.chance, thresholds.outline, thresholds.proposal)
+    if not flaw.any():
+        return []
+    round_ = _pore_pixels(maps, flaw)
+    proposals = [_proposal(maps, points, Family.PORE) for points in _pieces(flaw & round_)]
+    pieces = [_proposal(maps, points) for points in _pieces(flaw & ~round_)]
+    for family in (Family.PLANAR, Family.SLAG, Family.UNDERCUT):
+        lines = _join([piece for piece in pieces if piece.family is family], flaw.shape, family)
+        proposals += [_proposal(maps, points, family) for points in lines]
+    return proposals
+
+
+def _pore_pixels(maps: FlawMaps, flaw: Mask) -> Mask:
+    """A pore on a crack is told from it here, so that both are reported."""
+    rows, columns = np.nonzero(flaw)
+    vote = np.zeros(flaw.shape, np.float32)
+    vote[rows, columns] = softmax(maps.kind_logits[rows // 2, columns // 2])[:, _PORE] - 0.5
+    return blur(vote * maps.chance, 2.0) > 0
+
+
+def _pieces(mask: Mask) -> Iterator[Floats]:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    for label, (x, y, width, height, area) in enumerate(stats.tolist()):
+        if label and area >= _LEAST_PIXELS:
+            yield np.argwhere(labels[y : y + height, x : x + width] == label)[:, ::-1] + (x, y)
+
+
+def _proposal(maps: FlawMaps, points: Floats, family: Family | None = None) -> Proposal:
+    x, y = points.T
+    chances = maps.chance[y, x]
+    shares = np.average(softmax(maps.kind_logits[y // 2, x // 2]), axis=0, weights=chances)
+    kinds = dict(zip(OUTLINE_KINDS, shares.tolist(), strict=True))
+    if family is None:
+        # A planar flaw under another name is the costlier mistake, so it wins a near tie.
+        support = {each: sum(kinds[kind] for kind in each.value) for each in Family if each is not Family.PORE}
+        support[Family.PLANAR] *= 1.5
+        family = max(support, key=support.__getitem__)
+    return Proposal(family, points, chances, kinds)
+
+
+def _join(pieces: list[Proposal], shape: tuple[int, ...], family: Family) -> list[Floats]:
+    """Pieces join when they nearly touch, or when both run along the seam on one line."""
+    if len(pieces) < 2:
+        return [piece.points for piece in pieces]
+    every, lengthwise = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
+    for piece in pieces:
+        x, y = piece.points.T
+        every[y, x] = 1
+        if family is not Family.SLAG and np.ptp(x) > 2 * np.ptp(y):
+            lengthwise[y, x] = 1
+    gap = np.ones((round(_GAP_ACROSS_MM / OUTLINE_MM_PER_PX), round(_GAP_ALONG_MM / OUTLINE_MM_PER_PX)), np.uint8)
+    reach = cv2.dilate(every, disc(_TOUCHING_MM / 2 / OUTLINE_MM_PER_PX)) | cv2.dilate(lengthwise, gap)
+    labels = cv2.connectedComponents(reach)[1]
+    groups: dict[int, list[Floats]] = {}
+    for piece in pieces:
+        groups.setdefault(int(labels[piece.points[0, 1], piece.points[0, 0]]), []).append(piece.points)
+    return [np.concatenate(group) for group in groups.values()]

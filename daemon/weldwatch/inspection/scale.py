@@ -1,0 +1,25 @@
+"""The size of a pixel. A guess may steer the resampling, but never becomes a reported size."""
+
+import numpy as np
+
+from weldwatch.domain import FilmHints, Scale, ScaleSource
+from weldwatch.inspection.locate import Strip
+
+_TYPICAL_BEAD_MM = 16.0
+_FINEST_GUESS = 0.012
+# Two films in one frame lie at one distance. Widths further apart than this are different film sizes.
+_SAME_WIDTH = 1.05
+
+
+def known_scale(hints: FilmHints, from_metadata: float | None, strips: list[Strip]) -> Scale | None:
+    """What a person gave comes before what the file says."""
+    if hints.scale:
+        return hints.scale
+    widths = [strip.film_width_px for strip in strips if strip.film_width_px]
+    if hints.film_width_mm and widths and max(widths) < _SAME_WIDTH * min(widths):
+        return Scale(mm_per_px=round(hints.film_width_mm / float(np.mean(widths)), 6), source=ScaleSource.FILM_WIDTH)
+    return Scale(mm_per_px=from_metadata, source=ScaleSource.METADATA) if from_metadata else None
+
+
+def working_scale(scale: Scale | None, strip: Strip) -> float:
+    return scale.mm_per_px if scale else max(_TYPICAL_BEAD_MM / strip.bead_width_px, _FINEST_GUESS)

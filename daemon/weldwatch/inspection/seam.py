@@ -1,0 +1,101 @@
+"""The part of a film that is inspected, at the outliner's scale."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, disc
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
+from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
+from weldwatch.imaging.view import View
+from weldwatch.inspection.locate import Strip
+
+HEAT_AFFECTED_MM = 4.0
+_CONTEXT_MM = 1.5
+# A film's cut edge and the glare along it look like a crack.
+_FILM_EDGE_MM = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seam:
+    """Every array is in `view`, which runs along the weld. Lengths in it are OUTLINE_MM_PER_PX a pixel."""
+
+    strip: Strip
+    original: Pixels
+    view: View
+    picture: Floats
+    grain: Floats
+    bead: Mask
+    inspected: Mask
+
+    @classmethod
+    def cut(cls, original: Pixels, strip: Strip, mm_per_px: float) -> "Seam":
+        coarse_mm = strip.view.step * mm_per_px
+        zone = _zone(strip, coarse_mm)
+        x, y, width, height = cv2.boundingRect(zone.astype(np.uint8))
+        context = round(_CONTEXT_MM / coarse_mm)
+        top, bottom = max(y - context, 0), min(y + height + context, len(zone))
+        view = View.around(
+            strip.view.window(x, top, width, bottom - top).corners,
+            OUTLINE_MM_PER_PX / mm_per_px,
+            strip.view.angle,
+        )
+        picture = strip.levels(view, original)
+        on_film = cv2.distanceTransform(strip.film.astype(np.uint8), cv2.DIST_L2, 3) * coarse_mm
+        inspected = zone & (on_film > _FILM_EDGE_MM + coarse_mm / 2) & ~_clear_markers(strip, coarse_mm)
+        bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
+        return cls(
+            strip=strip,
+            original=original,
+            view=view,
+            picture=picture,
+            grain=local_grain(picture),
+            bead=bead,
+            inspected=inspected,
+        )
+
+    def tile(self, point: Floats) -> Floats:
+        """The classifier's tile around a point of the view, cut from the original."""
+        step = self.view.step * TILE_MM_PER_PX / OUTLINE_MM_PER_PX
+        window = View.centred(self.view.to_source(point), step, self.view.angle, TILE_PX, TILE_PX)
+        return self.strip.levels(window, self.original)
+
+    def across(self, points: Floats) -> tuple[Floats, float]:
+        """Each point's signed distance from the middle of the nearest bead, and half that bead's width."""
+        half_width = self.strip.bead_width_px / self.view.step / 2
+        offsets, halves = [], []
+        for x, y in points.tolist():
+            column = self.bead[:, round(x)]
+            column = column if column.any() else self.inspected[:, round(x)]
+            runs = np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2)
+            top, bottom = min(
+                runs, key=lambda run: max(run[0] - y, y - run[1]), default=(y - half_width, y + half_width)
+            )
+            offsets.append(y - (top + bottom - 1) / 2)
+            halves.append((bottom - top) / 2)
+        return np.array(offsets), float(np.median(halves))
+
+
+def _zone(strip: Strip, coarse_mm: float) -> Mask:
+    """The bead and its heat-affected zone. Where the trace stops short of the film's end, the band goes on."""
+    bead = strip.bead.copy()
+    reach = max(2, round(strip.bead_width_px / strip.view.step))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(bead.astype(np.uint8))
+    for label in range(1, count):
+        x, width = stats[label, cv2.CC_STAT_LEFT], stats[label, cv2.CC_STAT_WIDTH]
+        if width > stats[label, cv2.CC_STAT_HEIGHT]:
+            piece, tip = labels[:, x : x + width] == label, min(reach, width)
+            bead[:, : x + tip] |= piece[:, :tip].any(axis=1, keepdims=True)
+            bead[:, x + width - tip :] |= piece[:, -tip:].any(axis=1, keepdims=True)
+    distance = cv2.distanceTransform((~bead).astype(np.uint8), cv2.DIST_L2, 3)
+    zone: Mask = (distance * coarse_mm <= HEAT_AFFECTED_MM) & strip.film
+    return zone
+
+
+def _clear_markers(strip: Strip, coarse_mm: float) -> Mask:
+    """Markers that lie largely off the bead. One that lies on it might be a flaw mistaken for a pen mark."""
+    count, labels = cv2.connectedComponents(strip.markers.astype(np.uint8))
+    off_bead = np.bincount(labels[~strip.bead], minlength=count) > 0.4 * np.bincount(labels.ravel(), minlength=count)
+    off_bead[0] = False
+    return cv2.dilate(off_bead[labels].astype(np.uint8), disc(0.8 / coarse_mm)) > 0

@@ -1,0 +1,104 @@
+"""A model is a folder: three weights files, and a manifest that says how they were made and how to use them."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from weldwatch.domain import ModelStamp
+from weldwatch.errors import ModelError
+
+SHIPPED_MODEL = Path(__file__).parent / "shipped"
+MANIFEST_FILE = "manifest.json"
+NETWORKS = ("locator", "outliner", "classifier")
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Thresholds(_Strict):
+    outline: float = Field(default=0.25, gt=0, lt=1, description="Pixels above this belong to an outline.")
+    proposal: float = Field(default=0.4, gt=0, lt=1, description="An outline must reach this somewhere.")
+    crack: float = Field(default=0.5, gt=0, lt=1, description="The least confidence at which a crack is kept.")
+    lack: float = Field(default=0.5, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
+    pore: float = Field(default=0.5, gt=0, lt=1)
+    other: float = Field(default=0.5, gt=0, lt=1, description="Likewise for slag and undercut.")
+    crack_name: float = Field(default=0.5, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
+
+
+class Calibration(_Strict):
+    """Logistic models, each a weight for every named clue."""
+
+    line_is_flaw: dict[str, float]
+    pore_is_flaw: dict[str, float]
+    line_is_crack: dict[str, float]
+
+
+class Training(_Strict):
+    start: str
+    """The weights that it started from."""
+    films: tuple[str, ...]
+    validation_films: tuple[str, ...] = ()
+    validation_accuracy: float | None = None
+    steps: dict[str, int]
+    seed: int
+
+
+class Manifest(_Strict):
+    format: Literal[1] = 1
+    name: str
+    classes: tuple[str, ...]
+    tile_px: int
+    tile_mm_per_px: float
+    outline_mm_per_px: float
+    normalisation: str
+    thresholds: Thresholds
+    calibration: Calibration
+    training: Training
+    sha256: dict[str, str]
+    """By network."""
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def stamp(self) -> ModelStamp:
+        """The checksum is the manifest's, so it covers the weights and everything else that decides a result."""
+        digest = hashlib.sha256(self.manifest.model_dump_json().encode()).hexdigest()
+        return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=self.manifest.thresholds.model_dump())
+
+
+def weights_file(folder: Path, network: str) -> Path:
+    return folder / f"{network}.safetensors"
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    digests = {}
+    for network in NETWORKS:
+        with weights_file(folder, network).open("rb") as file:
+            digests[network] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def read_model(folder: Path | None) -> Model:
+    """The shipped model when `folder` is None. Weights that differ from the manifest's checksums are refused."""
+    folder = folder or SHIPPED_MODEL
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_text(encoding="utf-8-sig"))
+        found = checksums(folder)
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename}: a model is a folder made by `weldwatch train`") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise ModelError(f"{folder / MANIFEST_FILE} is not a valid manifest: {where} {first['msg']}") from None
+    for network, digest in found.items():
+        if manifest.sha256.get(network) != digest:
+            raise ModelError(f"{weights_file(folder, network)} has the wrong checksum: install or copy it again")
+    return Model(folder, manifest)
