@@ -21,17 +21,38 @@ def upgrade() -> None:
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.String(length=64), nullable=False),
         sa.Column("imported_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_weld_logs")),
         sa.UniqueConstraint("path", name=op.f("uq_weld_logs_path")),
     )
     op.create_table(
+        "welds",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("project_key", sa.Text(), nullable=False),
+        sa.Column("line_key", sa.Text(), nullable=False),
+        sa.Column("joint_key", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=True),
+        sa.Column("line", sa.Text(), nullable=True),
+        sa.Column("joint", sa.Text(), nullable=False),
+        sa.Column("welders", sa.JSON(), nullable=False),
+        sa.Column("repairs", sa.JSON(), nullable=False),
+        sa.Column("thickness_mm", sa.Float(), nullable=True),
+        sa.Column("diameter", sa.Text(), nullable=True),
+        sa.Column("length_mm", sa.Float(), nullable=True),
+        sa.Column("width_mm", sa.Float(), nullable=True),
+        sa.Column("material", sa.Text(), nullable=True),
+        sa.Column("process", sa.Text(), nullable=True),
+        sa.Column("wps", sa.Text(), nullable=True),
+        sa.Column("welded_on", sa.Date(), nullable=True),
+        sa.Column("code", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_welds")),
+    )
+    op.create_index(
+        op.f("ix_welds_joint_key_line_key_project_key"), "welds", ["joint_key", "line_key", "project_key"], unique=True
+    )
+    op.create_table(
         "assessments",
-        sa.Column(
-            "film_id",
-            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
-            autoincrement=False,
-            nullable=False,
-        ),
+        sa.Column("film_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
         sa.Column("inspection_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("digitized_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("search_name", sa.Text(), nullable=False),
@@ -48,6 +69,7 @@ def upgrade() -> None:
         sa.Column("is_reshoot", sa.Boolean(), nullable=False),
         sa.Column("identified_by", sa.String(length=16), nullable=True),
         sa.Column("unmatched", sa.Text(), nullable=True),
+        sa.Column("candidates", sa.Text(), nullable=False),
         sa.Column("welders", sa.JSON(), nullable=False),
         sa.Column("welder_keys", sa.Text(), nullable=False),
         sa.Column("thickness_mm", sa.Float(), nullable=True),
@@ -65,6 +87,7 @@ def upgrade() -> None:
         sa.Column("unreviewed", sa.Integer(), nullable=False),
         sa.Column("confirmed", sa.Integer(), nullable=False),
         sa.Column("exceeding", sa.Integer(), nullable=False),
+        sa.Column("settled", sa.Boolean(), nullable=False),
         sa.Column("traits", sa.Integer(), nullable=False),
         sa.Column("min_confidence", sa.Float(), nullable=True),
         sa.Column("max_confidence", sa.Float(), nullable=True),
@@ -82,6 +105,9 @@ def upgrade() -> None:
         "assessments",
         ["joint_key", "line_key", "project_key"],
         unique=False,
+    )
+    op.create_index(
+        "ix_assessments_queue", "assessments", ["settled", "status", "urgency", "digitized_at", "film_id"], unique=False
     )
     op.create_index(
         "ix_assessments_search",
@@ -103,9 +129,6 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(op.f("ix_assessments_stale"), "assessments", ["stale"], unique=False)
-    op.create_index(
-        op.f("ix_assessments_urgency_digitized_at"), "assessments", ["urgency", "digitized_at"], unique=False
-    )
     op.create_table(
         "film_welders",
         sa.Column("film_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -116,39 +139,9 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_film_welders_welder_key"), "film_welders", ["welder_key"], unique=False)
     op.create_table(
-        "welds",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("log_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("current", sa.Boolean(), nullable=False),
-        sa.Column("project_key", sa.Text(), nullable=False),
-        sa.Column("line_key", sa.Text(), nullable=False),
-        sa.Column("joint_key", sa.Text(), nullable=False),
-        sa.Column("project", sa.Text(), nullable=True),
-        sa.Column("line", sa.Text(), nullable=True),
-        sa.Column("joint", sa.Text(), nullable=False),
-        sa.Column("welders", sa.JSON(), nullable=False),
-        sa.Column("repairs", sa.JSON(), nullable=False),
-        sa.Column("thickness_mm", sa.Float(), nullable=True),
-        sa.Column("diameter", sa.Text(), nullable=True),
-        sa.Column("length_mm", sa.Float(), nullable=True),
-        sa.Column("width_mm", sa.Float(), nullable=True),
-        sa.Column("material", sa.Text(), nullable=True),
-        sa.Column("process", sa.Text(), nullable=True),
-        sa.Column("wps", sa.Text(), nullable=True),
-        sa.Column("welded_on", sa.Date(), nullable=True),
-        sa.Column("code", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["log_id"], ["weld_logs.id"], name=op.f("fk_welds_log_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_welds")),
-    )
-    op.create_index(op.f("ix_welds_joint_key"), "welds", ["joint_key"], unique=False)
-    op.create_index(op.f("ix_welds_log_id"), "welds", ["log_id"], unique=False)
-    op.create_table(
         "findings",
         sa.Column(
-            "indication_id",
-            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
-            autoincrement=False,
-            nullable=False,
+            "indication_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
         ),
         sa.Column("film_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -167,9 +160,7 @@ def upgrade() -> None:
         sa.Column("unit", sa.String(length=4), nullable=True),
         sa.Column("note", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_findings_film_id")),
-        sa.ForeignKeyConstraint(
-            ["indication_id"], ["indications.id"], name=op.f("fk_findings_indication_id")
-        ),
+        sa.ForeignKeyConstraint(["indication_id"], ["indications.id"], name=op.f("fk_findings_indication_id")),
         sa.PrimaryKeyConstraint("indication_id", name=op.f("pk_findings")),
     )
     op.create_index(

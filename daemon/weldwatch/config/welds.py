@@ -1,36 +1,59 @@
 """Film identity, weld logs and acceptance."""
 
-from enum import StrEnum
+import codecs
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from weldwatch.welds.dates import DateOrder
+from weldwatch.welds.headings import LogField
+from weldwatch.welds.patterns import compile_pattern
 
 
-class DateOrder(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
+def _pattern(text: str) -> str:
+    compile_pattern(text)
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding: write it as cp1250 or utf-8") from None
+
+
+_ONE_OR_MORE = BeforeValidator(lambda value: (value,) if isinstance(value, str | Path) else value)
+NamePatterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _ONE_OR_MORE]
 
 
 class WeldSettings(BaseModel):
-    name_patterns: tuple[str, ...] = Field(
+    name_patterns: NamePatterns = Field(
         default=(),
-        description='How a path names its weld, as in ["{line}/{joint}_{segment}"]. The first that fits wins.',
+        examples=[["{line}/{joint}_{segment}"]],
+        description="Where a film's path names its weld. The first pattern that fits is used.",
     )
-    weld_logs: tuple[Path, ...] = Field(
+    weld_logs: Annotated[tuple[Path, ...], _ONE_OR_MORE] = Field(
         default=(), description="Weld logs (CSV or XLSX) that the daemon reads again whenever they change."
     )
-    weld_log_columns: dict[str, str] = Field(
+    weld_log_columns: dict[str, LogField] = Field(
         default={}, description='Headings that are not recognised, as in { "Naht" = "joint" }.'
     )
-    weld_log_encoding: str = Field(
-        default="utf-8", description="Encoding of weld logs saved as CSV, such as cp1252."
+    weld_log_encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
+        default=None,
+        examples=["cp1250"],
+        description="Encoding of CSV weld logs, if it is not UTF-8, UTF-16 or Windows-1252.",
     )
     date_order: DateOrder | None = Field(
-        default=None, description="How to read 03/04/2026: dmy or mdy. Without it, such a date is refused."
+        default=None,
+        examples=["dmy"],
+        description="How to read 03/04/2026: dmy or mdy. Without it, such a date is refused.",
     )
     acceptance_code: str | None = Field(
-        default=None, description='Code for welds whose log row names none, such as "ISO 5817 B".'
+        default=None, examples=["ISO 5817 B"], description="Code for welds whose log row names none."
     )
     acceptance_tables: Path | None = Field(
-        default=None, description="Folder of the lab's own acceptance tables, which add to or replace ours."
+        default=None,
+        examples=["/etc/weldwatch/acceptance"],
+        description="Folder of the lab's own acceptance tables, which add to or replace ours.",
     )

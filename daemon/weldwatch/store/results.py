@@ -2,13 +2,15 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection, insert, update
 
 from weldwatch import __version__
-from weldwatch.domain import Indication, Inspection
+from weldwatch.domain import Inspection
+from weldwatch.store.indications import indication_values
+from weldwatch.store.reviews import carry_decisions
 from weldwatch.store.tables.results import indications, inspections
+from weldwatch.store.welds import refresh_film
 
 
 def record_inspection(
@@ -19,7 +21,7 @@ def record_inspection(
     pictures_key: str | None,
     at: datetime,
 ) -> int:
-    """Adds the film's new current result inside the caller's transaction, and returns its ID."""
+    """Adds the film's new current result, with its joint and advice, inside the caller's transaction."""
     connection.execute(update(inspections).where(inspections.c.film_id == film_id).values(current=False))
     scale = inspection.scale
     inspection_id: int = connection.execute(
@@ -46,12 +48,8 @@ def record_inspection(
     ).scalar_one()
     if inspection.indications:
         connection.execute(
-            insert(indications), [_row(inspection_id, each) for each in inspection.indications]
+            insert(indications), [indication_values(inspection_id, each) for each in inspection.indications]
         )
+    carry_decisions(connection, film_id, inspection_id)
+    refresh_film(connection, film_id)
     return inspection_id
-
-
-def _row(inspection_id: int, indication: Indication) -> dict[str, Any]:
-    row = asdict(indication) | indication.box._asdict() | {"inspection_id": inspection_id}
-    del row["box"]
-    return row

@@ -2,7 +2,13 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator
+from functools import lru_cache
+
+# Both forms of a name go into indexes, whose rows PostgreSQL keeps short.
+_LONGEST_SEARCH_NAME = 300
+_LONGEST_KEY = 48
 
 # A point between digits stays inside its token, so that joint 1.5 is not joint 1.
 _TOKEN = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")
@@ -15,12 +21,15 @@ _SUFFIX_TOKEN = re.compile(rf"(?<![^\W_])(?:{_STEP})+(?![^\W_])", re.IGNORECASE)
 
 def search_name(text: str) -> str:
     """Text as a search compares it, the same on every database and for either Unicode form."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", text).casefold()[-_LONGEST_SEARCH_NAME:]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str | None) -> str:
     """The same for J-14, j14 and "J 14". Empty for no name."""
-    return _LETTER_THEN_DIGIT.sub("-", "-".join(_TOKEN.findall(search_name(name or ""))))
+    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", name or "").casefold())
+    key = _LETTER_THEN_DIGIT.sub("-", "-".join(tokens))
+    return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}~{zlib.crc32(key.encode()):x}"
 
 
 def leading_names(stem: str) -> Iterator[tuple[str, str]]:

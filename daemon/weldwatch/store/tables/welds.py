@@ -21,19 +21,17 @@ weld_logs = Table(
     # Of the file and the options that it was read with.
     Column("fingerprint", String(64), nullable=False),
     Column("imported_at", UtcTime, nullable=False),
+    Column("content", JSON, nullable=False),
 )
 
-# One row a joint in each log. A `_key` is a name without its case and punctuation; empty if there is none.
+# All logs merged, one row a joint. A `_key` is a name without its case and punctuation, or empty.
 welds = Table(
     "welds",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("log_id", Id, ForeignKey("weld_logs.id"), nullable=False, index=True),
-    # False where a log that was imported later has the same joint.
-    Column("current", Boolean, nullable=False),
     Column("project_key", Text, nullable=False),
     Column("line_key", Text, nullable=False),
-    Column("joint_key", Text, nullable=False, index=True),
+    Column("joint_key", Text, nullable=False),
     Column("project", Text),
     Column("line", Text),
     Column("joint", Text, nullable=False),
@@ -49,9 +47,10 @@ welds = Table(
     Column("wps", Text),
     Column("welded_on", Date),
     Column("code", Text),
+    Index(None, "joint_key", "line_key", "project_key", unique=True),
 )
 
-# The three tables below are derived, by `store.welds.refresh_films`, from the ledger, the current
+# The three tables below are derived, by `store.welds.refresh_film`, from the ledger, the current
 # inspection, the reviews, the weld log and the practice.
 assessments = Table(
     "assessments",
@@ -75,6 +74,8 @@ assessments = Table(
     Column("identified_by", String(16)),
     # Why the film has no row in the weld log. Null if it has one.
     Column("unmatched", Text),
+    # The keys of the joints that it might show, so that a change to the log finds it.
+    Column("candidates", Text, nullable=False),
     Column("welders", JSON, nullable=False),
     # As in "|w-07|w-12|".
     Column("welder_keys", Text, nullable=False),
@@ -95,6 +96,7 @@ assessments = Table(
     Column("unreviewed", Integer, nullable=False),
     Column("confirmed", Integer, nullable=False),
     Column("exceeding", Integer, nullable=False),
+    Column("settled", Boolean, nullable=False),
     # A summary of the film's findings, with which a search passes over most films unopened.
     Column("traits", Integer, nullable=False),
     Column("min_confidence", Float),
@@ -107,7 +109,7 @@ assessments = Table(
     # When a refresh last gave another result.
     Column("changed_at", UtcTime, nullable=False, index=True),
     Index(None, "joint_key", "line_key", "project_key"),
-    Index(None, "urgency", "digitized_at"),
+    Index("ix_assessments_queue", "settled", "status", "urgency", "digitized_at", "film_id"),
     # Holds all that a search tests, in the order that it lists.
     Index(
         "ix_assessments_search",

@@ -1,0 +1,151 @@
+"""Applies an acceptance table to the flaws in one picture."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
+from weldwatch.acceptance.codes import Code, FlawType, Measure, Rule
+from weldwatch.acceptance.windows import chains, worst_sums
+from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
+
+ELONGATED_RATIO = 3
+_PORE_TYPES = {
+    ISO_PORE_CLUSTER: FlawType.PORE_CLUSTER,
+    ISO_PORE_LINE: FlawType.PORE_LINE,
+    ISO_ELONGATED_CAVITY: FlawType.ELONGATED_CAVITY,
+}
+_GROUPS = (FlawType.PORE_CLUSTER, FlawType.PORE_LINE)
+
+
+def judge(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
+    """For each flaw, the ruling that decides: the most serious, then the one nearest its limit."""
+    types = [_type_of(flaw) for flaw in flaws]
+    rulings: list[list[Ruling]] = [[] for _ in flaws]
+    for rule in code.rules:
+        chosen = [i for i, each in enumerate(types) if each in rule.flaws and _covers(rule, flaws, i)]
+        if chosen and _fits_weld(rule, seam):
+            for index, measured in _measure(rule, [flaws[i] for i in chosen], seam):
+                if ruling := _rule_on(rule, measured, seam, code.near_limit_percent):
+                    rulings[chosen[index]].append(ruling)
+    no_rule = Ruling(advice=Advice.NEEDS_PERSON, rule="No rule", note=f"{code.name} has none for this flaw")
+    return [min(each, key=_seriousness, default=no_rule) for each in rulings]
+
+
+def pore_limit(code: Code, thickness: float) -> float | None:
+    """The smallest diameter that the table may refuse in a single pore."""
+    seam = Seam(thickness=thickness, pixel=0)
+    limits = [
+        _limit(rule, seam)
+        for rule in code.rules
+        if FlawType.PORE in rule.flaws
+        and rule.measure in (Measure.DIAMETER, Measure.NONE_PERMITTED)
+        and _fits_weld(rule, seam)
+    ]
+    return min(limits, default=None)
+
+
+def _type_of(flaw: Flaw) -> FlawType:
+    return _PORE_TYPES.get(flaw.iso_6520, FlawType.PORE) if flaw.kind is Kind.PORE else FlawType(flaw.kind)
+
+
+def _fits_weld(rule: Rule, seam: Seam) -> bool:
+    thickness_fits = (rule.thickness_over or 0) < seam.thickness <= (rule.thickness_up_to or math.inf)
+    return thickness_fits and (seam.weld_length or seam.length_shown) < (rule.weld_shorter_than or math.inf)
+
+
+def _covers(rule: Rule, flaws: Sequence[Flaw], index: int) -> bool:
+    flaw = flaws[index]
+    is_group = _type_of(flaw) in _GROUPS
+    is_elongated = not is_group and round(flaw.length - ELONGATED_RATIO * flaw.width, 6) > 0
+    if rule.shape and is_elongated != (rule.shape == "elongated"):
+        return False
+
+    def has_neighbour(within: float) -> bool:
+        return is_group or any(i != index and _gap(flaw, other) < within for i, other in enumerate(flaws))
+
+    if rule.nearest_at_least and has_neighbour(rule.nearest_at_least):
+        return False
+    return not rule.nearest_under or has_neighbour(rule.nearest_under)
+
+
+def _gap(one: Flaw, other: Flaw) -> float:
+    along = max(one.along - other.along - other.length, other.along - one.along - one.length, 0)
+    across = max(abs(one.across - other.across) - (one.width + other.width) / 2, 0)
+    return round(math.hypot(along, across), 6)
+
+
+def _measure(rule: Rule, flaws: Sequence[Flaw], seam: Seam) -> Iterator[tuple[int, float | None]]:
+    if rule.measure not in (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT):
+        yield from enumerate(_size(rule.measure, flaw) for flaw in flaws)
+        return
+    window = rule.window or (rule.window_t or 0) * seam.thickness
+    everything = [list(range(len(flaws)))]
+    for group in chains(flaws, rule.gap_times_longest) if rule.gap_times_longest else everything:
+        members = [flaws[index] for index in group]
+        if rule.measure is Measure.AREA_PERCENT:
+            amounts = [100 * flaw.area / (window * (seam.weld_width or seam.thickness)) for flaw in members]
+        else:
+            amounts = [flaw.length for flaw in members]
+        sums = worst_sums(members, amounts, window) if window else [sum(amounts)] * len(members)
+        yield from zip(group, sums, strict=True)
+
+
+def _size(measure: Measure, flaw: Flaw) -> float | None:
+    if measure is Measure.NOT_MEASURABLE:
+        return None
+    if measure is Measure.WIDTH:
+        return flaw.width
+    if measure is Measure.DIAMETER and _type_of(flaw) in _GROUPS:
+        return flaw.largest_pore
+    if measure is Measure.DIAMETER and _type_of(flaw) is FlawType.PORE:
+        return flaw.largest_pore or flaw.length
+    return flaw.length
+
+
+def _limit(rule: Rule, seam: Seam) -> float:
+    limits = []
+    if rule.limit:
+        limits.append(rule.limit)
+    if rule.limit_t:
+        limits.append(rule.limit_t * seam.thickness)
+    if rule.limit_percent_of_weld:
+        limits.append(rule.limit_percent_of_weld / 100 * (seam.weld_length or seam.length_shown))
+    return round(min(limits, default=0.0), 2)
+
+
+def _rule_on(rule: Rule, measured: float | None, seam: Seam, near_percent: float) -> Ruling | None:
+    is_area = rule.measure is Measure.AREA_PERCENT
+    limit = _limit(rule, seam)
+    ruling = Ruling(
+        advice=Advice.NEEDS_PERSON,
+        rule=rule.name,
+        measured=None if measured is None else round(measured, 2),
+        limit=None if rule.measure is Measure.NOT_MEASURABLE else limit,
+        unit="%" if is_area else "mm",
+    )
+    if ruling.measured is None:
+        return replace(ruling, note=rule.ask_person or "not measurable on the picture")
+    if rule.measure is Measure.NONE_PERMITTED:
+        return replace(ruling, advice=Advice.EXCEEDS)
+
+    margin = round(max(limit * near_percent / 100, 0 if is_area else seam.pixel), 6)
+    excess = round(ruling.measured - limit, 6)
+    is_within = excess <= -margin
+    # Both stand-ins err on the strict side, so they can clear a flaw but not condemn it.
+    if (rule.limit_percent_of_weld or rule.weld_shorter_than) and seam.weld_length is None:
+        unknown = "the weld's length is not logged"
+        return None if is_within else replace(ruling, limit=None, note=unknown)
+    if is_area and seam.weld_width is None and not is_within:
+        return replace(ruling, note="the weld's width is not logged, so its thickness stands in")
+    if is_within:
+        return replace(ruling, note=rule.ask_person) if rule.ask_person else replace(ruling, advice=Advice.WITHIN)
+    if excess >= margin:
+        return replace(ruling, advice=Advice.EXCEEDS)
+    return replace(ruling, note="near the limit")
+
+
+def _seriousness(ruling: Ruling) -> tuple[int, float]:
+    if ruling.measured is None or ruling.limit is None:
+        return ruling.advice.rank, 0.0
+    return ruling.advice.rank, -ruling.measured / ruling.limit if ruling.limit else -math.inf

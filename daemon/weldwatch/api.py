@@ -1,0 +1,99 @@
+"""The history of films and indications, for Python programs. It only reads.
+
+with History.open(data="/var/lib/weldwatch") as history:
+    for row in history.indications(HistoryFilter(kinds=(Kind.CRACK,), since=history.period("7d").start)):
+        print(row.film.joint, row.length_mm)
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from weldwatch.acceptance.advice import Advice, Ruling
+from weldwatch.config import Settings, load_settings
+from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.shifts import Period
+from weldwatch.store.database import open_database
+from weldwatch.store.history import (
+    FilmRow,
+    GroupBy,
+    GroupRow,
+    HistoryFilter,
+    IndicationRow,
+    JointHistory,
+    ReviewState,
+    group_indications,
+    iter_films,
+    iter_indications,
+    joint_history,
+    welds_without_films,
+)
+from weldwatch.store.history.periods import read_period
+from weldwatch.welds.weld import Weld
+
+__all__ = [
+    "Advice",
+    "Disposition",
+    "FileState",
+    "FilmRow",
+    "GroupBy",
+    "GroupRow",
+    "History",
+    "HistoryFilter",
+    "IndicationRow",
+    "JointHistory",
+    "Kind",
+    "ReviewState",
+    "Ruling",
+    "Status",
+    "Weld",
+]
+
+_EVERYTHING = HistoryFilter()
+
+
+class History:
+    def __init__(self, settings: Settings) -> None:
+        """Raises StoreError if there are no records where the settings point."""
+        self.settings = settings
+        self.calendar = settings.calendar
+        self._database = open_database(settings, create=False)
+
+    @classmethod
+    def open(cls, *, data: str | Path | None = None, config: str | Path | None = None) -> Self:
+        """Finds the records as the options --data and --config do."""
+        return cls(load_settings(Path(config) if config else None, data=data))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.dispose()
+
+    def period(self, text: str) -> Period:
+        """A date as people type it, such as "7d", "yesterday" or "2026-03"."""
+        return read_period(text, self.calendar, order=self.settings.date_order)
+
+    def films(self, where: HistoryFilter = _EVERYTHING) -> Iterator[FilmRow]:
+        """Newest first, read as they are needed."""
+        return iter_films(self._database, where, self.calendar)
+
+    def indications(self, where: HistoryFilter = _EVERYTHING) -> Iterator[IndicationRow]:
+        """Newest film first, read as they are needed."""
+        return iter_indications(self._database, where, self.calendar)
+
+    def groups(self, by: GroupBy, where: HistoryFilter = _EVERYTHING) -> list[GroupRow]:
+        with self._database.snapshot() as connection:
+            return group_indications(connection, where, GroupBy(by), self.calendar)
+
+    def joint(self, name: str, *, line: str | None = None, project: str | None = None) -> list[JointHistory]:
+        """One history for each line that has a joint of this name."""
+        with self._database.snapshot() as connection:
+            return joint_history(connection, name, line=line, project=project)
+
+    def welds_without_films(self) -> list[Weld]:
+        with self._database.connect() as connection:
+            return welds_without_films(connection)

@@ -1,0 +1,125 @@
+"""Turns a filter into SQL.
+
+A search walks one index of films, newest first, and stops when its page is full. That index holds a
+summary of each film's indications, so even a search that finds nothing opens few of them.
+"""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Column, ColumnElement, Select, false, literal_column, or_, select, true
+
+from weldwatch.domain import FileState
+from weldwatch.store.history.filters import HistoryFilter
+from weldwatch.store.history.traits import RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.welds import assessments, findings
+from weldwatch.welds.names import name_key, search_name, split_joint
+
+Tests = list[ColumnElement[bool]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Walk:
+    """The columns that order the films, and what a film must pass but for its shift and its indications."""
+
+    film_id: Column[int]
+    digitized_at: Column[datetime]
+    tests: Tests
+
+
+def walk_for(where: HistoryFilter, *, with_indications: bool) -> Walk:
+    """Only the ledger knows files that wait or were ignored, so it is walked unless the filter needs more."""
+    tests = _assessment_tests(where)
+    if with_indications:
+        tests.append(assessments.c.max_confidence.is_not(None))
+    table, film_id = (assessments, assessments.c.film_id) if tests else (films, films.c.id)
+    ledger = [films.c.state.in_(where.states)] if where.states else []
+    if where.backlog is not None:
+        ledger.append(films.c.backlog == where.backlog)
+    if where.since:
+        tests.append(table.c.digitized_at >= where.since)
+    if where.until:
+        tests.append(table.c.digitized_at < where.until)
+    if where.film_ids:
+        tests.append(film_id.in_(where.film_ids))
+    if where.name:
+        tests.append(table.c.search_name.like(_like(where.name), escape="\\"))
+    if table is films:
+        tests += ledger
+    elif where.states and FileState.INSPECTED not in where.states:
+        tests.append(film_id.in_(select(films.c.id).where(*ledger)))
+    elif ledger:
+        tests.append(_probe(select(films.c.id).where(films.c.id == film_id, *ledger)))
+    return Walk(film_id=film_id, digitized_at=table.c.digitized_at, tests=tests)
+
+
+def finding_tests(where: HistoryFilter) -> Tests:
+    tests: Tests = [findings.c.relevant == true()] if where.relevant else []
+    for column, values in (("kind", where.kinds), ("advice", where.advice), ("review", where.reviews)):
+        if values:
+            tests.append(findings.c[column].in_(values))
+    for column, least, most in _ranges(where):
+        if least is not None:
+            tests.append(findings.c[column] >= least)
+        if most is not None:
+            tests.append(findings.c[column] <= most)
+    return tests
+
+
+def has_finding(tests: Tests) -> ColumnElement[bool]:
+    return _probe(select(findings.c.film_id).where(findings.c.film_id == assessments.c.film_id, *tests))
+
+
+def _probe(query: Select[int]) -> ColumnElement[bool]:
+    """Unlike EXISTS, this is never turned into a join that reads the whole other table first."""
+    return query.limit(literal_column("1")).correlate(assessments).scalar_subquery().is_not(None)
+
+
+def _assessment_tests(where: HistoryFilter) -> Tests:
+    relevant, unmatched = [RELEVANT] * where.relevant, [UNMATCHED] * where.unmatched
+    tests: Tests = [
+        assessments.c.traits.bitwise_and(trait_bits(any_of)) != 0
+        for any_of in (where.kinds, where.advice, where.reviews, where.dispositions, relevant, unmatched)
+        if any_of
+    ]
+    if where.statuses:
+        tests.append(assessments.c.status.in_(where.statuses))
+    for column, least, most in _ranges(where):
+        if least is not None:
+            tests.append(assessments.c[f"max_{column}"] >= least)
+        if most is not None:
+            tests.append(assessments.c[f"min_{column}"] <= most)
+    for column, names in (("project_key", where.projects), ("line_key", where.lines)):
+        if names:
+            tests.append(assessments.c[column].in_(_keys(names)))
+    if where.joints:
+        tests.append(or_(*map(_is_joint, where.joints)))
+    if where.welders:
+        lists = (f"%{welder_list([key])}%" for key in _keys(where.welders))
+        tests.append(or_(false(), *map(assessments.c.welder_keys.like, lists)))
+    return tests
+
+
+def _is_joint(name: str) -> ColumnElement[bool]:
+    """J-14 is all of that joint; J-14R1 only its first repair."""
+    joint, suffix = split_joint(name)
+    test = assessments.c.joint_key.in_(_keys((joint,)))
+    return test & (assessments.c.exposure == suffix) if suffix else test
+
+
+def _ranges(where: HistoryFilter) -> list[tuple[str, float | None, float | None]]:
+    return [
+        ("confidence", where.min_confidence, where.max_confidence),
+        ("length_mm", where.min_length_mm, where.max_length_mm),
+    ]
+
+
+def _keys(names: tuple[str, ...]) -> list[str]:
+    return [key for key in map(name_key, names) if key]
+
+
+def _like(name: str) -> str:
+    plain = re.sub(r"([\\%_])", r"\\\1", search_name(name))
+    return re.sub(r"\*+", "%", f"*{plain}*").replace("?", "_")

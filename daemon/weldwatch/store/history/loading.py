@@ -1,0 +1,141 @@
+"""Loads whole rows for films that have been chosen."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, func, select
+
+from weldwatch.acceptance.advice import Advice, Ruling
+from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
+from weldwatch.store.batches import batches
+from weldwatch.store.history.rows import FilmRow, IndicationRow, ReviewState
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import indications, inspections
+from weldwatch.store.tables.reviews import film_reviews, verdicts
+from weldwatch.store.tables.welds import assessments, findings
+
+_FROM_ELSEWHERE: dict[str, ColumnElement[Any]] = {
+    "machine_status": inspections.c.status,
+    "reason": func.coalesce(films.c.reason, inspections.c.reason),
+    "inspected_at": inspections.c.inspected_at,
+    "model_name": inspections.c.model_name,
+    "pictures_key": inspections.c.pictures_key,
+    "disposition": film_reviews.c.disposition,
+    "disposition_by": film_reviews.c.decided_by,
+    "disposition_at": film_reviews.c.decided_at,
+}
+_FILM_FIELDS = [field.name for field in fields(FilmRow)]
+_FILMS = (
+    select(
+        *(
+            _FROM_ELSEWHERE.get(name, films.c.get(name, assessments.c.get(name))).label(name)  # type: ignore[union-attr]
+            for name in _FILM_FIELDS
+        )
+    )
+    .select_from(films)
+    .outerjoin(assessments, assessments.c.film_id == films.c.id)
+    .outerjoin(inspections, inspections.c.id == assessments.c.inspection_id)
+    .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
+    .where(films.c.id.in_(bindparam("ids", expanding=True)))
+)
+_FILM_ENUMS = {
+    "state": FileState,
+    "status": Status,
+    "machine_status": Status,
+    "advice": Advice,
+    "worst_kind": Kind,
+    "disposition": Disposition,
+}
+_INDICATIONS = (
+    select(
+        findings,
+        indications.c.kind.label("machine_kind"),
+        *indications.c["page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
+        *indications.c["largest_pore_px", "along_px", "across_px", "shape"],
+        *verdicts.c["decided_by", "decided_at"],
+    )
+    .join(indications, indications.c.id == findings.c.indication_id)
+    .outerjoin(verdicts, verdicts.c.indication_id == findings.c.indication_id)
+    .where(findings.c.film_id.in_(bindparam("ids", expanding=True)))
+)
+
+
+def films_by_id(connection: Connection, ids: Iterable[int]) -> list[FilmRow]:
+    """In the order given. IDs that do not exist are left out."""
+    rows = []
+    for batch in batches(ids):
+        found = {row.id: row for row in map(_film, connection.execute(_FILMS, {"ids": batch}))}
+        rows += [found[film_id] for film_id in batch if film_id in found]
+    return rows
+
+
+def indications_of(
+    connection: Connection, film_rows: Iterable[FilmRow], tests: Sequence[ColumnElement[bool]] = ()
+) -> list[IndicationRow]:
+    """In the order of the films, then by number."""
+    query = _INDICATIONS.where(*tests) if tests else _INDICATIONS
+    rows = []
+    for batch in batches(film for film in film_rows if film.indications):
+        by_film: dict[int, list[RowMapping]] = {film.id: [] for film in batch}
+        for row in connection.execute(query, {"ids": list(by_film)}).mappings():
+            by_film[row["film_id"]].append(row)
+        for film in batch:
+            rows += sorted((_indication(film, row) for row in by_film[film.id]), key=lambda each: each.number)
+    return rows
+
+
+def _film(row: Sequence[Any]) -> FilmRow:
+    values = dict(zip(_FILM_FIELDS, row, strict=True))
+    for name, enum in _FILM_ENUMS.items():
+        values[name] = values[name] and enum(values[name])
+    values["welders"] = tuple(values["welders"] or ())
+    if values["indications"] is None:
+        values.update(indications=0, unreviewed=0, confirmed=0, exceeding=0, is_repair=False, is_reshoot=False)
+    return FilmRow(**values)
+
+
+def _indication(film: FilmRow, row: RowMapping) -> IndicationRow:
+    scale = row["mm_per_px"]
+
+    def in_mm(pixels: float | None, power: int = 1) -> float | None:
+        return None if scale is None or pixels is None else round(pixels * scale**power, 2)
+
+    return IndicationRow(
+        id=row["indication_id"],
+        film=film,
+        number=row["number"],
+        page=row["page"],
+        kind=Kind(row["kind"]),
+        machine_kind=None if row["drawn"] else Kind(row["machine_kind"]),
+        iso_6520=row["iso_6520"],
+        confidence=row["confidence"],
+        relevant=row["relevant"],
+        box=Box(row["x"], row["y"], row["width"], row["height"]),
+        length_px=row["length_px"],
+        width_px=row["width_px"],
+        along_px=row["along_px"],
+        mm_per_px=scale,
+        length_mm=row["length_mm"],
+        width_mm=in_mm(row["width_px"]),
+        area_mm2=in_mm(row["area_px"], 2),
+        largest_pore_mm=in_mm(row["largest_pore_px"]),
+        along_mm=in_mm(row["along_px"]),
+        across_mm=in_mm(row["across_px"]),
+        shape=Shape(**row["shape"]) if row["shape"] else None,
+        ruling=_ruling(row) if row["advice"] else None,
+        review=ReviewState(row["review"]),
+        reviewed_by=row["decided_by"],
+        reviewed_at=row["decided_at"],
+    )
+
+
+def _ruling(row: RowMapping) -> Ruling:
+    return Ruling(
+        advice=Advice(row["advice"]),
+        rule=row["rule"],
+        measured=row["measured"],
+        limit=row["allowed"],
+        unit=row["unit"],
+        note=row["note"],
+    )

@@ -1,0 +1,105 @@
+"""Joins a log's rows into welds. Real logs have a row for each welder, pass and repair."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from weldwatch.welds.cells import circumference
+from weldwatch.welds.headings import LogField
+from weldwatch.welds.names import name_key, repair_of, split_joint
+from weldwatch.welds.weld import Weld
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """One row, with its cells read."""
+
+    sheet: str | None
+    place: str
+    values: dict[LogField, Any]
+
+
+def join_entries(entries: Iterable[Entry], problems: list[str]) -> list[Weld]:
+    """Adds to `problems` where two rows of one weld disagree."""
+    by_weld: dict[tuple[str, ...], list[Entry]] = {}
+    for entry in entries:
+        joint, _ = split_joint(entry.values[LogField.JOINT])
+        names = (entry.values.get(LogField.PROJECT), entry.values.get(LogField.LINE), joint)
+        by_weld.setdefault(tuple(map(name_key, names)), []).append(entry)
+    welds = []
+    for rows in by_weld.values():
+        try:
+            welds.append(_weld(rows))
+        except ValueError as error:
+            problems.append(str(error))
+    return welds
+
+
+def _weld(rows: list[Entry]) -> Weld:
+    stages = _stages(rows)
+    original = stages.pop(None, [])
+    basis = original or rows
+    first = basis[0]
+    elsewhere = next((row for row in original if row.sheet != first.sheet), None)
+    if elsewhere and LogField.LINE not in first.values and _welders([elsewhere]) != _welders([first]):
+        raise ValueError(f"{elsewhere.place}: its joint is also in {first.place}; add a Line column")
+    thickness = _agreed(basis, LogField.THICKNESS)
+    diameter, unit = next(iter(_given(basis, LogField.DIAMETER)), (None, None))
+    code = " ".join(filter(None, (_agreed(basis, LogField.CODE), _agreed(basis, LogField.LEVEL))))
+    length = _agreed(basis, LogField.LENGTH)
+    return Weld(
+        project=first.values.get(LogField.PROJECT),
+        line=first.values.get(LogField.LINE),
+        joint=split_joint(first.values[LogField.JOINT])[0],
+        welders=_welders(original),
+        repairs={suffix: _welders(stage) for suffix, stage in stages.items() if suffix},
+        thickness_mm=thickness,
+        diameter=diameter,
+        length_mm=length or (circumference(diameter, unit, thickness) if diameter else None),
+        width_mm=_agreed(basis, LogField.WIDTH),
+        material=_listed(basis, LogField.MATERIAL),
+        process=_listed(basis, LogField.PROCESS),
+        wps=_listed(basis, LogField.WPS),
+        welded_on=max(_given(original, LogField.DATE), default=None),
+        code=code or None,
+    )
+
+
+def _stages(rows: list[Entry]) -> dict[str | None, list[Entry]]:
+    """The rows of the original weld, under None, and of each repair."""
+    stages: dict[str | None, list[Entry]] = {}
+    are_counts = True
+    for row in rows:
+        suffix, is_number = row.values.get(LogField.REPAIR, (None, False))
+        are_counts &= is_number
+        stages.setdefault(repair_of(suffix or split_joint(row.values[LogField.JOINT])[1]), []).append(row)
+    # A bare number on all of a joint's rows counts its repairs; the rows are still the original's.
+    return {None: rows} if are_counts and len(stages) == 1 else stages
+
+
+def _given(rows: Sequence[Entry], field: LogField) -> list[Any]:
+    return [row.values[field] for row in rows if field in row.values]
+
+
+def _listed(rows: Sequence[Entry], field: LogField) -> str | None:
+    return ", ".join(dict.fromkeys(_given(rows, field))) or None
+
+
+def _welders(rows: Sequence[Entry]) -> tuple[str, ...]:
+    by_key: dict[str, str] = {}
+    for row in rows:
+        for welder in row.values[LogField.WELDER]:
+            by_key.setdefault(name_key(welder), welder)
+    return tuple(by_key.values())
+
+
+def _agreed(rows: Sequence[Entry], field: LogField) -> Any:
+    giving = [row for row in rows if field in row.values]
+    for row in giving[1:]:
+        one, other = giving[0].values[field], row.values[field]
+        if one != other and name_key(str(one)) != name_key(str(other)):
+            raise ValueError(
+                f"{row.place}: joint {row.values[LogField.JOINT]!r} has the {field} {other!r}, "
+                f"but {one!r} in {giving[0].place}"
+            )
+    return giving[0].values[field] if giving else None

@@ -1,0 +1,119 @@
+"""Recognises the headings of a weld log."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from weldwatch.welds.names import search_name
+
+
+class LogField(StrEnum):
+    PROJECT = "project"
+    LINE = "line"
+    JOINT = "joint"
+    REPAIR = "repair"
+    WELDER = "welder"
+    THICKNESS = "thickness"
+    DIAMETER = "diameter"
+    LENGTH = "length"
+    WIDTH = "width"
+    MATERIAL = "material"
+    PROCESS = "process"
+    WPS = "wps"
+    DATE = "date"
+    CODE = "code"
+    LEVEL = "level"
+    IGNORE = "ignore"
+
+
+# Where a log has several headings for one field, the one that comes first here is read.
+_HEADINGS = {
+    LogField.PROJECT: "project, project name, project code, job, contract",
+    LogField.LINE: "line, pipeline, line name, pipe line, isometric, iso, iso drawing, drawing, dwg",
+    LogField.JOINT: "weld joint, joint, weld, joint name, jt, seam",
+    LogField.REPAIR: "suffix, weld suffix, joint suffix, repair suffix, repair, repair reshoot, exposure",
+    LogField.THICKNESS: "weld thickness, thickness, wall thickness, nominal thickness, nominal wall "
+    "thickness, material thickness, plate thickness, pipe thickness, wall thk, thk, thick, wt, w t, wall, t",
+    LogField.DIAMETER: "od, o d, outside diameter, outer diameter, diameter, pipe diameter, dia, pipe dia, "
+    "ø, nps, dn, nominal size, pipe size, size",
+    LogField.LENGTH: "weld length",
+    LogField.WIDTH: "weld width, cap width",
+    LogField.MATERIAL: "material, base material, base metal, material grade, grade",
+    LogField.PROCESS: "process, welding process, weld process",
+    LogField.WPS: "wps, welding procedure, weld procedure",
+    LogField.DATE: "weld date, welding date, date welded, date of weld, date of welding, welded on, date",
+    LogField.CODE: "acceptance code, acceptance standard, acceptance criteria, acceptance, code, standard",
+    LogField.LEVEL: "quality level, acceptance level",
+}
+_KNOWN = {
+    name.replace(" ", ""): (field, rank)
+    for field, names in _HEADINGS.items()
+    for rank, name in enumerate(names.split(", "))
+}
+_PASS = "root|hot|fill|filler|cap|pass|and|[0-9abs]"
+_WELDER = re.compile(rf"(?:{_PASS})*(?:welder|weldedby|stamp|stencil)(?:{_PASS}|stamp|stencil|code|name)*")
+_NUMBER_WORD = re.compile(r"(?:(?<![^\W_])(?:no|nr|num|number|id|ids|ref|n°)|number|no|nr|id)\W*$|#")
+_UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "in", "inch": "in", "inches": "in", '"': "in"}
+_UNIT = re.compile(r'(?:(?<=[\W_])(?:in )?(mm|cm|m|inches|inch|in)|(")|(mm))\W*$')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    column: int
+    text: str
+    field: LogField
+    unit: str | None
+    rank: tuple[int, ...]
+
+
+def read_headings(cells: Sequence[str], mapped: Mapping[str, LogField]) -> list[Heading]:
+    """Those of these cells that are known or mapped."""
+    chosen = {_squeezed(text): field for text, field in mapped.items()}
+    headings = (_heading(column, text, chosen) for column, text in enumerate(cells) if text)
+    return [heading for heading in headings if heading and heading.field is not LogField.IGNORE]
+
+
+def choose_columns(headings: Sequence[Heading]) -> list[Heading]:
+    """The best column for each field, and all the best for welders. Raises ValueError at a tie."""
+    chosen = []
+    for field in LogField:
+        rivals = [heading for heading in headings if heading.field is field]
+        best = [heading for heading in rivals if heading.rank == min(rival.rank for rival in rivals)]
+        if len(best) > 1 and field is not LogField.WELDER:
+            raise ValueError(
+                f"both {best[0].text!r} and {best[1].text!r} could be the {field}: "
+                f'rename one, or choose with --column "{best[0].text}={field}"'
+            )
+        chosen += best
+    return chosen
+
+
+def _heading(column: int, text: str, mapped: Mapping[str, LogField]) -> Heading | None:
+    name = search_name(text).replace("”", '"').strip()
+    unit = None
+    if found := _UNIT.search(name):
+        name, unit = name[: found.start()], _UNITS[found[found.lastindex or 0]]
+    name, numbered = _NUMBER_WORD.subn("", name)
+    name = _squeezed(name)
+    rank: tuple[int, ...]
+    if _squeezed(text) in mapped:
+        field = mapped[_squeezed(text)]
+        rank = (0,) if field is LogField.WELDER else (-1,)
+    elif _WELDER.fullmatch(name):
+        field, rank = LogField.WELDER, (int("name" in name),)
+    elif name in ("root", "fill", "cap"):
+        field, rank = LogField.WELDER, (2,)
+    elif name in _KNOWN:
+        field, place = _KNOWN[name]
+        # Beside "Weld No", a plain "Joint" is often the type of joint; beside each other, either may be meant.
+        rank = (int(not numbered), 0) if field is LogField.JOINT else (place, int(unit != "mm"))
+    else:
+        return None
+    if field is LogField.DIAMETER:
+        unit = "dn" if name == "dn" else "in" if name == "nps" else unit
+    return Heading(column=column, text=text, field=field, unit=unit, rank=rank)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]", "", search_name(text))

@@ -1,0 +1,155 @@
+"""Decides which joint a film shows: by a person's word, a pattern, DICONDE tags or the file's name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from weldwatch.domain import FilmTags
+from weldwatch.welds.names import leading_names, name_key, split_joint, split_segment, tidy_suffix
+from weldwatch.welds.patterns import read_path
+from weldwatch.welds.weld import Weld
+
+Log = Mapping[str, Sequence[Weld]]
+"""Welds by the key of their joint."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    by: str | None = None
+    project: str | None = None
+    line: str | None = None
+    joint: str | None = None
+    segment: str | None = None
+    exposure: str | None = None
+    weld: Weld | None = None
+    unmatched: str | None = None
+
+    @cached_property
+    def joint_key(self) -> str:
+        return name_key(self.joint)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clues:
+    """All that may say which weld a film shows."""
+
+    relative_path: str
+    patterns: tuple[str, ...] = ()
+    tags: FilmTags = FilmTags()
+    given_line: str | None = None
+    given_joint: str | None = None
+
+    @cached_property
+    def joint_keys(self) -> set[str]:
+        """The joints whose log rows `identify` needs."""
+        claims = (self._by_pattern, *self._by_tags, *self._by_name)
+        given = name_key(split_joint(self.given_joint or "")[0])
+        return {given, *(claim.joint_key for claim in claims if claim)} - {""}
+
+    def identify(self, log: Log) -> Identity:
+        found = self._without_a_person(log)
+        if not self.given_joint:
+            return found
+        joint, suffix = split_joint(self.given_joint)
+        given = Identity(
+            by="person",
+            project=self._by_pattern.project if self._by_pattern else None,
+            line=self.given_line or (self._by_pattern.line if self._by_pattern else None),
+            joint=joint,
+            segment=found.segment,
+            exposure=suffix or found.exposure or split_segment(PurePosixPath(self.relative_path).stem)[1],
+        )
+        return self._look_up([given], log) or _unlogged(given)
+
+    def _without_a_person(self, log: Log) -> Identity:
+        if self._by_pattern:
+            return self._look_up([self._by_pattern], log) or _unlogged(self._by_pattern)
+        for claims in (*([claim] for claim in self._by_tags), self._by_name):
+            if found := self._look_up(claims, log):
+                return found
+        if self._by_tags:
+            return _unlogged(self._by_tags[0])
+        if self.patterns:
+            return Identity(unmatched="its path fits no naming pattern")
+        return Identity(unmatched="its name starts with no logged joint")
+
+    def _look_up(self, claims: Sequence[Identity], log: Log) -> Identity | None:
+        fits = [(claim, weld) for claim in claims for weld in log.get(claim.joint_key, ())]
+        fits = [(claim, weld) for claim, weld in fits if _agrees(claim, weld)]
+        if len(fits) > 1 and len({claim.joint_key for claim, _ in fits}) == 1:
+            # Joint numbers start again on each line, and labs keep a folder for each.
+            places = [*PurePosixPath(self.relative_path).parent.parts, self.tags.component]
+            known = {name_key(name) for name in (*places, fits[0][0].line, fits[0][0].project)} - {""}
+            for part in (0, 1):
+                fits = [fit for fit in fits if fit[1].key[part] in known] or fits
+        if not fits:
+            return None
+        claim, weld = fits[0]
+        if len(fits) > 1:
+            names = sorted(weld.label for _, weld in fits)
+            listed = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
+            return Identity(exposure=claim.exposure, unmatched=f"it fits several joints: {listed}")
+        return replace(
+            claim,
+            project=weld.project or claim.project,
+            line=weld.line or claim.line,
+            joint=weld.joint,
+            exposure=claim.exposure or self._tagged_suffix,
+            weld=weld,
+        )
+
+    @cached_property
+    def _by_pattern(self) -> Identity | None:
+        fields = read_path(self.patterns, self.relative_path)
+        if fields is None:
+            return None
+        joint, glued = split_joint(fields["joint"])
+        segment, loose = split_segment(fields.get("segment", ""))
+        named = _counted(fields.get("repair"), "R") + _counted(fields.get("reshoot"), "RS")
+        return Identity(
+            by="pattern",
+            project=fields.get("project"),
+            line=fields.get("line"),
+            joint=joint,
+            segment=segment,
+            exposure=tidy_suffix(f"{glued or ''}{named}{loose or ''}") or self._suffix_after(fields["joint"]),
+        )
+
+    @cached_property
+    def _by_tags(self) -> list[Identity]:
+        names = [split_joint(name) for name in (self.tags.component_id, self.tags.component) if name]
+        return [Identity(by="diconde", joint=joint, exposure=glued or self._tagged_suffix) for joint, glued in names]
+
+    @cached_property
+    def _by_name(self) -> list[Identity]:
+        if self.patterns:
+            return []
+        claims = []
+        for start, rest in leading_names(PurePosixPath(self.relative_path).stem):
+            segment, exposure = split_segment(rest)
+            claims.append(Identity(by="name", joint=start, segment=segment, exposure=exposure))
+        return claims
+
+    @property
+    def _tagged_suffix(self) -> str | None:
+        return tidy_suffix(_counted(self.tags.repair, "R"))
+
+    def _suffix_after(self, joint: str) -> str | None:
+        """A repair must not count as a first exposure just because the pattern passes over its suffix."""
+        return split_segment(self.relative_path.partition(joint)[2])[1]
+
+
+def _counted(text: str | None, letters: str) -> str:
+    """A field of its own may hold only the number."""
+    text = (text or "").strip()
+    return f"{letters}{text}" if text.isdecimal() else split_segment(text)[1] or ""
+
+
+def _agrees(claim: Identity, weld: Weld) -> bool:
+    pairs = ((claim.project, weld.project), (claim.line, weld.line))
+    return all(name_key(said) == name_key(logged) for said, logged in pairs if said and logged)
+
+
+def _unlogged(claim: Identity) -> Identity:
+    return replace(claim, unmatched="its joint is not in the weld log")

@@ -1,0 +1,181 @@
+"""Reads a weld log: finds its headings, checks every row, and joins the rows of each weld."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from weldwatch.errors import InputError
+from weldwatch.welds import cells
+from weldwatch.welds.dates import DateOrder, order_shown, separator_of
+from weldwatch.welds.entries import Entry, join_entries
+from weldwatch.welds.headings import Heading, LogField, choose_columns, read_headings
+from weldwatch.welds.sheets import HEADER_WITHIN_ROWS, MAX_COLUMNS, Sheet, read_sheets
+from weldwatch.welds.weld import Weld
+
+PROBLEMS_LISTED = 10
+
+_TOTAL = re.compile(r"(?:grand |sub ?)?(?:totals?|sum|count|end of \w+)\b(?![-_/]\w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeldLog:
+    welds: list[Weld]
+    rows: int
+    unread_columns: list[str]
+    skipped: list[str]
+    """Totals, notes and sheets that hold no weld."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Table:
+    titles: list[str]
+    columns: list[Heading]
+    rows: list[tuple[int, list[str]]]
+
+
+def parse_log(
+    data: bytes,
+    *,
+    columns: Mapping[str, LogField] = {},
+    encoding: str | None = None,
+    date_order: DateOrder | None = None,
+) -> WeldLog:
+    """Raises InputError, which names the bad rows, unless every row is sound."""
+    entries: list[Entry] = []
+    problems: list[str] = []
+    skipped: list[str] = []
+    unread: dict[str, None] = {}
+    has_table = False
+    for sheet in read_sheets(data, encoding, lambda row: _heading_count(row, columns)):
+        table = _find_table(sheet, columns)
+        if table is None:
+            skipped.append(f"sheet {sheet.name!r}")
+            continue
+        has_table = True
+        read = {heading.column for heading in table.columns}
+        unread |= {title: None for column, title in enumerate(table.titles) if title and column not in read}
+        entries += _entries(sheet.name, table, date_order, problems, skipped)
+    if not has_table:
+        raise InputError(
+            f"no column is headed Joint or Weld No in the first {HEADER_WITHIN_ROWS} rows: "
+            'rename it, or name it with --column "Heading=joint"'
+        )
+    welds = join_entries(entries, problems)
+    if problems:
+        more = [f"and {len(problems) - PROBLEMS_LISTED} more"] if len(problems) > PROBLEMS_LISTED else []
+        raise InputError("; ".join(problems[:PROBLEMS_LISTED] + more))
+    if not welds:
+        raise InputError("it has headings but no welds")
+    return WeldLog(welds=welds, rows=len(entries), unread_columns=list(unread), skipped=skipped)
+
+
+def _heading_count(row: Sequence[str], mapped: Mapping[str, LogField]) -> int:
+    fields = {heading.field for heading in read_headings(row[:MAX_COLUMNS], mapped)}
+    return len(fields) if LogField.JOINT in fields else 0
+
+
+def _find_table(sheet: Sheet, mapped: Mapping[str, LogField]) -> _Table | None:
+    top = list(islice(sheet.rows, HEADER_WITHIN_ROWS))
+    counts = [_heading_count(row, mapped) for row in top]
+    if not any(counts):
+        return None
+    at = counts.index(max(counts))
+    titles, first = top[at], at + 1
+    if first < len(top) and _continues_headings(titles, top[first], mapped):
+        titles, first = _joined_headings(titles, top[first], mapped), first + 1
+    try:
+        columns = choose_columns(read_headings(titles, mapped))
+    except ValueError as error:
+        raise InputError(f"row {at + 1}: {error}") from None
+    numbered = enumerate(chain(top[first:], sheet.rows), first + 1)
+    # A printed log repeats its headings on each page.
+    rows = [(number, row) for number, row in numbered if any(row) and row not in top[at:first]]
+    return _Table(titles=titles, columns=columns, rows=rows)
+
+
+def _continues_headings(titles: list[str], below: list[str], mapped: Mapping[str, LogField]) -> bool:
+    """Units, or Root and Cap under Welder, often have a row of their own."""
+    joint = next(each.column for each in read_headings(titles, mapped) if each.field is LogField.JOINT)
+    under_joint = below[joint] if joint < len(below) else ""
+    has_no_joint = under_joint.casefold().strip(".") in (
+        "",
+        "-",
+        "no",
+        "id",
+        "number",
+        titles[joint].casefold().strip("."),
+    )
+    return has_no_joint and any(below) and not any(re.search(r"\d", cell) for cell in below)
+
+
+def _joined_headings(titles: list[str], below: list[str], mapped: Mapping[str, LogField]) -> list[str]:
+    joined, above = [], ""
+    for title, subtitle in zip_longest(titles, below, fillvalue=""):
+        above = title or above
+        choices = [f"{above} {subtitle}", title, subtitle] if subtitle and subtitle != title else [title]
+        joined.append(next((each for each in choices if read_headings([each], mapped)), choices[0]))
+    return joined
+
+
+def _entries(
+    sheet: str | None, table: _Table, order: DateOrder | None, problems: list[str], skipped: list[str]
+) -> Iterator[Entry]:
+    dated = [each.column for each in table.columns if each.field is LogField.DATE]
+    shown = order_shown(row[column] for _, row in table.rows for column in dated if column < len(row))
+    for number, row in table.rows:
+        place = f"row {number}" if sheet is None else f"row {number} of {sheet!r}"
+        filled = [
+            (each, row[each.column])
+            for each in table.columns
+            if each.column < len(row) and not cells.is_blank(row[each.column])
+        ]
+        joint = next((cell for each, cell in filled if each.field is LogField.JOINT), None)
+        if _is_remark(row, joint, len(table.titles)):
+            skipped.append(place)
+        elif joint is None:
+            if filled:
+                problems.append(f"{place}: it has no joint")
+        elif sheet is None and any(row[len(table.titles) :]):
+            problems.append(f"{place}: it has more cells than there are headings; quote text that holds a comma")
+        else:
+            values: dict[LogField, Any] = {LogField.WELDER: []}
+            for heading, cell in filled:
+                try:
+                    value = _value(heading, cell, order or shown.get(separator_of(cell)))
+                except ValueError as error:
+                    problems.append(f"{place}, {' '.join(heading.text.split())}: {error}")
+                    break
+                values[heading.field] = values[heading.field] + value if heading.field in values else value
+            else:
+                yield Entry(sheet=sheet, place=place, values=values)
+
+
+def _is_remark(row: list[str], joint: str | None, width: int) -> bool:
+    filled = [cell for cell in row if cell]
+    if _TOTAL.match(joint or filled[0]):
+        return True
+    is_prose = len(filled[0].split()) > 2 or ": " in filled[0] or re.match(r"#\s|#[A-Za-z]{3}", filled[0])
+    is_alone = len(filled) == 1 or len(row) < width / 2
+    return bool(is_alone and (joint is None or (is_prose and joint == filled[0] and width > 1)))
+
+
+def _value(heading: Heading, cell: str, order: DateOrder | None) -> Any:
+    match heading.field:
+        case LogField.PROJECT | LogField.LINE | LogField.JOINT:
+            return cells.read_name(cell)
+        case LogField.WELDER:
+            return cells.read_welders(cell)
+        case LogField.REPAIR:
+            return cells.read_suffix(cell), cell[0].isdecimal()
+        case LogField.THICKNESS:
+            return cells.read_thickness(cell, heading.unit)
+        case LogField.LENGTH | LogField.WIDTH:
+            return cells.read_size(cell, heading.unit)
+        case LogField.DIAMETER:
+            return cell, heading.unit
+        case LogField.DATE:
+            return cells.read_day(cell, order)
+        case _:
+            return " ".join(cell.split())

@@ -1,0 +1,45 @@
+"""A joint as the weld log describes it."""
+
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+
+from weldwatch.welds.names import name_key, repair_of
+
+WeldKey = tuple[str, str, str]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Weld:
+    project: str | None = None
+    line: str | None = None
+    joint: str
+    welders: tuple[str, ...] = ()
+    repairs: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The welders of each logged repair or re-weld, by its suffix."""
+    thickness_mm: float | None = None
+    diameter: str | None = None
+    """As it was logged."""
+    length_mm: float | None = None
+    width_mm: float | None = None
+    material: str | None = None
+    process: str | None = None
+    wps: str | None = None
+    welded_on: date | None = None
+    code: str | None = None
+
+    @property
+    def key(self) -> WeldKey:
+        return name_key(self.project), name_key(self.line), name_key(self.joint)
+
+    @property
+    def label(self) -> str:
+        return " ".join(filter(None, (self.project, self.line, self.joint)))
+
+    def welders_at(self, exposure: str | None) -> tuple[str, ...]:
+        """Those of the repair that the exposure shows, if it is logged; else those of the weld."""
+        return self.repairs.get(repair_of(exposure) or "") or self.welders
+
+    def updated_by(self, later: "Weld") -> "Weld":
+        """A later log may hold only a repair, or only some columns: what it leaves out still stands."""
+        given = {each.name: value for each in fields(self) if (value := getattr(later, each.name))}
+        return replace(self, **given | {"repairs": self.repairs | later.repairs})
