@@ -1,6 +1,7 @@
 """Fixtures that run a test once on SQLite and once on the PostgreSQL server at TEST_POSTGRES_URL."""
 
 import os
+import shutil
 import uuid
 
 import psycopg
@@ -8,6 +9,8 @@ import pytest
 from sqlalchemy import make_url
 
 from weldwatch.config import load_settings
+from weldwatch.resources import resource_folder
+from weldwatch.store import schema
 from weldwatch.store.database import open_database
 
 
@@ -15,6 +18,16 @@ def require(available, what):
     """Skips without `what`, except in CI, where it must be there."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def add_migration(folder, monkeypatch, *statements):
+    """Makes the program a later version, whose one new migration runs these statements."""
+    later = shutil.copytree(resource_folder("migrations"), folder / "migrations")
+    (later / "versions" / "0999_later.py").write_text(
+        f"from alembic import op\nrevision = '0999'\ndown_revision = {schema.known_revisions()[-1]!r}\n"
+        f"def upgrade():\n    for statement in {statements!r}:\n        op.execute(statement)\n"
+    )
+    monkeypatch.setattr(schema, "resource_folder", lambda name: later)
 
 
 @pytest.fixture

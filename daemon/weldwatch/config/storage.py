@@ -5,15 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
-_POSTGRES_URL = re.compile(
-    r"postgres(ql)?(\+\w+)?://([^:/@]*(:[^@]*)?@)?(\[[^\]@]+\]|[^:/@]*)(:\d+)?/[^@?]+(\?.*)?"
-)
+_POSTGRES_URL = re.compile(r"postgres(ql)?(\+\w+)?://([^:/@]*(:[^@]*)?@)?(\[[^\]@]+\]|[^:/@]*)(:\d+)?/[^@?]+(\?.*)?")
 
 
 class StorageSettings(BaseModel):
-    data: Path = Field(
-        default=Path("weldwatch-data"), description="Folder for the database, archive and reports."
-    )
+    data: Path = Field(default=Path("weldwatch-data"), description="Folder for the database, archive and reports.")
     database_url: SecretStr | None = Field(
         default=None,
         description="PostgreSQL URL. Without it, records are in SQLite in the data folder.",
@@ -39,6 +35,11 @@ class StorageSettings(BaseModel):
     @property
     def sqlite_file(self) -> Path:
         return self.data / "weldwatch.sqlite"
+
+    @property
+    def moved_sqlite_file(self) -> Path:
+        """What `weldwatch migrate` leaves."""
+        return self.data / "weldwatch.sqlite.moved"
 
     @property
     def archive_folder(self) -> Path:

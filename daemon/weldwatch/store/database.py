@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+from sqlalchemy import Connection as Connection
 
 from weldwatch.config.storage import StorageSettings
 from weldwatch.errors import StoreError
@@ -94,7 +95,18 @@ def open_database(settings: StorageSettings, *, create: bool = True) -> Database
     return database
 
 
+@contextmanager
+def opened(settings: StorageSettings, *, create: bool = True) -> Iterator[Database]:
+    database = open_database(settings, create=create)
+    try:
+        yield database
+    finally:
+        database.dispose()
+
+
 def check_sqlite_place(settings: StorageSettings) -> None:
+    if settings.moved_sqlite_file.exists() and not settings.sqlite_file.exists():
+        raise StoreError(f"the records of {settings.data} were moved to PostgreSQL. Set database_url")
     if is_network(settings.sqlite_file):
         kind = filesystem_type(settings.sqlite_file)
         raise StoreError(
@@ -178,6 +190,5 @@ def _use_write_ahead_log(database: Database) -> None:
 
 def _no_records(place: object) -> StoreError:
     return StoreError(
-        f"there are no records in {place}. Give the daemon's --data or --config, "
-        "or start it with `weldwatch run`"
+        f"there are no records in {place}. Give the daemon's --data or --config, or start it with `weldwatch run`"
     )

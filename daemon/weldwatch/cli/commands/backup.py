@@ -1,0 +1,24 @@
+"""`weldwatch backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weldwatch.cli.copied import report_copied
+from weldwatch.cli.options import ConfigOption, DataOption
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(
+    folder: Annotated[Path, typer.Argument(help="A new folder, or an earlier backup to bring up to date.")],
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Copy the records, the archive and the reports. The daemon may keep running."""
+    from weldwatch.config import load_settings
+    from weldwatch.store.backup import back_up
+
+    report_copied("Backed up", back_up(load_settings(config, data=data), folder))

@@ -1,0 +1,185 @@
+"""A backup is a folder: the records as one SQLite file, the archive, the reports, and a manifest.
+
+The records file has the schema of its day, so a later weldwatch restores it through its own migrations.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from sqlalchemy import Connection, select
+
+from weldwatch import __version__
+from weldwatch.config import Settings
+from weldwatch.errors import InputError
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import connected, opened, sqlite_url
+from weldwatch.store.lock import hold_data_folder
+from weldwatch.store.mirror import copy_whole, mirror, sha256_of
+from weldwatch.store.schema import upgrade_schema
+from weldwatch.store.simulated import is_simulated, mark_simulated
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import inspections
+from weldwatch.store.transfer import copy_records, require_empty
+
+_MANIFEST = "backup.json"
+_NOTICE = "WELDWATCH-BACKUP.txt"
+
+
+class Manifest(BaseModel):
+    """Written last, so it always names a whole backup. Later versions must go on reading these fields."""
+
+    made_at: AwareDatetime
+    program_version: str
+    records: str = Field(pattern=r"^records-\w+\.sqlite$")
+    records_sha256: str
+    newest_inspection: tuple[int, AwareDatetime] | None
+    simulated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copied:
+    made_at: datetime
+    rows: int
+    files: int
+    missing: list[str]
+    """Paths of inspected films whose original was not there to copy, or had rotted."""
+
+
+def back_up(settings: Settings, folder: Path) -> Copied:
+    """Safe while the daemon runs. In the folder of an earlier backup, only new files are copied."""
+    _check_place(settings, folder)
+    with (
+        opened(settings, create=False) as database,
+        _claimed(folder),
+        _scratch(settings) as scratch,
+        connected(sqlite_url(scratch)) as copy,
+    ):
+        with copy.begin() as connection:
+            upgrade_schema(connection)
+        made_at = datetime.now(UTC)
+        # Records come first: whatever they name was in the archive before them.
+        with database.snapshot() as connection:
+            _check_same_history(connection, folder)
+            rows = copy_records(connection, copy)
+        files = mirror(settings.archive_folder, folder / "archive", replace=False, leave_out=["incoming"])
+        files += mirror(settings.reports_folder, folder / "reports", replace=True)
+        with copy.connect() as connection:
+            missing = _missing_originals(connection, folder / "archive")
+            manifest = Manifest(
+                made_at=made_at,
+                program_version=__version__,
+                records=f"records-{made_at:%Y%m%dT%H%M%S_%f}.sqlite",
+                records_sha256=sha256_of(scratch),
+                newest_inspection=_newest_inspection(connection),
+                simulated=is_simulated(settings),
+            )
+        _publish(scratch, manifest, folder)
+    return Copied(made_at=made_at, rows=rows, files=files, missing=missing)
+
+
+def restore(settings: Settings, folder: Path) -> Copied:
+    """Only into a database without records. Files already there are kept. If cut short, it can be rerun."""
+    manifest = _read_manifest(folder)
+    if manifest.simulated and settings.database_url:
+        raise InputError(f"the records in {folder} are simulated; they would pass for real ones there")
+    with hold_data_folder(settings), _scratch(settings) as scratch:
+        if not copy_whole(folder / manifest.records, scratch, manifest.records_sha256):
+            raise InputError(f"{folder / manifest.records} is damaged: its checksum differs. Use another backup")
+        with connected(sqlite_url(scratch)) as saved, saved.begin() as source:
+            upgrade_schema(source)
+            with opened(settings) as database:
+                with database.connect() as connection:
+                    require_empty(connection, database.location)
+                Archive(settings.archive_folder).prepare()
+                files = mirror(folder / "archive", settings.archive_folder, replace=False)
+                files += mirror(folder / "reports", settings.reports_folder, replace=False)
+                if manifest.simulated:
+                    mark_simulated(settings)
+                rows = copy_records(source, database)
+            missing = _missing_originals(source, settings.archive_folder)
+    return Copied(made_at=manifest.made_at, rows=rows, files=files, missing=missing)
+
+
+def _check_place(settings: Settings, folder: Path) -> None:
+    real = folder.resolve()
+    for taken in (settings.data.resolve(), settings.archive_folder.resolve()):
+        if real.is_relative_to(taken):
+            raise InputError(f"{folder} is inside {taken}, and would be lost with it. Use another disk")
+    if any(real.is_relative_to(share.source) for share in settings.watched):
+        raise InputError(f"{folder} is on a watched share, where weldwatch never writes. Use another folder")
+    if folder.exists() and not (folder / _NOTICE).exists():
+        if any(entry.name != "lost+found" for entry in folder.iterdir()):
+            raise InputError(f"{folder} holds other files. Give a new folder, or that of an earlier backup")
+    elif not real.parent.is_dir():
+        raise InputError(f"there is no folder {real.parent}. Is the backup disk mounted?")
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    # The records hold password hashes.
+    folder.mkdir(mode=0o700, exist_ok=True)
+    (folder / _NOTICE).write_text("Written by `weldwatch backup`. `weldwatch restore FOLDER` reads it.\n")
+    try:
+        with FileLock(folder / "backup.lock", blocking=False):
+            yield
+    except Timeout:
+        raise InputError(f"another backup into {folder} is running. Wait for it to end") from None
+
+
+@contextmanager
+def _scratch(settings: Settings) -> Iterator[Path]:
+    """SQLite must not work on the backup's disk, which is often a network mount."""
+    settings.data.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".records-", dir=settings.data) as folder:
+        yield Path(folder) / "records.sqlite"
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        return Manifest.model_validate_json((folder / _MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} holds no finished backup. Give a folder made by `weldwatch backup`") from None
+    except ValidationError:
+        raise InputError(f"{folder / _MANIFEST} is damaged. Use another folder") from None
+
+
+def _check_same_history(connection: Connection, folder: Path) -> None:
+    """After a lost disk, the nightly job must not replace the only backup with an empty history."""
+    if (folder / _MANIFEST).exists() and (newest := _read_manifest(folder).newest_inspection):
+        stored = connection.scalar(select(inspections.c.inspected_at).where(inspections.c.id == newest[0]))
+        if stored != newest[1]:
+            raise InputError(
+                f"{folder} holds results that this installation lacks, and was left as it is. "
+                "Restore it, or back up into a new folder"
+            )
+
+
+def _newest_inspection(connection: Connection) -> tuple[int, datetime] | None:
+    query = select(inspections.c.id, inspections.c.inspected_at).order_by(inspections.c.id.desc()).limit(1)
+    row = connection.execute(query).first()
+    return (row.id, row.inspected_at) if row else None
+
+
+def _missing_originals(connection: Connection, root: Path) -> list[str]:
+    kept = select(films.c.path, films.c.sha256).where(
+        films.c.state == "inspected", films.c.sha256.is_not(None), films.c.pruned_at.is_(None)
+    )
+    archive = Archive(root)
+    return [row.path for row in connection.execute(kept) if not archive.original(row.sha256).exists()]
+
+
+def _publish(records: Path, manifest: Manifest, folder: Path) -> None:
+    if not copy_whole(records, folder / manifest.records, manifest.records_sha256):
+        raise InputError(f"the records did not arrive intact in {folder}. Check its disk")
+    draft = records.with_name(_MANIFEST)
+    draft.write_text(manifest.model_dump_json(indent=2))
+    copy_whole(draft, folder / _MANIFEST)
+    for older in folder.glob("*records-*.sqlite*"):
+        if older.name != manifest.records:
+            older.unlink()

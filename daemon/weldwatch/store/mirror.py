@@ -1,0 +1,60 @@
+"""Copies a tree of files so that each arrives whole or not at all. Nothing is ever deleted."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{64}")
+
+
+def mirror(source: Path, target: Path, *, replace: bool, leave_out: Collection[str] = ()) -> int:
+    """Returns how many files were copied. With `replace`, also those that differ in size or are newer.
+
+    A file named by its SHA-256 is checked against it, and left out if it has rotted.
+    """
+    copied = 0
+    for path in _files(source, leave_out):
+        copy = target / path.relative_to(source)
+        # Retention may remove a file at any moment.
+        with suppress(FileNotFoundError):
+            if not copy.exists() or (replace and _has_changed(path, copy)):
+                copied += copy_whole(path, copy, path.name if _NAMED_BY_CONTENT.fullmatch(path.name) else None)
+    return copied
+
+
+def copy_whole(source: Path, target: Path, sha256: str | None = None) -> bool:
+    """False, and no copy, if the bytes do not have that checksum."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        shutil.copyfile(source, draft)
+        if sha256 and sha256_of(draft) != sha256:
+            return False
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return True
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _has_changed(source: Path, copy: Path) -> bool:
+    ours, theirs = source.stat(), copy.stat()
+    return ours.st_size != theirs.st_size or ours.st_mtime > theirs.st_mtime
+
+
+def _files(root: Path, leave_out: Collection[str]) -> Iterator[Path]:
+    """Hidden files are drafts. A folder that cannot be listed is an error, not an empty one."""
+    with suppress(FileNotFoundError):
+        for path in sorted(root.iterdir()):
+            if not path.name.startswith(".") and path.name not in leave_out:
+                yield from _files(path, ()) if path.is_dir() else [path]

@@ -1,0 +1,222 @@
+import hashlib
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from filelock import FileLock
+from sqlalchemy import func, insert, select
+
+from support.databases import add_migration
+from support.installations import ROWS, command_line, contents, fill
+from weldwatch.config import load_settings
+from weldwatch.errors import InputError, StoreError
+from weldwatch.store import transfer
+from weldwatch.store.archive import Archive
+from weldwatch.store.backup import back_up, restore
+from weldwatch.store.database import opened
+from weldwatch.store.lock import hold_data_folder
+from weldwatch.store.simulated import is_simulated, mark_simulated
+from weldwatch.store.tables.ledger import films, incidents
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("template")
+    settings = load_settings(data=folder / "old")
+    fill(settings)
+    back_up(settings, folder / "backup")
+    return folder
+
+
+@pytest.fixture
+def old(template, tmp_path):
+    """A SQLite installation."""
+    return load_settings(data=shutil.copytree(template / "old", tmp_path / "old"))
+
+
+@pytest.fixture
+def saved(template, tmp_path):
+    """A backup of it."""
+    return shutil.copytree(template / "backup", tmp_path / "backup")
+
+
+@pytest.fixture
+def new(tmp_path):
+    return load_settings(data=tmp_path / "new")
+
+
+@pytest.fixture
+def weldwatch(monkeypatch, capsys):
+    return command_line(monkeypatch, capsys)
+
+
+def add_incident(database, **values):
+    with database.begin() as connection:
+        row = connection.execute(select(incidents)).first()._asdict()
+        del row["id"]
+        return connection.scalar(insert(incidents).returning(incidents.c.id), row | values)
+
+
+def test_a_backup_of_either_database_restores_to_the_same(settings, new, tmp_path):
+    fill(settings)
+    with hold_data_folder(settings):
+        assert back_up(settings, tmp_path / "backup").missing == []
+    restore(new, tmp_path / "backup")
+    assert contents(new) == contents(settings)
+
+
+def test_a_restored_database_of_either_kind_carries_on(old, saved, settings, monkeypatch):
+    # One row at a time, so that a duplicate arrives before the film that it refers to.
+    monkeypatch.setattr(transfer, "_BATCH_ROWS", 1)
+    assert restore(settings, saved).files == len(ROWS) + 1
+    assert contents(settings) == contents(old)
+    with opened(settings) as database:
+        assert add_incident(database) == max(ROWS) + 1
+
+
+def test_what_is_written_during_a_backup_is_left_out_whole(settings, new, tmp_path, monkeypatch):
+    fill(settings)
+    before = contents(settings)
+    batches = transfer._batches
+    with opened(settings) as database, monkeypatch.context() as patch:
+
+        def write_meanwhile(source, table):
+            yield from batches(source, table)
+            add_incident(database, id=100 + len(written))
+            written.append(table)
+
+        written = []
+        patch.setattr(transfer, "_batches", write_meanwhile)
+        back_up(settings, tmp_path / "backup")
+    restore(new, tmp_path / "backup")
+    assert written
+    assert contents(new) == before
+
+
+def test_the_next_backup_copies_only_what_is_new(old, saved, new):
+    Archive(old.archive_folder).keep([b"another film"], 12)
+    (old.archive_folder / "incoming" / "draft").write_bytes(b"half")
+    with opened(old) as database:
+        add_incident(database)
+    assert back_up(old, saved).files == 1
+    assert len(list(saved.glob("records-*"))) == 1
+    (old.archive_folder / "incoming" / "draft").unlink()
+    restore(new, saved)
+    assert contents(new) == contents(old)
+
+
+def test_a_backup_that_fails_leaves_the_last_one_usable(old, saved, new):
+    before = contents(old)
+    with opened(old) as database:
+        add_incident(database)
+    # The very last step, the new manifest, finds the disk full.
+    (saved / ".backup.json.part").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
+        back_up(old, saved)
+    restore(new, saved)
+    assert contents(new) == before
+
+
+def test_restore_never_overwrites(saved, settings):
+    restore(settings, saved)
+    with opened(settings) as database:
+        add_incident(database)
+    (settings.reports_folder / "2026" / "night.html").unlink()
+    before = contents(settings)
+    with pytest.raises(StoreError, match="already holds records"):
+        restore(settings, saved)
+    assert contents(settings) == before
+
+
+def test_restore_waits_for_the_daemon_to_be_stopped(saved, new):
+    with hold_data_folder(new), pytest.raises(StoreError, match="already running"):
+        restore(new, saved)
+
+
+def test_a_later_version_restores_through_its_migrations(saved, settings, tmp_path, monkeypatch):
+    before = {file: file.read_bytes() for file in saved.glob("records-*")}
+    add_migration(tmp_path, monkeypatch, "UPDATE films SET reason = 'migrated'")
+    restore(settings, saved)
+    with opened(settings) as database, database.connect() as connection:
+        assert connection.scalar(select(func.count()).where(films.c.reason == "migrated")) == len(ROWS)
+    assert {file: file.read_bytes() for file in saved.glob("records-*")} == before
+
+
+def test_damaged_or_newer_records_are_not_restored(saved, new):
+    [records] = saved.glob("records-*")
+    with closing(sqlite3.connect(records, isolation_level=None)) as file:
+        file.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="damaged"):
+        restore(new, saved)
+    manifest = json.loads((saved / "backup.json").read_text())
+    manifest["records_sha256"] = hashlib.sha256(records.read_bytes()).hexdigest()
+    (saved / "backup.json").write_text(json.dumps(manifest))
+    with pytest.raises(StoreError, match="newer weldwatch"):
+        restore(new, saved)
+    assert not new.sqlite_file.exists()
+
+
+def test_an_empty_installation_cannot_replace_the_backup(saved, new):
+    with opened(new), pytest.raises(InputError, match="results that this installation lacks"):
+        back_up(new, saved)
+
+
+def test_wrong_places_are_refused(old, saved, tmp_path):
+    watching = old.model_copy(update={"watch": (tmp_path / "share",)})
+    for folder, reason in [
+        (old.data / "backup", "lost with it"),
+        (tmp_path / "share" / "backup", "watched share"),
+        (tmp_path, "holds other files"),
+        (tmp_path / "unmounted" / "backup", "mounted"),
+    ]:
+        with pytest.raises(InputError, match=reason):
+            back_up(watching, folder)
+    with FileLock(saved / "backup.lock"), pytest.raises(InputError, match="another backup"):
+        back_up(old, saved)
+    with pytest.raises(InputError, match="no finished backup"):
+        restore(old, tmp_path)
+
+
+def test_a_rotted_original_is_named_and_the_rest_is_saved(old, new, tmp_path, weldwatch):
+    Archive(old.archive_folder).original(hashlib.sha256(b"film 5").hexdigest()).write_bytes(b"film 6")
+    for arguments in (("backup", "--data", old.data), ("restore", "--data", new.data)):
+        code, output, errors = weldwatch(*arguments, tmp_path / "fresh")
+        assert code == 1
+        assert "3 new files" in output
+        assert errors.startswith("weldwatch: 1 of")
+        assert "ü'5" in errors
+
+
+def test_simulated_records_stay_marked(old, saved, new):
+    mark_simulated(old)
+    back_up(old, saved)
+    restore(new, saved)
+    assert is_simulated(new)
+
+
+def test_migrate_moves_everything_and_retires_the_old_file(old, postgres_url, weldwatch):
+    before = contents(old)
+    assert weldwatch("migrate", "--data", old.data, "--to", postgres_url)[0] == 0
+    assert contents(load_settings(data=old.data, database_url=postgres_url)) == before
+    with pytest.raises(StoreError, match="moved to PostgreSQL"), opened(old):
+        pass
+    old.moved_sqlite_file.rename(old.sqlite_file)
+    assert contents(old) == before
+
+
+def test_migrate_changes_nothing_unless_it_can_finish(old, postgres_url):
+    target = load_settings(data=old.data, database_url=postgres_url)
+    with hold_data_folder(old), pytest.raises(StoreError, match="already running"):
+        transfer.move_to_postgres(target)
+    with opened(old) as database:
+        with pytest.raises(StoreError, match="another program"):
+            transfer.move_to_postgres(target)
+        add_incident(database, kind="longer than PostgreSQL's column allows")
+    before = contents(old)
+    with pytest.raises(StoreError, match=r"no records were copied.*too long"):
+        transfer.move_to_postgres(target)
+    assert contents(old) == before
+    with opened(target) as database, database.connect() as connection:
+        assert connection.scalar(select(func.count()).select_from(films)) == 0

@@ -1,0 +1,147 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import inspect, text
+
+from support.databases import add_migration
+from weldwatch.config import load_settings
+from weldwatch.errors import StoreError
+from weldwatch.resources import resource_folder
+from weldwatch.store.database import connected, database_url, open_database, opened, read_revision
+from weldwatch.store.schema import known_revisions
+from weldwatch.store.tables import metadata
+
+OPEN = """
+import sys
+from weldwatch.config import load_settings
+from weldwatch.store.database import open_database
+settings = load_settings(data=sys.argv[1], database_url=sys.argv[2] or None)
+print(flush=True)
+sys.stdin.read()
+open_database(settings)
+print("alembic" in sys.modules)
+"""
+
+
+def test_the_migrations_give_the_declared_schema(database):
+    with database.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_file_names_give_the_order_of_the_migrations():
+    scripts = ScriptDirectory(resource_folder("migrations")).walk_revisions()
+    assert [script.revision for script in scripts][::-1] == known_revisions()
+
+
+def test_several_processes_may_start_at_once_and_a_later_one_needs_no_alembic(settings):
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    command = [sys.executable, "-c", OPEN, settings.data, url]
+    racers = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
+    for racer in racers:
+        racer.stdout.readline()
+    for racer in racers:
+        racer.stdin.close()
+    for racer in racers:
+        with racer:
+            assert racer.wait() == 0
+    assert subprocess.check_output(command, input=b"").split() == [b"False"]
+
+
+def test_a_migration_that_fails_leaves_the_old_schema(settings, database, tmp_path, monkeypatch):
+    before = read_revision(database)
+    add_migration(tmp_path, monkeypatch, "CREATE TABLE half (x INTEGER)", "DROP TABLE no_such_table")
+    with pytest.raises(StoreError, match="left as it was"):
+        open_database(settings)
+    assert read_revision(database) == before
+    assert not inspect(database).has_table("half")
+
+
+def test_a_newer_database_is_refused(settings, database):
+    with database.begin() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(StoreError, match=r"newer weldwatch.*Upgrade"):
+        open_database(settings)
+    with database.connect() as connection:
+        assert connection.scalar(text("SELECT version_num FROM alembic_version")) == "9999"
+
+
+def test_not_a_byte_of_a_newer_sqlite_file_changes(tmp_path):
+    settings = load_settings(data=tmp_path)
+    with closing(sqlite3.connect(settings.sqlite_file)) as newer:
+        newer.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    before = settings.sqlite_file.read_bytes()
+    with pytest.raises(StoreError, match="newer"):
+        open_database(settings)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+def test_a_reader_creates_nothing(settings):
+    with pytest.raises(StoreError, match="no records"):
+        open_database(settings, create=False)
+    assert not settings.data.exists()
+    if settings.database_url:
+        with connected(database_url(settings)) as database:
+            assert inspect(database).get_table_names() == []
+
+
+@pytest.mark.parametrize("kind", ["nfs4", "cifs", "fuse.sshfs"])
+def test_sqlite_on_a_network_mount_is_refused(tmp_path, monkeypatch, kind):
+    mounts = [("/", "ext4"), (tmp_path / "nas", "autofs"), (tmp_path / "nas", kind)]
+    table = [SimpleNamespace(mountpoint=str(point), fstype=name) for point, name in mounts]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: table)
+    (tmp_path / "link").symlink_to(tmp_path / "nas")
+    with pytest.raises(StoreError, match=r"network mount.*local folder.*database_url"):
+        open_database(load_settings(data=tmp_path / "link" / "data"))
+    assert not (tmp_path / "nas").exists()
+    with opened(load_settings(data=tmp_path / "nasal", archive=tmp_path / "nas")) as database:
+        assert read_revision(database)
+
+
+def test_a_file_that_is_no_database_is_named(tmp_path):
+    shutil.copy(__file__, tmp_path / "weldwatch.sqlite")
+    with pytest.raises(StoreError, match=r"weldwatch.sqlite.*not a database.*weldwatch restore"):
+        open_database(load_settings(data=tmp_path))
+
+
+def test_sqlite_writers_that_read_first_lose_no_update(tmp_path):
+    start = threading.Barrier(4)
+
+    def count(database):
+        start.wait()
+        for _ in range(40):
+            with database.begin() as connection:
+                value = connection.scalar(text("SELECT n FROM counter"))
+                connection.execute(text("UPDATE counter SET n = :n"), {"n": value + 1})
+
+    with opened(load_settings(data=tmp_path)) as database:
+        with database.begin() as connection:
+            connection.execute(text("CREATE TABLE counter AS SELECT 0 AS n"))
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(count, [database] * 4))
+        with database.connect() as connection:
+            assert connection.scalar(text("SELECT n FROM counter")) == 160
+
+
+def test_a_snapshot_stands_still_and_holds_up_no_writer(database):
+    read = text("SELECT n FROM counter")
+    with database.begin() as writer:
+        writer.execute(text("CREATE TABLE counter AS SELECT 0 AS n"))
+    with database.snapshot() as reader:
+        assert reader.scalar(read) == 0
+        with database.begin() as writer:
+            writer.execute(text("UPDATE counter SET n = 1"))
+        assert reader.scalar(read) == 0
+    with database.connect() as reader:
+        assert reader.scalar(read) == 1
