@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from weldwatch.config.daemon import DaemonSettings
@@ -27,6 +27,14 @@ class Settings(
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
 
 
+GROUPS: dict[str, type[BaseModel]] = {
+    "Storage": StorageSettings,
+    "Shares, limits and alerts": DaemonSettings,
+    "Inspection": InspectionSettings,
+    "Shifts, reports and mail": ReportSettings,
+    "Welds and acceptance": WeldSettings,
+    "Review pages": WebSettings,
+}
 _PLAIN_WORDS = {
     "tuple_type": 'write it as a list, such as ["a", "b"]',
     "missing": "it is missing; add it",
@@ -38,7 +46,7 @@ _PLAIN_WORDS = {
     "float_type": "give a number such as 0.5",
     "int_parsing": "give a whole number, with no unit",
     "bool_parsing": "give true or false",
-    "model_type": "give it as a [[section]] of its own, as `weldwatch init -` shows",
+    "model_type": "give a list of tables, as `weldwatch init -` shows",
 }
 
 

@@ -75,9 +75,7 @@ def variable_source(model: type[BaseModel]) -> Source:
     return Source(values, "variable {NAME}")
 
 
-def prepared(
-    source: Source, model: type[BaseModel], table: Mapping[str, object], *at: object
-) -> dict[str, object]:
+def prepared(source: Source, model: type[BaseModel], table: Mapping[str, object], *at: object) -> dict[str, object]:
     """Checks the names and settles the paths, so that validation sees files where they are."""
     result: dict[str, object] = {}
     for name, value in table.items():
@@ -128,16 +126,13 @@ def _from_text(variable: str, text: str, field: FieldInfo) -> object:
         return json.loads(text)
     except ValueError as error:
         raise SettingsError(
-            f'the variable {variable} is not valid JSON: {error}. Write it as ["a", "b"] or {{"name": "value"}}'
+            f'the variable {variable} is not valid JSON: {error}. Write it as ["a", "b"] or {{"a": "b"}}'
         ) from None
 
 
 def _name_fix(name: str, value: object, model: type[BaseModel], at: tuple[object, ...]) -> str:
     if at:
-        return (
-            f"This section takes {', '.join(model.model_fields)}; "
-            "other settings belong above the first [[section]]"
-        )
+        return f"This table takes {', '.join(model.model_fields)}; other settings belong above the first [[section]]"
     close = _close_names(name, model)
     if isinstance(value, dict) and not (close and form_of(model.model_fields[close[0]]).table):
         return f"Settings are not grouped: remove the line [{name}], and give each its full name"

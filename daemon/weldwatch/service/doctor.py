@@ -1,0 +1,222 @@
+"""Checks an installation without changing it. A check returns what it found, or raises with the fix."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+from weldwatch.acceptance.codes import load_codes
+from weldwatch.config import Settings
+from weldwatch.config.daemon import Share
+from weldwatch.config.fields import form_of
+from weldwatch.config.sources import file_source
+from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource, Status
+from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.models.manifest import read_model
+from weldwatch.reports.pdf import require_pdf
+from weldwatch.reports.rendering import Renderer
+from weldwatch.service.alerts import check_alerts
+from weldwatch.service.mail import check_mail
+from weldwatch.service.premises import check_shares
+from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
+from weldwatch.store.schema import known_revisions
+from weldwatch.welds.patterns import compile_pattern
+
+_PATIENCE_S = 30
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    outcome: Outcome
+    message: str
+
+
+class _AdviceError(WeldwatchError):
+    """weldwatch would run, but probably not as wanted."""
+
+
+def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[Finding]:
+    """`quick` leaves out the trial film, which loads TensorFlow."""
+    checks: list[tuple[str, Callable[[], str]]] = [
+        ("settings", partial(_settings_file, config)),
+        ("data", partial(_writable, settings.data, "data", settings)),
+        ("archive", partial(_writable, settings.archive_folder, "archive", settings)),
+        ("database", partial(_database, settings)),
+        ("watch", partial(_watched, settings)),
+        *(("share", partial(_share, share)) for share in settings.watched),
+        ("scale", partial(_scale, settings)),
+        ("welds", partial(_welds, settings)),
+        ("reports", partial(_reports, settings)),
+        ("mail", partial(_mail, settings)),
+        ("alerts", partial(_alerts, settings)),
+        ("model", lambda: f"{read_model(settings.model).stamp.name}, with the right checksums"),
+    ]
+    for subject, check in checks:
+        finding = _outcome(subject, partial(_in_time, check, min(_PATIENCE_S, settings.share_timeout_seconds)))
+        yield finding
+    model_is_sound = finding.outcome is Outcome.OK
+    if model_is_sound and not quick:
+        yield _outcome("device", partial(_trial_film, settings))
+
+
+def _outcome(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, Outcome.OK, check())
+    except _AdviceError as error:
+        return Finding(subject, Outcome.WARNING, str(error))
+    except WeldwatchError as error:
+        return Finding(subject, Outcome.FAULT, str(error))
+    except OSError as error:
+        fix = "Check the path, that it is mounted, and that this user may use it"
+        return Finding(subject, Outcome.FAULT, f"{error.filename}: {error.strerror}. {fix}")
+
+
+def _in_time(check: Callable[[], str], seconds: float) -> str:
+    """A hard mount can block for ever, so the check runs in a thread that may be left behind."""
+    answer: Future[str] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(check())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([answer], seconds).done:
+        raise SettingsError(f"no answer in {seconds:g} s. Check its mount or its server")
+    return answer.result()
+
+
+def _settings_file(config: Path | None) -> str:
+    if config is None:
+        return "defaults and variables; no settings file was given with --config"
+    secrets = [name for name in file_source(config).values if form_of(Settings.model_fields[name]).is_secret]
+    if secrets and config.stat().st_mode & 0o004:
+        raise _AdviceError(f"every user can read {secrets[0]} in {config}. Run `chmod o-r {config}`")
+    return str(config)
+
+
+def _writable(folder: Path, setting: str, settings: Settings) -> str:
+    nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise SettingsError(
+            f"cannot write in {nearest}: {error.strerror}. Give this user that folder, or change {setting}"
+        ) from None
+    free_gb = shutil.disk_usage(nearest).free / 1e9
+    if free_gb < settings.low_disk_gb:
+        raise SettingsError(f"only {free_gb:.1f} GB are free for {folder}. Make room, or change {setting}")
+    return f"{folder}, {free_gb:.0f} GB free" + ("" if folder.exists() else "; it is made at the first start")
+
+
+def _database(settings: Settings) -> str:
+    if not settings.database_url:
+        check_sqlite_place(settings)
+        if not settings.sqlite_file.exists():
+            return "SQLite; it is made at the first start"
+    with connected(database_url(settings)) as database:
+        revision = read_revision(database)
+        if revision == known_revisions()[-1]:
+            return f"{database.location}, schema {revision}"
+        return f"{database.location}; its schema is {'upgraded' if revision else 'made'} at the next start"
+
+
+def _watched(settings: Settings) -> str:
+    if not settings.watched:
+        raise _AdviceError("no folder is set, which suits only a worker. Set watch, or give `run` --watch DIR")
+    check_shares(settings)
+    return "no folder lies inside another"
+
+
+def _share(share: Share) -> str:
+    with os.scandir(share.path) as entries:
+        is_empty = next(entries, None) is None
+    if is_empty and not share.may_be_empty:
+        raise _AdviceError(f"{share.path} is empty. Check that the share is mounted there")
+    return f"{share.path} can be read"
+
+
+def _scale(settings: Settings) -> str:
+    def has_scale(place: Settings | Share) -> bool:
+        return bool(place.mm_per_px or place.film_width_mm)
+
+    if has_scale(settings) or (settings.watched and all(map(has_scale, settings.watched))):
+        return "set"
+    raise _AdviceError(
+        "without one, camera shots get no millimetres and no acceptance advice. "
+        "Run `weldwatch calibrate`, or set mm_per_px or film_width_mm"
+    )
+
+
+def _welds(settings: Settings) -> str:
+    patterns = [*settings.name_patterns, *(each for share in settings.watched for each in share.name_patterns)]
+    for pattern in patterns:
+        try:
+            compile_pattern(pattern)
+        except ValueError as error:
+            raise SettingsError(f"setting name_patterns: {error}") from None
+    codes = load_codes(settings.acceptance_tables)
+    for log in settings.weld_logs:
+        log.open("rb").close()
+    return f"naming patterns: {len(patterns)}; weld logs: {len(settings.weld_logs)}; tables: {len(codes)}"
+
+
+def _reports(settings: Settings) -> str:
+    Renderer(settings).check_templates()
+    if settings.report_pdf:
+        require_pdf()
+    calendar = settings.calendar
+    now = calendar.local(datetime.now(UTC))
+    return f"shifts {', '.join(calendar.names)} in {calendar.zone}, where it is {now:%H:%M}"
+
+
+def _mail(settings: Settings) -> str:
+    if not settings.smtp_host:
+        return "off; reports are only written to the data folder"
+    check_mail(settings)
+    return f"{settings.smtp_host} answers"
+
+
+def _alerts(settings: Settings) -> str:
+    check_alerts(settings)
+    if not (settings.alert_mail_to or settings.alert_urls):
+        raise _AdviceError("nobody is told of a crack or a lost share. Set alert_mail_to or alert_urls")
+    return f"addresses: {len(settings.alert_mail_to)}; webhooks: {len(settings.alert_urls)}"
+
+
+def _trial_film(settings: Settings) -> str:
+    """A GPU can be listed and still fail at its first convolution, so every network is run."""
+    import cv2
+
+    from weldwatch.inspection.inspector import Inspector
+    from weldwatch.training.simulator import simulate_film
+
+    inspector = Inspector(settings)
+    film = simulate_film(1, [Kind.CRACK], length_mm=50)
+    hints = FilmHints(scale=Scale(mm_per_px=film.mm_per_px, source=ScaleSource.OPTION))
+    with tempfile.NamedTemporaryFile(suffix=".png") as file:
+        cv2.imwrite(file.name, film.pixels)
+        inspection, _ = inspector.inspect(Path(file.name), hints)
+    if inspector.device == "CPU" and Path("/proc/driver/nvidia").exists():
+        raise _AdviceError("this machine has an NVIDIA driver, but TensorFlow uses the CPU. Install the gpu extra")
+    if inspection.status is not Status.SUSPECT:
+        raise _AdviceError(
+            f"on {inspector.device}, a simulated crack gave '{inspection.status.label}'. "
+            "Measure this model with `weldwatch evaluate`"
+        )
+    return f"{inspector.device}; a simulated crack was flagged"

@@ -1,0 +1,82 @@
+import re
+import shlex
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from support.databases import require
+from weldwatch.config import Settings, load_settings
+from weldwatch.config.template import has_default, settings_file
+from weldwatch.resources import resource_folder
+
+UNITS = ("weldwatch.service", "weldwatch-worker.service")
+
+
+def test_a_new_file_changes_only_what_was_given(weldwatch, tmp_path):
+    assert weldwatch("init", "--data", "d", "--watch", 'Prüf "1"')[:2] == (0, "weldwatch.toml\n")
+    expected = load_settings(data=tmp_path / "d", watch=[tmp_path / 'Prüf "1"'])
+    assert load_settings(Path("weldwatch.toml")).model_dump() == expected.model_dump()
+    assert Path("weldwatch.toml").stat().st_mode & 0o007 == 0
+
+
+def test_every_setting_is_offered_and_each_default_is_shown_truly():
+    lines = re.findall(r"^#((?:\w+ = |    |\]).*)", settings_file({}), re.MULTILINE)
+    assert {line.split()[0] for line in lines if line[0].isalpha()} == set(Settings.model_fields)
+    shown = tomllib.loads("\n".join(line for line in lines if not line.endswith(("= ...", "= [...]"))))
+    defaults = {name: value for name, value in shown.items() if has_default(Settings.model_fields[name])}
+    assert load_settings(**defaults).model_dump() == load_settings().model_dump()
+    assert load_settings(shares=shown["shares"], database_url=shown["database_url"]).shares
+
+
+def test_nothing_is_overwritten(weldwatch):
+    Path("units").mkdir()
+    for taken, arguments in (("units/weldwatch.service", ["--systemd", "units"]), ("weldwatch.toml", [])):
+        Path(taken).write_text("# mine")
+        before = sorted(Path().rglob("*"))
+        code, _, errors = weldwatch("init", *arguments)
+        assert (code, Path(taken).read_text(), sorted(Path().rglob("*"))) == (2, "# mine", before)
+        assert f"{taken} is already there" in errors
+
+
+def test_units_take_their_paths_from_an_existing_file(weldwatch, tmp_path):
+    Path("my lab.toml").write_text("data = 'records'\narchive = '/srv/100% films'")
+    assert weldwatch("init", "my lab.toml", "--systemd", "units")[0] == 0
+    unit = Path("units/weldwatch.service").read_text()
+    assert f'ReadWritePaths=-{tmp_path}/records "-/srv/100%% films"\n' in unit
+    command = shlex.split(re.search("ExecStart=(.*)", unit)[1])
+    assert command[-3:] == ["run", "--config", f"{tmp_path}/my lab.toml"]
+    assert subprocess.check_output([*command[:-3], "--version"]).startswith(b"weldwatch")
+
+
+def analyze(*arguments):
+    require(shutil.which("systemd-analyze"), "systemd-analyze")
+    return subprocess.run(["systemd-analyze", *map(str, arguments)], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("gpu", [[], ["--gpu"]])
+def test_written_units_verify_and_are_hardened(weldwatch, tmp_path, gpu):
+    assert weldwatch("init", "my lab.toml", "--data", "100% mine", "--systemd", "units", *gpu)[0] == 0
+    units = [tmp_path / "units" / name for name in UNITS]
+    assert [Path(f"{unit}.d/gpu.conf").exists() for unit in units] == [bool(gpu)] * 2
+    verdict = analyze("verify", *units)
+    # A misspelt directive is only a warning.
+    assert (verdict.returncode, re.findall(".*weldwatch.*", verdict.stderr)) == (0, [])
+    assert analyze("security", "--offline=true", "--threshold=25", *units).returncode == 0
+
+
+def test_shipped_units_verify_where_weldwatch_is_installed(tmp_path):
+    shutil.copytree(resource_folder("systemd"), tmp_path / "etc/systemd/system")
+    (tmp_path / "opt/weldwatch/bin").mkdir(parents=True)
+    (tmp_path / "opt/weldwatch/bin/weldwatch").touch(0o755)
+    (tmp_path / "etc/systemd/system/sysinit.target").write_text("[Unit]\n")
+    verdict = analyze("verify", f"--root={tmp_path}", *UNITS)
+    assert (verdict.returncode, verdict.stderr) == (0, "")
+
+
+def test_daemon_and_worker_are_confined_alike():
+    daemon, worker = (set((resource_folder("systemd") / name).read_text().splitlines()) for name in UNITS)
+    assert {line.partition("=")[0] for line in daemon ^ worker} == {"Description", "ExecStart"}
+    assert {"Type=notify", "ProtectSystem=strict"} <= daemon
