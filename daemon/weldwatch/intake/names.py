@@ -58,7 +58,7 @@ def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> str | None:
     if suffix in _OTHER_PICTURE_SUFFIXES:
         twins = (path.with_suffix(form) for each in sorted(film_suffixes) for form in (each, each.upper()))
         twin = next(filter(os.path.exists, twins), None)
-        return twin and f"another form of {path_as_text(twin.name)}"
+        return f"another form of {path_as_text(twin.name)}" if twin else None
     if (not suffix or suffix[1:].isdigit()) and _may_be_dicom(path):
         return None
     return "not an image file"

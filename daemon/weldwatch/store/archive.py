@@ -49,7 +49,7 @@ class Archive:
                     digest.update(chunk)
                     copy.write(chunk)
             if only in (None, digest.hexdigest()):
-                _publish(draft, self.original(digest.hexdigest()))
+                put_in_place(draft, self.original(digest.hexdigest()))
         return digest.hexdigest()
 
     def is_intact(self, sha256: str) -> bool:
@@ -84,7 +84,7 @@ class Archive:
                     bundle.writestr(f"overlay-{page}.jpg", jpeg)
                 for number, jpeg in pictures.crops.items():
                     bundle.writestr(f"crop-{number}.jpg", jpeg)
-            _publish(draft, self._pictures(key))
+            put_in_place(draft, self._pictures(key))
         return key
 
     def overlay(self, key: str, page: int = 1) -> bytes | None:
@@ -113,7 +113,8 @@ class Archive:
             return None
 
 
-def _publish(draft: Path, target: Path) -> None:
+def put_in_place(draft: Path, target: Path) -> None:
+    """Whole or not at all, even if the power fails."""
     _flush(draft)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(target)

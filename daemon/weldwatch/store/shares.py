@@ -10,7 +10,7 @@ from weldwatch.config.daemon import Share
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.store.tables.ledger import shares
 
-_SCALE = {"mm_per_px", "film_width_mm"}
+_SCALE = {"mm_per_px", "film_width_mm", "calibrated_mm_per_px"}
 
 
 def save_shares(connection: Connection, settings: Settings) -> None:
@@ -21,9 +21,9 @@ def save_shares(connection: Connection, settings: Settings) -> None:
 def _save_share(connection: Connection, share: Share, settings: InspectionSettings) -> None:
     source = share.source
     options = settings.model_dump(mode="json", include=_SCALE | {"polarity"})
-    # As a pair, or a general pixel size would outrank the share's own film width.
+    # All or none, or a general pixel size would outrank the share's own film width.
     if share.mm_per_px or share.film_width_mm:
-        options |= share.model_dump(include=_SCALE)
+        options |= dict.fromkeys(_SCALE) | share.model_dump(include=_SCALE)
     if share.polarity:
         options["polarity"] = share.polarity.value
     if not connection.execute(update(shares).where(shares.c.source == source).values(options=options)).rowcount:
