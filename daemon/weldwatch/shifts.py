@@ -61,8 +61,7 @@ class ShiftCalendar:
         for (_, end, name), (start, _, next_name) in pairwise(week):
             if start < end:
                 raise SettingsError(
-                    f"shifts '{name}' and '{next_name}' overlap on {start:%A at %H:%M}: "
-                    "end one when the other starts"
+                    f"shifts '{name}' and '{next_name}' overlap on {start:%A at %H:%M}: end one when the other starts"
                 )
         starts = [(start.date(), name.casefold()) for start, _, name in week]
         for day, name in starts:
@@ -119,9 +118,7 @@ class ShiftCalendar:
     def between(self, start: datetime, end: datetime) -> Iterator[Shift]:
         """The shifts that overlap [start, end), in order."""
         for day in dates(self.day_at(start), self.day_at(end)):
-            yield from (
-                shift for shift in self.shifts_on(day) if max(start, shift.start) < min(end, shift.end)
-            )
+            yield from (shift for shift in self.shifts_on(day) if max(start, shift.start) < min(end, shift.end))
 
     def working_days(self, first: date, last: date | None = None) -> Period:
         """One working day, or all from `first` to `last`, both included."""

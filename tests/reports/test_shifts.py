@@ -37,9 +37,7 @@ def calendars_at_a_clock_change(draw):
     half_hours = sorted(draw(st.sets(st.integers(0, 7) | st.integers(0, 47), min_size=1, max_size=5)))
     edges = [time(half // 2, half % 2 * 30) for half in half_hours]
     rules = tuple(
-        ShiftRule(
-            name=f"s{n}", start=start, end=end, weekdays=draw(st.frozensets(st.integers(0, 6), min_size=4))
-        )
+        ShiftRule(name=f"s{n}", start=start, end=end, weekdays=draw(st.frozensets(st.integers(0, 6), min_size=4)))
         for n, (start, end) in enumerate(pairwise([*edges, edges[0]]))
     )
     return ShiftCalendar(zone=ZoneInfo(zone), rules=rules), day
@@ -117,9 +115,9 @@ def shift(name, start, end, **more):
             {"shifts": [shift("a", "22:00", "07:00", days=["sun"]), shift("b", "06:00", "14:00")]},
             "'a' and 'b' overlap on Monday at 06:00",
         ),
-        ({"mail_to": "qc@example.com"}, "smtp_host"),
-        ({"mail_to": "qc@example.com\nBcc: other@example.com"}, "not a mail address"),
-        ({"mail_to": "qc"}, "not a mail address"),
+        ({"mail_to": ["qc@example.com"]}, "smtp_host"),
+        ({"mail_to": ["qc@example.com\nBcc: other@example.com"]}, "not a mail address"),
+        ({"mail_to": ["qc"]}, "not a mail address"),
         ({"smtp_user": "qc", "smtp_password": "x", "smtp_security": "none"}, "expose the password"),
     ],
 )

@@ -19,7 +19,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import NoDecode
 
 from weldwatch.errors import SettingsError
 from weldwatch.shifts import ShiftCalendar, ShiftRule
@@ -48,9 +47,7 @@ def _server_zone() -> str:
     try:
         return get_localzone_name() or "UTC"
     except ZoneInfoNotFoundError:
-        raise SettingsError(
-            "the server's time zone is unclear: set time_zone, such as Europe/Berlin"
-        ) from None
+        raise SettingsError("the server's time zone is unclear: set time_zone, such as Europe/Berlin") from None
 
 
 MailAddress = Annotated[str, AfterValidator(_mail_address)]
@@ -59,10 +56,12 @@ MailAddress = Annotated[str, AfterValidator(_mail_address)]
 class ShiftSetting(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
-    name: str = Field(min_length=1, max_length=40)
-    start: time
-    end: time
-    days: tuple[Annotated[str, AfterValidator(_weekday)], ...] = Field(default=WEEKDAYS, min_length=1)
+    name: str = Field(min_length=1, max_length=40, description="Its name in reports and queries.")
+    start: time = Field(description="When it starts, by the wall clock.")
+    end: time = Field(description="When it ends. At or before its start, this is on the next date.")
+    days: tuple[Annotated[str, AfterValidator(_weekday)], ...] = Field(
+        default=WEEKDAYS, min_length=1, description="The weekdays on which it starts."
+    )
 
     @field_validator("start", "end", mode="before")
     @classmethod
@@ -81,6 +80,7 @@ class ReportSettings(BaseModel):
     time_zone: str | None = Field(
         default=None,
         description="Zone of shifts and of all times shown, such as Europe/Berlin. Default: the server's.",
+        examples=["Europe/Berlin"],
     )
     shifts: tuple[ShiftSetting, ...] = Field(
         default=(
@@ -91,12 +91,16 @@ class ReportSettings(BaseModel):
         min_length=1,
         description="Each shift's name, start, end and, if it is not worked daily, the days it starts on.",
     )
-    site_name: str = Field(default="", max_length=80, description="Heads each report and each mail subject.")
+    site_name: str = Field(
+        default="", max_length=80, description="Heads each report and each mail subject.", examples=["North Yard QC"]
+    )
     report_logo: FilePath | None = Field(
-        default=None, description="PNG, JPEG or SVG file of up to 500 kB, shown on each report."
+        default=None, description="PNG, JPEG or SVG file of up to 500 kB, shown on each report.", examples=["logo.png"]
     )
     report_templates: DirectoryPath | None = Field(
-        default=None, description="Folder whose files replace the report templates of the same name."
+        default=None,
+        description="Folder whose files replace the report templates of the same name.",
+        examples=["report-templates"],
     )
     report_pdf: bool = Field(
         default=False, description="Also write each scheduled report as a PDF. Needs the pdf extra."
@@ -110,19 +114,27 @@ class ReportSettings(BaseModel):
     welder_length_limit_percent: float = Field(
         default=0.4, gt=0, le=100, description="Reports mark a welder's repair rate by length above this."
     )
-    mail_to: Annotated[tuple[MailAddress, ...], NoDecode] = Field(
-        default=(), description="Who gets the nightly report. With nobody, no mail is sent."
+    mail_to: tuple[MailAddress, ...] = Field(
+        default=(),
+        description="Who gets the nightly report. With nobody, no mail is sent.",
+        examples=[["qc@plant.example"]],
     )
-    mail_from: MailAddress | None = Field(default=None, description="Sender's address. Needed with mail_to.")
-    smtp_host: str | None = Field(default=None, description="Mail server. Needed with mail_to.")
+    mail_from: MailAddress | None = Field(
+        default=None, description="Sender's address. Needed with mail_to.", examples=["weldwatch@plant.example"]
+    )
+    smtp_host: str | None = Field(
+        default=None, description="Mail server. Needed with mail_to.", examples=["mail.plant.example"]
+    )
     smtp_port: int | None = Field(
-        default=None, ge=1, le=65535, description="Default: 587 for starttls, 465 for tls, 25 for none."
+        default=None, ge=1, le=65535, description="Default: 587 for starttls, 465 for tls, 25 for none.", examples=[587]
     )
     smtp_security: Literal["starttls", "tls", "none"] = Field(
         default="starttls", description="How the connection to the mail server is encrypted."
     )
-    smtp_user: str | None = Field(default=None, description="Account on the mail server, if it needs one.")
-    smtp_password: SecretStr | None = Field(default=None, description="That account's password.")
+    smtp_user: str | None = Field(
+        default=None, description="Account on the mail server, if it needs one.", examples=["weldwatch"]
+    )
+    smtp_password: SecretStr | None = Field(default=None, description="That account's password.", examples=["..."])
 
     @property
     def calendar(self) -> ShiftCalendar:
@@ -153,13 +165,6 @@ class ReportSettings(BaseModel):
         if logo and logo.stat().st_size > LOGO_LIMIT:
             raise ValueError("the file is over 500 kB: use a smaller one")
         return logo
-
-    @field_validator("mail_to", mode="before")
-    @classmethod
-    def _split_addresses(cls, typed: object) -> object:
-        if not isinstance(typed, str):
-            return typed
-        return [part.strip(' "') for part in typed.strip("[] ").replace(";", ",").split(",") if part.strip()]
 
     @model_validator(mode="after")
     def _mail_is_complete(self) -> Self:

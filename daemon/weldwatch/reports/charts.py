@@ -51,9 +51,7 @@ def trend_chart(days: Sequence[DayFigures]) -> Markup:
     step = _round_step(busiest / 4)
     ceiling = step * math.ceil(busiest / step)
     per_film, pitch = (bottom - top) / ceiling, (_WIDTH - left) / len(days)
-    parts = [
-        _legend((_SOLID, "repair ordered", 0), (_OUTLINED, "flagged, undecided", 108), (_PALE, "other", 242))
-    ]
+    parts = [_legend((_SOLID, "repair ordered", 0), (_OUTLINED, "flagged, undecided", 108), (_PALE, "other", 242))]
     for count in range(0, ceiling + 1, step):
         y = bottom - count * per_film
         parts += [_bar(left, y, _WIDTH - left, 0.6, Markup('fill="{}"').format(_RULE))]
@@ -89,9 +87,7 @@ def _svg(label: str, parts: Sequence[Markup], height: int = _HEIGHT) -> Markup:
 
 
 def _legend(*entries: tuple[Markup, str, int]) -> Markup:
-    return Markup().join(
-        _bar(x + 1, 3, 10, 10, paint) + _text(x + 15, 12, words) for paint, words, x in entries
-    )
+    return Markup().join(_bar(x + 1, 3, 10, 10, paint) + _text(x + 15, 12, words) for paint, words, x in entries)
 
 
 def _bar(x: float, y: float, width: float, height: float, paint: Markup) -> Markup:

@@ -74,7 +74,7 @@ def briefs_of(connection: Connection, film_ids: Sequence[int]) -> list[Brief]:
 
 
 def unreported_briefs(connection: Connection, *, dated_before: datetime, since: datetime) -> list[Brief]:
-    """Films that came, changed or were reviewed after `since`, and that no nightly has told of as they are."""
+    """Films that came, changed or were reviewed after `since`, in a way that no nightly has told."""
     told = select(reported_films.c.film_id).where(
         reported_films.c.film_id == films.c.id,
         reported_films.c.changed_at == films.c.changed_at,
@@ -127,7 +127,12 @@ def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: b
     """Those whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
     this, later = assessments.c, assessments.alias("later").c
     follows = (
-        and_(later.is_repair, later.exposure.is_distinct_from(this.exposure), later.is_reshoot.is_(False))
+        # A reshoot of a rejected repair shows that same repair, not the next.
+        and_(
+            later.is_repair,
+            later.exposure.is_distinct_from(this.exposure),
+            or_(~this.is_repair, ~later.is_reshoot),
+        )
         if by_repair
         else and_(later.is_reshoot, later.is_repair == this.is_repair)
     )

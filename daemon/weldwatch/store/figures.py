@@ -79,9 +79,7 @@ def kinds_on(connection: Connection, film_ids: Sequence[int]) -> list[KindCount]
     return _count_kinds(connection, (findings.c.film_id.in_(ids) for ids in id_batches(film_ids)))
 
 
-def trend(
-    connection: Connection, calendar: ShiftCalendar, last_day: date, days: int = 30
-) -> list[DayFigures]:
+def trend(connection: Connection, calendar: ShiftCalendar, last_day: date, days: int = 30) -> list[DayFigures]:
     all_days = list(dates(last_day - timedelta(days=days - 1), last_day))
     ends = [calendar.working_days(day).end for day in all_days]
     query = (
@@ -96,8 +94,7 @@ def trend(
         flagged[index] += status == Status.SUSPECT and disposition is None
         rejected[index] += disposition == Disposition.REPAIR
     return [
-        DayFigures(day=day, films=films[i], flagged=flagged[i], rejected=rejected[i])
-        for i, day in enumerate(all_days)
+        DayFigures(day=day, films=films[i], flagged=flagged[i], rejected=rejected[i]) for i, day in enumerate(all_days)
     ]
 
 

@@ -39,15 +39,11 @@ def claim_mail(connection: Connection, report_id: int, now: datetime) -> list[st
     return [recipient for recipient, _ in claimed]
 
 
-def record_attempt(
-    connection: Connection, report_id: int, errors: Mapping[str, str | None], now: datetime
-) -> None:
+def record_attempt(connection: Connection, report_id: int, errors: Mapping[str, str | None], now: datetime) -> None:
     """`errors` is by recipient, with None for one whose mail was taken."""
     for recipient, error in errors.items():
         row = update(report_mails).where(_mails.report_id == report_id, _mails.recipient == recipient)
-        connection.execute(
-            row.values(error=error) if error else row.values(error=None, due_at=None, sent_at=now)
-        )
+        connection.execute(row.values(error=error) if error else row.values(error=None, due_at=None, sent_at=now))
 
 
 def drop_other_recipients(connection: Connection, recipients: Collection[str]) -> None:
@@ -57,6 +53,4 @@ def drop_other_recipients(connection: Connection, recipients: Collection[str]) -
 
 def standing_error(connection: Connection) -> str | None:
     """Why a mail that is still being tried has not gone."""
-    return connection.scalar(
-        select(_mails.error).where(_mails.due_at.is_not(None), _mails.error.is_not(None))
-    )
+    return connection.scalar(select(_mails.error).where(_mails.due_at.is_not(None), _mails.error.is_not(None)))

@@ -67,9 +67,7 @@ def begin_schedule(connection: Connection, now: datetime) -> ScheduleState:
     return ScheduleState(*connection.execute(select(*report_schedule.c[ScheduleState._fields])).one())
 
 
-def advance_schedule(
-    connection: Connection, mark: Literal["written_until", "revised_until"], moment: datetime
-) -> None:
+def advance_schedule(connection: Connection, mark: Literal["written_until", "revised_until"], moment: datetime) -> None:
     connection.execute(update(report_schedule).where(report_schedule.c[mark] < moment).values({mark: moment}))
 
 
@@ -90,9 +88,7 @@ def report_by_id(connection: Connection, report_id: int) -> ReportRow:
 
 
 def late_films_of(connection: Connection, report_id: int) -> list[int]:
-    return list(
-        connection.execute(select(reports.c.late_films).where(reports.c.id == report_id)).scalar_one()
-    )
+    return list(connection.execute(select(reports.c.late_films).where(reports.c.id == report_id)).scalar_one())
 
 
 def scheduled_between(connection: Connection, first: datetime, last: datetime) -> list[ReportRow]:
@@ -117,6 +113,4 @@ def _newest_first(*conditions: ColumnElement[bool]) -> Select[*tuple[object, ...
 
 
 def _rows(connection: Connection, query: Select[*tuple[object, ...]]) -> list[ReportRow]:
-    return [
-        ReportRow(**{**row, "kind": ReportKind(row["kind"])}) for row in connection.execute(query).mappings()
-    ]
+    return [ReportRow(**{**row, "kind": ReportKind(row["kind"])}) for row in connection.execute(query).mappings()]

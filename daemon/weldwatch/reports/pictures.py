@@ -1,0 +1,49 @@
+"""Chooses the pictures that fit into a report."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from zipfile import BadZipFile
+
+from markupsafe import Markup
+
+from weldwatch.reports.content import FlawedFilm
+from weldwatch.store.archive import Archive
+
+
+@dataclass(kw_only=True)
+class Gallery:
+    crops: dict[int, Markup] = field(default_factory=dict)
+    """Data addresses by the indication's ID."""
+    overlays: dict[int, Markup] = field(default_factory=dict)
+    """By the film's ID, of the page with its worst flaw."""
+    left_out: int = 0
+    unreadable: int = 0
+
+
+def data_address(content: bytes, media_type: str = "image/jpeg") -> Markup:
+    return Markup("data:{};base64,").format(media_type) + Markup(base64.b64encode(content).decode())
+
+
+def choose_pictures(cards: Sequence[FlawedFilm], archive: Archive, budget: int) -> Gallery:
+    """Each film's worst flaw comes first. Then the most urgent films get the rest of theirs."""
+    gallery = Gallery()
+    worst = [(card, flaw) for card in cards for flaw in card.flaws[:1]]
+    others = [(card, flaw) for card in cards for flaw in (None, *card.flaws[1:])]
+    for card, flaw in [*worst, *others]:
+        if not (key := card.film.pictures_key):
+            continue
+        try:
+            page = card.flaws[0].page if card.flaws else 1
+            jpeg = archive.crop(key, flaw.number) if flaw else archive.overlay(key, page)
+        except (OSError, BadZipFile):
+            jpeg = None
+        if jpeg is None:
+            # No crop is ever made of a flaw that a person drew.
+            gallery.unreadable += not (flaw and flaw.drawn)
+        elif len(address := data_address(jpeg)) > budget:
+            gallery.left_out += 1
+        else:
+            budget -= len(address)
+            (gallery.crops if flaw else gallery.overlays)[flaw.id if flaw else card.film.id] = address
+    return gallery

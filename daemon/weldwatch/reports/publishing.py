@@ -1,0 +1,146 @@
+"""Puts reports into the reports folder: whole or not at all, and each revision once."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from weldwatch.config import Settings
+from weldwatch.errors import SettingsError
+from weldwatch.reports.content import Report, films_of, gather
+from weldwatch.reports.pdf import to_pdf
+from weldwatch.reports.rendering import Renderer
+from weldwatch.reports.subject import Subject
+from weldwatch.store.archive import put_in_place
+from weldwatch.store.briefs import Brief, briefs_of, fingerprint, mark_reported, unreported_briefs
+from weldwatch.store.database import Connection, Database
+from weldwatch.store.report_mails import queue_mail
+from weldwatch.store.reports import (
+    ReportKind,
+    ReportRow,
+    add_report,
+    late_films_of,
+    latest_revision,
+    list_reports,
+    lock_reports,
+)
+
+INDEX = "index.html"
+_TOO_OLD_TO_MAIL = timedelta(days=7)
+
+log = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database = database
+        self.settings = settings
+        self.renderer = Renderer(settings)
+
+    def publish(
+        self, subject: Subject, now: datetime, *, replaces: ReportRow | None = None, since: datetime | None = None
+    ) -> ReportRow | None:
+        """Returns None if another process wrote this revision first.
+
+        A nightly report also tells of earlier days' films that came or changed after `since`.
+        """
+        with self.database.snapshot() as connection:
+            films = films_of(connection, subject)
+            late = _late_films(connection, subject, replaces, since)
+            report = gather(connection, self.settings, subject, now, late)
+        html = self._render(report, replaces)
+        row = _row_for(report, replaces.revision + 1 if replaces else 1, films)
+        path = self.settings.reports_folder / row.path
+        pdf = to_pdf(html) if self.settings.report_pdf else None
+
+        # The file is in place before its row is committed. After a crash in between, it is written again.
+        with self.database.begin() as connection:
+            lock_reports(connection)
+            if latest_revision(connection, subject.name) != replaces:
+                return None
+            report_id = add_report(connection, row, [film.id for film in late])
+            if subject.kind is ReportKind.NIGHTLY and not replaces:
+                mark_reported(connection, [*(film for film in films if not film.backlog), *late])
+                if report.late.total or now - subject.period.end < _TOO_OLD_TO_MAIL:
+                    queue_mail(connection, report_id, self.settings.mail_to, now)
+            if pdf:
+                write_whole(path.with_suffix(".pdf"), pdf)
+            write_whole(path, html.encode())
+            written = latest_revision(connection, subject.name)
+        log.info("wrote report %s", row.path)
+        return written
+
+    def publish_next(self, subject: Subject, now: datetime) -> Path:
+        """Writes it whether or not it has been written before, and lists it in the index."""
+        written = None
+        while written is None:
+            with self.database.connect() as connection:
+                latest = latest_revision(connection, subject.name)
+            written = self.publish(subject, now, replaces=latest)
+        self.write_index(now)
+        return self.settings.reports_folder / written.path
+
+    def write_index(self, now: datetime) -> None:
+        with self.database.begin() as connection:
+            lock_reports(connection)
+            reports = list_reports(connection)
+            try:
+                html = self.renderer.index(reports, now)
+            except SettingsError as error:
+                log.error("%s", error)
+                html = self._shipped_renderer.index(reports, now)
+            write_whole(self.settings.reports_folder / INDEX, html.encode())
+
+    def _render(self, report: Report, replaces: ReportRow | None) -> str:
+        try:
+            return self.renderer.report(report, replaces)
+        except SettingsError as error:
+            # A slip in a site's template must not keep a crack from being reported.
+            log.error("%s", error)
+            return self._shipped_renderer.report(report, replaces, f"Shown in the standard layout: {error}.")
+
+    @cached_property
+    def _shipped_renderer(self) -> Renderer:
+        return Renderer(self.settings.model_copy(update={"report_templates": None}))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """The temporary name is fixed, so that what a killed writer left is used up by the next."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        put_in_place(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _late_films(
+    connection: Connection, subject: Subject, replaces: ReportRow | None, since: datetime | None
+) -> list[Brief]:
+    if replaces:
+        return briefs_of(connection, late_films_of(connection, replaces.id))
+    if since and subject.kind is ReportKind.NIGHTLY:
+        return unreported_briefs(connection, dated_before=subject.period.start, since=since)
+    return []
+
+
+def _row_for(report: Report, revision: int, films: Sequence[Brief]) -> ReportRow:
+    subject = report.subject
+    return ReportRow(
+        name=subject.name,
+        revision=revision,
+        kind=subject.kind,
+        title=subject.title,
+        day=subject.day,
+        start=subject.period.start,
+        end=subject.period.end,
+        path=subject.path(revision),
+        written_at=report.written_at,
+        fingerprint=fingerprint(films),
+        headline=f"{report.headline}: {report.tasks[0].what}" if report.tasks else report.headline,
+        summary=[str(task) for task in report.tasks],
+        needs_action=report.needs_action,
+        films=report.counts.seen,
+    )

@@ -1,0 +1,1 @@
+"""The demo: simulated films through the real daemon, on top of a simulated history."""

@@ -1,0 +1,153 @@
+"""Runs the demo from an empty folder to its reports."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+from weldwatch.config import Settings
+from weldwatch.domain import Box, Disposition, Kind
+from weldwatch.reports.due import GRACE, write_due_reports
+from weldwatch.reports.publishing import Publisher
+from weldwatch.service.batch import drain
+from weldwatch.service.demo.films import LINE, DemoFile, add_faulty_files, plan_films, shoot
+from weldwatch.service.demo.folder import prepare_folder, share_of
+from weldwatch.service.demo.history import DAYS, plan_history, record_history, write_weld_log
+from weldwatch.shifts import Period
+from weldwatch.store.database import Connection, Database, open_database
+from weldwatch.store.history import films_by_id, indications_of
+from weldwatch.store.history.rows import FilmRow, IndicationRow
+from weldwatch.store.incidents import Incident, IncidentKind, save_incident
+from weldwatch.store.reports import ReportKind, begin_schedule, list_reports
+from weldwatch.store.reviews import Review
+from weldwatch.store.simulated import NAME_MARK
+from weldwatch.store.welds import import_log
+
+OnProgress = Callable[[str, int, int], None]
+"""Gets the step's name, how much of it is done, and of how much."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What was planted in one file, and what the daemon made of it."""
+
+    planted: DemoFile
+    film: FilmRow
+    found: list[IndicationRow]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demo:
+    outcomes: list[Outcome]
+    report: Path
+
+
+def demo_settings(folder: Path, web_port: int) -> Settings:
+    """Made without any variable or file, so that no real database, archive or mail server can come in."""
+    return Settings(data=folder.absolute(), web_port=web_port, settle_seconds=0, damaged_wait_seconds=0)
+
+
+def run_demo(settings: Settings, film_count: int, on_progress: OnProgress) -> Demo:
+    prepare_folder(settings)
+    database = open_database(settings)
+    try:
+        return _run(database, settings, film_count, on_progress)
+    finally:
+        database.dispose()
+
+
+def _run(database: Database, settings: Settings, film_count: int, on_progress: OnProgress) -> Demo:
+    calendar, share, started_at = settings.calendar, share_of(settings), datetime.now(UTC)
+    last_day = calendar.day_at(started_at - GRACE) - timedelta(days=1)
+    day = calendar.working_days(last_day)
+    publisher = Publisher(database, settings)
+
+    planned = plan_films(film_count, day)
+    joints = [DemoFile(number=n, digitized_at=day.start).joint for n in range(1, film_count + 3)]
+    with ThreadPoolExecutor(1) as background:
+        past = background.submit(_make_past, publisher, day, [(LINE, joint) for joint in joints], started_at)
+        films = []
+        for done, film in enumerate(planned):
+            on_progress("Simulating films of 9280 x 6944", done, film_count)
+            films.append(shoot(film, share))
+        on_progress("Simulating films of 9280 x 6944", film_count, film_count)
+        on_progress(f"Simulating {DAYS} days of history", 0, 1)
+        past.result()
+        on_progress(f"Simulating {DAYS} days of history", 1, 1)
+    files = [*films, *add_faulty_files(films, share, day)]
+
+    on_progress("Inspecting", 0, len(files))
+    scale = median(film.mm_per_px for film in films if film.mm_per_px)
+    batch = drain(
+        settings.model_copy(update={"watch": (share,), "mm_per_px": scale}),
+        lambda done, total: on_progress("Inspecting", done, max(total, len(files))),
+        backlog=False,
+    )
+
+    on_progress("Writing reports", 0, 1)
+    with database.begin() as connection:
+        outcomes = _outcomes(connection, files, batch.film_ids)
+        _review_one(connection, outcomes)
+    now = datetime.now(UTC)
+    list(write_due_reports(publisher, now, now))
+    publisher.write_index(now)
+    with database.connect() as connection:
+        nightly = next(r for r in list_reports(connection, kind=ReportKind.NIGHTLY) if r.day == last_day)
+    on_progress("Writing reports", 1, 1)
+    return Demo(outcomes=outcomes, report=settings.reports_folder / nightly.path)
+
+
+def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, str]], now: datetime) -> None:
+    """The weld log, the history, and the reports that a daemon would have written before `day`."""
+    database, settings = publisher.database, publisher.settings
+    past = plan_history(settings.calendar, settings.calendar.day_at(day.start), now)
+    log = settings.data / f"weld-log-{NAME_MARK}.csv"
+    write_weld_log(log, past, new_joints)
+    import_log(database, log, settings)
+    with database.begin() as connection:
+        begin_schedule(
+            connection, settings.calendar.working_days(settings.calendar.day_at(day.start) - timedelta(days=1)).start
+        )
+        record_history(connection, (film for film in past if film.digitized_at < day.start))
+    list(write_due_reports(publisher, day.start + GRACE, day.start))
+    outage = Incident(
+        kind=IncidentKind.SHARE_LOST,
+        subject=NAME_MARK,
+        message="Simulated: the file server did not answer. Scanning resumed by itself.",
+        started_at=day.start + timedelta(hours=4, minutes=12),
+        ended_at=day.start + timedelta(hours=4, minutes=29),
+        alerted_at=now,
+    )
+    with database.begin() as connection:
+        record_history(connection, (film for film in past if film.digitized_at >= day.start))
+        save_incident(connection, outage)
+
+
+def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Sequence[int]) -> list[Outcome]:
+    films = {film.relative_path: film for film in films_by_id(connection, film_ids)}
+    found = [flaw for flaw in indications_of(connection, list(films.values())) if flaw.relevant]
+    return [
+        Outcome(planted=file, film=films[file.name], found=[f for f in found if f.film.relative_path == file.name])
+        for file in files
+    ]
+
+
+def _review_one(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+    """Plays an inspector on one film, by what was planted there. The others are left for the user."""
+    outcome = next(each for each in outcomes if each.planted.kinds == (Kind.LACK_OF_PENETRATION,))
+    planted = outcome.planted.flaws[0]
+    if not any(_overlap(flaw.box, planted.box) for flaw in outcome.found):
+        return
+    review = Review(connection, outcome.film.id, by="inspector1")
+    for flaw in outcome.found:
+        if _overlap(flaw.box, planted.box):
+            review.confirm(flaw.number, planted.kind, "Simulated review")
+        else:
+            review.dismiss(flaw.number, "Simulated review")
+    review.dispose(Disposition.REPAIR, "Simulated review")
+
+
+def _overlap(a: Box, b: Box) -> bool:
+    return a.x < b.x + b.width and b.x < a.x + a.width and a.y < b.y + b.height and b.y < a.y + a.height

@@ -1,0 +1,137 @@
+"""Mails the nightly reports, and tries again until each recipient's is taken."""
+
+import hashlib
+import logging
+import smtplib
+import ssl
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
+
+from weldwatch.config import Settings
+from weldwatch.errors import WeldwatchError
+from weldwatch.reports.wording import counted, one_line
+from weldwatch.store import report_mails
+from weldwatch.store.database import Database
+from weldwatch.store.reports import ReportRow, report_by_id
+
+_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+_TIMEOUT_S = 20
+
+log = logging.getLogger(__name__)
+
+
+class MailError(WeldwatchError):
+    """The mail server cannot be reached, or refuses."""
+
+
+def check_mail(settings: Settings) -> None:
+    """Connects and signs in, but sends nothing."""
+    with _connected(settings) as server:
+        server.noop()
+
+
+def send_mail(settings: Settings, subject: str, text: str) -> None:
+    """One try, to everyone in `mail_to`."""
+    refused = _deliver(settings, _message(settings, subject, text), settings.mail_to)
+    if refused:
+        raise MailError("; ".join(refused.values()))
+
+
+def mail_due_reports(database: Database, settings: Settings, now: datetime) -> str | None:
+    """Returns why mail is held up, if it is."""
+    if not settings.mail_to:
+        return None
+    with database.begin() as connection:
+        report_mails.drop_other_recipients(connection, settings.mail_to)
+        due = [report_by_id(connection, each) for each in report_mails.reports_to_mail(connection, now)]
+    for report in due:
+        with database.begin() as connection:
+            recipients = report_mails.claim_mail(connection, report.id, now)
+        if not recipients:
+            continue
+        try:
+            errors = _deliver(settings, _report_message(settings, report), recipients)
+        except (MailError, OSError) as error:
+            errors = dict.fromkeys(recipients, str(error))
+        with database.begin() as connection:
+            report_mails.record_attempt(connection, report.id, {to: errors.get(to) for to in recipients}, now)
+        if errors:
+            log.warning("%s was not mailed: %s", report.path, "; ".join(set(errors.values())))
+        else:
+            log.info("mailed %s", report.path)
+        if len(errors) == len(recipients):
+            # A silent server would hold up each of the others, and a shutdown, for the whole timeout.
+            break
+    with database.connect() as connection:
+        return report_mails.standing_error(connection)
+
+
+def _report_message(settings: Settings, report: ReportRow) -> EmailMessage:
+    lines = [report.title, "", *([f"- {task}" for task in report.summary] or [f"{report.headline}."]), ""]
+    lines.append(f"{counted(report.films, 'file')} seen. The whole report is attached.")
+    if settings.web_url:
+        lines.append(f"{settings.base_url}/reports/{report.path}")
+    message = _message(settings, f"{report.headline} ({report.title})", "\n".join(lines))
+    # The same for every try, so that a mail program can drop a second copy.
+    identity = hashlib.sha256(f"{report.path} {report.written_at}".encode()).hexdigest()[:32]
+    message["Message-ID"] = f"<{identity}@{str(settings.mail_from).rpartition('@')[2]}>"
+    path = settings.reports_folder / report.path
+    message.add_attachment(path.read_bytes(), "text", "html", filename=path.name, params={"charset": "utf-8"})
+    return message
+
+
+def _message(settings: Settings, subject: str, text: str) -> EmailMessage:
+    message = EmailMessage(SMTP.clone(cte_type="7bit"))
+    # A header's value is searched for encoded words, which could hide a line break.
+    message["Subject"] = one_line(f"[{settings.site_name or 'weldwatch'}] {subject}").replace("=?", "= ?")
+    message["From"] = settings.mail_from
+    message["To"] = ", ".join(settings.mail_to)
+    message["Date"] = format_datetime(datetime.now(settings.calendar.zone))
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(text)
+    return message
+
+
+def _deliver(settings: Settings, message: EmailMessage, recipients: Sequence[str]) -> dict[str, str]:
+    """Returns the reason for each recipient who was refused."""
+    with _connected(settings) as server:
+        try:
+            refused = server.send_message(message, to_addrs=recipients)
+        except smtplib.SMTPRecipientsRefused as error:
+            # With code 421 the server hangs up, so those that it had accepted get nothing either.
+            refused = dict.fromkeys(recipients, next(iter(error.recipients.values()))) | error.recipients
+    return {
+        to: one_line(f"the mail server refused {to}: {code} {reply.decode(errors='replace')}")
+        for to, (code, reply) in refused.items()
+    }
+
+
+@contextmanager
+def _connected(settings: Settings) -> Iterator[smtplib.SMTP]:
+    if not settings.smtp_host:
+        raise MailError("no mail server is set: set smtp_host")
+    host, port = settings.smtp_host, settings.smtp_port or _PORTS[settings.smtp_security]
+    try:
+        if settings.smtp_security == "tls":
+            server: smtplib.SMTP = smtplib.SMTP_SSL(
+                host, port, timeout=_TIMEOUT_S, context=ssl.create_default_context()
+            )
+        else:
+            server = smtplib.SMTP(host, port, timeout=_TIMEOUT_S)
+        with server:
+            if settings.smtp_security == "starttls":
+                server.starttls(context=ssl.create_default_context())
+            if settings.smtp_user and settings.smtp_password:
+                server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
+            yield server
+    except UnicodeError:
+        raise MailError("smtp_host, smtp_user and smtp_password may hold only ASCII characters") from None
+    except OSError as error:
+        raise MailError(
+            f"mail server {host}:{port}: {one_line(str(error)).rstrip('.')}. Check that it runs, and the "
+            "settings smtp_host, smtp_port, smtp_security and smtp_user"
+        ) from None

@@ -1,0 +1,93 @@
+"""The daemon's reports: the schedule that writes and mails them, and the one on a batch."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from weldwatch.config import Settings
+from weldwatch.errors import WeldwatchError
+from weldwatch.reports.due import write_due_reports
+from weldwatch.reports.pdf import require_pdf
+from weldwatch.reports.publishing import Publisher
+from weldwatch.reports.subject import Subject
+from weldwatch.service.mail import mail_due_reports
+from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
+from weldwatch.store.reports import begin_schedule
+
+log = logging.getLogger(__name__)
+
+
+class ReportSchedule:
+    """Two jobs, so that a slow mail server delays no report."""
+
+    def __init__(self, database: Database, settings: Settings, every_s: float) -> None:
+        self._publisher = Publisher(database, settings)
+        self._started_at = datetime.now(UTC)
+        self._stopping = threading.Event()
+        self._index_is_stale = True
+        self._problems: dict[str, str | None] = {"reports": None, "mail": None}
+        self._scheduler = BackgroundScheduler(
+            timezone=UTC, job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None}
+        )
+        # The first turn waits one interval, in which a scan finds the films that came during downtime.
+        for name, job, turns in (("reports", self._write, 1.0), ("mail", self._mail, 1.25)):
+            first = self._started_at + timedelta(seconds=every_s * turns)
+            self._scheduler.add_job(self._run, "interval", (name, job), seconds=every_s, next_run_time=first)
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """What keeps "reports" from being written or "mail" from being sent. Empty when all is well."""
+        return {name: message for name, message in self._problems.items() if message}
+
+    def start(self) -> None:
+        self._publisher.renderer.check_templates()
+        if self._publisher.settings.report_pdf:
+            require_pdf()
+        with self._publisher.database.begin() as connection:
+            begin_schedule(connection, self._started_at)
+        # It logs every turn, and warns whenever a long one makes it skip the next.
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        self._scheduler.start()
+
+    def shutdown(self, wait: bool = True) -> None:
+        self._stopping.set()
+        self._scheduler.shutdown(wait=wait)
+
+    def _run(self, name: str, job: Callable[[datetime], str | None]) -> None:
+        try:
+            self._problems[name] = job(datetime.now(UTC))
+        except Exception as error:
+            outage = isinstance(error, DATABASE_OUTAGES)
+            message = outage_message(error) if outage else str(error) or type(error).__name__
+            if message != self._problems[name]:
+                unexpected = not outage and not isinstance(error, WeldwatchError | OSError)
+                log.error("%s held up: %s", name, message, exc_info=unexpected)
+            self._problems[name] = message
+
+    def _write(self, now: datetime) -> None:
+        for _ in write_due_reports(self._publisher, now, self._started_at):
+            self._index_is_stale = True
+            if self._stopping.is_set():
+                break
+        if self._index_is_stale:
+            self._publisher.write_index(now)
+            self._index_is_stale = False
+
+    def _mail(self, now: datetime) -> str | None:
+        return mail_due_reports(self._publisher.database, self._publisher.settings, now)
+
+
+def start_schedule(database: Database, settings: Settings, every_s: float = 15) -> ReportSchedule:
+    """Call it before the first scan: what arrives from now on is owed to a nightly report."""
+    schedule = ReportSchedule(database, settings, every_s)
+    schedule.start()
+    return schedule
+
+
+def write_batch_report(database: Database, settings: Settings, film_ids: Sequence[int]) -> Path:
+    now = datetime.now(UTC)
+    return Publisher(database, settings).publish_next(Subject.batch(film_ids, now, settings.calendar), now)

@@ -1,0 +1,138 @@
+import re
+
+from support.report_records import DAY, at, flaw, section
+from weldwatch.domain import Disposition, Kind
+from weldwatch.store.figures import pareto, trend
+from weldwatch.store.incidents import Incident, IncidentKind, save_incident
+from weldwatch.store.repair_rates import repair_rates
+
+SECTIONS = "summary action reshoot outages files backlog confirmed rates trends versions"
+
+
+def outage(lab, start, end):
+    incident = Incident(kind=IncidentKind.SHARE_LOST, subject="/share", message="gone", started_at=start, ended_at=end)
+    with lab.database.begin() as connection:
+        save_incident(connection, incident)
+
+
+def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab):
+    lab = any_lab
+    lab.log(**{f"J{n}": "W-01" for n in range(1, 10)})
+    lab.film("J-1.jpg", at(6), flaw(Kind.PORE, 1))
+    lab.film("J-2.jpg", at(7), flaw(Kind.PORE, 3.5))
+    rejected = lab.film("J-3.jpg", at(8), flaw(Kind.LACK_OF_FUSION, 20))
+    lab.review(rejected, at(9), Disposition.REPAIR, confirm=[1])
+    accepted = lab.film("J-4.jpg", at(8), flaw(Kind.CRACK, 5))
+    lab.review(accepted, at(9), Disposition.ACCEPT, dismiss=[1])
+    sound = lab.film("J-5.jpg", at(9))
+    lab.film("J-6.jpg", at(10), reason="badly blurred")
+    lab.file("J-7.jpg", at(11), "duplicate", duplicate_of=sound)
+    lab.film("J-8.jpg", at(13.9), flaw(Kind.PORE, 4), flaw(Kind.CRACK, 18, along_mm=112))
+    lab.film("J-9.jpg", at(14), flaw(Kind.CRACK, 9))
+    lab.file("notes.txt", at(12), "ignored")
+    lab.file("copying.jpg", at(12), "waiting")
+    outage(lab, at(5), at(6.5))
+    outage(lab, at(3), at(4))
+
+    page = lab.morning()
+
+    assert re.findall(r'<section id="(\w+)"', page) == SECTIONS.split()
+    assert section(page, "summary").startswith(
+        "Action needed 1 film with a suspected crack Have an inspector decide now: J-8 "
+        "1 film rejected by an inspector Arrange the repair: J-3 1 film with a flaw over its limit"
+    )
+    action = section(page, "action")
+    assert re.findall(r"(J-\d)\.jpg", action) == ["J-8", "J-3", "J-2", "J-1"]
+    assert "Position 112 mm along the seam Size 18.0 × 0.5 mm Limit Exceeds. Crack" in action
+    assert action.index("2. Crack") < action.index("1. Pore")
+    assert "Pore diameter: 3.5 mm, limit 2 mm" in action
+    assert "J-6.jpg 1 Jun 10:00 Badly blurred" in section(page, "reshoot")
+    assert section(page, "outages").endswith("For Share lost gone 1 Jun 05:00 1 h 30 min")
+    files = section(page, "files")
+    assert "10 seen 7 inspected 1 waiting 1 duplicate 1 ignored 0 failed" in files
+    assert "J-7 J-7.jpg J-5 J-5.jpg One picture cannot show two welds" in files
+    confirmed = section(page, "confirmed")
+    assert "1 accepted, 1 to repair, 0 to reshoot" in confirmed
+    assert "Crack 0 0 2 1 1 Lack of fusion 1 0 1 0 0 Pore 0 0 3 0 3" in confirmed
+    assert "ISO 5817 B, version 1: unverified" in section(page, "versions")
+    assert "test-model, SHA-256 abababababab" in section(page, "versions")
+    assert f'href="http://127.0.0.1:8750/films/{rejected}#1"' in page
+
+
+def test_only_a_finished_and_quiet_shift_is_called_fine(lab):
+    assert section(lab.morning(), "summary").startswith("No films 0 files seen")
+    lab.film("a.jpg", at(7))
+    assert section(lab.morning(), "summary").startswith("Nothing needs action")
+    lab.file("b.jpg", at(8), "waiting")
+    assert section(lab.morning(), "summary").startswith("Not complete yet")
+    outage(lab, at(9), None)
+    assert section(lab.morning(), "summary").startswith("Action needed 1 outage still going on")
+
+
+def test_an_undecided_crack_stays_on_the_first_screen_of_later_shifts(any_lab):
+    crack = any_lab.film("old.jpg", at(7, days=-3), flaw(Kind.CRACK, 8))
+    any_lab.film("ancient.jpg", at(7, days=-900), flaw(Kind.CRACK, 8), backlog=True)
+    page = any_lab.morning()
+    assert "1 earlier film with a suspected crack Still undecided: old.jpg" in section(page, "summary")
+    assert "first scan: 1 film with a suspected crack" in section(page, "backlog")
+    any_lab.review(crack, at(8), Disposition.ACCEPT, dismiss=[1])
+    assert section(any_lab.morning(), "summary").startswith("No films")
+
+
+def test_a_repair_or_reshoot_that_has_been_filmed_is_no_longer_a_task(any_lab):
+    lab = any_lab
+    lab.log(J1="W-01", J2="W-01")
+    lab.review(lab.film("J-1.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.REPAIR, confirm=[1])
+    lab.film("J-2.jpg", at(7), reason="blank")
+    lab.film("J-1_R1.jpg", at(20), reason="blank")
+    assert re.search("Arrange the repair: J-1 .* Reshoot: J-2", section(lab.morning(), "summary"))
+    lab.film("J-1_R1RS.jpg", at(21))
+    lab.film("J-2_RS.jpg", at(21))
+    assert section(lab.morning(), "summary").startswith("Nothing needs action")
+
+
+def test_a_crack_is_not_put_aside_by_a_reshoot_or_a_bad_page(lab):
+    lab.review(lab.film("a.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.RESHOOT)
+    lab.film("b.tif", at(8), flaw(Kind.CRACK, 8), reason="page 2: blank")
+    summary = section(lab.morning(), "summary")
+    assert "decide now: a.jpg, b.tif" in summary
+    assert "Reshoot: a.jpg, b.tif" in summary
+
+
+def test_without_a_scale_there_are_no_millimetres(lab):
+    lab.log(J1="W-01")
+    lab.film("J-1.jpg", at(7), flaw(Kind.SLAG, 8), scaled=False)
+    assert "Position x 100, y 100 px Size 80 × 5 px (no scale) Limit No advice" in section(lab.morning(), "action")
+
+
+def test_rates_count_joints_once_and_only_what_a_person_rejected(any_lab):
+    lab = any_lab
+    lab.log(J1="W-01", J2="W-01, W-02", J3="W-02", J4="W-02", J5="W-02")
+    overlapping = [flaw(Kind.LACK_OF_FUSION, 20, 10), flaw(Kind.CRACK, 20, 20)]
+    first = lab.film("J-1_a.jpg", at(7), *overlapping, flaw(Kind.PORE, 1, 90), flaw(Kind.CRACK, 9, 150))
+    lab.review(first, at(8), Disposition.REPAIR, confirm=[1, 2, 3], dismiss=[4])
+    lab.review(lab.film("J-1_b.jpg", at(7), flaw(Kind.CRACK, 10)), at(8), Disposition.REPAIR, confirm=[1])
+    lab.film("J-2.jpg", at(7, days=-29))
+    lab.review(lab.film("J-2_R1.jpg", at(9), flaw(Kind.CRACK, 10)), at(10), Disposition.REPAIR, confirm=[1])
+    lab.film("J-3.jpg", at(7), flaw(Kind.CRACK, 10), scaled=False)
+    lab.film("J-4.jpg", at(7), reason="blank")
+    lab.film("J-5.jpg", at(7, days=-30))
+    lab.film("IMG_0001.jpg", at(7))
+
+    rates = section(lab.morning(), "rates")
+
+    assert "All ▲ 33.3% 1 of 3 joints 6.67% 40 mm of 600 mm 1" in rates
+    assert "W-01 (few joints) ▲ 50.0% 1 of 2 joints ▲ 6.67% 40 mm of 600 mm 0" in rates
+    assert "W-02 (few joints) 0.0% 0 of 2 joints 0.00% 0 mm of 200 mm 1" in rates
+    assert "1 film with no known joint" in rates
+    calendar = lab.settings.calendar
+    with lab.database.connect() as connection:
+        kinds = pareto(connection, calendar.working_days(DAY))
+        days = trend(connection, calendar, DAY)
+        assert repair_rates(connection, calendar.working_days(DAY)).overall.joints == 2
+    assert [(k.kind, k.confirmed, k.unreviewed) for k in kinds] == [
+        (Kind.CRACK, 3, 1),
+        (Kind.LACK_OF_FUSION, 1, 0),
+        (Kind.PORE, 1, 0),
+    ]
+    assert [(d.films, d.flagged, d.rejected) for d in days] == [(1, 0, 0), *[(0, 0, 0)] * 28, (6, 1, 3)]

@@ -1,0 +1,127 @@
+import email
+import email.policy
+import socket
+import ssl
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from pydantic import SecretStr
+
+from support.report_records import Lab, at, flaw
+from weldwatch.domain import Kind
+from weldwatch.service.mail import MailError, check_mail, mail_due_reports
+
+QC, BOSS = "qc@example.com", "boss@example.com"
+
+
+class Inbox:
+    def __init__(self):
+        self.mails = []
+        self.full = set()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.full:
+            return "452 mailbox full"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.mails.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
+        return "250 OK"
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def mail_server(port, **options):
+    server = Controller(Inbox(), hostname="127.0.0.1", port=port, ready_timeout=60, **options)
+    server.start()
+    try:
+        yield server.handler
+    finally:
+        server.stop()
+
+
+def mailing(lab, port, **options):
+    mail = {"mail_to": (QC, BOSS), "mail_from": "weldwatch@example.com", "smtp_security": "none"}
+    return Lab(lab.database, lab.settings, smtp_host="127.0.0.1", smtp_port=port, **(mail | options))
+
+
+def send(lab, now):
+    return mail_due_reports(lab.database, lab.settings, now)
+
+
+def test_the_nightly_is_retried_until_each_recipient_has_it_once(any_lab, port):
+    lab = mailing(any_lab, port)
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), flaw(Kind.CRACK, 9))
+    lab.turn(at(7, days=1))
+    assert f"mail server 127.0.0.1:{port}" in send(lab, at(7, days=1))
+
+    with mail_server(port) as inbox:
+        inbox.full = {BOSS}
+        send(lab, at(7.01, days=1))
+        assert inbox.mails == []
+        assert "452 mailbox full" in send(lab, at(7.1, days=1))
+        inbox.full = set()
+        assert send(lab, at(7.2, days=1)) is None
+        lab.film("late.jpg", at(9), seen_at=at(8, days=1))
+        assert "2026-06-01-nightly.r2.html" in lab.turn(at(8.1, days=1))
+        send(lab, at(12, days=1))
+
+    assert [recipients for recipients, _ in inbox.mails] == [[QC], [BOSS]]
+    mail = inbox.mails[0][1]
+    assert (
+        mail["Subject"] == "[weldwatch] Action needed: 1 film with a suspected crack (Nightly report, Mon 1 Jun 2026)"
+    )
+    assert "Have an inspector decide now: J-1.jpg" in mail.get_body(["plain"]).get_content()
+    (attachment,) = mail.iter_attachments()
+    assert attachment.get_content() == lab.page("2026-06-01-nightly.html")
+
+
+def test_users_text_adds_no_header_and_no_line(lab, port):
+    lab = mailing(lab, port, site_name="Süd\r\nBcc: x@example.com =?utf-8?q?=0D=0AX-Evil:_1?=")
+    lab.turn(at(7))
+    lab.film("a\r\n.\r\nBcc: y@example.com.jpg", at(8), flaw(Kind.CRACK, 9))
+    lab.turn(at(7, days=1))
+    with mail_server(port) as inbox:
+        assert send(lab, at(7, days=1)) is None
+    ((recipients, mail),) = inbox.mails
+    assert sorted(recipients) == [BOSS, QC]
+    assert mail["Bcc"] is mail["X-Evil"] is None
+    assert mail["Subject"].startswith("[Süd Bcc: x@example.com = ?utf-8?q?=0D=0AX-Evil:_1?=]")
+    assert "a . Bcc: y@example.com.jpg" in mail.get_body(["plain"]).get_content()
+
+
+def test_a_password_goes_only_to_a_trusted_server_over_tls(lab, port, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certificate, key)
+    passwords = []
+
+    def authenticate(server, session, envelope, mechanism, given):
+        passwords.append(given.password)
+        return AuthResult(success=True)
+
+    lab = mailing(lab, port, smtp_security="starttls", smtp_user="qc", smtp_password=SecretStr("s3cret"))
+    with (
+        mail_server(port, authenticator=authenticate, auth_require_tls=False),
+        pytest.raises(MailError, match="STARTTLS"),
+    ):
+        check_mail(lab.settings)
+    with mail_server(port, authenticator=authenticate, tls_context=tls):
+        with pytest.raises(MailError, match="CERTIFICATE_VERIFY_FAILED"):
+            check_mail(lab.settings)
+        assert passwords == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        check_mail(lab.settings)
+    assert passwords == [b"s3cret"]

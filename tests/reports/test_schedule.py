@@ -1,0 +1,178 @@
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.report_records import Lab, at, flaw, section
+from weldwatch.config import load_settings
+from weldwatch.domain import Disposition, Kind
+from weldwatch.reports.due import subjects_ending
+from weldwatch.service.reporting import start_schedule, write_batch_report
+
+FIRST_DAY = [
+    "2026-06-01-0600-morning.html",
+    "2026-06-01-1400-afternoon.html",
+    "2026-06-01-2200-night.html",
+    "2026-06-01-nightly.html",
+]
+
+
+def test_each_shift_gets_one_report_even_if_empty_and_after_downtime(any_lab):
+    assert any_lab.turn(at(7)) == []
+    assert any_lab.turn(at(14)) == []
+    assert any_lab.turn(at(14.1)) == FIRST_DAY[:1]
+    assert any_lab.turn(at(14.2)) == []
+    assert any_lab.turn(at(15, days=1)) == [*FIRST_DAY[1:], "2026-06-02-0600-morning.html"]
+    # The clock is set back, and runs through the same hours again.
+    assert any_lab.turn(at(13, days=1)) + any_lab.turn(at(15, days=1)) == []
+
+
+@given(
+    st.sampled_from([datetime(2026, 3, 27, tzinfo=UTC), datetime(2026, 10, 23, tzinfo=UTC)]),
+    st.sets(st.integers(1, 191)),
+)
+def test_what_is_owed_does_not_depend_on_when_the_job_runs(start, half_hours):
+    shifts = [{"name": "a", "start": "02:30", "end": "14:00"}, {"name": "b", "start": "14:00", "end": "02:30"}]
+    calendar = load_settings(time_zone="Europe/Berlin", shifts=shifts).calendar
+    turns = [start + timedelta(minutes=30 * n) for n in (0, *sorted(half_hours), 192)]
+    names = [subject.name for after, until in pairwise(turns) for subject in subjects_ending(calendar, after, until)]
+    assert names == [subject.name for subject in subjects_ending(calendar, turns[0], turns[-1])]
+    assert len(set(names)) == len(names) == 12
+
+
+def test_several_machines_write_each_report_once(any_lab):
+    machines = [Lab(any_lab.database, any_lab.settings) for _ in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda lab: lab.turn(at(7)), machines))
+        written = pool.map(lambda lab: lab.turn(at(7, days=1)), machines)
+    assert sorted(name for names in written for name in names) == FIRST_DAY
+    assert sorted(path.name for path in any_lab.settings.reports_folder.glob("*/*")) == FIRST_DAY
+
+
+def test_a_report_waits_a_while_for_films_in_hand(lab):
+    lab.turn(at(7))
+    lab.file("slow.jpg", at(13.99), "waiting")
+    assert lab.turn(at(14.1)) == []
+    assert lab.turn(at(16.1), running_since=at(16)) == []
+    assert lab.turn(at(16.2), running_since=at(16)) == FIRST_DAY[:1]
+
+
+def test_late_films_and_reviews_revise_their_reports_and_are_in_the_next_nightly_only(any_lab):
+    lab = any_lab
+    lab.turn(at(7))
+    reviewed = lab.film("reviewed.jpg", at(15), flaw(Kind.SLAG, 9))
+    lab.film("untouched.jpg", at(15))
+    lab.turn(at(7, days=1))
+    first = lab.page(FIRST_DAY[0])
+
+    lab.film("late.jpg", at(8), flaw(Kind.CRACK, 9), seen_at=at(8, days=1))
+    lab.film("from-2019.jpg", datetime(2019, 5, 5, 12, tzinfo=UTC), seen_at=at(8, days=1))
+    assert set(lab.turn(at(8.01, days=1))) == {"2026-06-01-0600-morning.r2.html", "2026-06-01-nightly.r2.html"}
+    assert lab.page(FIRST_DAY[0]) == first
+    revised = lab.page("2026-06-01-0600-morning.r2.html")
+    assert "late.jpg" in section(revised, "action")
+    assert f'href="{FIRST_DAY[0]}"' in revised
+
+    lab.review(reviewed, at(8.02, days=1), Disposition.REPAIR, confirm=[1])
+    assert lab.turn(at(8.03, days=1)) == ["2026-06-01-1400-afternoon.r2.html"]
+    assert lab.turn(at(8.3, days=1)) == ["2026-06-01-nightly.r3.html"]
+    assert lab.turn(at(8.6, days=1)) == []
+
+    lab.turn(at(7, days=3))
+    nightly = lab.page("2026-06-02-nightly.html")
+    assert "decide now: late.jpg" in section(nightly, "summary")
+    late = section(nightly, "files")
+    assert "late.jpg Mon 1 Jun 2026, morning" in late
+    assert "from-2019.jpg Sun 5 May 2019" in late
+    assert "reviewed.jpg" in late
+    assert "untouched.jpg" not in late
+    assert "Late arrivals" not in lab.page("2026-06-03-nightly.html")
+
+    lab.publisher.write_index(at(8, days=3))
+    index = lab.page("index.html")
+    for path in lab.settings.reports_folder.glob("*/*"):
+        assert f'href="2026-06/{path.name}"' in index
+
+
+def test_backlog_is_in_its_shift_and_in_a_batch_but_not_in_the_mailed_report(lab):
+    lab.turn(at(9))
+    today = lab.film("today.jpg", at(7), flaw(Kind.CRACK, 9), seen_at=at(9), backlog=True)
+    old = lab.film("old.jpg", at(7, days=-400), flaw(Kind.CRACK, 9), seen_at=at(9), backlog=True)
+    lab.film("other.jpg", at(10))
+    lab.turn(at(7, days=1))
+    assert "today.jpg" in section(lab.page(FIRST_DAY[0]), "action")
+    nightly = lab.page(FIRST_DAY[3])
+    assert "today.jpg" not in nightly
+    assert "old.jpg" not in nightly
+    assert "1 backlog file left out" in section(nightly, "summary")
+
+    batch = write_batch_report(lab.database, lab.settings, [today, old, *range(1000, 41000)]).read_text()
+    assert "decide now: old.jpg, today.jpg 2 files seen" in section(batch, "summary")
+
+
+def test_a_film_outside_any_shift_is_in_the_nightly(lab):
+    office = load_settings(shifts=[{"name": "Früh/A", "start": "07:00", "end": "16:00", "days": ["tue"]}])
+    lab = Lab(lab.database, lab.settings, shifts=office.shifts)
+    lab.turn(at(1))
+    lab.film("monday.jpg", at(12), flaw(Kind.CRACK, 9))
+    assert lab.turn(at(17, days=1)) == ["2026-06-01-nightly.html", "2026-06-02-0700-fr-h-a.html"]
+    nightly = lab.page("2026-06-01-nightly.html")
+    assert "monday.jpg" in section(nightly, "action")
+    assert "1 file came outside any shift" in section(nightly, "files")
+
+
+KILLED_WHILE_WRITING = """
+import os, signal, sys
+from datetime import datetime
+from weldwatch.config import load_settings
+from weldwatch.reports.due import write_due_reports
+from weldwatch.reports.publishing import Publisher
+from weldwatch.store.database import open_database
+
+settings = load_settings(data=sys.argv[1], time_zone="UTC")
+now = datetime.fromisoformat(sys.argv[2])
+flushes = iter(range(int(sys.argv[3]), -1, -1))
+os.fsync = lambda _: next(flushes) or os.kill(os.getpid(), signal.SIGKILL)
+list(write_due_reports(Publisher(open_database(settings), settings), now, now))
+"""
+
+
+def test_kill_before_or_after_the_rename_tears_and_repeats_nothing(lab):
+    lab.turn(at(7))
+    folder = lab.settings.reports_folder
+    for flushes_survived, visible in ((0, []), (1, FIRST_DAY[:1])):
+        arguments = [str(lab.settings.data), at(15).isoformat(), str(flushes_survived)]
+        killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, *arguments])
+        assert killed.returncode == -signal.SIGKILL
+        assert [path.name for path in folder.rglob("*.html")] == visible
+        assert lab.reports() == []
+    assert lab.turn(at(15)) == FIRST_DAY[:1]
+    assert [path.name for path in folder.glob("*/*")] == FIRST_DAY[:1]
+    assert lab.page(FIRST_DAY[0]).endswith("</html>")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_the_scheduler_tells_of_a_blocked_folder_and_then_catches_up(lab):
+    lab.turn(datetime.now(UTC) - timedelta(hours=9))
+    lab.settings.reports_folder.write_text("in the way")
+    schedule = start_schedule(lab.database, lab.settings, every_s=0.05)
+    try:
+        wait_for(lambda: "reports" in schedule.problems)
+        assert lab.reports() == []
+        lab.settings.reports_folder.unlink()
+        wait_for(lambda: not schedule.problems)
+    finally:
+        schedule.shutdown()
+    assert f'href="{lab.reports()[0].path}"' in lab.page("index.html")
