@@ -73,6 +73,7 @@ def test_a_file_saved_by_notepad(config):
         ("polarity = 'dark'", ["polarity", "weld_dark"]),
         ("\nsite_name = Lab", ["line 2", "site_name", '"text"']),
         ("site_name = \u201cLab\u201d", ["straight quotes"]),
+        ("web_port =\u00a080", ["no-break space"]),
         ("web_port = 1\nweb_port = 2\n", ["web_port only once"]),
         ('data = "D:\\weldwatch"', ["single quotes"]),
         ('data = "D:\\films"', ["data", "Windows path", "Mount it"]),

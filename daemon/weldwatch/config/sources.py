@@ -151,6 +151,8 @@ def _syntax_fix(text: str, error: tomllib.TOMLDecodeError) -> str:
         return f"Put {subject} in 'single quotes', where a backslash is plain text"
     if re.search("[\u2018-\u201e]", line):
         return f'Put {subject} in "straight quotes"'
+    if re.search(r"[^\S \t]", line):
+        return "Type that line again: it holds a no-break space, as text copied from a web page does"
     if re.search(r"=\s*\d+,\d", line):
         return f"Write {subject} with a decimal point"
     return f'Write {subject} as name = "text", name = 1.5, name = true or name = ["a", "b"]'

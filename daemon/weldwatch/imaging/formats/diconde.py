@@ -57,10 +57,7 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         with warnings.catch_warnings(action="ignore"):
             pixels = to_grey(_samples(whole(), index, count))
         # INVERSE restates MONOCHROME1. It is not a second inversion.
-        if (
-            header.get("PhotometricInterpretation") == "MONOCHROME1"
-            or header.get("PresentationLUTShape") == "INVERSE"
-        ):
+        if header.get("PhotometricInterpretation") == "MONOCHROME1" or header.get("PresentationLUTShape") == "INVERSE":
             pixels = invert(pixels, header.BitsStored)
         return Picture(pixels=pixels, mm_per_px=scale_at_weld(header), tags=film_tags(header))
 
@@ -106,7 +103,7 @@ def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
         raise damaged("its picture does not have the size that its header gives")
     if dataset.PixelRepresentation and samples.dtype.kind == "u" and samples.ndim == 2:
         spare_bits = max(0, 8 * samples.itemsize - dataset.BitsStored)
-        return (samples << spare_bits).view(f"i{samples.itemsize}") >> spare_bits
+        samples = (samples << spare_bits).view(f"i{samples.itemsize}") >> spare_bits
     return samples
 
 

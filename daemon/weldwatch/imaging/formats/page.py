@@ -61,8 +61,7 @@ def check_sizes(sizes: Sequence[tuple[int, int]]) -> None:
             )
     if sum(width * height for width, height in sizes) > MAX_FILE_MEGAPIXELS * 10**6:
         raise UnreadableFilmError(
-            f"the pages together are over the limit of {MAX_FILE_MEGAPIXELS} megapixels; "
-            "save the films separately"
+            f"the pages together are over the limit of {MAX_FILE_MEGAPIXELS} megapixels; save the films separately"
         )
 
 

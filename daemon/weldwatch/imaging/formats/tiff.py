@@ -109,7 +109,7 @@ def _check_compressed(page: TiffPage) -> None:
     if page.compression not in (COMPRESSION.JPEG, *_WITHOUT_CHECKSUM):
         return
     for piece, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-        assert piece is not None
+        assert isinstance(piece, bytes)
         if page.compression != COMPRESSION.JPEG:
             zeros.check_stream(piece)
         else:

@@ -31,11 +31,7 @@ def check_stream(data: bytes) -> None:
 def check_rows(samples: NDArray[Any]) -> None:
     """Takes uncompressed samples as they are stored, before any palette or inversion."""
     rows = samples.reshape(len(samples), -1)
-    if (
-        not rows[min(_EDGE_ROWS, len(rows) - 1) :].any()
-        or _has_short_hole(rows)
-        or _has_lost_band(rows, tears=True)
-    ):
+    if not rows[min(_EDGE_ROWS, len(rows) - 1) :].any() or _has_short_hole(rows) or _has_lost_band(rows, tears=True):
         raise zeroed()
 
 
@@ -64,7 +60,7 @@ def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
     if not bands:
         return False
     height = len(rows)
-    fullest = max(np.count_nonzero(row) for row in rows[:: max(1, height // 200)])
+    fullest = max(int(np.count_nonzero(row)) for row in rows[:: max(1, height // 200)])
     cut_below, cut_above = [], []
     for start, stop in bands:
         # Each side's rows, the nearest first.
