@@ -55,6 +55,10 @@ class Inspector:
         self.stamp = model.stamp
         self.device = self._networks.device
 
+    def warm_up(self) -> None:
+        """Loads and runs every network, so that a faulty model or device shows before the first film."""
+        self._networks.warm_up()
+
     def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
         """A file that cannot be read in full is not evaluable, and has no pages."""
         started = time.perf_counter()
@@ -98,7 +102,7 @@ class Inspector:
         fault = quality.frame_fault(pixels)
         strips = [] if fault else locate(pixels, self._networks, hints.polarity)
         if not strips:
-            findings.faults.append(fault or quality.NO_WELD)
+            findings.faults.append(fault or quality.why_no_weld(pixels))
         scale = known_scale(hints, decoded.mm_per_px, strips)
         for strip in strips:
             self._inspect_strip(decoded, strip, scale, hints, findings)
@@ -124,14 +128,16 @@ class Inspector:
     def _inspect_strip(
         self, decoded: DecodedPage, strip: Strip, scale: Scale | None, hints: FilmHints, findings: _Findings
     ) -> None:
-        if fault := quality.scale_fault(strip, scale):
+        mm_per_px = working_scale(scale, strip)
+        if fault := quality.scale_fault(strip, scale, mm_per_px):
             findings.faults.append(fault)
             return
-        mm_per_px = working_scale(scale, strip)
         seam = Seam.cut(decoded.pixels, strip, mm_per_px)
         if fault := quality.seam_fault(seam):
             findings.faults.append(fault)
             return
+        if fault := quality.exposure_fault(seam):
+            findings.faults.append(fault)
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
         proposals = propose(outline(seam, self._networks), thresholds)
         judged = (judge(each, calibration, thresholds) for each in gather_evidence(seam, proposals, self._networks))

@@ -1,20 +1,109 @@
 """Reasons why a picture cannot show that a weld is sound, in a lab's words."""
 
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
 from weldwatch.domain import Scale
-from weldwatch.imaging.arrays import Pixels
+from weldwatch.imaging.arrays import Floats, Pixels, blur
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
+from weldwatch.imaging.view import View
 from weldwatch.inspection.locate import Strip
 from weldwatch.inspection.seam import Seam
 
-NO_WELD = "no weld found in the picture"
+COARSEST_MM_PER_PX = 0.25
+_LEAST_SIDE_PX = 64
+_MOST_OBLONG = 100
+_LEAST_BEAD_PX = 45
+_BEAD_MM = (2.0, 80.0)
+_MOST_WORKING_PIXELS = 150e6
+_SATURATED = "over- or underexposed"
 
 
 def frame_fault(pixels: Pixels) -> str | None:
+    height, width = pixels.shape
+    if min(height, width) < max(_LEAST_SIDE_PX, max(height, width) / _MOST_OBLONG):
+        return f"too small or too narrow to show a weld ({width}x{height} px)"
     return None
 
 
-def scale_fault(strip: Strip, scale: Scale | None) -> str | None:
+def why_no_weld(pixels: Pixels) -> str:
+    step = max(1, max(pixels.shape) // 400)
+    sample = pixels[::step, ::step].astype(np.float32)
+    low, high = np.percentile(blur(sample, 1.5), [0.1, 99.9])
+    if high - low <= max(0.03 * high, 3):
+        return "blank: the picture is one even tone"
+    if max(np.mean(sample == sample.max()), np.mean(sample == sample.min())) > 0.9:
+        return f"{_SATURATED}: the picture is nearly all white or black"
+    return "no weld found in the picture"
+
+
+def scale_fault(strip: Strip, scale: Scale | None, working_mm_per_px: float) -> str | None:
+    if scale is None and strip.bead_width_px < _LEAST_BEAD_PX:
+        return f"too coarse: the bead is only {strip.bead_width_px:.0f} px wide; digitize it at a higher resolution"
+    if working_mm_per_px > COARSEST_MM_PER_PX:
+        return f"too coarse: a pixel is {working_mm_per_px:g} mm, and cracks need {COARSEST_MM_PER_PX} mm or finer"
+    bead_mm = strip.bead_width_px * working_mm_per_px
+    if not _BEAD_MM[0] <= bead_mm <= _BEAD_MM[1]:
+        return f"the scale looks wrong: at {working_mm_per_px:g} mm a pixel the bead would be {bead_mm:.1f} mm wide"
+    area_mm2 = strip.film.size * (strip.view.step * working_mm_per_px) ** 2
+    if area_mm2 / OUTLINE_MM_PER_PX**2 > _MOST_WORKING_PIXELS:
+        return f"the scale looks wrong: at {working_mm_per_px:g} mm a pixel the film would be {area_mm2 / 1e6:.1f} m²"
     return None
 
 
 def seam_fault(seam: Seam) -> str | None:
-    return None
+    """A fault that leaves nothing worth inspecting."""
+    if np.count_nonzero(seam.bead & seam.inspected) < 0.5 * np.count_nonzero(seam.bead) or not seam.bead.any():
+        return "most of the weld is covered by markers or lies off the film"
+    if _clipped_share(seam) > 0.5:
+        return exposure_fault(seam)
+    return "blurred: the picture is out of focus or shaken; digitize it again" if _is_blurred(seam) else None
+
+
+def exposure_fault(seam: Seam) -> str | None:
+    """A fault that hides part of the weld. The rest is still inspected."""
+    share = _clipped_share(seam)
+    return f"{_SATURATED}: {share:.0%} of the bead is pure white or black" if share > 0.05 else None
+
+
+def _clipped_share(seam: Seam) -> float:
+    """A flaw cannot show where the picture is at the end of its range and has lost even its grain."""
+    bead = seam.bead[::4, ::4]
+    levels, grain = seam.picture[::4, ::4][bead], seam.grain[::4, ::4][bead]
+    return float(np.mean((grain < 0.12) & ((levels > 250) | (levels < 5))))
+
+
+def _is_blurred(seam: Seam) -> bool:
+    """Markers have sharp edges in any good picture. Without markers, blur shows as the loss of the grain."""
+    # A coarse picture is judged by its own pixels, since enlarging it looks like blur.
+    step = max(seam.view.step, 1.0)
+    markers = [_edge_sharpness(view.sample(seam.original)) for view in _marker_views(seam.strip, step)]
+    if max(markers, default=0) > 1.8:
+        return False
+    middle = seam.view.window(seam.view.width / 4, 0, seam.view.width // 2, seam.view.height)
+    picture = View.around(middle.corners, step, middle.angle).sample(seam.original)
+    if _edge_sharpness(picture) > 1.8:
+        return False
+    fine, medium, broad = (blur(picture, sigma) for sigma in (1.2, 2.4, 4.0))
+    has_grain = np.median(np.abs(fine - medium)) > np.median(np.abs(medium - broad))
+    return not has_grain or max(markers, default=np.inf) < 1.42
+
+
+def _marker_views(strip: Strip, step: float) -> list[View]:
+    """Of the three largest."""
+    stats = cv2.connectedComponentsWithStats(strip.markers.astype(np.uint8))[2][1:]
+    largest = sorted(stats.tolist(), key=lambda stat: -stat[cv2.CC_STAT_AREA])[:3]
+    boxes = (
+        strip.view.window(x - 2, y - 2, width + 4, height + 4) for x, y, width, height, area in largest if area > 30
+    )
+    views = (View.around(box.corners, step, box.angle) for box in boxes)
+    return [replace(view, width=min(view.width, 400), height=min(view.height, 300)) for view in views]
+
+
+def _edge_sharpness(picture: Floats) -> float:
+    """How much steeper the strongest edges are before a blur of 4 px: 1 for a soft edge, 3 for a perfect one."""
+    fine, broad = (cv2.magnitude(*(cv2.Sobel(blur(picture, s), -1, d, 1 - d) for d in (0, 1))) for s in (1.2, 4.0))
+    strongest = broad >= np.percentile(broad[::2, ::2], 99)
+    return float(np.median(cv2.dilate(fine, np.ones((5, 5), np.uint8))[strongest] / (broad[strongest] + 1e-6)))

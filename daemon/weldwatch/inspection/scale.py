@@ -6,7 +6,7 @@ from weldwatch.domain import FilmHints, Scale, ScaleSource
 from weldwatch.inspection.locate import Strip
 
 _TYPICAL_BEAD_MM = 16.0
-_FINEST_GUESS = 0.012
+_GUESSES = (0.012, 0.2)
 # Two films in one frame lie at one distance. Widths further apart than this are different film sizes.
 _SAME_WIDTH = 1.05
 
@@ -22,4 +22,4 @@ def known_scale(hints: FilmHints, from_metadata: float | None, strips: list[Stri
 
 
 def working_scale(scale: Scale | None, strip: Strip) -> float:
-    return scale.mm_per_px if scale else max(_TYPICAL_BEAD_MM / strip.bead_width_px, _FINEST_GUESS)
+    return scale.mm_per_px if scale else float(np.clip(_TYPICAL_BEAD_MM / strip.bead_width_px, *_GUESSES))

@@ -9,10 +9,11 @@ from safetensors.numpy import load_file
 
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
-from weldwatch.imaging.tiles import normalise_tile
+from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
+from weldwatch.imaging.tiles import TILE_PX, normalise_tile
 from weldwatch.models.backend import keras, tf
 from weldwatch.models.blocks import Network
-from weldwatch.models.labels import TILE_LABELS
+from weldwatch.models.labels import TILE_LABELS, UNET_STEP
 from weldwatch.models.manifest import weights_file
 from weldwatch.models.resnet import build_classifier
 from weldwatch.models.unet import build_locator, build_outliner
@@ -66,6 +67,11 @@ class Networks:
     def __init__(self, folder: Path, *, require_gpu: bool = False) -> None:
         self.device = choose_device(require_gpu=require_gpu)
         self._folder = folder
+
+    def warm_up(self) -> None:
+        self.locate(np.zeros((UNET_STEP, UNET_STEP, OVERVIEW_CHANNELS), np.float32))
+        self.outline(np.zeros((UNET_STEP, UNET_STEP, RELIEF_CHANNELS), np.float32))
+        self.classify([np.zeros((TILE_PX, TILE_PX), np.float32)])
 
     def locate(self, overview: Floats) -> Floats:
         """Logits for each of LOCATOR_MAPS, at half the size."""

@@ -22,9 +22,7 @@ def download_imagenet() -> Path:
     try:
         from huggingface_hub import hf_hub_download
     except ImportError:
-        raise ModelError(
-            "training needs the `train` extra, or ImageNet weights given with --imagenet"
-        ) from None
+        raise ModelError("training needs the `train` extra, or ImageNet weights given with --imagenet") from None
     return Path(hf_hub_download(IMAGENET_MODEL, "model.safetensors"))
 
 
@@ -33,9 +31,7 @@ def read_imagenet(path: Path) -> Weights:
     weights: Weights = {}
     for name, array in load_file(path).items():
         module, _, part = name.rpartition(".")
-        layer = re.sub(r"bn(\d)$", r"conv\1", re.sub(r"downsample\.\d$", "downsample", module)).replace(
-            ".", "_"
-        )
+        layer = re.sub(r"bn(\d)$", r"conv\1", re.sub(r"downsample\.\d$", "downsample", module)).replace(".", "_")
         if array.ndim == 4:
             weights[f"{layer}/kernel"] = array.transpose(2, 3, 1, 0)
         elif module != "fc" and part in _NORM_PARTS:

@@ -29,10 +29,14 @@ def _batch(rng: Generator) -> Batch:
 
 def _example(rng: Generator) -> tuple[Floats, Floats]:
     picture, maps = flip(rng, *whole_frame(rng, _SHAPE))
-    film = maps[..., 0] > 0.99
+    # A look is padded with zeros to a fixed size, and the frame's edge must not pass for a bead's.
+    top, bottom, left, right = (rng.integers(1, 32, 4) * (rng.random(4) < 0.6)).tolist()
+    kept, padding = np.s_[top : _SHAPE[0] - bottom, left : _SHAPE[1] - right], ((top, bottom), (left, right), (0, 0))
+    film = maps[kept][..., 0] > 0.99
     # A first look takes its levels from the whole frame, and a second from the film that the first found.
-    within = film if film.sum() > 500 and rng.random() < 0.5 else None
-    return overview(picture, within), cv2.resize(maps, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    channels = overview(picture[kept], film if film.sum() > 500 and rng.random() < 0.5 else None)
+    halved = cv2.resize(np.pad(maps[kept], padding), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return np.pad(channels, padding), halved
 
 
 def _loss(target: Tensor, logits: Tensor) -> Tensor:

@@ -42,6 +42,8 @@ def fit(
     stage: Stage,
 ) -> None:
     """Each step seeds its own batch, so a resumed run sees the same data as an unbroken one."""
+    if not stage.steps:
+        return
     warm_up = max(1, stage.steps // 20)
     rate = keras.optimizers.schedules.CosineDecay(
         0.0,

@@ -31,9 +31,7 @@ def close_up(rng: Generator, shape: tuple[int, int], mm_per_px: float, flaws: in
     plate = Plate(rng, shape, mm_per_px, between(rng, 10, 95))
     width, curved = between(rng, 6, 24), rng.random() < 0.12
     middle = plate.height / 2 + rng.uniform(-0.3, 0.3) * width
-    seam = random_seam(
-        plate, middle, rng.normal(0, 0.3 if curved else 0.02), width, rng.normal(0, 0.015) * curved
-    )
+    seam = random_seam(plate, middle, rng.normal(0, 0.3 if curved else 0.02), width, rng.normal(0, 0.015) * curved)
     for index in rng.choice(len(_KIND_CHANCES), flaws, p=list(_KIND_CHANCES.values())):
         add_flaw(Site(plate, seam, rng.uniform(0, plate.length), 70), list(_KIND_CHANCES)[index])
     add_surface(plate)
@@ -76,9 +74,7 @@ def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]
     angle = rng.normal(0, 0.04) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
     if not fills_frame and rng.random() < 0.3:
         # The light box itself, in a dark room.
-        box = place(
-            rng, shape, (shape[1] / 2, shape[0] / 2), rng.uniform(0.75, 1.1), rng.normal(0, 0.05), tilt=0.1
-        )
+        box = place(rng, shape, (shape[1] / 2, shape[0] / 2), rng.uniform(0.75, 1.1), rng.normal(0, 0.05), tilt=0.1)
         frame[:] = rng.uniform(0, 70)
         lay(frame, np.full(shape, rng.uniform(200, 255), np.uint8), box)
     pixel = between(rng, 0.25, 0.9) if fills_frame else between(rng, 0.4, 1.8)
@@ -130,9 +126,7 @@ def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Pla
             if rng.random() < 0.55:
                 markers.lead_letters(plate, (x, y), rng.uniform(7, 15))
             else:
-                (markers.number_tag, markers.number_tag, markers.tape, markers.pen_mark)[rng.integers(4)](
-                    plate, (x, y)
-                )
+                (markers.number_tag, markers.number_tag, markers.tape, markers.pen_mark)[rng.integers(4)](plate, (x, y))
     markers.iqi_wires(plate, (plate.anywhere()[0], middle))
     return plate
 
@@ -156,16 +150,12 @@ def _elliptical_seam(plate: Plate, width: float) -> None:
 
 def _not_a_film(rng: Generator, shape: tuple[int, int]) -> Floats:
     """Clouds, blocks and lines of writing: what a camera takes by mistake."""
-    picture = to_bytes(
-        rng.uniform(30, 230) + between(rng, 1, 60) * field(rng, shape, *[between(rng, 1, 90)] * 2)
-    )
+    picture = to_bytes(rng.uniform(30, 230) + between(rng, 1, 60) * field(rng, shape, *[between(rng, 1, 90)] * 2))
     for _ in range(rng.integers(0, 14)):
         corner, other = (tuple(int(rng.integers(size)) for size in shape[::-1]) for _ in range(2))
         grey = (float(rng.uniform(0, 255)),)
         if rng.random() < 0.5:
             cv2.rectangle(picture, corner, other, grey, int(rng.choice([-1, 1, 3])))
         else:
-            cv2.putText(
-                picture, "weld log 0123456789", corner, cv2.FONT_HERSHEY_SIMPLEX, between(rng, 0.3, 1.2), grey
-            )
+            cv2.putText(picture, "weld log 0123456789", corner, cv2.FONT_HERSHEY_SIMPLEX, between(rng, 0.3, 1.2), grey)
     return light_unevenly(rng, picture).astype(np.float32)

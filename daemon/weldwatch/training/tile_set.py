@@ -18,9 +18,7 @@ from weldwatch.imaging.tiles import as_tile
 from weldwatch.models.labels import TILE_LABELS
 
 _RIAWELC_FOLDERS = ("difetto1", "difetto2", "difetto4", "nodifetto")
-_LABEL_OF_FOLDER = {
-    name: index for names in (TILE_LABELS, _RIAWELC_FOLDERS) for index, name in enumerate(names)
-}
+_LABEL_OF_FOLDER = {name: index for names in (TILE_LABELS, _RIAWELC_FOLDERS) for index, name in enumerate(names)}
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,7 @@ def read_tiles(folder: Path) -> TileSet:
         )
         rows.setdefault(hashlib.sha256(content).digest(), row)
     if not rows:
-        raise InputError(
-            f"{folder} has no tiles in folders named {', '.join(TILE_LABELS)}, or as RIAWELC names them"
-        )
+        raise InputError(f"{folder} has no tiles in folders named {', '.join(TILE_LABELS)}, or as RIAWELC names them")
     tiles, labels, films = zip(*rows.values(), strict=True)
     return TileSet(np.stack(tiles), np.array(labels), np.array(films))
 

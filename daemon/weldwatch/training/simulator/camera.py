@@ -29,9 +29,7 @@ def photograph(
     frame = light_unevenly(rng, frame)
     tints = (np.arange(256) * gain for gain in rng.uniform(0.82, 1.0, 3))
     flaws = tuple(replace(flaw, box=move_box(flaw.box, placement)) for flaw in film.flaws)
-    return SimulatedFilm(
-        cv2.merge([cv2.LUT(frame, to_bytes(tint)) for tint in tints]), film.mm_per_px / zoom, flaws
-    )
+    return SimulatedFilm(cv2.merge([cv2.LUT(frame, to_bytes(tint)) for tint in tints]), film.mm_per_px / zoom, flaws)
 
 
 def place(
@@ -47,9 +45,7 @@ def place(
     to_origin = np.array([[1, 0, -shape[1] / 2], [0, 1, -shape[0] / 2], [0, 0, 1]])
     perspective = np.array([[1, 0, 0], [0, 1, 0], [*rng.uniform(-tilt, tilt, 2) / max(shape), 1]])
     cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
-    homography: Floats = (
-        np.array([[cos, -sin, centre[0]], [sin, cos, centre[1]], [0, 0, 1]]) @ perspective @ to_origin
-    )
+    homography: Floats = np.array([[cos, -sin, centre[0]], [sin, cos, centre[1]], [0, 0, 1]]) @ perspective @ to_origin
     return homography
 
 
@@ -61,12 +57,8 @@ def light_unevenly(rng: Generator, frame: Pixels) -> Pixels:
     """Vignetting, a patchy light box, and the sensor's noise."""
     height, width = frame.shape
     y, x = np.mgrid[-1:1:48j, -1:1:64j]
-    light = np.exp(
-        -rng.uniform(0, 0.2) * (x**2 + y**2) + rng.uniform(0.02, 0.1) * field(rng, x.shape, 30, 30)
-    )
-    lamp = cv2.resize(
-        (light / light.max()).astype(np.float32), (width, height), interpolation=cv2.INTER_LINEAR
-    )
+    light = np.exp(-rng.uniform(0, 0.2) * (x**2 + y**2) + rng.uniform(0.02, 0.1) * field(rng, x.shape, 30, 30))
+    lamp = cv2.resize((light / light.max()).astype(np.float32), (width, height), interpolation=cv2.INTER_LINEAR)
     noise = rng.standard_normal((_NOISE_PATCH_PX,) * 2, np.float32) * np.float32(rng.uniform(0.5, 1.5))
     lamp *= frame
     lamp += np.tile(noise, (height // _NOISE_PATCH_PX + 1, width // _NOISE_PATCH_PX + 1))[:height, :width]

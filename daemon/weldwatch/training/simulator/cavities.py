@@ -33,9 +33,7 @@ def groove(
 ) -> None:
     """`path`, `width` and `depth` are given at each of `along`. A `skew` above 1 softens one edge."""
     half = np.hypot(width / 2, plate.mm_per_px * 0.6)
-    patch = plate.patch(
-        centre, (float(along[-1]), float(np.abs(path).max() + 2.5 * half.max() * skew)), angle
-    )
+    patch = plate.patch(centre, (float(along[-1]), float(np.abs(path).max() + 2.5 * half.max() * skew)), angle)
     if patch is None:
         return
     index = np.rint((patch.along - along[0]) / (along[1] - along[0])).astype(np.int32)
@@ -54,7 +52,5 @@ def bubble(plate: Plate, centre: tuple[float, float], diameter: float, depth: fl
     if patch := plate.patch(centre, (1.3 * long, 1.3 * long), angle):
         dent = rng.uniform(0, 0.16) * plate.texture(diameter / 2, diameter / 2, patch.along.shape)
         pear = 1 + rng.normal(0, 0.1) * np.clip(patch.along / long, -1, 1)
-        radius = ((patch.along / long) ** 2 + (patch.across / (short * pear)) ** 2) * np.maximum(
-            1 + dent, 0.7
-        )
+        radius = ((patch.along / long) ** 2 + (patch.across / (short * pear)) ** 2) * np.maximum(1 + dent, 0.7)
         plate.hollow(patch, depth * np.maximum(1 - radius, 0) ** rng.uniform(0.45, 0.9), radius < 1)

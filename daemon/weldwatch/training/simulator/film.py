@@ -44,9 +44,7 @@ def simulate_film(
     rng = np.random.default_rng(seed)
     shape = round(rng.uniform(48, 56) / mm_per_px), round(length_mm / mm_per_px)
     plate = Plate(rng, shape, mm_per_px, between(rng, 40, 80) if plain else between(rng, 10, 95))
-    seam = random_seam(
-        plate, plate.height * rng.uniform(0.56, 0.64), rng.normal(0, 0.01), between(rng, 10, 18)
-    )
+    seam = random_seam(plate, plate.height * rng.uniform(0.56, 0.64), rng.normal(0, 0.01), between(rng, 10, 18))
     room = length_mm / max(len(flaws), 1)
     for index, kind in enumerate(flaws):
         add_flaw(Site(plate, seam, room * (index + 0.5), min(0.7 * room, 60), plain), kind)
@@ -56,9 +54,7 @@ def simulate_film(
         markers.number_tag(plate, (length_mm - rng.uniform(15, 35), 9))
     markers.iqi_wires(plate, (rng.uniform(0.3, 0.7) * length_mm, plate.height * 0.6))
     markers.scratches_and_dust(plate)
-    return SimulatedFilm(
-        to_bytes(expose(plate)), mm_per_px, tuple(TrueFlaw(*each) for each in plate.flaw_boxes())
-    )
+    return SimulatedFilm(to_bytes(expose(plate)), mm_per_px, tuple(TrueFlaw(*each) for each in plate.flaw_boxes()))
 
 
 def random_seam(plate: Plate, middle: float, slope: float, width: float, bend: float = 0.0) -> Seam:

@@ -182,9 +182,7 @@ def _pores(site: Site) -> None:
     elif form < 0.87:
         typical = between(rng, 0.4, 1.5)
         for dx in np.cumsum(rng.uniform(0.9, 3.5, rng.integers(3, 9))) * typical:
-            pore(
-                site.point(across + rng.normal(0, 0.015), dx - 6 * typical), typical * between(rng, 0.6, 1.3)
-            )
+            pore(site.point(across + rng.normal(0, 0.015), dx - 6 * typical), typical * between(rng, 0.6, 1.3))
     else:
         slant = rng.choice([0, np.pi / 2, np.pi / 2, rng.uniform(0, np.pi)])
         for _ in range(rng.integers(1, 7)):

@@ -66,19 +66,13 @@ def scratches_and_dust(plate: Plate) -> None:
     for _ in range(plate.count(between(rng, 0.2, 4))):
         reach = between(rng, 2, 25)
         if patch := plate.patch(plate.anywhere(), (reach, 2), rng.uniform(0, np.pi)):
-            offset = (patch.across - 0.4 * wave(rng, patch.along, 2 * reach)) / max(
-                0.04, 0.6 * plate.mm_per_px
-            )
+            offset = (patch.across - 0.4 * wave(rng, patch.along, 2 * reach)) / max(0.04, 0.6 * plate.mm_per_px)
             line = np.exp(-np.minimum(offset**2, 20)) * (np.abs(patch.along) < reach)
-            plate.transmission[patch.where] *= 1 + line * between(rng, 0.03, 0.3) * min(
-                1, 0.08 / plate.mm_per_px
-            )
+            plate.transmission[patch.where] *= 1 + line * between(rng, 0.03, 0.3) * min(1, 0.08 / plate.mm_per_px)
     for _ in range(plate.count(between(rng, 1, 40))):
         radius = between(rng, 0.03, 0.08)
         if patch := plate.patch(plate.anywhere(), (0.3, 0.3), rng.uniform(0, np.pi)):
-            speck = np.exp(
-                -np.minimum((patch.along / 1.5) ** 2 + patch.across**2, 20 * radius**2) / radius**2
-            )
+            speck = np.exp(-np.minimum((patch.along / 1.5) ** 2 + patch.across**2, 20 * radius**2) / radius**2)
             plate.transmission[patch.where] *= 1 + speck * rng.uniform(-0.4, 0.5)
 
 
@@ -100,9 +94,7 @@ def _lay_lead(plate: Plate, stamp: Floats, centre: tuple[float, float], height: 
         plate.thickness[patch.where] += lead * BEAD_HEIGHT * between(plate.rng, 0.8, 4)
         # The holes in a tag and the gaps between letters belong to the marker.
         gap = np.ones((int(3 / plate.mm_per_px) | 1,) * 2, np.uint8)
-        plate.markers[patch.where] |= (
-            cv2.morphologyEx((lead > 0.3).astype(np.uint8), cv2.MORPH_CLOSE, gap) > 0
-        )
+        plate.markers[patch.where] |= cv2.morphologyEx((lead > 0.3).astype(np.uint8), cv2.MORPH_CLOSE, gap) > 0
 
 
 def _place(

@@ -22,9 +22,7 @@ class Patch:
 
 
 class Plate:
-    def __init__(
-        self, rng: Generator, shape: tuple[int, int], mm_per_px: float, bead_in_grains: float
-    ) -> None:
+    def __init__(self, rng: Generator, shape: tuple[int, int], mm_per_px: float, bead_in_grains: float) -> None:
         self.rng = rng
         self.shape = shape
         self.mm_per_px = mm_per_px
@@ -52,17 +50,13 @@ class Plate:
     def texture(self, period_x: float, period_y: float, shape: tuple[int, ...] | None = None) -> Floats:
         return field(self.rng, shape or self.shape, period_x / self.mm_per_px, period_y / self.mm_per_px)
 
-    def patch(
-        self, centre: tuple[float, float], reach: tuple[float, float], angle: float = 0.0
-    ) -> Patch | None:
+    def patch(self, centre: tuple[float, float], reach: tuple[float, float], angle: float = 0.0) -> Patch | None:
         """The pixels within `reach` (along, across) of `centre`, or None when they are all off the plate."""
         cos, sin = float(np.cos(angle)), float(np.sin(angle))
         columns = self._span(centre[0], reach[0] * abs(cos) + reach[1] * abs(sin), self.shape[1])
         rows = self._span(centre[1], reach[0] * abs(sin) + reach[1] * abs(cos), self.shape[0])
         dx, dy = self.x[columns] - float(centre[0]), self.y[rows] - float(centre[1])
-        return (
-            Patch((rows, columns), dx * cos + dy * sin, dy * cos - dx * sin) if dx.size and dy.size else None
-        )
+        return Patch((rows, columns), dx * cos + dy * sin, dy * cos - dx * sin) if dx.size and dy.size else None
 
     def begin_flaw(self, kind: Kind) -> None:
         self.kinds.append(kind)

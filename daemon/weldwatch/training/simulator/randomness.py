@@ -20,20 +20,14 @@ def wave(rng: Generator, along: Floats, period: float) -> Floats:
     """Smooth, changing over about `period`, at each position in `along`."""
     start = float(along.min())
     knots = int((float(along.max()) - start) / period) + 4
-    fine = cv2.resize(
-        rng.standard_normal((1, knots), np.float32), (knots * 8, 1), interpolation=cv2.INTER_CUBIC
-    )
-    return np.interp((along - start) / period * 8 + rng.uniform(4, 12), np.arange(knots * 8), fine[0]).astype(
-        "f"
-    )
+    fine = cv2.resize(rng.standard_normal((1, knots), np.float32), (knots * 8, 1), interpolation=cv2.INTER_CUBIC)
+    return np.interp((along - start) / period * 8 + rng.uniform(4, 12), np.arange(knots * 8), fine[0]).astype("f")
 
 
 def jagged(rng: Generator, along: Floats, longest: float, shortest: float) -> Floats:
     """Waves of every period between the two, with equal slopes: the path of a crack."""
     periods = longest / 2.2 ** np.arange(max(1, int(np.log(longest / shortest) / np.log(2.2)) + 1))
-    total: Floats = np.sum(
-        [wave(rng, along, period) * (period / longest) ** 0.85 for period in periods], axis=0
-    )
+    total: Floats = np.sum([wave(rng, along, period) * (period / longest) ** 0.85 for period in periods], axis=0)
     return total.astype(np.float32)
 
 

@@ -36,9 +36,7 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool) -> Seam:
     toes = beads[0][1][0], beads[-1][1][1]
     plate.bead |= (plate.y > toes[0]) & (plate.y < toes[1])
     if not has_root and rng.random() < 0.55:
-        back, edges = _bead(
-            plate, centre + rng.normal(0, 0.07) * width, half * rng.uniform(0.6, 1.05), roughness
-        )
+        back, edges = _bead(plate, centre + rng.normal(0, 0.07) * width, half * rng.uniform(0.6, 1.05), roughness)
         plate.thickness += back * BEAD_HEIGHT * rng.uniform(0.15, 0.6)
         plate.bead |= (plate.y > edges[0]) & (plate.y < edges[1])
     if rng.random() < 0.2:
@@ -48,9 +46,7 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool) -> Seam:
     return Seam(centre, width, toes, root_edges)
 
 
-def _bead(
-    plate: Plate, centre: Floats, half: Floats, roughness: float
-) -> tuple[Floats, tuple[Floats, Floats]]:
+def _bead(plate: Plate, centre: Floats, half: Floats, roughness: float) -> tuple[Floats, tuple[Floats, Floats]]:
     """One run of weld metal, about 1 high, and its two edges."""
     rng, reach = plate.rng, float(np.median(half))
     top, bottom = (centre + side * half * (1 + _wander(plate, roughness)) for side in (-1, 1))
@@ -105,9 +101,7 @@ def _root(plate: Plate, centre: Floats, width: float, roughness: float) -> tuple
         column = int(rng.integers(plate.shape[1]))
         radius = float(half[column]) * rng.uniform(0.4, 1.2)
         length = radius * rng.uniform(0.7, 2.2)
-        if patch := plate.patch(
-            (plate.x[column], line[column] + rng.normal(0, 0.3 * abs(radius))), (length, radius)
-        ):
+        if patch := plate.patch((plate.x[column], line[column] + rng.normal(0, 0.3 * abs(radius))), (length, radius)):
             inside = np.maximum(1 - (patch.along / length) ** 2 - (patch.across / radius) ** 2, 0)
             drop = inside ** rng.uniform(0.5, 0.9) * rng.uniform(0.6, 1.7)
             height[patch.where] = np.maximum(height[patch.where], drop) + 0.1 * drop

@@ -8,9 +8,7 @@ from weldwatch.training.simulator.randomness import between, sign, wave
 
 def add_surface(plate: Plate) -> None:
     rng = plate.rng
-    plate.thickness += (
-        BEAD_HEIGHT * rng.uniform(0, 0.12) * plate.texture(rng.uniform(40, 150), rng.uniform(25, 80))
-    )
+    plate.thickness += BEAD_HEIGHT * rng.uniform(0, 0.12) * plate.texture(rng.uniform(40, 150), rng.uniform(25, 80))
     for period in (between(rng, 0.25, 0.8), between(rng, 0.8, 4)):
         # Mill scale and rust, or the streaks that rolling and grinding leave.
         stretch = 1 if rng.random() < 0.6 else between(rng, 0.15, 8)
@@ -33,9 +31,7 @@ def curve_as_pipe(plate: Plate) -> None:
     """Rays cross more wall toward the ends of a film wrapped round a pipe."""
     rng = plate.rng
     offset = 2 * plate.x / plate.length - rng.uniform(0.7, 1.3)
-    plate.thickness += (
-        BEAD_HEIGHT * rng.uniform(0.3, 2.5) * np.minimum(np.abs(offset), 1.1) ** rng.uniform(2, 4)
-    )
+    plate.thickness += BEAD_HEIGHT * rng.uniform(0.3, 2.5) * np.minimum(np.abs(offset), 1.1) ** rng.uniform(2, 4)
 
 
 def _dent(plate: Plate) -> None:

@@ -1,0 +1,50 @@
+"""Fits the logistic models that turn a proposal's clues into a confidence and a name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from weldwatch.domain import Kind
+from weldwatch.imaging.arrays import sigmoid
+from weldwatch.inspection.evidence import Clues, gather_evidence
+from weldwatch.inspection.proposals import Family
+from weldwatch.models.manifest import Calibration, Thresholds
+from weldwatch.models.runtime import Networks
+from weldwatch.training.loop import Stage
+from weldwatch.training.rehearsal import rehearse
+
+_LINE_CLUES = ("constant", "outline", "area", "tiles", "off_bead")
+_PORE_CLUES = ("constant", "outline", "contrast", "tiles", "off_bead")
+_NAME_CLUES = ("constant", "outline_crack", "tiles_crack", "slant", "waviness")
+
+Example = tuple[Clues, bool]
+
+
+def fit_calibration(networks: Networks, thresholds: Thresholds, stage: Stage) -> Calibration:
+    lines: list[Example] = []
+    pores: list[Example] = []
+    names: list[Example] = []
+    for scene in rehearse(networks, thresholds, stage):
+        for evidence in gather_evidence(scene.seam, scene.proposals, networks):
+            kind, family = scene.truth(evidence.proposal), evidence.proposal.family
+            (pores if family is Family.PORE else lines).append((evidence.clues, kind is not None))
+            if family is Family.PLANAR and kind and kind.is_planar:
+                names.append((evidence.clues, kind is Kind.CRACK))
+    return Calibration(
+        line_is_flaw=fit_logistic(lines, _LINE_CLUES),
+        pore_is_flaw=fit_logistic(pores, _PORE_CLUES),
+        line_is_crack=fit_logistic(names, _NAME_CLUES),
+    )
+
+
+def fit_logistic(examples: Sequence[Example], names: Sequence[str]) -> dict[str, float]:
+    """Newton's method, with a ridge that keeps the weights finite when the examples separate cleanly."""
+    x = np.array([[clues[name] for name in names] for clues, _ in examples]).reshape(-1, len(names))
+    y = np.array([answer for _, answer in examples], float)
+    ridge = np.diag([0.01 if name == "constant" else 2.0 for name in names])
+    weights = np.zeros(len(names))
+    for _ in range(30):
+        chance = sigmoid(x @ weights)
+        curvature = x.T @ (x * (chance * (1 - chance))[:, None]) + ridge
+        weights += np.linalg.solve(curvature, x.T @ (y - chance) - ridge @ weights)
+    return {name: round(weight, 4) for name, weight in zip(names, weights.tolist(), strict=True)}
