@@ -11,10 +11,12 @@ class WebSettings(BaseModel):
     web_port: int = Field(default=8750, ge=0, le=65535, description="Port that the pages listen on.")
     web_url: HttpUrl | None = Field(
         default=None,
-        description="Where people reach the pages, such as https://weldwatch.example. Reports link to it.",
+        examples=["https://weldwatch.example"],
+        description="Where people reach the pages. Reports link to it.",
     )
     web_proxies: tuple[IPvAnyNetwork, ...] = Field(
         default=(),
+        examples=[["192.0.2.10"]],
         description="Addresses of reverse proxies whose X-Forwarded headers are believed, besides loopback.",
     )
     web_session_hours: float = Field(default=12, gt=0, le=720, description="How long a sign-in lasts.")

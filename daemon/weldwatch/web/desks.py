@@ -38,6 +38,4 @@ class Desks:
     def first_free(self, name: str, film_ids: Iterable[int]) -> int | None:
         taken = self.others(name)
         with self._lock:
-            return next(
-                (each for each in film_ids if each not in taken and (name, each) not in self._skipped), None
-            )
+            return next((each for each in film_ids if each not in taken and (name, each) not in self._skipped), None)

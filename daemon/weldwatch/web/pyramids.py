@@ -74,9 +74,7 @@ class Pyramid:
     def _region(self, box: Box, longest_side: int) -> Pixels:
         layer = min((max(box.width, box.height) // longest_side).bit_length(), len(self.layers) - 1)
         left, top = box.x >> layer, box.y >> layer
-        region = self.layers[layer][
-            top : top + (box.height >> layer or 1), left : left + (box.width >> layer or 1)
-        ]
+        region = self.layers[layer][top : top + (box.height >> layer or 1), left : left + (box.width >> layer or 1)]
         if not region.size:
             raise InputError("that region lies outside the film")
         return region

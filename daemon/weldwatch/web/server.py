@@ -39,9 +39,7 @@ class WebServer:
                 timeout_graceful_shutdown=3,
             )
         )
-        self._thread = threading.Thread(
-            target=self._server.run, args=([self._socket],), name="web", daemon=True
-        )
+        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()

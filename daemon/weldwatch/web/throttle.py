@@ -34,9 +34,7 @@ class Throttle:
         with self._lock:
             for limit, key in counters:
                 if not self._limiter.test(limit, key):
-                    seconds = max(
-                        1, math.ceil(self._limiter.get_window_stats(limit, key).reset_time - time.time())
-                    )
+                    seconds = max(1, math.ceil(self._limiter.get_window_stats(limit, key).reset_time - time.time()))
                     raise HTTPException(
                         status.HTTP_429_TOO_MANY_REQUESTS,
                         f"Too many wrong passwords. Try again in {math.ceil(seconds / 60)} min.",

@@ -21,9 +21,7 @@ def carry_decisions(connection: Connection, film_id: int, inspection_id: int) ->
     A dismissal stays unless the machine now calls the spot something worse, which nobody has yet judged.
     """
     hold_film(connection, film_id)
-    trail = connection.execute(
-        select(decisions).where(decisions.c.film_id == film_id).order_by(decisions.c.id)
-    ).all()
+    trail = connection.execute(select(decisions).where(decisions.c.film_id == film_id).order_by(decisions.c.id)).all()
     if not trail:
         return
     earlier = {each: read_indications(connection, each) for each in {row.inspection_id for row in trail}}
@@ -38,9 +36,7 @@ def carry_decisions(connection: Connection, film_id: int, inspection_id: int) ->
     for flaw, row in standing.items():
         target = matches.get(flaw)
         if row.verdict == Verdict.DISMISSED:
-            if target is None or unjudged[target].kind.rank < min(
-                Kind(row.kind).rank, judged[flaw].kind.rank
-            ):
+            if target is None or unjudged[target].kind.rank < min(Kind(row.kind).rank, judged[flaw].kind.rank):
                 continue
         elif target is None:
             last_number += 1
@@ -62,9 +58,7 @@ def carry_decisions(connection: Connection, film_id: int, inspection_id: int) ->
 
     disposed = [row for row in trail if row.action == Action.DISPOSITION]
     if disposed and _holds_news(unjudged, earlier[disposed[-1].inspection_id]):
-        connection.execute(
-            update(film_reviews).where(film_reviews.c.film_id == film_id).values(settled=False)
-        )
+        connection.execute(update(film_reviews).where(film_reviews.c.film_id == film_id).values(settled=False))
 
 
 def _pair(old: Mapping[int, Indication], new: Mapping[int, Indication]) -> dict[int, int]:
@@ -86,7 +80,6 @@ def _holds_news(unjudged: Mapping[int, Indication], seen: Mapping[int, Indicatio
     """Whether a relevant flag was not there, or looked milder, when the film got its disposition."""
     twins = {key: seen[twin] for key, twin in _pair(unjudged, seen).items()}
     return any(
-        flag.relevant
-        and not (key in twins and twins[key].relevant and twins[key].kind.rank <= flag.kind.rank)
+        flag.relevant and not (key in twins and twins[key].relevant and twins[key].kind.rank <= flag.kind.rank)
         for key, flag in unjudged.items()
     )

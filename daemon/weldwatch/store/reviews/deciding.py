@@ -100,13 +100,9 @@ class Review:
         x, y, width, height = box
         if not (0 <= x < x + width <= shown.width and 0 <= y < y + height <= shown.height):
             raise InputError(f"draw the flaw inside the picture of {shown.width} by {shown.height} pixels")
-        last = select(func.max(indications.c.number)).where(
-            indications.c.inspection_id == self._inspection_id
-        )
+        last = select(func.max(indications.c.number)).where(indications.c.inspection_id == self._inspection_id)
         number = (self._connection.scalar(last) or 0) + 1
-        drawn = add_indication(
-            self._connection, self._inspection_id, drawn_indication(number, kind, box, shown)
-        )
+        drawn = add_indication(self._connection, self._inspection_id, drawn_indication(number, kind, box, shown))
         self._add_verdict(Action.DRAW, drawn, None, Verdict.CONFIRMED, kind, True, reason)
         self._reopen_if_accepted()
         refresh_film(self._connection, self._film_id)
@@ -174,9 +170,7 @@ class Review:
         self._log(action, reason, **values)
         if action is Action.DISPOSITION:
             values |= {"decided_by": self._by, "decided_at": self._at, "settled": True}
-        self._connection.execute(
-            update(film_reviews).where(film_reviews.c.film_id == self._film_id).values(**values)
-        )
+        self._connection.execute(update(film_reviews).where(film_reviews.c.film_id == self._film_id).values(**values))
         refresh_film(self._connection, self._film_id)
 
     def _add_verdict(

@@ -1,9 +1,24 @@
 """The pages of an inspection, and boxes on them."""
 
+from typing import NamedTuple
+
 from sqlalchemy import Connection, select
 
 from weldwatch.domain import Box, Indication, Kind, Page, Scale, ScaleSource, Status
 from weldwatch.store.tables.results import inspections
+
+
+class Original(NamedTuple):
+    sha256: str
+    pages: list[Page]
+
+
+def read_original(connection: Connection, film_id: int) -> Original | None:
+    """The archived file behind a film's current result."""
+    current = connection.execute(
+        select(inspections.c["id", "sha256"]).where(inspections.c.film_id == film_id, inspections.c.current)
+    ).first()
+    return Original(current.sha256, read_page_results(connection, current.id)) if current else None
 
 
 def read_page_results(connection: Connection, inspection_id: int) -> list[Page]:

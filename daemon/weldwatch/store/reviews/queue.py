@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, exists, func, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, cast, false, func, select, true
 
 from weldwatch.domain import Kind, Status
 from weldwatch.store.tables.reviews import film_reviews
@@ -72,7 +72,7 @@ def list_queue(
     flagged += _head(connection, Lane.NOT_EVALUABLE, spot_check_share, end - len(flagged))
     spot_checks = deque(_head(connection, Lane.SPOT_CHECK, spot_check_share, end))
     # Counting from the films already done moves each spot check forward as the queue is worked.
-    done = connection.execute(select(func.count()).where(film_reviews.c.settled == True)).scalar_one()  # noqa: E712
+    done = connection.execute(select(func.count()).where(film_reviews.c.settled == true())).scalar_one()
     mixed: list[QueueEntry] = []
     while (flagged or spot_checks) and len(mixed) < end:
         is_turn = (done + len(mixed) + 1) % SPOT_CHECK_EVERY == 0
@@ -84,9 +84,7 @@ def list_queue(
 def lane_of(connection: Connection, film_id: int, spot_check_share: float) -> Lane | None:
     """None if the film is not in the queue."""
     film = select(assessments.c.film_id).where(assessments.c.film_id == film_id)
-    return next(
-        (lane for lane in Lane if connection.scalar(film.where(*_waiting(lane, spot_check_share)))), None
-    )
+    return next((lane for lane in Lane if connection.scalar(film.where(*_waiting(lane, spot_check_share)))), None)
 
 
 def _head(connection: Connection, lane: Lane, share: float, count: int) -> list[QueueEntry]:
@@ -100,7 +98,7 @@ def _head(connection: Connection, lane: Lane, share: float, count: int) -> list[
 
 
 def _waiting(lane: Lane, share: float) -> list[ColumnElement[bool]]:
-    unsettled = ~exists().where(film_reviews.c.film_id == assessments.c.film_id, film_reviews.c.settled)
+    unsettled = assessments.c.settled == false()
     if lane is not Lane.SPOT_CHECK:
         return [assessments.c.status == lane, unsettled]
     # A lot drawn from the ID has nothing to do with what the film shows, and is the same on every visit.

@@ -1,0 +1,66 @@
+"""Whole searches as files."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from weldwatch.store.history import group_indications, iter_films, iter_indications, records
+from weldwatch.store.history.export import csv_chunks, json_chunks, write_xlsx
+from weldwatch.store.history.filters import GroupBy, HistoryFilter
+from weldwatch.store.history.records import Record
+from weldwatch.web.api.shapes import FILTERS
+from weldwatch.web.searching import read_filter
+from weldwatch.web.site import Site, ThisSite
+
+router = APIRouter(tags=["history"])
+
+Subject = Literal["films", "indications", "groups"]
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "json": "application/json",
+}
+
+
+@router.get("/exports/{subject}.{format}", openapi_extra=FILTERS, response_class=StreamingResponse)
+def export(
+    request: Request,
+    site: ThisSite,
+    subject: Subject,
+    format: Literal["csv", "xlsx", "json"],
+    by: GroupBy = GroupBy.CLASS,
+) -> StreamingResponse:
+    """Every row that matches, with no paging. `by` is for groups."""
+    columns, rows = _table(site, subject, read_filter(request, site, ("by",)), by)
+    if format == "xlsx":
+        chunks = _workbook(columns, rows)
+    else:
+        chunks = csv_chunks(columns, rows) if format == "csv" else json_chunks(rows)
+    # Taken now, so that a refusal is an error page and not a broken download.
+    first = next(chunks, b"")
+    saved_as = {"Content-Disposition": f'attachment; filename="weldwatch-{subject}.{format}"'}
+    return StreamingResponse(chain([first], chunks), media_type=_MEDIA_TYPES[format], headers=saved_as)
+
+
+def _table(site: Site, subject: Subject, where: HistoryFilter, by: GroupBy) -> tuple[Sequence[str], Iterable[Record]]:
+    calendar = site.calendar
+    if subject == "films":
+        films = iter_films(site.database, where, calendar)
+        return records.FILM_COLUMNS, (records.film_record(row, calendar.zone) for row in films)
+    if subject == "indications":
+        found = iter_indications(site.database, where, calendar)
+        return records.INDICATION_COLUMNS, (records.indication_record(row, calendar.zone) for row in found)
+    with site.database.connect() as connection:
+        return records.GROUP_COLUMNS, map(records.group_record, group_indications(connection, where, by, calendar))
+
+
+def _workbook(columns: Sequence[str], rows: Iterable[Record]) -> Iterator[bytes]:
+    with tempfile.TemporaryFile() as file:
+        write_xlsx(columns, rows, file)
+        file.seek(0)
+        yield from iter(lambda: file.read(2**20), b"")

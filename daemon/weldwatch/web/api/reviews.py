@@ -1,0 +1,108 @@
+"""The review queue, and decisions."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, status
+from pydantic import BaseModel, ConfigDict, Field
+
+from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.store.history import films_by_id
+from weldwatch.store.reviews import Review
+from weldwatch.store.reviews.queue import Lane, list_queue
+from weldwatch.store.reviews.trail import Decision, list_decisions, revision_of
+from weldwatch.store.users import canonical_name
+from weldwatch.web.access import Inspector
+from weldwatch.web.api.records import Film, as_film
+from weldwatch.web.api.shapes import Limit, Listing, Position, listing
+from weldwatch.web.films import only_film
+from weldwatch.web.site import RowId, ThisSite
+
+router = APIRouter(tags=["review"])
+
+Name = Annotated[str, Field(max_length=100, pattern=r"^\P{Cc}*$")]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    revision: str = Field(description="The film's, as you last read it. If it has moved on, the answer is 409.")
+    reason: str = Field(default="", max_length=1000, pattern=r"^[^\x00]*$")
+
+
+class GiveVerdict(_Request):
+    action: Literal["verdict"]
+    numbers: list[int] = Field(min_length=1, description="The indications' numbers on the film.")
+    verdict: Verdict
+    kind: Kind | None = Field(default=None, description="Renames them.")
+
+    def record(self, review: Review) -> None:
+        review.judge(self.numbers, self.verdict, self.kind, self.reason)
+
+
+class DrawFlaw(_Request):
+    action: Literal["draw"]
+    kind: Kind
+    box: Box = Field(description="x, y, width and height in pixels of the upright original.")
+    page: int = 1
+
+    def record(self, review: Review) -> None:
+        review.draw(self.kind, self.box, self.page, self.reason)
+
+
+class SetJoint(_Request):
+    action: Literal["joint"]
+    joint: Name | None
+    line: Name | None = None
+
+    def record(self, review: Review) -> None:
+        review.set_joint(self.joint, self.line, self.reason)
+
+
+class SetScale(_Request):
+    action: Literal["scale"]
+    mm_per_px: float | None
+
+    def record(self, review: Review) -> None:
+        review.set_scale(self.mm_per_px, self.reason)
+
+
+class GiveDisposition(_Request):
+    action: Literal["disposition"]
+    disposition: Disposition
+
+    def record(self, review: Review) -> None:
+        review.dispose(self.disposition, self.reason)
+
+
+class Recorded(BaseModel):
+    revision: str
+
+
+NewDecision = Annotated[GiveVerdict | DrawFlaw | SetJoint | SetScale | GiveDisposition, Body(discriminator="action")]
+
+
+@router.get("/queue")
+def queue(site: ThisSite, lane: Lane | None = None, limit: Limit = 100, after: Position = None) -> Listing[Film]:
+    """The films that wait for a person, worst first."""
+    with site.database.snapshot() as connection:
+        share = site.settings.spot_check_share
+        entries = list_queue(connection, share, limit=limit + 1, offset=after or 0, lane=lane)
+        films = films_by_id(connection, [entry.film_id for entry in entries])
+    return listing([as_film(site, film) for film in films], limit, after or 0)
+
+
+@router.get("/decisions")
+def decisions(site: ThisSite, by: str = "", limit: Limit = 100, after: Position = None) -> Listing[Decision]:
+    """The audit trail, newest first."""
+    with site.database.connect() as connection:
+        rows = list_decisions(connection, by=canonical_name(by) or None, before=after, limit=limit + 1)
+    return Listing(rows[:limit], str(rows[limit - 1].id) if len(rows) > limit else None)
+
+
+@router.post("/films/{film_id}/decisions", status_code=status.HTTP_201_CREATED)
+def decide(site: ThisSite, user: Inspector, film_id: RowId, decision: NewDecision) -> Recorded:
+    """Records a decision in the name of the token's user, who must be an inspector."""
+    with site.database.begin() as connection:
+        only_film(films_by_id(connection, [film_id]))
+        decision.record(Review(connection, film_id, by=user.name, seen=decision.revision))
+        return Recorded(revision=revision_of(connection, film_id))

@@ -1,0 +1,58 @@
+"""Puts the pages, the pictures and the API together."""
+
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from weldwatch import __version__
+from weldwatch.config import Settings
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import Database
+from weldwatch.web import api, pages
+from weldwatch.web.access import Gate, guard_changes
+from weldwatch.web.desks import Desks
+from weldwatch.web.headers import SecurityHeaders
+from weldwatch.web.pyramids import Pyramids
+from weldwatch.web.refusals import handle_errors
+from weldwatch.web.rendering import make_templates
+from weldwatch.web.site import Site
+from weldwatch.web.throttle import Throttle
+
+MAX_REQUEST_BYTES = 64 * 1024
+
+
+def create_app(settings: Settings, database: Database) -> FastAPI:
+    app = FastAPI(
+        title="weldwatch",
+        summary="Films, indications, decisions and reports. The machine screens; a person decides.",
+        version=__version__,
+        openapi_url=f"{api.PREFIX}/openapi.json",
+        # These two would load their scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(guard_changes)],
+        middleware=[
+            Middleware(SecurityHeaders),
+            Middleware(Gate, database=database),
+            Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES),
+        ],
+    )
+    archive = Archive(settings.archive_folder)
+    app.state.site = Site(
+        settings=settings,
+        database=database,
+        calendar=settings.calendar,
+        archive=archive,
+        templates=make_templates(settings),
+        pyramids=Pyramids(archive, settings.web_cache_mb * 2**20),
+        desks=Desks(),
+        throttle=Throttle(),
+    )
+    handle_errors(app)
+    app.include_router(api.router)
+    app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return app

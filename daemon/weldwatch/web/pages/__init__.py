@@ -1,0 +1,21 @@
+"""What a browser asks for."""
+
+from fastapi import APIRouter
+
+from weldwatch.web.pages import (
+    audit,
+    monitors,
+    overview,
+    people,
+    pictures,
+    queue,
+    reports,
+    search,
+    sign_in,
+    viewer,
+    welds,
+)
+
+router = APIRouter()
+for module in (sign_in, overview, queue, viewer, pictures, search, welds, reports, audit, people, monitors):
+    router.include_router(module.router)

@@ -1,0 +1,41 @@
+"""The first page: whether anything needs doing."""
+
+from datetime import timedelta
+
+from fastapi import APIRouter, Request, Response
+
+from weldwatch.reports.charts import pareto_chart, trend_chart
+from weldwatch.store.briefs import FileCounts, briefs_in
+from weldwatch.store.figures import pareto, trend
+from weldwatch.store.health import read_health
+from weldwatch.store.reports import list_reports
+from weldwatch.store.reviews.queue import queue_size
+from weldwatch.web.rendering import render
+from weldwatch.web.site import ThisSite
+
+router = APIRouter()
+
+TREND_DAYS = 30
+
+
+@router.get("/")
+def overview(request: Request, site: ThisSite) -> Response:
+    calendar = site.calendar
+    health = read_health(site.database)
+    today = calendar.day_at(health.at)
+    day = calendar.working_days(today)
+    month = calendar.working_days(today - timedelta(days=TREND_DAYS - 1), today)
+    with site.database.snapshot() as connection:
+        return render(
+            request,
+            "overview.html",
+            health=health,
+            today=today,
+            day=day,
+            counts=FileCounts.of(briefs_in(connection, day)),
+            backlog=queue_size(connection, site.settings.spot_check_share),
+            days=TREND_DAYS,
+            trend=trend_chart(trend(connection, calendar, today, TREND_DAYS)),
+            pareto=pareto_chart(pareto(connection, month)),
+            reports=list_reports(connection, limit=5),
+        )

@@ -1,0 +1,61 @@
+"""The review queue, and the way from one film to the next."""
+
+from fastapi import APIRouter, BackgroundTasks, Request, Response, status
+from fastapi.responses import RedirectResponse
+
+from weldwatch.store.history import films_by_id
+from weldwatch.store.reviews.geometry import read_original
+from weldwatch.store.reviews.queue import Lane, list_queue, queue_size
+from weldwatch.store.users import User
+from weldwatch.web.access import Anyone
+from weldwatch.web.rendering import link, render
+from weldwatch.web.site import PAGE_SIZE, PageNumber, Site, ThisSite
+
+router = APIRouter()
+
+_LOOK_AHEAD = 200
+
+
+@router.get("/queue")
+def queue(request: Request, site: ThisSite, user: Anyone, lane: Lane | None = None, page: PageNumber = 1) -> Response:
+    share = site.settings.spot_check_share
+    site.desks.start_afresh(user.name)
+    with site.database.snapshot() as connection:
+        entries = list_queue(connection, share, limit=PAGE_SIZE + 1, offset=(page - 1) * PAGE_SIZE, lane=lane)
+        films = films_by_id(connection, [entry.film_id for entry in entries[:PAGE_SIZE]])
+        size = queue_size(connection, share)
+    return render(
+        request,
+        "queue.html",
+        rows=list(zip(entries, films, strict=False)),
+        size=size,
+        lane=lane,
+        page=page,
+        has_more=len(entries) > PAGE_SIZE,
+        open_with=site.desks.others(user.name),
+        share=share,
+    )
+
+
+@router.get("/queue/next")
+def next_film(site: ThisSite, user: Anyone, lane: Lane | None = None, skip: int | None = None) -> Response:
+    if skip:
+        site.desks.skip(user.name, skip)
+    film_id = _next_for(site, user, lane)
+    return RedirectResponse(link(f"/films/{film_id}" if film_id else "/queue", lane=lane), status.HTTP_303_SEE_OTHER)
+
+
+@router.get("/queue/prefetch", status_code=status.HTTP_204_NO_CONTENT)
+def prefetch(site: ThisSite, user: Anyone, tasks: BackgroundTasks, after: int = 0, lane: Lane | None = None) -> None:
+    """Decodes the film that is likely to follow the open one."""
+    film_id = _next_for(site, user, lane, besides=after)
+    with site.database.connect() as connection:
+        original = read_original(connection, film_id) if film_id else None
+    if original and original.pages:
+        tasks.add_task(site.pyramids.prefetch, original.sha256, original.pages[0])
+
+
+def _next_for(site: Site, user: User, lane: Lane | None, besides: int = 0) -> int | None:
+    with site.database.connect() as connection:
+        entries = list_queue(connection, site.settings.spot_check_share, limit=_LOOK_AHEAD, lane=lane)
+    return site.desks.first_free(user.name, (each.film_id for each in entries if each.film_id != besides))

@@ -1,0 +1,73 @@
+"""The film viewer."""
+
+from typing import Any
+
+from fastapi import APIRouter, BackgroundTasks, Request, Response
+
+from weldwatch.store.reviews.geometry import inspected_box
+from weldwatch.web.access import Anyone
+from weldwatch.web.films import FilmFile, read_film
+from weldwatch.web.rendering import render
+from weldwatch.web.site import RowId, Site, ThisSite
+
+router = APIRouter()
+
+
+@router.get("/films/{film_id}")
+def viewer(request: Request, site: ThisSite, user: Anyone, tasks: BackgroundTasks, film_id: RowId) -> Response:
+    file = read_film(site, film_id)
+    if user.may_decide:
+        site.desks.open(user.name, film_id)
+    if file.film.sha256 and len(file.pages) == 1:
+        # Decoding runs while the browser is still loading its scripts.
+        tasks.add_task(site.pyramids.warm, file.film.sha256, file.pages[0])
+    return _render(request, site, "viewer.html", file)
+
+
+@router.get("/films/{film_id}/panel")
+def panel(request: Request, site: ThisSite, film_id: RowId) -> Response:
+    return _render(request, site, "viewer_panel.html", read_film(site, film_id))
+
+
+def _render(request: Request, site: Site, template: str, file: FilmFile) -> Response:
+    open_with = site.desks.others(request.state.user.name).get(file.film.id)
+    return render(request, template, file=file, film=file.film, data=_script_data(site, file), open_with=open_with)
+
+
+def _script_data(site: Site, file: FilmFile) -> dict[str, Any]:
+    film = file.film
+    return {
+        "id": film.id,
+        "name": film.relative_path,
+        "inspection": film.inspection_id,
+        "revision": file.revision,
+        "queued": file.lane is not None,
+        "has_original": bool(film.sha256 and file.pages and site.pyramids.is_kept(film.sha256)),
+        "line": film.line,
+        "joint": film.joint,
+        "pages": [
+            {
+                "number": page.number,
+                "width": page.width,
+                "height": page.height,
+                "mm_per_px": file.mm_per_px(page),
+                "inspected": page.inspected,
+                "seam": inspected_box(page),
+                "url": f"/films/{film.id}/pages/{page.number}",
+                "overlay": film.pictures_key and f"/pictures/{film.pictures_key}/overlays/{page.number}",
+            }
+            for page in file.pages
+        ],
+        "indications": [
+            {
+                "number": row.number,
+                "page": row.page,
+                "label": row.kind.label,
+                "relevant": row.relevant,
+                "review": row.review,
+                "box": row.box,
+                "outlines": file.outlines[row.id],
+            }
+            for row in file.indications
+        ],
+    }

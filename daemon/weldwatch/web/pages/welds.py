@@ -1,0 +1,64 @@
+"""The pages of joints and welders. Names go in the query, since they may hold slashes."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from weldwatch.shifts import Period
+from weldwatch.store.history import find_films, group_indications, joint_history, welds_without_films
+from weldwatch.store.history.filters import GroupBy, HistoryFilter
+from weldwatch.store.repair_rates import repair_rates
+from weldwatch.web.rendering import render
+from weldwatch.web.site import PAGE_SIZE, Site, ThisSite
+from weldwatch.welds.names import name_key
+
+router = APIRouter()
+
+Days = Annotated[int, Query(ge=1, le=3660)]
+_LISTED = 20
+
+
+@router.get("/welds")
+def welds(request: Request, site: ThisSite, days: Days = 30) -> Response:
+    with site.database.snapshot() as connection:
+        return render(
+            request,
+            "welds.html",
+            days=days,
+            settings=site.settings,
+            rates=repair_rates(connection, _last_days(site, days)),
+            unfilmed=welds_without_films(connection, limit=_LISTED + 1),
+            listed=_LISTED,
+        )
+
+
+@router.get("/joint")
+def joint(request: Request, site: ThisSite, name: str, line: str | None = None, project: str | None = None) -> Response:
+    with site.database.snapshot() as connection:
+        histories = joint_history(connection, name, line=line or None, project=project or None)
+    return render(request, "joint.html", name=name, histories=histories)
+
+
+@router.get("/welder")
+def welder(request: Request, site: ThisSite, name: str, days: Days = 30) -> Response:
+    period = _last_days(site, days)
+    flaws = HistoryFilter(welders=(name,), since=period.start, relevant=True)
+    with site.database.snapshot() as connection:
+        rates = repair_rates(connection, period)
+        return render(
+            request,
+            "welder.html",
+            name=name,
+            days=days,
+            settings=site.settings,
+            rate=next((rate for each, rate in rates.by_welder.items() if name_key(each) == name_key(name)), None),
+            overall=rates.overall,
+            kinds=group_indications(connection, flaws, GroupBy.CLASS, site.calendar),
+            films=find_films(connection, HistoryFilter(welders=(name,)), limit=PAGE_SIZE),
+        )
+
+
+def _last_days(site: Site, days: int) -> Period:
+    today = site.calendar.day_at(datetime.now(UTC))
+    return site.calendar.working_days(today - timedelta(days=days - 1), today)

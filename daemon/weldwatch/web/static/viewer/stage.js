@@ -1,0 +1,180 @@
+// The zoomable film. Boxes are [x, y, width, height] in pixels of the original.
+import { request } from "./requests.js";
+
+const SETTLE_MS = 120;
+
+export class Stage extends EventTarget {
+  page = null;
+  white = 255;
+  window = [0, 255];
+  inverted = false;
+  // The tiles on show and those being fetched, each with the window that the server applied to it.
+  #shown = null;
+  #coming = null;
+  #layout = null;
+  #timer = 0;
+
+  constructor(element) {
+    super();
+    this.viewer = OpenSeadragon({
+      element,
+      drawer: "canvas",
+      showNavigationControl: false,
+      keyboardNavEnabled: false,
+      tabIndex: -1,
+      animationTime: 0.3,
+      immediateRender: true,
+      maxZoomPixelRatio: 8,
+      minZoomImageRatio: 0.8,
+      visibilityRatio: 0.2,
+      zoomPerScroll: 1.35,
+      maxImageCacheCount: 300,
+      tileRetryMax: 2,
+      gestureSettingsMouse: { clickToZoom: false, dblClickToZoom: true },
+    });
+    for (const name of ["viewport-change", "update-viewport"]) {
+      this.viewer.addHandler(name, () => this.isOpen && this.#tell("move"));
+    }
+    this.viewer.addHandler("tile-load-failed", (event) => event.maxReached && this.#tell("fault"));
+  }
+
+  get isOpen() {
+    return this.#shown !== null;
+  }
+
+  async open(page, box) {
+    this.page = page;
+    this.#shown = this.#coming = null;
+    this.viewer.close();
+    this.#layout = await (await request(`${page.url}/layout`)).json();
+    this.white = this.#layout.white;
+    this.window = this.#layout.window;
+    this.#shown = await this.#addTiles(1);
+    this.#shown.item.whenFullyLoaded(() => this.#tell("ready"));
+    this.fit(box, true);
+    this.#paint();
+    this.#tell("move");
+  }
+
+  fit(box, immediately = false) {
+    if (!this.isOpen) return;
+    const bounds = new OpenSeadragon.Rect(...box.map((value) => value / this.page.width));
+    this.viewer.viewport.fitBounds(bounds, immediately);
+  }
+
+  zoomBy(factor) {
+    this.viewer.viewport.zoomBy(factor).applyConstraints();
+  }
+
+  zoomToPixels() {
+    const { viewport } = this.viewer;
+    viewport.zoomTo(this.page.width / viewport.getContainerSize().x / devicePixelRatio);
+  }
+
+  centreOn([x, y]) {
+    this.viewer.viewport.panTo(new OpenSeadragon.Point(x / this.page.width, y / this.page.width));
+  }
+
+  get view() {
+    const { x, y, width, height } = this.viewer.viewport.getBounds(true);
+    return [x, y, width, height].map((value) => value * this.page.width);
+  }
+
+  get zoom() {
+    return this.viewer.viewport.getContainerSize().x / this.view[2];
+  }
+
+  pointAt(position) {
+    const { x, y } = this.viewer.viewport.pointFromPixel(position, true).times(this.page.width);
+    return [clamp(x, 0, this.page.width), clamp(y, 0, this.page.height)];
+  }
+
+  invert() {
+    this.inverted = !this.inverted;
+    this.#paint();
+  }
+
+  // Shows at once on the tiles at hand. When the hand rests, new ones are cut from the original's full depth.
+  setWindow(level, width) {
+    if (!this.isOpen) return;
+    const span = Math.round(clamp(width, 2, this.white));
+    const low = Math.round(clamp(level, 0, this.white) - span / 2);
+    this.window = [low, low + span];
+    this.#paint();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#replaceTiles(), SETTLE_MS);
+  }
+
+  async fitWindow() {
+    const [x, y, width, height] = this.view;
+    const [left, top] = [clamp(x, 0, this.page.width - 1), clamp(y, 0, this.page.height - 1)];
+    const box = [left, top, Math.max(x + width - left, 1), Math.max(y + height - top, 1)].map(Math.floor);
+    const [low, high] = await (await request(`${this.page.url}/window?${boxQuery(box)}`)).json();
+    this.setWindow((low + high) / 2, high - low);
+  }
+
+  async #replaceTiles() {
+    if (!this.isOpen) return;
+    const tiles = await this.#addTiles(0);
+    if (this.#coming) this.viewer.world.removeItem(this.#coming.item);
+    this.#coming = tiles;
+    tiles.item.whenFullyLoaded(() => {
+      if (this.#coming !== tiles) return;
+      this.viewer.world.removeItem(this.#shown.item);
+      tiles.item.setOpacity(1);
+      [this.#shown, this.#coming] = [tiles, null];
+      this.#paint();
+    });
+  }
+
+  #addTiles(opacity) {
+    const { url, width, height } = this.page;
+    const [low, high] = this.window;
+    const maxLevel = Math.ceil(Math.log2(Math.max(width, height)));
+    const tileSource = {
+      width,
+      height,
+      maxLevel,
+      minLevel: maxLevel - this.#layout.layers + 1,
+      tileSize: this.#layout.tile_size,
+      tileOverlap: this.#layout.tile_overlap,
+      getTileUrl: (level, column, row) =>
+        `${url}/tiles/${maxLevel - level}/${column}/${row}?low=${low}&high=${high}`,
+    };
+    return new Promise((resolve) => {
+      const success = ({ item }) => resolve({ item, low, high });
+      this.viewer.addTiledImage({ tileSource, opacity, preload: true, success });
+    });
+  }
+
+  #paint() {
+    if (!this.isOpen) return;
+    const [low, high] = this.window;
+    const slope = (this.#shown.high - this.#shown.low) / (high - low);
+    const intercept = (this.#shown.low - low) / (high - low);
+    for (const channel of document.querySelectorAll("#window-filter feComponentTransfer > *")) {
+      channel.setAttribute("slope", slope);
+      channel.setAttribute("intercept", intercept);
+    }
+    const { classList } = this.viewer.element;
+    classList.toggle("previewing", slope !== 1 || intercept !== 0);
+    classList.toggle("inverted", this.inverted);
+    this.#tell("window");
+  }
+
+  #tell(name) {
+    this.dispatchEvent(new Event(name));
+  }
+}
+
+export function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}
+
+export function boxQuery([x, y, width, height]) {
+  return new URLSearchParams({ x, y, width, height });
+}
+
+export function grown([x, y, width, height], margin) {
+  return [x - margin, y - margin, width + 2 * margin, height + 2 * margin];
+}

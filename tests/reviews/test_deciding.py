@@ -1,0 +1,135 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+
+from support.review_lab import WIDTH, flag
+from weldwatch.domain import Box, Disposition, Kind, Status
+from weldwatch.errors import InputError
+from weldwatch.store.reviews import ConflictError, ReasonNeededError
+from weldwatch.store.reviews.agreement import Agreement, agreement_by_month
+from weldwatch.store.reviews.examples import reviewed_indications
+from weldwatch.store.reviews.queue import Lane, lane_of
+from weldwatch.store.reviews.trail import revision_of
+
+
+def test_a_change_of_mind_adds_to_the_trail_and_overruling_needs_a_reason(lab):
+    film = lab.add_film(flag("pore"))
+    at = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
+    lab.decide(film, "dismiss", 1, reason="dust", at=at)
+    lab.decide(film, "confirm", 1)
+    with pytest.raises(ReasonNeededError, match="inspector1"):
+        lab.decide(film, "confirm", 1, Kind.SLAG, by="inspector2")
+    lab.decide(film, "confirm", 1, Kind.SLAG, reason="angular", by="inspector2")
+
+    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(film)] == [
+        ("inspector1", "Dismissed 1, pore", "dust"),
+        ("inspector1", "Confirmed 1, pore", "Judged from the film"),
+        ("inspector2", "Renamed 1 from pore to slag", "angular"),
+    ]
+    assert lab.trail(film)[0].decided_at == at
+    assert lab.standing(film) == [("slag", "confirmed")]
+
+    lab.decide(film, "dispose", Disposition.REPAIR)
+    with pytest.raises(ReasonNeededError, match="inspector1's disposition"):
+        lab.decide(film, "dispose", Disposition.ACCEPT, by="inspector2")
+    assert lab.film(film).disposition is Disposition.REPAIR
+
+
+def test_of_people_who_decide_at_once_only_one_is_recorded(lab):
+    film = lab.add_film(flag("crack"))
+    seen = lab.read(revision_of, film)
+    together = threading.Barrier(4)
+
+    def decide(name):
+        together.wait()
+        try:
+            lab.decide(film, "dismiss", 1, reason="scratch", by=name, seen=seen)
+        except ConflictError as conflict:
+            return str(conflict)
+
+    with ThreadPoolExecutor(4) as pool:
+        conflicts = [told for told in pool.map(decide, ["a", "b", "c", "d"]) if told]
+
+    (winner,) = lab.trail(film)
+    assert len(conflicts) == 3
+    assert all(told.startswith(f"{winner.decided_by} decided") for told in conflicts)
+
+    seen = lab.read(revision_of, film)
+    lab.inspect(film, flag("slag", 900))
+    with pytest.raises(ConflictError, match="inspected again"):
+        lab.decide(film, "dismiss", 1, seen=seen)
+
+
+def test_a_film_is_not_accepted_by_a_slip(lab):
+    film = lab.add_film(flag("crack"), flag("pore", 600, relevant=False))
+    with pytest.raises(InputError, match="confirm or dismiss indication 1 before"):
+        lab.decide(film, "dispose", Disposition.ACCEPT, reason="looks fine")
+    lab.decide(film, "confirm", 1)
+    with pytest.raises(ReasonNeededError, match="crack"):
+        lab.decide(film, "dispose", Disposition.ACCEPT, reason="  ")
+    lab.decide(film, "dispose", Disposition.ACCEPT, reason="crater crack under 4 mm")
+    assert lab.film(film).disposition is Disposition.ACCEPT
+
+    blurred = lab.add_film(status=Status.NOT_EVALUABLE)
+    with pytest.raises(ReasonNeededError, match="could not be evaluated"):
+        lab.decide(blurred, "dispose", Disposition.ACCEPT)
+
+
+def test_a_drawn_flaw_turns_an_accepted_film_suspect_and_queues_it(lab):
+    film = lab.add_film()
+    lab.decide(film, "dispose", Disposition.ACCEPT)
+    for outside in (Box(WIDTH - 5, 0, 10, 10), Box(-1, 0, 10, 10), Box(5, 5, 0, 10)):
+        with pytest.raises(InputError, match="inside the picture"):
+            lab.decide(film, "draw", Kind.CRACK, outside)
+
+    assert lab.decide(film, "draw", Kind.CRACK, Box(520, 340, 150, 10)) == 1
+
+    (row,) = lab.indications(film)
+    assert (row.drawn, row.review, row.length_mm, row.along_mm) == (True, "confirmed", 15.0, 50.0)
+    assert lab.film(film).status is Status.SUSPECT
+    assert lab.read(lane_of, film, 0) is Lane.SUSPECT
+
+
+def test_a_persons_joint_and_scale_win_until_withdrawn(lab):
+    film = lab.add_film(flag("slag"))
+    lab.decide(film, "set_joint", " J-14 ", "L-2")
+    lab.decide(film, "set_scale", 0.05)
+    for wrong in (0, 50, float("nan")):
+        with pytest.raises(InputError, match="a scale lies between"):
+            lab.decide(film, "set_scale", wrong)
+    lab.inspect(film, flag("slag"))
+    assert (lab.film(film).joint, lab.film(film).line, lab.indications(film)[0].length_mm) == ("J-14", "L-2", 4.0)
+
+    lab.decide(film, "set_joint", None)
+    lab.decide(film, "set_scale", None)
+    assert (lab.film(film).joint, lab.indications(film)[0].length_mm) == (None, 8.0)
+
+
+def test_decisions_feed_training_and_the_agreement_figures(lab):
+    march, april = datetime(2026, 3, 10, tzinfo=UTC), datetime(2026, 4, 10, tzinfo=UTC)
+    film = lab.add_film(flag("crack"), flag("pore", 300), flag("pore", 500), flag("slag", 700))
+    lab.decide(film, "confirm", 1, at=march)
+    lab.decide(film, "confirm", 2, Kind.SLAG, at=march)
+    lab.decide(film, "dismiss", 3, at=april)
+    missed, sound = lab.add_film(), lab.add_film()
+    lab.decide(missed, "draw", Kind.CRACK, Box(10, 20, 30, 40), at=april)
+    lab.decide(missed, "dismiss", lab.decide(missed, "draw", Kind.PORE, Box(1, 1, 5, 5), at=april), at=april)
+    lab.decide(missed, "set_scale", 0.2, at=april)
+    lab.decide(missed, "dispose", Disposition.REPAIR, at=april)
+    lab.decide(sound, "dispose", Disposition.ACCEPT, at=april)
+
+    examples = lab.read(lambda connection: list(reviewed_indications(connection)))
+    assert [(each.sha256, each.box.x, each.mm_per_px, each.machine_kind, each.kind) for each in examples] == [
+        (lab.film(film).sha256, 100, 0.1, Kind.CRACK, Kind.CRACK),
+        (lab.film(film).sha256, 300, 0.1, Kind.PORE, Kind.SLAG),
+        (lab.film(film).sha256, 500, 0.1, Kind.PORE, None),
+        (lab.film(missed).sha256, 10, 0.2, None, Kind.CRACK),
+    ]
+
+    later, earlier = lab.read(agreement_by_month, lab.settings.calendar, april.replace(day=20), 12)
+    assert (earlier.first_day.month, earlier.total) == (3, Agreement(confirmed=1, renamed=1))
+    assert earlier.by_kind[Kind.PORE] == Agreement(renamed=1)
+    assert (later.by_kind[Kind.PORE], later.by_kind[Kind.CRACK]) == (Agreement(dismissed=1), Agreement(missed=1))
+    assert (later.clear_films, later.clear_films_with_flaw) == (2, 1)

@@ -1,0 +1,61 @@
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.databases import require
+from support.review_lab import Lab
+from weldwatch.config import load_settings
+from weldwatch.store.database import open_database
+from weldwatch.web.app import create_app
+from weldwatch.web.server import WebServer
+
+
+@pytest.fixture
+def web_settings(tmp_path):
+    return load_settings(data=tmp_path / "data", web_port=0)
+
+
+@pytest.fixture
+def lab(web_settings):
+    """With its pages served on a free port. `lab.client()` calls them as a stranger, or with a role's token."""
+    database = open_database(web_settings)
+    lab = Lab(web_settings, database)
+    lab.app = create_app(web_settings, database)
+    clients = []
+
+    def client(role=None, name=None):
+        headers = {"Authorization": f"Bearer {lab.secret(name or f'{role}1', role)}"} if role else {}
+        clients.append(httpx.Client(base_url=lab.url, headers=headers, trust_env=False, timeout=60))
+        return clients[-1]
+
+    with WebServer(lab.app, web_settings) as server:
+        lab.url, lab.client = f"http://127.0.0.1:{server.port}", client
+        yield lab
+        for each in clients:
+            each.close()
+    database.dispose()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = shutil.which("chromium")
+    require(executable, "chromium")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def page(browser, lab):
+    """Fails the test on a script error, a breach of the content security policy or a request to elsewhere."""
+    context = browser.new_context(base_url=lab.url, viewport={"width": 1400, "height": 800})
+    page = context.new_page()
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(lab.url) or faults.append(request.url))
+    yield page
+    context.close()
+    assert faults == []

@@ -1,0 +1,47 @@
+import re
+import time
+
+from support.review_lab import flag, plain_film
+from weldwatch.domain import Disposition, Status
+
+
+def test_two_inspectors_are_given_different_films_and_a_skipped_one_returns(lab):
+    first, second, third = (lab.add_film(flag("crack")) for _ in range(3))
+    one, other = lab.client("inspector"), lab.client("inspector", "inspector2")
+
+    def next_for(client, **query):
+        return client.get("/queue/next", params=query, follow_redirects=True).url.path
+
+    assert next_for(lab.client("viewer")) == f"/films/{first}"
+    assert (next_for(one), next_for(other)) == (f"/films/{first}", f"/films/{second}")
+    assert "inspector2 has this film open" in lab.client("viewer").get(f"/films/{second}").text
+    assert next_for(one, skip=first) == f"/films/{third}"
+    assert next_for(one, skip=third) == "/queue"
+    assert next_for(one) == f"/films/{first}"
+
+
+def test_the_next_film_is_decoded_ahead(lab):
+    first, second = (lab.add_film(flag("crack"), pixels=plain_film(seed)) for seed in range(2))
+    client = lab.client("inspector")
+    client.get("/queue/prefetch", params={"after": first})
+    cache = lab.app.state.site.pyramids.cache
+    deadline = time.monotonic() + 60
+    while not cache and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert list(cache) == [(lab.film(second).sha256, 1)]
+
+
+def test_the_overview_counts_today_and_the_backlog_and_says_the_daemon_is_down(lab):
+    lab.decide(lab.add_film(flag("crack")), "dispose", Disposition.REPAIR)
+    lab.add_film(flag("pore"))
+    lab.add_film(status=Status.NOT_EVALUABLE)
+    lab.add_film()
+    page = lab.client("viewer").get("/").text
+
+    def figures(section):
+        html = page.partition(f'id="{section}"')[2].partition("</section>")[0]
+        return {name: int(count) for count, name in re.findall(r"<b>(\d+)</b> ([a-z ]+)", html) if count != "0"}
+
+    assert figures("today") == {"files seen": 4, "suspect": 2, "nothing found": 1, "not evaluable": 1}
+    assert figures("backlog") == {"suspect": 1, "not evaluable": 1}
+    assert "The daemon is not running" in page
