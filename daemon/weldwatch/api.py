@@ -26,6 +26,7 @@ from weldwatch.store.history import (
     iter_films,
     iter_indications,
     joint_history,
+    logged_welds,
     welds_without_films,
 )
 from weldwatch.store.history.periods import read_period
@@ -93,6 +94,10 @@ class History:
         """One history for each line that has a joint of this name."""
         with self._database.snapshot() as connection:
             return joint_history(connection, name, line=line, project=project)
+
+    def welds(self) -> list[Weld]:
+        with self._database.connect() as connection:
+            return logged_welds(connection)
 
     def welds_without_films(self) -> list[Weld]:
         with self._database.connect() as connection:

@@ -2,7 +2,7 @@
 
 from weldwatch.store.history.filters import GroupBy, HistoryFilter
 from weldwatch.store.history.groups import group_indications
-from weldwatch.store.history.joints import JointHistory, joint_history, welds_without_films
+from weldwatch.store.history.joints import JointHistory, joint_history, logged_welds, welds_without_films
 from weldwatch.store.history.loading import films_by_id, indications_of
 from weldwatch.store.history.rows import FilmRow, GroupRow, IndicationRow, ResultPage, ReviewState
 from weldwatch.store.history.search import find_films, find_indications, iter_films, iter_indications
@@ -26,6 +26,7 @@ __all__ = [
     "iter_films",
     "iter_indications",
     "joint_history",
+    "logged_welds",
     "parse_filter",
     "welds_without_films",
 ]

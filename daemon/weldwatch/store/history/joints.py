@@ -58,6 +58,10 @@ def joint_history(
     ]
 
 
+def logged_welds(connection: Connection) -> list[Weld]:
+    return [weld_from(row) for row in connection.execute(select(welds).order_by(welds.c.id)).mappings()]
+
+
 def welds_without_films(connection: Connection, limit: int | None = None) -> list[Weld]:
     """A copy of another film does not count as one."""
     filmed = exists().where(

@@ -1,13 +1,14 @@
 """Follows the weld logs and acceptance tables while the daemon runs."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.database import Database
 from weldwatch.store.welds.logs import is_stored, read_log, store_log
-from weldwatch.store.welds.practice import adopt_practice
+from weldwatch.store.welds.practice import PRACTICE_SETTINGS, adopt_practice
 from weldwatch.store.welds.refreshing import refresh_stale
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ Signature = tuple[int, ...]
 class WeldKeeper:
     """A file that has gone bad is reported, and its last sound content stays in force."""
 
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: Settings, given: Collection[str] = PRACTICE_SETTINGS) -> None:
         self._database = database
         self._settings = settings
         self._problems: dict[str, str] = {}
@@ -26,7 +27,7 @@ class WeldKeeper:
         self._read: dict[Path, Signature] = {}
         self._tables = self._tables_signature()
         with database.begin() as connection:
-            adopt_practice(connection, settings)
+            adopt_practice(connection, settings, given)
 
     def poll(self, budget_s: float | None = 2.0) -> dict[str, str]:
         """Returns the standing problems, by file. With no budget, it leaves nothing for the next call."""
@@ -63,7 +64,7 @@ class WeldKeeper:
             return
         try:
             with self._database.begin() as connection:
-                adopt_practice(connection, self._settings)
+                adopt_practice(connection, self._settings, ["acceptance_tables"])
         except SettingsError as error:
             self._problems[folder] = str(error)
         else:

@@ -16,7 +16,7 @@ from weldwatch.store.database import Database
 from weldwatch.store.tables.welds import assessments, weld_logs, welds
 from weldwatch.store.weld_rows import weld_from, weld_values
 from weldwatch.store.welds.locks import hold_for_changing
-from weldwatch.store.welds.practice import PRACTICE_SETTINGS, adopt_practice, practice_in_force
+from weldwatch.store.welds.practice import adopt_practice, given_settings, practice_in_force
 from weldwatch.store.welds.refreshing import refresh_stale
 from weldwatch.welds.log import WeldLog, parse_log
 from weldwatch.welds.sheets import read_bytes
@@ -67,8 +67,7 @@ def import_log(database: Database, path: Path, settings: Settings) -> LogImport:
 
 def import_read_log(database: Database, file: LogFile, settings: Settings) -> LogImport:
     with database.begin() as connection:
-        # Someone who imports without the daemon's settings file must not undo its patterns and tables.
-        adopt_practice(connection, settings, PRACTICE_SETTINGS & settings.model_fields_set)
+        adopt_practice(connection, settings, given_settings(settings))
         changes = store_log(connection, file)
         practice = practice_in_force(connection)
     refresh_stale(database)

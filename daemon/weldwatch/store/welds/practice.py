@@ -35,6 +35,11 @@ class Practice(BaseModel):
         return codes_by_key(self.codes)
 
 
+def given_settings(settings: Settings) -> frozenset[str]:
+    """A command that is run without the daemon's settings file must not undo its patterns and tables."""
+    return PRACTICE_SETTINGS & settings.model_fields_set
+
+
 def practice_in_force(connection: Connection) -> Practice:
     definition = _newest_definition(connection)
     return _parsed(definition) if definition else _shipped()

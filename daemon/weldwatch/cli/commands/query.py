@@ -1,0 +1,28 @@
+import typer
+
+from weldwatch.cli import tables
+from weldwatch.cli.searching import Search, search_command
+from weldwatch.errors import InputError
+
+app = typer.Typer()
+
+
+def query(search: Search) -> None:
+    """List or count past indications, newest film first."""
+    from weldwatch.store.history import GroupBy
+    from weldwatch.store.history.records import GROUP_COLUMNS, INDICATION_COLUMNS, group_record, indication_record
+
+    history = search.history
+    if search.group_by is None:
+        records = (indication_record(row, history.calendar.zone) for row in history.indications(search.where))
+        search.listing.write(records, INDICATION_COLUMNS, tables.INDICATIONS, search.limit)
+        return
+    try:
+        by = GroupBy(search.group_by.casefold().replace("kind", "class"))
+    except ValueError:
+        raise InputError(f"cannot group by {search.group_by!r}: choose from {', '.join(GroupBy)}") from None
+    groups = map(group_record, history.groups(by, search.where))
+    search.listing.write(groups, GROUP_COLUMNS, tables.groups(by), search.limit)
+
+
+app.command("query")(search_command(query, can_group=True))

@@ -1,0 +1,197 @@
+import shutil
+import sys
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from weldwatch.cli import tables
+from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, printable, table_text
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from weldwatch.config import Settings
+
+app = typer.Typer()
+welds = typer.Typer(help="Weld logs, joints and acceptance tables.", no_args_is_help=True)
+app.add_typer(welds, name="welds")
+
+LogArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The weld log, as CSV or XLSX.")]
+
+
+@welds.command("import")
+def import_(
+    file: LogArgument,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADING=FIELD", help="Read a column as a field, as in Naht=joint."),
+    ] = None,
+    date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2026.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of a CSV file, such as cp1250.")] = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Read a weld log, and join its films. If any row is bad, nothing changes."""
+    from weldwatch.config import load_settings
+    from weldwatch.store.database import opened
+    from weldwatch.store.welds.logs import import_read_log, read_log
+
+    settings = load_settings(config, data=data, date_order=date_order, weld_log_encoding=encoding)
+    settings = _with_columns(settings, column or [])
+    log_file = read_log(file, settings)
+    with opened(settings) as database:
+        result = import_read_log(database, log_file, settings)
+    log, changes = result.log, result.changes
+    print(
+        f"Welds: {len(log.welds)} (from rows: {log.rows}). "
+        f"New: {changes.added}, changed: {changes.changed}, removed: {changes.removed}."
+    )
+    notes = [
+        f"No advice for the {count} under {name!r}: there is no such table (see `weldwatch welds tables`)"
+        for name, count in result.unknown_codes.items()
+    ]
+    if log.unread_columns:
+        notes.append(f"Columns not read: {', '.join(log.unread_columns)} (see --column)")
+    if log.skipped:
+        notes.append(
+            f"Passed over, as holding no weld: {', '.join(log.skipped[:20])}{', ...' * (len(log.skipped) > 20)}"
+        )
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+@welds.command()
+def forget(file: LogArgument, data: DataOption = None, config: ConfigOption = None) -> None:
+    """Take back what was imported from one log. Films and reviews stay."""
+    from weldwatch.config import load_settings
+    from weldwatch.store.database import opened
+    from weldwatch.store.welds.logs import forget_log
+
+    with opened(load_settings(config, data=data), create=False) as database:
+        changes = forget_log(database, file)
+    print(f"Welds removed: {changes.removed}, changed: {changes.changed}.")
+
+
+@welds.command("list")
+def list_(
+    without_films: Annotated[bool, typer.Option("--without-films", help="Only welds with no film.")] = False,
+    format_: FormatOption = None,
+    output: OutputOption = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """List the logged welds."""
+    from weldwatch.api import History
+    from weldwatch.store.history.records import WELD_COLUMNS, weld_record
+
+    listing = Listing.chosen(format_, output)
+    with History.open(data=data, config=config) as history:
+        found = history.welds_without_films() if without_films else history.welds()
+    listing.write(map(weld_record, found), WELD_COLUMNS, tables.WELDS)
+
+
+@welds.command()
+def unmatched(data: DataOption = None, config: ConfigOption = None) -> None:
+    """List films with no logged weld, and logged welds with no film."""
+    from weldwatch.api import History, HistoryFilter
+    from weldwatch.store.history.records import film_record, weld_record
+
+    with History.open(data=data, config=config) as history:
+        films = [film_record(row, history.calendar.zone) for row in history.films(HistoryFilter(unmatched=True))]
+        unfilmed = list(map(weld_record, history.welds_without_films()))
+    for title, records, columns in (
+        ("Films with no logged weld", films, tables.UNMATCHED_FILMS),
+        ("Logged welds with no film", unfilmed, tables.WELDS),
+    ):
+        print(f"{title}: {len(records)}\n{table_text(records, columns) if records else ''}")
+
+
+@welds.command()
+def show(
+    joint: Annotated[str, typer.Argument(metavar="JOINT")],
+    line: Annotated[str | None, typer.Option(metavar="NAME", help="Only on this line.")] = None,
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Show a joint's films, repairs and reshoots, in order."""
+    from weldwatch.api import History
+    from weldwatch.store.history.records import film_record, weld_record
+
+    with History.open(data=data, config=config) as history:
+        found = [
+            {
+                "project": each.project,
+                "line": each.line,
+                "joint": each.joint,
+                "weld": weld_record(each.weld) if each.weld else None,
+                "films": [film_record(row, history.calendar.zone) for row in each.films],
+            }
+            for each in history.joint(joint, line=line)
+        ]
+    if not found:
+        raise InputError(f"no film and no logged weld has the joint {joint!r}")
+    if as_json:
+        Listing(Format.JSON).write(found, (), {})
+        return
+    for each in found:
+        print(table_text([each["weld"]], tables.WELDS) if each["weld"] else "Not in the weld log.\n")
+        print(table_text(each["films"], tables.FILMS) if each["films"] else "No film.\n")
+
+
+@welds.command("tables")
+def tables_(
+    copy_to: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Copy the shipped tables there, to edit and sign off.")
+    ] = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Check and list the acceptance tables."""
+    from weldwatch.acceptance.codes import SHIPPED_TABLES, load_codes
+    from weldwatch.config import load_settings
+
+    if copy_to:
+        copy_to.mkdir(parents=True, exist_ok=True)
+        for table in sorted(SHIPPED_TABLES.glob("*.toml")):
+            if (copy_to / table.name).exists():
+                print(f"kept {copy_to / table.name}")
+            else:
+                print(f"wrote {shutil.copyfile(table, copy_to / table.name)}")
+        print(f"To use them, set acceptance_tables to {copy_to.resolve()}", file=sys.stderr)
+        return
+    records = [
+        {"Code": code.name, "Version": code.edition, "Signed off by": code.signed_off_by or "nobody: unverified"}
+        for code in load_codes(load_settings(config, data=data).acceptance_tables)
+    ]
+    print(table_text(records, {name: itemgetter(name) for name in records[0]}), end="")
+
+
+@welds.command()
+def refresh(data: DataOption = None, config: ConfigOption = None) -> None:
+    """Apply the settings' patterns, tables and logs to every film now. The daemon does this by itself."""
+    from weldwatch.config import load_settings
+    from weldwatch.store.database import opened
+    from weldwatch.store.welds import WeldKeeper
+    from weldwatch.store.welds.practice import given_settings
+
+    settings = load_settings(config, data=data)
+    with opened(settings, create=False) as database:
+        problems = WeldKeeper(database, settings, given_settings(settings)).poll(None)
+    if problems:
+        raise InputError("; ".join(problems.values()))
+    print("Joints and advice are up to date.")
+
+
+def _with_columns(settings: "Settings", pairs: list[str]) -> "Settings":
+    from weldwatch.welds.headings import LogField
+
+    columns = dict(settings.weld_log_columns)
+    for pair in pairs:
+        heading, _, field = pair.rpartition("=")
+        if not heading or field.strip().lower() not in list(LogField):
+            raise InputError(f"--column {pair!r}: write HEADING=FIELD, with one of {', '.join(LogField)}")
+        columns[heading] = LogField(field.strip().lower())
+    return settings.model_copy(update={"weld_log_columns": columns})

@@ -1,0 +1,79 @@
+"""The columns that tables show. The other formats have every field."""
+
+from operator import itemgetter
+
+from weldwatch.cli.listing import Record, TableColumns
+
+
+def _minute(record: Record) -> str:
+    return f"{record['digitized_at']:%Y-%m-%d %H:%M}"
+
+
+def _weld(record: Record) -> str:
+    return " ".join(filter(None, (record["line"], record["joint"], record.get("exposure"))))
+
+
+def _size(record: Record) -> str:
+    if record["length_mm"] is None:
+        return f"{record['length_px']:.0f} x {record['width_px']:.0f} px"
+    return f"{record['length_mm']:.1f} x {record['width_mm']:.1f} mm"
+
+
+def _rule(record: Record) -> str | None:
+    from weldwatch.acceptance.advice import Ruling
+
+    if record["advice"] is None:
+        return None
+    ruling = Ruling(**{name: record[name] for name in ("advice", "rule", "measured", "limit", "unit", "note")})
+    return f"{ruling.summary}; {record['code']}{'' if record['code_verified'] else ', unverified'}"
+
+
+INDICATIONS: TableColumns = {
+    "Digitized": _minute,
+    "Weld": _weld,
+    "Welders": itemgetter("welders"),
+    "No.": itemgetter("number"),
+    "Class": lambda record: record["kind"].label + ("" if record["relevant"] else " (minor)"),
+    "Size": _size,
+    "Conf.": lambda record: f"{record['confidence']:.2f}",
+    "Advice": lambda record: record["advice"] and record["advice"].label,
+    "Review": itemgetter("review"),
+    "Film": itemgetter("path"),
+    "Rule": _rule,
+}
+FILMS: TableColumns = {
+    "Digitized": _minute,
+    "Weld": _weld,
+    "Welders": itemgetter("welders"),
+    "State": itemgetter("state"),
+    "Status": lambda record: record["status"] and record["status"].label,
+    "Worst": lambda record: record["worst_kind"] and record["worst_kind"].label,
+    "Advice": lambda record: record["advice"] and record["advice"].label,
+    "Disposition": itemgetter("disposition"),
+    "Film": itemgetter("path"),
+    "Reason": itemgetter("reason"),
+}
+UNMATCHED_FILMS: TableColumns = {
+    "Digitized": _minute,
+    "Weld": _weld,
+    "Film": itemgetter("path"),
+    "Why": itemgetter("unmatched"),
+}
+WELDS: TableColumns = {
+    "Project": itemgetter("project"),
+    "Line": itemgetter("line"),
+    "Joint": itemgetter("joint"),
+    "Welders": itemgetter("welders"),
+    "Thickness": lambda record: record["thickness_mm"] and f"{record['thickness_mm']:g} mm",
+    "Diameter": itemgetter("diameter"),
+    "Welded": itemgetter("welded_on"),
+    "Code": itemgetter("code"),
+    "Repairs": itemgetter("repairs"),
+}
+
+
+def groups(by: str) -> TableColumns:
+    return {
+        by.capitalize(): lambda record: record["group"] or "(none)",
+        **{name.capitalize(): itemgetter(name) for name in ("indications", "films", "confirmed", "exceeding")},
+    }
