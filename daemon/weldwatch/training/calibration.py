@@ -10,8 +10,8 @@ from weldwatch.inspection.evidence import Clues, gather_evidence
 from weldwatch.inspection.proposals import Family
 from weldwatch.models.manifest import Calibration, Thresholds
 from weldwatch.models.runtime import Networks
-from weldwatch.training.loop import Stage
 from weldwatch.training.rehearsal import rehearse
+from weldwatch.training.stages import Stage
 
 _LINE_CLUES = ("constant", "outline", "area", "tiles", "off_bead")
 _PORE_CLUES = ("constant", "outline", "contrast", "tiles", "off_bead")

@@ -13,7 +13,8 @@ from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.resnet import build_classifier
 from weldwatch.models.weights import Weights, assign, weights_of
 from weldwatch.training.augment import flip, redigitise, turn_and_zoom
-from weldwatch.training.loop import Batch, Stage, fit
+from weldwatch.training.loop import Batch, fit
+from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
 
 BATCH_SIZE = 48

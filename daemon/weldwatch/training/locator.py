@@ -9,8 +9,9 @@ from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.relief import overview
 from weldwatch.models.blocks import Network, Tensor
 from weldwatch.training.augment import flip
-from weldwatch.training.loop import Batch, Stage, fit
+from weldwatch.training.loop import Batch, fit
 from weldwatch.training.scenes import whole_frame
+from weldwatch.training.stages import Stage
 
 _SHAPE = (160, 256)
 _BATCH_SIZE = 8

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import keras
@@ -13,26 +12,11 @@ from safetensors.numpy import load_file, save_file
 
 from weldwatch.imaging.arrays import Floats
 from weldwatch.models.blocks import Network, Tensor
+from weldwatch.training.stages import Stage
 
 Batch = tuple[Floats, Floats]
-Report = Callable[[str, int, int, float | None], None]
-"""Called with a stage's name, the steps done, the steps in all, and the recent loss."""
 
 _CHECKPOINT_SECONDS = 60
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stage:
-    name: str
-    steps: int
-    learning_rate: float
-    seed: int
-    folder: Path
-    report: Report
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.folder / f"{self.name}.safetensors"
 
 
 def fit(

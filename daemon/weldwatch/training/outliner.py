@@ -10,9 +10,10 @@ from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain, relief
 from weldwatch.models.blocks import Network, Tensor
 from weldwatch.models.labels import BLOCK_PIXELS, OUTLINE_KINDS
 from weldwatch.training.augment import flip, redigitise
-from weldwatch.training.loop import Batch, Stage, fit
+from weldwatch.training.loop import Batch, fit
 from weldwatch.training.scenes import close_up
 from weldwatch.training.simulator.randomness import between
+from weldwatch.training.stages import Stage
 
 _SHAPE = (160, 224)
 _BATCH_SIZE = 8

@@ -31,9 +31,9 @@ from weldwatch.training.calibration import fit_calibration
 from weldwatch.training.classifier import start_classifier, train_classifier
 from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
 from weldwatch.training.locator import train_locator
-from weldwatch.training.loop import Report, Stage
 from weldwatch.training.outliner import train_outliner
 from weldwatch.training.rehearsal import simulated_tiles
+from weldwatch.training.stages import Report, Stage
 from weldwatch.training.tile_set import TileSet, kept_out_films, read_tiles
 
 # Each stage's steps and learning rate. The steps of mining and calibration are simulated scenes.

@@ -20,9 +20,9 @@ from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks
 from weldwatch.training.augment import redigitise
-from weldwatch.training.loop import Stage
 from weldwatch.training.scenes import close_up
 from weldwatch.training.simulator.plate import Plate
+from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
 
 _SHAPE = (512, 1440)

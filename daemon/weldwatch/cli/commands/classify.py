@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from weldwatch.cli.inspection_options import ModelOption
 from weldwatch.cli.options import ConfigOption, JsonOption
 
 app = typer.Typer()
@@ -13,7 +14,7 @@ app = typer.Typer()
 def classify(
     files: Annotated[list[Path], typer.Argument(metavar="TILE...", readable=False, help="Tiles about 3 mm wide.")],
     as_json: JsonOption = False,
-    model: Annotated[Path | None, typer.Option(metavar="DIR", help="A model other than the shipped one.")] = None,
+    model: ModelOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Label ready-cut tiles, whose seam runs left to right, with ResNet50."""

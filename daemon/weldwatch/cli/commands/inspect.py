@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from weldwatch.cli.inspection_options import ModelOption, ScaleOption
 from weldwatch.cli.options import ConfigOption, JsonOption
 from weldwatch.domain import Polarity, ScaleSource
 
@@ -14,11 +15,11 @@ app = typer.Typer()
 def inspect(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False, help="Films to inspect.")],
     as_json: JsonOption = False,
-    mm_per_px: Annotated[float | None, typer.Option(metavar="X", help="Size of a pixel at the weld.")] = None,
+    mm_per_px: ScaleOption = None,
     film_width_mm: Annotated[float | None, typer.Option(metavar="X", help="The film's width, for a scale.")] = None,
     polarity: Annotated[Polarity | None, typer.Option(help="How the weld looks. Default: auto.")] = None,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a marked picture of each film.")] = None,
-    model: Annotated[Path | None, typer.Option(metavar="DIR", help="A model other than the shipped one.")] = None,
+    model: ModelOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Inspect films and print what is found, with no database."""
