@@ -17,9 +17,7 @@ TAGS = {
     "MaterialThickness": ["12.7", "9.5"],
     "RepairID": "R1",
 }
-EXPECTED = FilmTags(
-    component="Süd L-12", component_id="J-034", welders=("W-07", "W-11"), thickness_mm=9.5, repair="R1"
-)
+EXPECTED = FilmTags(component="Süd L-12", component_id="J-034", welders=("W-07", "W-11"), thickness_mm=9.5, repair="R1")
 
 
 @pytest.mark.parametrize("marker", [True, False])

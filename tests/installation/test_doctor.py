@@ -46,7 +46,7 @@ def test_a_sound_installation_passes_with_the_real_model_and_is_left_as_it_was(d
         ("low_disk_gb = 1e9", "FAULT data only .* Make room"),
         ('model = "share"', "FAULT model .*weldwatch train"),
         ('weld_logs = ["gone.csv"]', "FAULT welds .*gone.csv"),
-        ('name_patterns = ["{line}"]', "FAULT welds .*names no joint"),
+        ('acceptance_code = "ISO 1"', "FAULT welds .*acceptance_code"),
         ('alert_urls = ["hunter2"]', "FAULT alerts .*Apprise URL"),
         ('watch = ["share/line-1"]', "warning share .*empty"),
         ("alert_urls = []", "warning alerts .*Set alert_mail_to"),

@@ -79,7 +79,7 @@ def test_a_file_saved_by_notepad(config):
         ('data = "D:\\films"', ["data", "Windows path", "Mount it"]),
         ("watch = ['\\\\nas\\films']", ["watch, entry 1", "Windows path"]),
         ("data = ''", ["data", "give a path"]),
-        ("name_patterns = '{joint}'", ["name_patterns", "as a list"]),
+        ("alert_mail_to = 'it@plant.example'", ["alert_mail_to", "as a list"]),
     ],
 )
 def test_a_wrong_file_gets_one_line_with_the_fix(config, text, words):

@@ -76,9 +76,7 @@ def diconde(*frames, syntax=uid.ExplicitVRLittleEndian, marker=True, bits=None, 
     data.file_meta = FileMetaDataset()
     data.SOPClassUID, data.SOPInstanceUID = uid.DigitalXRayImageStorageForPresentation, "1.2.3.4"
     colour = "RGB" if frames[0].ndim == 3 else "MONOCHROME2"
-    data.set_pixel_data(
-        np.stack(frames) if frames[1:] else frames[0], colour, bits, generate_instance_uid=False
-    )
+    data.set_pixel_data(np.stack(frames) if frames[1:] else frames[0], colour, bits, generate_instance_uid=False)
     if syntax == uid.RLELossless:
         data.compress(syntax, generate_instance_uid=False)
     elif syntax in _FRAME_ENCODERS:

@@ -12,13 +12,13 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from weldwatch.acceptance.codes import load_codes
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.fields import form_of
 from weldwatch.config.sources import file_source
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
 from weldwatch.reports.pdf import require_pdf
 from weldwatch.reports.rendering import Renderer
@@ -27,7 +27,8 @@ from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.schema import known_revisions
-from weldwatch.welds.patterns import compile_pattern
+from weldwatch.store.welds.logs import read_log
+from weldwatch.store.welds.practice import practice_from
 
 _PATIENCE_S = 30
 
@@ -152,10 +153,9 @@ def _share(share: Share) -> str:
 
 
 def _scale(settings: Settings) -> str:
-    def has_scale(place: Settings | Share) -> bool:
-        return bool(place.mm_per_px or place.film_width_mm)
-
-    if has_scale(settings) or (settings.watched and all(map(has_scale, settings.watched))):
+    hints = film_hints(settings)
+    each_share_has_one = settings.watched and all(each.mm_per_px or each.film_width_mm for each in settings.watched)
+    if hints.scale or hints.film_width_mm or each_share_has_one:
         return "set"
     raise _AdviceError(
         "without one, camera shots get no millimetres and no acceptance advice. "
@@ -164,16 +164,10 @@ def _scale(settings: Settings) -> str:
 
 
 def _welds(settings: Settings) -> str:
-    patterns = [*settings.name_patterns, *(each for share in settings.watched for each in share.name_patterns)]
-    for pattern in patterns:
-        try:
-            compile_pattern(pattern)
-        except ValueError as error:
-            raise SettingsError(f"setting name_patterns: {error}") from None
-    codes = load_codes(settings.acceptance_tables)
+    practice_from(settings)
     for log in settings.weld_logs:
-        log.open("rb").close()
-    return f"naming patterns: {len(patterns)}; weld logs: {len(settings.weld_logs)}; tables: {len(codes)}"
+        read_log(log, settings)
+    return f"the acceptance tables can be read; weld logs: {len(settings.weld_logs)}"
 
 
 def _reports(settings: Settings) -> str:
@@ -207,7 +201,7 @@ def _trial_film(settings: Settings) -> str:
     from weldwatch.training.simulator import simulate_film
 
     inspector = Inspector(settings)
-    film = simulate_film(1, [Kind.CRACK], length_mm=50)
+    film = simulate_film(4, [Kind.CRACK], length_mm=50)
     hints = FilmHints(scale=Scale(mm_per_px=film.mm_per_px, source=ScaleSource.OPTION))
     with tempfile.NamedTemporaryFile(suffix=".png") as file:
         cv2.imwrite(file.name, film.pixels)
