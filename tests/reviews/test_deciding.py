@@ -54,7 +54,7 @@ def test_of_people_who_decide_at_once_only_one_is_recorded(lab):
 
     (winner,) = lab.trail(film)
     assert len(conflicts) == 3
-    assert all(told.startswith(f"{winner.decided_by} decided") for told in conflicts)
+    assert all(f", {winner.decided_by} decided" in told for told in conflicts)
 
     seen = lab.read(revision_of, film)
     lab.inspect(film, flag("slag", 900))

@@ -62,7 +62,9 @@ def test_every_route_with_no_credentials_and_with_each_role(lab):
         "sketch": {"x": 0, "y": 0, "width": 99, "height": 99},
     }
     routes = [
-        (method, route.path_format) for route in iter_route_contexts(lab.app.routes) for method in route.methods or ["GET"]
+        (method, route.path_format)
+        for route in iter_route_contexts(lab.app.routes)
+        for method in route.methods or ["GET"]
     ]
     closed = sorted(route for route in routes if route[1] not in OPEN and route[0] != "HEAD")
     assert set(LEAST_ROLE) < set(closed)

@@ -97,7 +97,7 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
 
 def test_looking_measuring_and_drawing_on_a_second_page(page, lab):
     deep = plain_film().astype(np.uint16) * 16
-    film = lab.add_film(name="two.tif", content=tiff(plain_film() * 0, deep), pages=2)
+    film = lab.add_film(name="two.tif", content=tiff(plain_film(1), deep), pages=2)
     enter(page, lab, f"/films/{film}")
     wait_for_film(page, "two.tif")
     page.get_by_role("button", name="Page 2").click()

@@ -157,7 +157,7 @@ def spend_secret(connection: Connection, secret: str, purpose: Purpose) -> str |
 
 def list_tokens(connection: Connection) -> list[Token]:
     columns = credentials.c["id", "user_name", "label", "created_at", "expires_at"]
-    rows = connection.execute(select(columns).where(*_live(Purpose.TOKEN)).order_by(credentials.c.id))
+    rows = connection.execute(select(*columns).where(*_live(Purpose.TOKEN)).order_by(credentials.c.id))
     return [Token(**row) for row in rows.mappings()]
 
 

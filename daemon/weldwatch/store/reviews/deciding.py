@@ -71,8 +71,8 @@ class Review:
         """Without a kind, each indication keeps the name it has."""
         rows = self._connection.execute(
             select(
-                indications.c["id", "number"],
-                verdicts.c["flaw", "verdict", "drawn", "decided_by"],
+                *indications.c["id", "number"],
+                *verdicts.c["flaw", "verdict", "drawn", "decided_by"],
                 func.coalesce(verdicts.c.kind, indications.c.kind).label("kind"),
             )
             .outerjoin_from(indications, verdicts)
@@ -128,7 +128,7 @@ class Review:
 
     def _check_acceptance(self, reason: str) -> None:
         standing = self._connection.execute(
-            select(findings.c["number", "kind", "review", "advice"])
+            select(*findings.c["number", "kind", "review", "advice"])
             .where(findings.c.film_id == self._film_id, findings.c.relevant)
             .where(findings.c.review != Verdict.DISMISSED)
             .order_by(findings.c.number)
@@ -152,7 +152,7 @@ class Review:
         latest = list_decisions(self._connection, film_id=self._film_id, limit=1)
         if not latest or seen.partition(".")[0] != str(self._inspection_id):
             return "This film was inspected again while you had it open."
-        return f"{latest[0].decided_by} decided on this film while you had it open ({latest[0].summary})."
+        return f"While you had it open, {latest[0].decided_by} decided on this film ({latest[0].summary})."
 
     def _explain_overruling(self, author: str | None, what: str, reason: str) -> None:
         if author not in (None, self._by) and not reason.strip():

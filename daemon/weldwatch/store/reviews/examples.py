@@ -28,10 +28,10 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
     rows = connection.execute(
         select(
             inspections.c.sha256,
-            indications.c["page", "x", "y", "width", "height", "outlines"],
+            *indications.c["page", "x", "y", "width", "height", "outlines"],
             indications.c.kind.label("machine_kind"),
             func.coalesce(film_reviews.c.mm_per_px, indications.c.mm_per_px).label("mm_per_px"),
-            verdicts.c["verdict", "kind", "drawn"],
+            *verdicts.c["verdict", "kind", "drawn"],
         )
         .join_from(verdicts, indications)
         .join(inspections, inspections.c.id == indications.c.inspection_id)

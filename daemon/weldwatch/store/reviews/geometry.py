@@ -16,7 +16,7 @@ class Original(NamedTuple):
 def read_original(connection: Connection, film_id: int) -> Original | None:
     """The archived file behind a film's current result."""
     current = connection.execute(
-        select(inspections.c["id", "sha256"]).where(inspections.c.film_id == film_id, inspections.c.current)
+        select(*inspections.c["id", "sha256"]).where(inspections.c.film_id == film_id, inspections.c.current)
     ).first()
     return Original(current.sha256, read_page_results(connection, current.id)) if current else None
 

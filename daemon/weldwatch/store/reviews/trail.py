@@ -77,7 +77,7 @@ def list_decisions(
         select(
             decisions,
             films.c.relative_path,
-            indications.c["number", "page", "x", "y", "width", "height"],
+            *indications.c["number", "page", "x", "y", "width", "height"],
             indications.c.kind.label("machine_kind"),
         )
         .join_from(decisions, films, films.c.id == decisions.c.film_id)

@@ -13,7 +13,7 @@ export function tell(message, { fault = false } = {}) {
 }
 
 export function sentence(text) {
-  return /^(say|confirm|this|draw|name|a|the) /.test(text) ? text[0].toUpperCase() + text.slice(1) : text;
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 // Gives the form's values, or null if the person cancels.

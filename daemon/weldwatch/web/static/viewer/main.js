@@ -14,6 +14,7 @@ const lane = new URLSearchParams(location.search).get("lane");
 
 let pageNumber = 1;
 let seamStep = -1;
+let isUnseen = panel.film.has_original;
 const currentPage = () => panel.film.pages.find((each) => each.number === pageNumber);
 
 // Keys act in the order pressed, each once the one before is saved. A refusal drops those behind it.
@@ -62,6 +63,7 @@ async function show() {
     stage.fit(surroundings(), true);
   } catch (refusal) {
     stage.page = null;
+    isUnseen = false;
     tell(refusal.message, { fault: true });
   }
 }
@@ -113,9 +115,11 @@ const commands = {
   },
   async dispose(disposition) {
     const { name, queued } = panel.film;
+    // A key pressed twice must not decide the next film.
+    if (isUnseen) return tell("The film is still loading. Nothing was saved.");
     if (!(await panel.decide({ action: "disposition", disposition }))) return false;
     if (!queued) return tell(`Saved: ${disposition}.`);
-    sessionStorage.setItem("done", `${name}: ${disposition}. Press B to go back.`);
+    sessionStorage.setItem("done", `Saved: ${disposition} for ${name}. Press B to go back.`);
     return goToNext({});
   },
   async joint() {
@@ -202,6 +206,7 @@ stage.viewer.addHandler("canvas-click", (event) => {
 });
 stage.addEventListener("ready", () => {
   frame.classList.add("sharp");
+  isUnseen = false;
   // Only now, so that decoding the next film does not hold up this one.
   if (panel.film.queued) fetch(`/queue/prefetch?${new URLSearchParams({ after: panel.film.id, ...(lane && { lane }) })}`);
 });
@@ -210,7 +215,10 @@ stage.addEventListener("move", () => {
 });
 stage.addEventListener("fault", () => tell("Part of the film did not load. Reload the page.", { fault: true }));
 panel.addEventListener("select", show);
-panel.addEventListener("change", redraw);
+panel.addEventListener("change", () => {
+  isUnseen = false;
+  redraw();
+});
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 const linked = Number(new URLSearchParams(location.search).get("indication"));

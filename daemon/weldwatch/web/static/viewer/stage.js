@@ -12,6 +12,7 @@ export class Stage extends EventTarget {
   #shown = null;
   #coming = null;
   #layout = null;
+  #openings = 0;
   #timer = 0;
 
   constructor(element) {
@@ -43,10 +44,14 @@ export class Stage extends EventTarget {
   }
 
   async open(page, box) {
+    const opening = ++this.#openings;
     this.page = page;
     this.#shown = this.#coming = null;
     this.viewer.close();
-    this.#layout = await (await request(`${page.url}/layout`)).json();
+    const layout = await (await request(`${page.url}/layout`)).json();
+    // The person may have turned to another page meanwhile.
+    if (opening !== this.#openings) return;
+    this.#layout = layout;
     this.white = this.#layout.white;
     this.window = this.#layout.window;
     this.#shown = await this.#addTiles(1);

@@ -1,0 +1,53 @@
+"""Takes the README's pictures of the viewer and of a report, from a folder that `weldwatch demo` made."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from weldwatch.config import load_settings
+from weldwatch.store.database import opened
+from weldwatch.store.reports import ReportKind, list_reports
+from weldwatch.store.simulated import is_simulated
+from weldwatch.web.app import create_app
+from weldwatch.web.links import one_time_link
+from weldwatch.web.server import WebServer
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("demo", type=Path, help="the demo's data folder")
+    parser.add_argument("--film", type=int, help="the film's ID. Default: the first in the review queue")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
+    options = parser.parse_args()
+
+    settings = load_settings(data=options.demo, web_port=0)
+    if not is_simulated(settings):
+        sys.exit(f"{options.demo} is not a demo's folder, and only simulated films may be published")
+    with (
+        opened(settings) as database,
+        WebServer(create_app(settings, database), settings) as server,
+        sync_playwright() as playwright,
+    ):
+        with database.connect() as connection:
+            report = next(row for row in list_reports(connection, kind=ReportKind.NIGHTLY) if row.needs_action)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(base_url=server.url, viewport={"width": 1500, "height": 860})
+        page.goto(one_time_link(database, settings, base_url=server.url))
+
+        page.goto(f"/films/{options.film}" if options.film else "/queue/next")
+        expect(page.locator("#frame.sharp")).to_be_visible(timeout=60_000)
+        page.wait_for_load_state("networkidle")
+        page.locator("#strip image").evaluate("image => image.decode()")
+        page.screenshot(path=options.out / "viewer.png")
+
+        page.set_viewport_size({"width": 1000, "height": 1100})
+        page.goto(f"/reports/{report.path}")
+        page.screenshot(path=options.out / "report.png")
+    print(f"Wrote viewer.png and report.png in {options.out}")
+
+
+if __name__ == "__main__":
+    main()
