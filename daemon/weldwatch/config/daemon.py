@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
+from weldwatch.config.welds import NamePatterns
 from weldwatch.domain import Polarity
 
 
@@ -20,7 +21,7 @@ class Share(BaseModel):
         default=None, ge=20, le=500, description="This share's film width.", examples=[100]
     )
     polarity: Polarity | None = Field(default=None, description="This share's polarity.")
-    name_patterns: tuple[str, ...] = Field(
+    name_patterns: NamePatterns = Field(
         default=(), description="This share's naming patterns.", examples=[["{line}/{joint}_{segment}"]]
     )
     may_be_empty: bool = Field(

@@ -102,7 +102,7 @@ class Health:
 
 def read_health(database: Database) -> Health:
     with database.snapshot() as connection:
-        counts = {
+        counts = {  # noqa: C416 - a Result has keys(), so dict() would take it for a mapping
             state: count
             for state, count in connection.execute(select(films.c.state, func.count()).group_by(films.c.state))
         }

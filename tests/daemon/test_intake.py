@@ -1,0 +1,127 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from weldwatch.config import load_settings
+from weldwatch.errors import SettingsError
+from weldwatch.imaging.decode import FILM_SUFFIXES
+from weldwatch.intake import tree as tree_module
+from weldwatch.intake.events import Events
+from weldwatch.intake.files import FileChangedError, look_at, read_chunks
+from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
+from weldwatch.intake.settling import Settling
+from weldwatch.intake.tree import ShareLostError, Tree
+from weldwatch.service.premises import check_shares
+
+
+def watched(folder, may_be_empty=False):
+    changes = []
+    tree = Tree(
+        str(folder),
+        may_be_empty=may_be_empty,
+        on_change=lambda path, _: changes.append(os.path.relpath(path, folder)),
+        beat=lambda: None,
+    )
+    return tree, changes
+
+
+@given(st.lists(st.sampled_from([b"\\", b"x", b"e9", b"5c", b"\xe9", b"\xc3", b"\xa9", b"/"])).map(b"".join))
+def test_every_name_survives_being_stored_as_text(name):
+    text = path_as_text(os.fsdecode(name))
+    assert os.fsencode(text_as_path(text.encode().decode())) == name
+
+
+def test_a_file_is_due_only_after_it_has_been_quiet():
+    settling = Settling(quiet=4)
+    settling.notice("a", None, now=100)
+    settling.notice("a", None, now=103)
+    assert settling.due(106.9) == []
+    assert [each.path for each in settling.due(107)] == ["a"]
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_accepted(tmp_path):
+    path = tmp_path / "a.jpg"
+    path.write_bytes(b"1" * 10)
+    chunks = read_chunks(str(path), look_at(str(path)))
+    next(chunks)
+    path.write_bytes(b"2" * 11)
+    with pytest.raises(FileChangedError):
+        list(chunks)
+
+
+def test_a_scan_of_an_unchanged_tree_looks_at_no_file(tmp_path, monkeypatch):
+    for number in range(20):
+        (tmp_path / f"{number}.jpg").touch()
+    tree, changes = watched(tmp_path)
+    tree.scan()
+    looked = []
+    monkeypatch.setattr(tree_module, "look_at", lambda path: looked.append(path) or look_at(path))
+    (tmp_path / "new.jpg").touch()
+    for _ in range(3):
+        tree.scan()
+    assert looked == [str(tmp_path / "new.jpg")]
+    assert len(changes) == 21
+
+
+def test_links_are_followed_out_of_the_share_but_never_round_in_a_circle(tmp_path):
+    share, outside, further = (tmp_path / name for name in ("share", "outside", "further"))
+    for folder in (share / "real", outside, further):
+        folder.mkdir(parents=True)
+        (folder / "film.jpg").touch()
+    (share / "alias").symlink_to(share / "real")
+    (share / "out").symlink_to(outside)
+    (outside / "on").symlink_to(further)
+    (further / "back").symlink_to(outside)
+    (share / "self").symlink_to(share / "self")
+    tree, changes = watched(share)
+    tree.scan()
+    assert {name for name in changes if name.endswith(".jpg")} == {"real/film.jpg", "out/film.jpg", "out/on/film.jpg"}
+
+
+def test_an_emptied_share_is_lost_unless_people_are_known_to_empty_it(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    (strict, _), (lenient, _) = watched(tmp_path), watched(tmp_path, may_be_empty=True)
+    strict.scan()
+    lenient.scan()
+    (tmp_path / "a.jpg").unlink()
+    lenient.scan()
+    with pytest.raises(ShareLostError, match="is empty"):
+        strict.scan()
+
+
+def test_events_tell_of_new_names_and_writes(tmp_path):
+    events, written = Events(str(tmp_path)), set()
+    events.listen()
+    for number in range(1000):
+        (tmp_path / f"{number}.jpg").write_bytes(b"1")
+        threading.Event().wait(0.02)
+        if written := events.take_written():
+            break
+    events.stop()
+    assert {Path(path).parent for path in written} == {tmp_path}
+
+
+@pytest.mark.parametrize("name", ["IM000001", "1.2.840.1234"])
+def test_a_diconde_file_with_no_suffix_is_a_film(tmp_path, name):
+    (tmp_path / name).write_bytes(bytes(128) + b"DICM")
+    assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) is None
+    (tmp_path / name).write_bytes(b"some notes")
+    assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) == "not an image file"
+
+
+@pytest.mark.parametrize(
+    ("watch", "message"),
+    [
+        ([], "nothing to watch"),
+        (["a", "a/b"], "Watch only one"),
+        (["."], "never written to"),
+        (["data/archive/films"], "writes"),
+    ],
+)
+def test_folders_that_cannot_be_watched_are_refused(tmp_path, watch, message):
+    with pytest.raises(SettingsError, match=message):
+        check_shares(load_settings(data=tmp_path / "data", watch=[tmp_path / each for each in watch]))

@@ -1,0 +1,178 @@
+"""Checks, alerts, retention, metrics and logs, one pass at a time."""
+
+import email
+import email.policy
+import json
+import logging
+import socket
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from aiosmtpd.controller import Controller
+from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import select, update
+
+from support.scripted_daemon import CRACK_FOUND, STAMP
+from weldwatch.config import load_settings
+from weldwatch.domain import Inspection, Page, Status
+from weldwatch.errors import SettingsError, StoreError
+from weldwatch.intake.files import look_at
+from weldwatch.service import checks
+from weldwatch.service.admission import Admission
+from weldwatch.service.alerts import Alerter, check_alerts
+from weldwatch.service.daemon import run_worker
+from weldwatch.service.logs import configure_logs
+from weldwatch.service.premises import take_over
+from weldwatch.service.reinspection import ask_for_reinspection
+from weldwatch.store import line, outcomes
+from weldwatch.store.alarms import Alarms
+from weldwatch.store.archive import Archive
+from weldwatch.store.health import read_health
+from weldwatch.store.history import HistoryFilter, iter_films
+from weldwatch.store.incidents import IncidentKind, outages_between
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.workers import DAEMON, Worker, save_worker
+from weldwatch.web.monitoring import metrics
+
+CRACKED = Inspection(
+    status=Status.SUSPECT,
+    pages=(Page(width=99, height=99, status=Status.SUSPECT),),
+    indications=(CRACK_FOUND,),
+    model=STAMP,
+)
+
+
+@pytest.fixture
+def arrive(settings, database, tmp_path):
+    archive = Archive(settings.archive_folder)
+    admission = Admission(
+        str(tmp_path), database, archive, model=lambda: STAMP, beat=lambda: None, empty_wait=9, busy_wait=9
+    )
+
+    def arrive(name, content, inspection=None):
+        (tmp_path / name).write_bytes(content)
+        admission.take(str(tmp_path / name), look_at(str(tmp_path / name)))
+        with database.begin() as connection:
+            ticket = connection.execute(select(films.c.id, films.c.turn).order_by(films.c.id.desc())).first()
+            film = line.queued_film(connection, line.Ticket(*ticket))
+            if inspection:
+                outcomes.record_result(connection, film, inspection, None)
+        return archive.original(film.sha256)
+
+    return arrive
+
+
+class Inbox(list):
+    async def handle_DATA(self, server, session, envelope):
+        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+def test_backlog_disk_and_cracks_are_mailed_once_also_across_a_restart(settings, database, arrive):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    inbox = Inbox()
+    server = Controller(inbox, hostname="127.0.0.1", port=port)
+    mail = {"smtp_host": "127.0.0.1", "smtp_port": port, "smtp_security": "none", "mail_from": "ww@lab.example"}
+    settings = settings.model_copy(update=mail | {"alert_mail_to": ("it@lab.example",), "low_disk_gb": 1e9})
+    arrive("late.jpg", b"1")
+    arrive("J-1\nBcc: x.jpg", b"2", CRACKED)
+    arrive("J-2.jpg", b"3", CRACKED)
+    server.start()
+    try:
+        for minutes in (29, 31, 40):
+            alarms = Alarms(database)
+            alarms.adopt_open()
+            checks.check_disk(settings, alarms)
+            checks.check_films(settings, database, alarms, datetime.now(UTC) + timedelta(minutes=minutes))
+            alarms.save()
+            Alerter(settings, database, alarms).send_due()
+    finally:
+        server.stop()
+    titles = ["Low disk space", "Suspected crack", "Films are piling up"]
+    assert [message["Subject"] for message in inbox] == [f"[weldwatch] {title}" for title in titles]
+    assert all(name in inbox[1].get_content() for name in ("J-1", "J-2.jpg"))
+
+
+def test_a_wrong_alert_url_is_refused_without_being_shown():
+    with pytest.raises(SettingsError, match="entry 1: not an Apprise URL") as refusal:
+        check_alerts(load_settings(alert_urls=["nonsense://token123"]))
+    assert "token123" not in str(refusal.value)
+
+
+def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(settings, database, arrive):
+    old, waiting, reused = arrive("a.jpg", b"1", CRACKED), arrive("b.jpg", b"2"), arrive("c.jpg", b"3", CRACKED)
+    with database.begin() as connection:
+        connection.execute(update(films).values(copied_at=datetime.now(UTC) - timedelta(days=31)))
+    arrive("d.jpg", b"3", CRACKED)
+    archive = Archive(settings.archive_folder)
+    checks.tidy_archive(settings, database, archive)
+    assert old.exists()
+    checks.tidy_archive(settings.model_copy(update={"keep_originals_days": 30}), database, archive)
+    assert [path.exists() for path in (old, waiting, reused)] == [False, True, True]
+    (pruned,) = iter_films(database, HistoryFilter(name="a.jpg"))
+    assert pruned.status is Status.SUSPECT
+
+    assert ask_for_reinspection(settings, database, [pruned]).films == 1
+    assert old.read_bytes() == b"1"
+    old.unlink()
+    assert (
+        ask_for_reinspection(settings, database, [replace(pruned, path=pruned.path[:-5] + "b.jpg")]).without_copy == 1
+    )
+
+
+def test_a_failed_second_inspection_does_not_hide_a_crack(database, arrive):
+    arrive("a.jpg", b"1", CRACKED)
+    with database.begin() as connection:
+        line.ask_again(connection, [1])
+        (ticket,) = line.front_of_line(connection, datetime.now(UTC), 9)
+        outcomes.record_failure(connection, line.queued_film(connection, ticket), "it crashed", STAMP)
+        assert line.line_length(connection) == 0
+    assert [(row.state, row.status) for row in iter_films(database, HistoryFilter())] == [("inspected", "suspect")]
+
+
+def test_a_worker_that_cannot_see_the_daemons_archive_refuses_to_start(settings, arrive, tmp_path):
+    arrive("a.jpg", b"1")
+    Archive(tmp_path / "own").prepare()
+    with pytest.raises(StoreError, match="is not the daemon's archive"):
+        run_worker(settings.model_copy(update={"archive": tmp_path / "own"}), None)
+
+
+def test_downtime_is_an_outage_and_a_daemon_elsewhere_on_postgresql_is_refused(settings, database):
+    now = datetime.now(UTC)
+    other = Worker(
+        name=DAEMON, host="other", pid=1, data="/x", device=None, model=None, started_at=now, seen_at=now, stopped=False
+    )
+    if settings.database_url:
+        with database.begin() as connection:
+            save_worker(connection, other)
+        with pytest.raises(StoreError, match="from /x on other"), take_over(settings, DAEMON):
+            pass
+    with database.begin() as connection:
+        save_worker(connection, replace(other, seen_at=now - timedelta(hours=3)))
+    with take_over(settings, DAEMON), database.connect() as connection:
+        (outage,) = outages_between(connection, now - timedelta(hours=1), now)
+    assert (outage.kind, outage.started_at) == (IncidentKind.DOWNTIME, now - timedelta(hours=3))
+
+
+def test_metrics_agree_with_status(database, arrive):
+    arrive("a.jpg", b"1", CRACKED)
+    arrive("b.jpg", b"2")
+    families = text_string_to_metric_families(metrics(database).body.decode())
+    values = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
+    assert values["weldwatch_files", "inspected"] == values["weldwatch_files", "waiting"] == 1
+    assert values["weldwatch_health",] == read_health(database).level == 2
+
+
+def test_logs_are_json_lines_without_secrets(capsys, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    configure_logs(load_settings(database_url="postgresql://u:p%40ss-1@db/x", alert_urls=["json://h/tok-2"]))
+    try:
+        raise OSError("could not use p@ss-1")
+    except OSError:
+        logging.getLogger("weldwatch").exception("to %s", "json://h/tok-2", extra={"path": "a\nb p%40ss-1"})
+    logging.captureWarnings(False)
+    (text,) = capsys.readouterr().err.splitlines()
+    assert "ss-1" not in text
+    assert {"event": "to ***", "path": "a\nb ***", "level": "error"}.items() <= json.loads(text).items()

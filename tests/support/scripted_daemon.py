@@ -1,0 +1,131 @@
+"""The real command line, with faults that a test can switch on.
+
+Its inspector decodes with the real decoder, and does what the picture's width tells it to.
+Files in the folder LAB_CONTROL switch the other faults on and off.
+"""
+
+import errno
+import json
+import os
+import signal
+import time
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Pictures, Status
+from weldwatch.errors import ModelError, UnreadableFilmError
+
+CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON = range(301, 307)
+STAMP = ModelStamp(name="scripted", sha256="0" * 64, thresholds={})
+CRACK_FOUND = Indication(
+    number=1,
+    kind=Kind.CRACK,
+    iso_6520="100",
+    confidence=0.9,
+    box=Box(10, 10, 60, 4),
+    outlines=(((10, 10), (70, 10), (70, 14)),),
+    length_px=60,
+    width_px=4,
+    area_px=120,
+    along_px=10,
+    across_px=0,
+    mm_per_px=None,
+)
+
+
+def control(name):
+    return Path(os.environ["LAB_CONTROL"]) / name
+
+
+def wait_while(name):
+    while control(name).exists():
+        time.sleep(0.02)
+
+
+class ScriptedInspector:
+    device = "scripted"
+    stamp = STAMP
+
+    def __init__(self, settings):
+        if control("no-model").exists():
+            raise ModelError("the model is missing")
+
+    def inspect(self, path, hints):
+        from weldwatch.imaging.decode import read_pages
+
+        with control("calls").open("a") as calls:
+            print(json.dumps({"sha256": path.name, "daemon": os.getppid(), **asdict(hints)}), file=calls)
+        wait_while("hold")
+        wait_while(f"hold-{os.getppid()}")
+        try:
+            (height, width), *_ = [page.pixels.shape for page in read_pages(path)]
+        except UnreadableFilmError as error:
+            return Inspection(status=Status.NOT_EVALUABLE, reason=str(error), model=STAMP), Pictures()
+        if control("slow").exists():
+            time.sleep(0.1)
+        if not control("cured").exists():
+            misbehave(width)
+        status = Status.SUSPECT if width == CRACK else Status.CLEAR
+        page = Page(width=width, height=height, status=status, scale=hints.scale)
+        found = (CRACK_FOUND,) if width == CRACK else ()
+        return Inspection(status=status, pages=(page,), indications=found, model=STAMP), Pictures()
+
+
+def misbehave(width):
+    if width == CRASH:
+        os.kill(os.getpid(), signal.SIGKILL)
+    elif width == HANG:
+        time.sleep(3600)
+    elif width == BLOAT:
+        hoard = b"x" * 400_000_000
+        time.sleep(len(hoard))
+    elif width == BUG:
+        raise ZeroDivisionError("a bug")
+    elif width == KILL_DAEMON:
+        os.kill(os.getppid(), signal.SIGKILL)
+        time.sleep(3600)
+
+
+def inject_faults():
+    from support import scripted_daemon
+    from weldwatch.intake.events import Events
+    from weldwatch.jobs import film, isolation
+    from weldwatch.service import reporting, share, station
+    from weldwatch.store.archive import Archive
+
+    if not control("real-model").exists():
+        isolation.load_inspector = scripted_daemon.ScriptedInspector
+    station.STALL_MARGIN_S, share.GROWING_AFTER_S = 0, 1
+    if control("two-starts").exists():
+        film.MOST_STARTS = 2
+    if control("no-events").exists():
+        Events.listen = lambda self: None
+    if control("eager-reports").exists():
+        reporting.start_schedule = partial(reporting.start_schedule, every_s=0.3)
+    scandir, open_path, save_pictures = os.scandir, Path.open, Archive.save_pictures
+
+    def hanging_scandir(path="."):
+        if str(path).endswith("/share"):
+            wait_while("hung-share")
+        if str(path).endswith("/private") and control("locked").exists():
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        return scandir(path)
+
+    def busy_open(path, *args, **options):
+        if path.name.startswith("busy") and control("locked").exists():
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+        return open_path(path, *args, **options)
+
+    def stuck_save(self, pictures):
+        wait_while("stuck")
+        return save_pictures(self, pictures)
+
+    os.scandir, Path.open, Archive.save_pictures = hanging_scandir, busy_open, stuck_save
+
+
+if __name__ == "__main__":
+    from weldwatch.cli import main
+
+    inject_faults()
+    main()
