@@ -3,16 +3,17 @@ import re
 from support.report_records import DAY, at, flaw, section
 from weldwatch.domain import Disposition, Kind
 from weldwatch.store.figures import pareto, trend
-from weldwatch.store.incidents import Incident, IncidentKind, save_incident
+from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
 from weldwatch.store.repair_rates import repair_rates
 
 SECTIONS = "summary action reshoot outages files backlog confirmed rates trends versions"
 
 
 def outage(lab, start, end):
-    incident = Incident(kind=IncidentKind.SHARE_LOST, subject="/share", message="gone", started_at=start, ended_at=end)
     with lab.database.begin() as connection:
-        save_incident(connection, incident)
+        open_incident(connection, IncidentKind.SHARE_LOST, "/share", "gone", start)
+        if end:
+            close_incident(connection, IncidentKind.SHARE_LOST, "/share", end)
 
 
 def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab):
@@ -47,7 +48,7 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
     assert action.index("2. Crack") < action.index("1. Pore")
     assert "Pore diameter: 3.5 mm, limit 2 mm" in action
     assert "J-6.jpg 1 Jun 10:00 Badly blurred" in section(page, "reshoot")
-    assert section(page, "outages").endswith("For Share lost gone 1 Jun 05:00 1 h 30 min")
+    assert section(page, "outages").endswith("Lasted Share lost gone 1 Jun 05:00 1 h 30 min")
     files = section(page, "files")
     assert "10 seen 7 inspected 1 waiting 1 duplicate 1 ignored 0 failed" in files
     assert "J-7 J-7.jpg J-5 J-5.jpg One picture cannot show two welds" in files

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -96,6 +97,14 @@ def test_a_pdf_takes_in_no_local_file(tmp_path):
     pdf = to_pdf(f'<img src="{(tmp_path / "picture.jpg").as_uri()}">')
     assert pdf.startswith(b"%PDF")
     assert b"DCTDecode" not in pdf
+
+
+def test_without_the_pdf_extra_the_start_names_it_and_no_report_is_lost(lab, monkeypatch):
+    monkeypatch.setitem(sys.modules, "weasyprint", None)
+    lab = Lab(lab.database, lab.settings, report_pdf=True)
+    with pytest.raises(SettingsError, match=r"weldwatch\[pdf\]"):
+        start_schedule(lab.database, lab.settings)
+    assert section(lab.morning(), "summary").startswith("No films")
 
 
 def test_a_site_adds_its_logo_and_overrides_templates(lab, tmp_path):

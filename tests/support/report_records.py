@@ -48,7 +48,8 @@ def flaw(kind, length_mm, along_mm=10):
 def section(page, name):
     """The words of one section."""
     markup = re.search(rf'<section id="{name}".*?</section>', page, re.DOTALL)[0]
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", re.sub(r"</?(td|th|d[td]|span)\b", " <", markup))).split())
+    spaced = re.sub(r"</?(td|th|dt|dd|span)\b[^>]*>", " ", markup)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", spaced)).split())
 
 
 class Lab:

@@ -52,7 +52,7 @@ class Publisher:
         html = self._render(report, replaces)
         row = _row_for(report, replaces.revision + 1 if replaces else 1, films)
         path = self.settings.reports_folder / row.path
-        pdf = to_pdf(html) if self.settings.report_pdf else None
+        pdf = _pdf_copy(html, subject) if self.settings.report_pdf else None
 
         # The file is in place before its row is committed. After a crash in between, it is written again.
         with self.database.begin() as connection:
@@ -114,6 +114,17 @@ def write_whole(path: Path, content: bytes) -> None:
         put_in_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _pdf_copy(html: str, subject: Subject) -> bytes | None:
+    try:
+        return to_pdf(html)
+    except Exception as error:
+        if subject.kind is ReportKind.REQUEST:
+            raise
+        # Otherwise this report, and all that come after it, would be held up for the sake of a copy.
+        log.error("no PDF of %s: %s", subject.name, error)
+        return None
 
 
 def _late_films(

@@ -42,10 +42,10 @@ _WORDS = {
     Need.EARLIER_CRACK: ("earlier film", "with a suspected crack", "Still undecided", "backlog"),
     Need.REPAIR: ("film", "rejected by an inspector", "Arrange the repair", "action"),
     Need.EXCEEDS: ("film", "with a flaw over its limit", "Have an inspector decide", "action"),
-    Need.LOOK: ("flagged film", "that only a person can judge", "Have an inspector decide", "action"),
-    Need.RESHOOT: ("film", "not judged", "Reshoot", "reshoot"),
+    Need.LOOK: ("film", "flagged, with no clear advice", "Have an inspector decide", "action"),
+    Need.RESHOOT: ("film", "that could not be judged", "Reshoot", "reshoot"),
     Need.OUTAGE: ("outage", "still going on", "Films are not being inspected: call support", "outages"),
-    Need.DUPLICATE: ("picture", "saved under a second name", "Check that each weld has its own film", "files"),
+    Need.DUPLICATE: ("file", "with another's picture", "Check that each weld has its own film", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
     Need.WITHIN: ("flagged film", "within limits", "Routine review", "action"),
 }
@@ -56,19 +56,20 @@ class Task:
     need: Need
     what: str
     step: str
-    names: str
+    names: tuple[str, ...]
+    """The first few welds, then how many more there are."""
     section: str
 
     @classmethod
     def of(cls, need: Need, count: int, films: Sequence[FilmRow] = ()) -> "Task":
-        """`films` are the first few of them."""
         noun, said, step, section = _WORDS[need]
-        names = ", ".join(dict.fromkeys(one_line(weld_name(film)) for film in films))
-        more = f" and {count - len(films):,} more" if names and count > len(films) else ""
-        return cls(need=need, what=f"{counted(count, noun)} {said}", step=step, names=names + more, section=section)
+        names = tuple(dict.fromkeys(one_line(weld_name(film)) for film in films))
+        if 0 < len(films) < count:
+            names += (f"and {count - len(films):,} more",)
+        return cls(need=need, what=f"{counted(count, noun)} {said}", step=step, names=names, section=section)
 
     def __str__(self) -> str:
-        return f"{self.what}. {self.step}" + (f": {self.names}" if self.names else ".")
+        return f"{self.what}. {self.step}" + (f": {', '.join(self.names)}" if self.names else ".")
 
 
 def flaw_need(film: Brief) -> Need | None:

@@ -2,22 +2,24 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
 
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, Status
 from weldwatch.shifts import Period
+from weldwatch.store.batches import batches
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
 
+_CRACK_URGENCY = 0
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 
 
@@ -70,7 +72,7 @@ def briefs_in(connection: Connection, period: Period) -> list[Brief]:
 
 
 def briefs_of(connection: Connection, film_ids: Sequence[int]) -> list[Brief]:
-    return [brief for ids in id_batches(film_ids) for brief in _briefs(connection, films.c.id.in_(ids))]
+    return [brief for ids in batches(film_ids) for brief in _briefs(connection, films.c.id.in_(ids))]
 
 
 def unreported_briefs(connection: Connection, *, dated_before: datetime, since: datetime) -> list[Brief]:
@@ -90,7 +92,7 @@ def unreported_briefs(connection: Connection, *, dated_before: datetime, since: 
 
 
 def mark_reported(connection: Connection, briefs: Sequence[Brief]) -> None:
-    for ids in id_batches([brief.id for brief in briefs]):
+    for ids in batches([brief.id for brief in briefs]):
         connection.execute(delete(reported_films).where(reported_films.c.film_id.in_(ids)))
     rows = [{"film_id": b.id, "changed_at": b.changed_at, "review_version": b.review_version} for b in briefs]
     if rows:
@@ -116,10 +118,10 @@ def dates_of_changes(connection: Connection, since: datetime, *, advice_from: da
 def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[Brief]:
     return _briefs(
         connection,
-        assessments.c.urgency.is_not(None),
-        assessments.c.worst_kind == Kind.CRACK,
+        assessments.c.urgency == _CRACK_URGENCY,
         assessments.c.digitized_at < dated_before,
-        film_reviews.c.settled.is_not(True),
+        assessments.c.settled == false(),
+        assessments.c.status == Status.SUSPECT,
     )
 
 
@@ -146,17 +148,12 @@ def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: b
         follows,
     )
     query = select(this.film_id).where(this.joint_key != "", sequel.exists())
-    return {i for ids in id_batches(film_ids) for i in connection.scalars(query.where(this.film_id.in_(ids)))}
+    return {i for ids in batches(film_ids) for i in connection.scalars(query.where(this.film_id.in_(ids)))}
 
 
 def fingerprint(briefs: Iterable[Brief]) -> str:
     facts = sorted((b.id, b.changed_at.timestamp(), b.state, b.digest, b.review_version) for b in briefs)
     return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
-def id_batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Both databases limit the number of values in one statement."""
-    return (ids[start : start + 2000] for start in range(0, len(ids), 2000))
 
 
 def _briefs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Brief]:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
 
 from weldwatch.domain import Disposition, Kind, Status
 from weldwatch.shifts import Period, ShiftCalendar, dates
-from weldwatch.store.briefs import id_batches
+from weldwatch.store.batches import batches
 from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
@@ -76,7 +76,7 @@ def pareto(connection: Connection, period: Period) -> list[KindCount]:
 
 def kinds_on(connection: Connection, film_ids: Sequence[int]) -> list[KindCount]:
     """The most serious kind first."""
-    return _count_kinds(connection, (findings.c.film_id.in_(ids) for ids in id_batches(film_ids)))
+    return _count_kinds(connection, (findings.c.film_id.in_(ids) for ids in batches(film_ids)))
 
 
 def trend(connection: Connection, calendar: ShiftCalendar, last_day: date, days: int = 30) -> list[DayFigures]:
@@ -110,7 +110,7 @@ def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[M
         .distinct()
     )
     models, codes = set(), set()
-    for ids in id_batches(film_ids):
+    for ids in batches(film_ids):
         for row in connection.execute(query.where(assessments.c.film_id.in_(ids))):
             name, sha256, thresholds, program, code, version, verified = row
             models.add(ModelUse(name=name, sha256=sha256, thresholds=thresholds, program_version=program))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, or_, select
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, Status
 from weldwatch.shifts import Period
-from weldwatch.store.briefs import id_batches
+from weldwatch.store.batches import batches
 from weldwatch.store.figures import digitized_in
 from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.tables.results import indications
@@ -131,7 +131,7 @@ def _flawed_lengths(connection: Connection, film_ids: Sequence[int]) -> dict[int
         .where(findings.c.review == ReviewState.CONFIRMED, findings.c.length_mm.is_not(None))
     )
     by_film = defaultdict(list)
-    for ids in id_batches(film_ids):
+    for ids in batches(film_ids):
         for row in connection.execute(query.where(findings.c.film_id.in_(ids))):
             by_film[row.film_id].append(row)
     lengths = {}

@@ -1,5 +1,6 @@
 """`weldwatch demo`: the whole product, on simulated films."""
 
+import logging
 import shlex
 import socket
 import sys
@@ -37,6 +38,8 @@ def demo(
 
     from weldwatch.service.demo.run import demo_settings, run_demo
 
+    # The damaged file is meant, and the table tells of it.
+    logging.basicConfig(level=logging.ERROR)
     if serve is None:
         serve = sys.stdin.isatty() and sys.stdout.isatty()
     # With no port, reports link to no viewer.
@@ -78,7 +81,7 @@ def _print_outcomes(result: "Demo") -> None:
             planted.joint,
             planted.fault or _tally(planted.kinds) or "nothing",
             film.status.label if film.status else film.state,
-            _tally(flaw.kind for flaw in outcome.found) or film.reason or "",
+            _tally(flaw.kind for flaw in outcome.found) or (film.reason or "").replace(f"{film.source}/", ""),
         )
     Console(markup=False).print(table)
 
@@ -89,14 +92,16 @@ def _tally(kinds: Iterable[Kind]) -> str:
 
 
 def _serve(settings: "Settings") -> None:
-    from weldwatch.store.database import open_database
+    from weldwatch.store.database import opened
     from weldwatch.web.app import create_app
     from weldwatch.web.links import one_time_link
     from weldwatch.web.server import WebServer
 
-    database = open_database(settings)
-    with WebServer(create_app(settings, database), settings) as server, suppress(KeyboardInterrupt):
+    with (
+        opened(settings) as database,
+        WebServer(create_app(settings, database), settings) as server,
+        suppress(KeyboardInterrupt),
+    ):
         print(f"Review films: {one_time_link(database, settings)}")
         print("That link signs you in once. Press Ctrl+C to stop.", flush=True)
         server.wait()
-    database.dispose()

@@ -35,7 +35,7 @@ def report(
     from weldwatch.reports.pdf import require_pdf
     from weldwatch.reports.publishing import Publisher
     from weldwatch.reports.request import export_report, requested_subject
-    from weldwatch.store.database import open_database
+    from weldwatch.store.database import opened
 
     suffixes = (".pdf",) if pdf else (".html", ".htm", ".pdf")
     if output and (output.suffix.lower() not in suffixes or output.is_dir()):
@@ -46,14 +46,11 @@ def report(
     subject = requested_subject(settings, now, shift=shift, day=date, since=since, until=until)
     if pdf:
         require_pdf()
-    database = open_database(settings, create=False)
-    try:
+    with opened(settings, create=False) as database:
         if output:
             export_report(database, settings, subject, now, output)
         else:
             publisher = Publisher(database, settings)
             publisher.renderer.check_templates()
             output = publisher.publish_next(subject, now).with_suffix(".pdf" if pdf else ".html")
-    finally:
-        database.dispose()
     print(output.absolute())

@@ -17,7 +17,7 @@ from weldwatch.training.simulator import TrueFlaw, photograph, simulate_film
 
 LINE = "L-300"
 # One seed for every shot stands for a fixed camera, and so gives one scale.
-_CAMERA_SEED = 2
+_CAMERA_SEED = 18
 _FLAWS: tuple[tuple[Kind, ...], ...] = (
     (Kind.CRACK, Kind.PORE),
     (),

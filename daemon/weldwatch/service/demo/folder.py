@@ -5,7 +5,7 @@ from pathlib import Path
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, StoreError
-from weldwatch.store.database import open_database
+from weldwatch.store.database import opened
 from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.simulated import NAME_MARK, holds_real_films, is_simulated, mark_simulated
 
@@ -36,11 +36,7 @@ def _holds_real_work(settings: Settings) -> bool:
     if not settings.sqlite_file.exists():
         return False
     try:
-        database = open_database(settings)
+        with opened(settings) as database, database.connect() as connection:
+            return holds_real_films(connection)
     except StoreError as error:
         raise InputError(f"{error}. For a demo, remove {settings.data} or give --data a new folder") from None
-    try:
-        with database.connect() as connection:
-            return holds_real_films(connection)
-    finally:
-        database.dispose()

@@ -16,10 +16,10 @@ from weldwatch.service.demo.films import LINE, DemoFile, add_faulty_files, plan_
 from weldwatch.service.demo.folder import prepare_folder, share_of
 from weldwatch.service.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.shifts import Period
-from weldwatch.store.database import Connection, Database, open_database
+from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.history import films_by_id, indications_of
 from weldwatch.store.history.rows import FilmRow, IndicationRow
-from weldwatch.store.incidents import Incident, IncidentKind, save_incident
+from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
 from weldwatch.store.reports import ReportKind, begin_schedule, list_reports
 from weldwatch.store.reviews import Review
 from weldwatch.store.simulated import NAME_MARK
@@ -46,16 +46,14 @@ class Demo:
 
 def demo_settings(folder: Path, web_port: int) -> Settings:
     """Made without any variable or file, so that no real database, archive or mail server can come in."""
-    return Settings(data=folder.absolute(), web_port=web_port, settle_seconds=0, damaged_wait_seconds=0)
+    pattern = "{line}/{joint}_" + NAME_MARK
+    return Settings(data=folder.absolute(), web_port=web_port, settle_seconds=0, name_patterns=(pattern,))
 
 
 def run_demo(settings: Settings, film_count: int, on_progress: OnProgress) -> Demo:
     prepare_folder(settings)
-    database = open_database(settings)
-    try:
+    with opened(settings) as database:
         return _run(database, settings, film_count, on_progress)
-    finally:
-        database.dispose()
 
 
 def _run(database: Database, settings: Settings, film_count: int, on_progress: OnProgress) -> Demo:
@@ -112,17 +110,11 @@ def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, st
         )
         record_history(connection, (film for film in past if film.digitized_at < day.start))
     list(write_due_reports(publisher, day.start + GRACE, day.start))
-    outage = Incident(
-        kind=IncidentKind.SHARE_LOST,
-        subject=NAME_MARK,
-        message="Simulated: the file server did not answer. Scanning resumed by itself.",
-        started_at=day.start + timedelta(hours=4, minutes=12),
-        ended_at=day.start + timedelta(hours=4, minutes=29),
-        alerted_at=now,
-    )
+    lost_at = day.start + timedelta(hours=4, minutes=12)
     with database.begin() as connection:
         record_history(connection, (film for film in past if film.digitized_at >= day.start))
-        save_incident(connection, outage)
+        open_incident(connection, IncidentKind.SHARE_LOST, NAME_MARK, "The file server did not answer", lost_at)
+        close_incident(connection, IncidentKind.SHARE_LOST, NAME_MARK, lost_at + timedelta(minutes=17))
 
 
 def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Sequence[int]) -> list[Outcome]:
