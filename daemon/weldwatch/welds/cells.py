@@ -43,7 +43,7 @@ def read_name(cell: str) -> str:
     if re.fullmatch(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!)|\d[.,]\d+E\+\d+", cell) or not name_key(cell):
         raise ValueError(f"{cell!r} is not a name")
     # A column of whole numbers with a gap comes out of some programs as 7.0.
-    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(unicodedata.normalize("NFC", cell).split()))
+    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(cell.split()))
 
 
 def read_welders(cell: str) -> list[str]:

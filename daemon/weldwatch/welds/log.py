@@ -17,6 +17,7 @@ from weldwatch.welds.weld import Weld
 PROBLEMS_LISTED = 10
 
 _TOTAL = re.compile(r"(?:grand |sub ?)?(?:totals?|sum|count|end of \w+)\b(?![-_/]\w)", re.IGNORECASE)
+_PROSE = re.compile(r"\S\s+\S+\s+\S|: |^#\s|^#[A-Za-z]{3}|^\W+$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +136,7 @@ def _entries(
         if _is_remark(row, joint, len(table.titles)):
             skipped.append(place)
         elif joint is None:
-            if filled:
+            if any(each.field not in (LogField.PROJECT, LogField.LINE) for each, _ in filled):
                 problems.append(f"{place}: it has no joint")
         elif sheet is None and any(row[len(table.titles) :]):
             problems.append(f"{place}: it has more cells than there are headings; quote text that holds a comma")
@@ -153,12 +154,14 @@ def _entries(
 
 
 def _is_remark(row: list[str], joint: str | None, width: int) -> bool:
+    """A total, or a note that stands alone. A lone welder is neither: that row has lost its joint."""
     filled = [cell for cell in row if cell]
-    if _TOTAL.match(joint or filled[0]):
+    # A project may be called Total, so beside a joint only the bare word and numbers count as one.
+    are_sums = _TOTAL.fullmatch(filled[0].rstrip(":")) and not re.search(r"[^\W\d]", "".join(filled[1:]))
+    if are_sums or _TOTAL.match(joint or filled[0]):
         return True
-    is_prose = len(filled[0].split()) > 2 or ": " in filled[0] or re.match(r"#\s|#[A-Za-z]{3}", filled[0])
-    is_alone = len(filled) == 1 or len(row) < width / 2
-    return bool(is_alone and (joint is None or (is_prose and joint == filled[0] and width > 1)))
+    is_alone = (len(filled) == 1 or len(row) < width / 2) and joint in (None, filled[0]) and width > 1
+    return is_alone and _PROSE.search(filled[0]) is not None
 
 
 def _value(heading: Heading, cell: str, order: DateOrder | None) -> Any:

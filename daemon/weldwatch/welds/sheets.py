@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +24,7 @@ HEADER_WITHIN_ROWS = 50
 _DELIMITERS = ",;\t|"
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -52,6 +53,8 @@ def read_bytes(path: Path) -> bytes:
 
 def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequence[str]], int]) -> Iterator[Sheet]:
     """A CSV file is cut at whichever delimiter shows the most headings."""
+    if not data.strip():
+        raise InputError("it is empty")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old .xls workbook, or has a password: save it as .xlsx or CSV, with none")
     if data.startswith(b"PK\x03\x04"):
@@ -141,7 +144,7 @@ def _cell(value: object) -> str:
         return DateCell(f"{value:%Y-%m-%d}")
     if isinstance(value, float):
         return f"{value:.15g}"
-    text = "" if value is None else str(value)
+    text = "" if value is None else unicodedata.normalize("NFC", str(value))
     if not text.isprintable():
         lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
         text = "\n".join(filter(None, lines))

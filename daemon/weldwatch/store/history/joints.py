@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, exists, or_, select
+from sqlalchemy import Connection, exists, func, or_, select
 
 from weldwatch.store.history.loading import films_by_id
 from weldwatch.store.history.rows import FilmRow
@@ -11,6 +11,9 @@ from weldwatch.store.tables.welds import assessments, welds
 from weldwatch.store.weld_rows import weld_from, welds_by_joint
 from weldwatch.welds.names import name_key, split_joint
 from weldwatch.welds.weld import Weld, WeldKey
+
+# The length puts J-9 before J-10.
+_BY_NAME = (welds.c.project_key, welds.c.line_key, func.length(welds.c.joint_key), welds.c.joint_key)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +62,7 @@ def joint_history(
 
 
 def logged_welds(connection: Connection) -> list[Weld]:
-    return [weld_from(row) for row in connection.execute(select(welds).order_by(welds.c.id)).mappings()]
+    return [weld_from(row) for row in connection.execute(select(welds).order_by(*_BY_NAME)).mappings()]
 
 
 def welds_without_films(connection: Connection, limit: int | None = None) -> list[Weld]:
@@ -71,7 +74,7 @@ def welds_without_films(connection: Connection, limit: int | None = None) -> lis
         assessments.c.unmatched.is_(None),
         assessments.c.inspection_id.is_not(None),
     )
-    query = select(welds).where(~filmed).order_by(welds.c.id).limit(limit)
+    query = select(welds).where(~filmed).order_by(*_BY_NAME).limit(limit)
     return [weld_from(row) for row in connection.execute(query).mappings()]
 
 

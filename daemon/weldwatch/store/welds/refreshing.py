@@ -63,7 +63,7 @@ def _refresh(connection: Connection, film_ids: Sequence[int]) -> None:
     hold_for_assessing(connection)
     connection.execute(
         select(films.c.id).where(films.c.id.in_(film_ids)).order_by(films.c.id).with_for_update(key_share=True)
-    )
+    ).close()
     stored = select(assessments.c.film_id, assessments.c.digest).where(assessments.c.film_id.in_(film_ids))
     digests = {film_id: digest for film_id, digest in connection.execute(stored)}  # noqa: C416
     changed, same = [], []

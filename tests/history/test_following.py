@@ -1,0 +1,160 @@
+"""A film's joint and advice follow the log, the tables, the scale and the reviews."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import select
+
+from support.weld_records import found
+from weldwatch.acceptance.advice import Advice
+from weldwatch.acceptance.codes import SHIPPED_TABLES
+from weldwatch.config.daemon import Share
+from weldwatch.domain import Box, FilmTags, Kind, Status
+from weldwatch.errors import InputError, SettingsError
+from weldwatch.store.history import joint_history, logged_welds, welds_without_films
+from weldwatch.store.tables.welds import assessments
+from weldwatch.store.welds import WeldKeeper, pore_limit_mm, refresh_film
+from weldwatch.store.welds.logs import forget_log
+
+HEAD = "Joint,Welder,Thickness,Code"
+EXCEEDS, WITHIN = Advice.EXCEEDS, Advice.WITHIN
+
+
+def read(records, query, *arguments, **options):
+    with records.database.connect() as connection:
+        return query(connection, *arguments, **options)
+
+
+def keeper(records, **settings):
+    return WeldKeeper(records.database, records.settings.model_copy(update=settings))
+
+
+def test_a_late_log_makes_a_small_pore_count(records):
+    film = records.film("J-1_a.jpg", found(Kind.PORE, 0.75, relevant=False), found(Kind.PORE, 0.4, 200, relevant=False))
+    assert (records.row(film).status, records.row(film).no_advice) == (Status.CLEAR, "no code, no thickness")
+    assert read(records, pore_limit_mm, film) is None
+
+    records.log(HEAD, "J-1,W-07,3,ISO 5817 B")
+    large, small = records.indications(film)
+    assert (large.ruling.summary, large.advice) == ("Pore diameter: 0.75 mm, limit 0.6 mm", EXCEEDS)
+    assert (large.relevant, small.relevant, small.advice) == (True, False, WITHIN)
+    assert (large.film.status, large.film.machine_status, large.film.unreviewed) == (Status.SUSPECT, Status.CLEAR, 1)
+    assert read(records, pore_limit_mm, records.seen("J-1_b.jpg")) == 0.6
+
+    records.log(HEAD, "J-1,W-08,10,ISO 5817 B")
+    assert (records.row(film).status, records.row(film).welders) == (Status.CLEAR, ("W-08",))
+
+
+def test_advice_follows_each_decision_and_a_new_inspection(records):
+    records.log(HEAD, "J-1,W-07,10,ISO 5817 D", "J-2,W-08,10,ISO 5817 B")
+    flaws = [found(Kind.LACK_OF_FUSION, 15), found(Kind.LACK_OF_FUSION, 15, 40)]
+    film = records.film("J-1_a.jpg", *flaws, pixel=None)
+    assert (records.advice(film), records.row(film).no_advice) == ([None, None], "no scale")
+    records.review(film, "set_scale", 0.05)
+    assert (records.advice(film), records.row(film).seam_length_mm) == ([EXCEEDS, EXCEEDS], 400)
+    records.review(film, "dismiss", 2)
+    assert records.advice(film) == [WITHIN, None]
+    records.review(film, "set_joint", "J-2")
+    assert (records.advice(film), records.row(film).welders) == ([EXCEEDS, None], ("W-08",))
+    records.review(film, "confirm", 1, Kind.UNDERCUT)
+    records.review(film, "draw", Kind.CRACK, Box(5000, 200, 200, 10))
+
+    for _ in ("before", "after"):
+        assert [
+            (row.kind, row.machine_kind, row.iso_6520, row.review, row.advice) for row in records.indications(film)
+        ] == [
+            (Kind.UNDERCUT, Kind.LACK_OF_FUSION, "501", "confirmed", Advice.NEEDS_PERSON),
+            (Kind.LACK_OF_FUSION, Kind.LACK_OF_FUSION, "401", "dismissed", None),
+            (Kind.CRACK, None, "100", "confirmed", EXCEEDS),
+        ]
+        records.inspect(film, *flaws, pixel=None)
+
+
+def test_logs_add_up_and_a_bad_one_changes_nothing(records):
+    film = records.film("J-1-2_a.jpg")
+    records.log(HEAD, "J-1,W-07,10,B31.3", "J-9,W-07,10,")
+    assert (records.row(film).joint, records.row(film).no_advice) == ("J-1", "no table for B31.3")
+    before = read(records, logged_welds)
+    with pytest.raises(InputError, match=r"log\.csv was not imported: row 3"):
+        records.log(HEAD, "J-5,W-01,8,", "J-6,W-01,eight,")
+    assert read(records, logged_welds) == before
+
+    changes = records.log("Joint,Welder", "J-1R1,W-20", "J-1-2,W-30", name="week2.csv").changes
+    assert (changes.added, changes.changed, changes.removed) == (1, 1, 0)
+    (history,) = read(records, joint_history, "j1")
+    assert (history.weld.welders, history.weld.repairs, history.weld.thickness_mm) == (("W-07",), {"R1": ("W-20",)}, 10)
+    assert records.row(film).unmatched == "it fits several joints: J-1, J-1-2"
+
+    forget_log(records.database, records.settings.data / "week2.csv")
+    assert read(records, logged_welds) == before
+    assert [weld.joint for weld in read(records, welds_without_films)] == ["J-9"]
+
+
+def test_films_that_arrive_during_an_import_are_joined(records):
+    with ThreadPoolExecutor(2) as pool:
+        arrivals = pool.submit(lambda: [records.film(f"J-{number}.jpg") for number in range(12)])
+        pool.submit(records.log, HEAD, *(f"J-{number},W-07,10," for number in range(12))).result()
+    assert {records.row(film).welders for film in arrivals.result()} == {("W-07",)}
+
+
+def test_a_joint_s_films_come_in_the_order_of_its_repairs(sqlite_records):
+    records = sqlite_records
+    records.log("Line,Joint", "L-1,J-1", "L-2,J-1", "L-2,J-2")
+    names = ["J-1_a", "J-1_b", "J-1_RS_a", "J-1R1_a", "J-1R1RS_a", "J-1R2_a", "J-1RW_a"]
+    ids = [records.film(f"L-1/{name}.jpg", hours=hour) for name, hour in zip(names, (5, 6, 4, 3, 9, 1, 0), strict=True)]
+    copy = records.seen("L-2/J-2.jpg", state="duplicate")
+    with records.database.begin() as connection:
+        refresh_film(connection, copy)
+    first, second = read(records, joint_history, "J-1")
+    assert ([film.id for film in first.films], second.line, second.films) == (ids, "L-2", [])
+    assert [film.is_repair for film in first.films] == [False] * 3 + [True] * 4
+    assert [weld.label for weld in read(records, welds_without_films)] == ["L-2 J-1", "L-2 J-2"]
+
+
+def test_tags_stand_in_for_a_log(sqlite_records):
+    keeper(sqlite_records, acceptance_code="api 1104")
+    tags = FilmTags(component_id="FW-3", welders=("W-07",), thickness_mm=8)
+    film = sqlite_records.film("scan.dcm", found(Kind.PORE, 2.5), tags=tags)
+    row = sqlite_records.row(film)
+    assert (row.joint, row.welders, row.code, row.advice) == ("FW-3", ("W-07",), "API 1104", EXCEEDS)
+    with pytest.raises(SettingsError, match=r"acceptance_code.*choose from"):
+        keeper(sqlite_records, acceptance_code="ISO 5817")
+
+
+def test_a_watched_log_is_read_again_once_it_holds_still(sqlite_records, tmp_path):
+    records, log = sqlite_records, tmp_path / "welds.csv"
+    film, other = records.film("J-1.jpg"), records.film("J-2.jpg")
+    watching = keeper(records, weld_logs=(log,))
+    assert "cannot be read" in watching.poll(None)[str(log)]
+    changed = select(assessments.c.changed_at).where(assessments.c.film_id == other)
+    untouched = read(records, lambda connection: connection.scalar(changed))
+
+    log.write_text(f"{HEAD}\nJ-1,W-07,10,")
+    watching.poll()
+    assert records.row(film).welders == ()
+    assert (watching.poll(), records.row(film).welders) == ({}, ("W-07",))
+
+    log.write_text(f"{HEAD}\nJ-1,W-08,ten,")
+    assert "row 2" in watching.poll(None)[str(log)] == watching.poll()[str(log)]
+    assert records.row(film).welders == ("W-07",)
+    log.write_text(f"{HEAD}\nJ-1,W-08,10,")
+    assert (watching.poll(None), records.row(film).welders) == ({}, ("W-08",))
+    assert read(records, lambda connection: connection.scalar(changed)) == untouched
+
+
+def test_edited_tables_and_patterns_reach_old_films(sqlite_records, tmp_path):
+    records, tables = sqlite_records, tmp_path / "tables"
+    tables.mkdir()
+    film = records.film("x_J-1.jpg", found(Kind.PORE, 1.5))
+    other = records.film("J-1/y.jpg", source="/scanner")
+    scanner = Share(path="/scanner", name_patterns=("{joint}/*",))
+    watching = keeper(records, acceptance_tables=tables, name_patterns=("x_{joint}",), shares=(scanner,))
+    records.log(HEAD, "J-1,W-07,10,ISO 5817 B")
+    assert (records.advice(film), records.row(film).code_verified, records.row(other).joint) == ([WITHIN], False, "J-1")
+
+    table = (SHIPPED_TABLES / "iso-5817-b.toml").read_text().replace('by = ""', 'by = "level3"')
+    (tables / "b.toml").write_text(table.replace("limit_t = 0.2", "limit_t = 0.1"))
+    assert (watching.poll(), records.advice(film), records.row(film).code_verified) == ({}, [EXCEEDS], True)
+    (tables / "b.toml").write_text("name =")
+    assert "b.toml" in watching.poll()[str(tables)]
+    assert records.advice(film) == [EXCEEDS]

@@ -1,0 +1,175 @@
+import random
+import re
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from sqlalchemy import inspect, text
+
+from support.weld_records import NOON, found
+from weldwatch.acceptance.advice import Advice
+from weldwatch.config import load_settings
+from weldwatch.domain import Disposition, FileState, Kind, Shape, Status
+from weldwatch.errors import InputError
+from weldwatch.store.history import (
+    GroupBy,
+    HistoryFilter,
+    ReviewState,
+    find_films,
+    find_indications,
+    group_indications,
+    iter_films,
+    iter_indications,
+    search,
+)
+
+# The clocks there change four days after NOON.
+CALENDAR = load_settings(time_zone="Europe/Berlin").calendar
+FILM_TESTS = {
+    "since": (NOON + timedelta(hours=18), lambda film, at: film.digitized_at >= at),
+    "until": (NOON + timedelta(hours=114), lambda film, at: film.digitized_at < at),
+    "shifts": (("night", "morning"), lambda film, names: CALENDAR.shift_at(film.digitized_at).name in names),
+    "name": ("j-1", lambda film, _: "J-1" in film.relative_path),
+    "states": ((FileState.INSPECTED,), lambda film, states: film.state in states),
+    "statuses": ((Status.SUSPECT,), lambda film, statuses: film.status in statuses),
+    "dispositions": ((Disposition.REPAIR,), lambda film, chosen: film.disposition in chosen),
+    "lines": (("l1",), lambda film, _: film.line == "L-1"),
+    "joints": (("j1", "J-2"), lambda film, _: film.joint in ("J-1", "J-2")),
+    "welders": (("w-1",), lambda film, _: "W-1" in film.welders),
+    "unmatched": (True, lambda film, _: film.unmatched is not None),
+}
+FLAW_TESTS = {
+    "kinds": ((Kind.CRACK, Kind.PORE), lambda row, kinds: row.kind in kinds),
+    "advice": ((Advice.EXCEEDS,), lambda row, advice: row.advice in advice),
+    "reviews": ((ReviewState.UNREVIEWED,), lambda row, reviews: row.review in reviews),
+    "relevant": (True, lambda row, _: row.relevant),
+    "min_confidence": (0.7, lambda row, least: row.confidence >= least),
+    "max_confidence": (0.7, lambda row, most: row.confidence <= most),
+    "min_length_mm": (3, lambda row, least: row.length_mm is not None and row.length_mm >= least),
+    "max_length_mm": (3, lambda row, most: row.length_mm is not None and row.length_mm <= most),
+}
+GROUPS_OF = {
+    GroupBy.WELDER: lambda row: row.film.welders or [None],
+    GroupBy.CLASS: lambda row: [row.kind],
+    GroupBy.LINE: lambda row: [row.film.line],
+    GroupBy.JOINT: lambda row: [row.film.joint and f"{row.film.line} {row.film.joint}"],
+    GroupBy.ADVICE: lambda row: [row.advice],
+    GroupBy.REVIEW: lambda row: [row.review],
+    GroupBy.DAY: lambda row: [str(CALENDAR.day_at(row.film.digitized_at))],
+    GroupBy.WEEK: lambda row: [f"{CALENDAR.day_at(row.film.digitized_at):%G-W%V}"],
+    GroupBy.MONTH: lambda row: [f"{CALENDAR.day_at(row.film.digitized_at):%Y-%m}"],
+}
+
+
+def fill(records, dice):
+    joints = ("L-1,J-1,W-1/W-12", "L-1,J-2,W-12", "L-2,J-14,W-1")
+    records.log("Line,Joint,Welder,Thickness,Code", *(f"{joint},10,ISO 5817 C" for joint in joints))
+    # Some fall exactly on a change of shift, some share a moment, and one camera had no clock.
+    hours = [1, 1, 1, 9, 17, 18, 40, 88, 104, 112, 114, 200, 900, -490_000]
+    for index in range(30):
+        flaws = [
+            found(
+                dice.choice(list(Kind)),
+                dice.choice((0.5, 3, 12)),
+                60 * n,
+                confidence=dice.choice((0.5, 0.7, 0.9)),
+                relevant=dice.random() < 0.7,
+            )
+            for n in range(dice.choice((0, 1, 3, 5)))
+        ]
+        name = f"{dice.choice(('J-1', 'J-2', 'J-14', 'IMG'))}_{index}.jpg"
+        film = records.film(name, *flaws, hours=hours[index % len(hours)], pixel=dice.choice((0.05, 0.05, None)))
+        if flaws and dice.random() < 0.4:
+            records.review(film, dice.choice(("confirm", "dismiss")), 1)
+            records.review(film, "dispose", Disposition.REPAIR)
+    records.seen("J-1_waits.jpg", 9)
+
+
+def all_pages(find, connection, where, limit):
+    rows, after = [], None
+    while True:
+        page = find(connection, where, limit=limit, after=after, calendar=CALENDAR)
+        rows += page.rows
+        if (after := page.next) is None:
+            return rows
+        assert len(page.rows) == limit
+
+
+def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatch):
+    monkeypatch.setattr(search, "_FILMS_PER_BATCH", 7)
+    dice, tests = random.Random(1), FILM_TESTS | FLAW_TESTS
+    fill(records, dice)
+    films = list(iter_films(records.database, HistoryFilter()))
+    assert len(films) == 31
+    assert films == sorted(films, key=lambda film: (film.digitized_at, film.id), reverse=True)
+    rows = [row for film in films for row in records.indications(film.id)]
+    assert list(iter_indications(records.database, HistoryFilter())) == rows
+
+    def passes(thing, table, names):
+        return all(test(thing, value) for name, (value, test) in table.items() if name in names)
+
+    choices = [[name] for name in tests] + [dice.sample(list(tests), 3) for _ in range(12)] + [["shifts", "kinds"]]
+    with records.database.connect() as connection:
+        for index, names in enumerate(choices):
+            where = HistoryFilter(**{name: tests[name][0] for name in names})
+            wanted = [row for row in rows if passes(row.film, FILM_TESTS, names) and passes(row, FLAW_TESTS, names)]
+            assert wanted or len(names) > 1
+            assert all_pages(find_indications, connection, where, 11) == wanted, names
+            holders = [film for film in films if any(row.film == film for row in wanted)]
+            passing = [film for film in films if passes(film, FILM_TESTS, names)]
+            assert all_pages(find_films, connection, where, 8) == (holders if FLAW_TESTS.keys() & names else passing)
+
+            for by in GROUPS_OF if names[0] == "shifts" else [list(GROUPS_OF)[index % len(GROUPS_OF)]]:
+                members = [(group, row) for row in wanted for group in GROUPS_OF[by](row)]
+                film_counts = Counter(group for group, _ in {(group, row.film.id) for group, row in members})
+                confirmed = Counter(group for group, row in members if row.review == "confirmed")
+                exceeding = Counter(group for group, row in members if row.advice == "exceeds")
+                assert {
+                    each.group: (each.indications, each.films, each.confirmed, each.exceeding)
+                    for each in group_indications(connection, where, by, CALENDAR)
+                } == {
+                    group: (count, film_counts[group], confirmed[group], exceeding[group])
+                    for group, count in Counter(group for group, _ in members).items()
+                }, (names, by)
+
+
+def test_names_stay_text_in_sql(records):
+    long_name = "".join(random.Random(0).choices([chr(code) for code in range(0x4E00, 0x5E00)], k=800))
+    names = ["100%_a.jpg", "100xya.jpg", "'; DROP TABLE films;--.jpg", "a\\b.jpg", "SU\u0308D.jpg", f"{long_name}.png"]
+    records.log("Joint,Welder", "100,W'1")
+    for name in names:
+        records.film(name)
+
+    def matching(**where):
+        return sorted(names.index(row.relative_path) for row in iter_films(records.database, HistoryFilter(**where)))
+
+    typed = ("%_", "';", "\\", "süd", "100??a", "1*.JPG", ".png")
+    assert [matching(name=each) for each in typed] == [[0], [2], [3], [4], [0, 1], [0, 1], [5]]
+    assert [matching(welders=(each,)) for each in ("W'1", "%", "' OR 1=1 --")] == [[0], [], []]
+    assert matching(joints=("?",)) == matching(lines=("-",)) == []
+    with records.database.connect() as connection, pytest.raises(InputError, match="first page"):
+        find_films(connection, HistoryFilter(), after="1 OR 1=1")
+
+
+def test_the_views_hold_what_the_manual_says(records):
+    records.log("Joint,Welder,Thickness,Code", "J-1,W-07/W-12,10,ISO 5817 B", "J-2,W-07,10,")
+    shape = Shape(**dict.fromkeys(Shape.__annotations__, 0.25))
+    records.film("J-1_a.jpg", found(Kind.PORE, 3, shape=shape), found(Kind.CRACK, 9, 200))
+    records.seen("J-1_b.jpg")
+    manual = (Path(__file__).parents[2] / "docs" / "queries.md").read_text(encoding="utf-8")
+    with records.database.connect() as connection:
+
+        def rows(sql):
+            return connection.execute(text(sql)).all()
+
+        assert rows("SELECT kind, advice, measured, allowed, roundness FROM v_indications ORDER BY number") == [
+            ("pore", "exceeds", 3, 2, 0.25),
+            ("crack", "exceeds", 9, 0, None),
+        ]
+        assert rows("SELECT state, joint FROM v_films ORDER BY film_id") == [("inspected", "J-1"), ("waiting", None)]
+        assert rows("SELECT joint, films FROM v_welds ORDER BY joint") == [("J-1", 1), ("J-2", 0)]
+        assert sorted(rows(re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1])) == [("W-07", 2), ("W-12", 2)]
+        for view in inspect(connection).get_view_names():
+            documented = re.findall(r"`(\w+)`", re.search(rf"^\| `{view}` (.*)", manual, re.MULTILINE)[1])
+            assert documented == list(connection.execute(text(f"SELECT * FROM {view}")).keys())
