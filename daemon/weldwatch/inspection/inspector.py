@@ -26,12 +26,13 @@ from weldwatch.imaging.decode import DecodedPage, read_pages
 from weldwatch.inspection import pictures, quality
 from weldwatch.inspection.evidence import gather_evidence
 from weldwatch.inspection.judging import judge
-from weldwatch.inspection.locate import Strip, locate
+from weldwatch.inspection.locate import locate
 from weldwatch.inspection.measuring import measure, polygons
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.scale import known_scale, working_scale
 from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.strip import Strip
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
 
@@ -136,8 +137,7 @@ class Inspector:
         if fault := quality.seam_fault(seam):
             findings.faults.append(fault)
             return
-        if fault := quality.exposure_fault(seam):
-            findings.faults.append(fault)
+        findings.faults += quality.doubts(seam)
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
         proposals = propose(outline(seam, self._networks), thresholds)
         judged = (judge(each, calibration, thresholds) for each in gather_evidence(seam, proposals, self._networks))

@@ -9,8 +9,8 @@ from weldwatch.domain import Scale
 from weldwatch.imaging.arrays import Floats, Pixels, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.imaging.view import View
-from weldwatch.inspection.locate import Strip
 from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.strip import Strip
 
 COARSEST_MM_PER_PX = 0.25
 _LEAST_SIDE_PX = 64
@@ -58,12 +58,17 @@ def seam_fault(seam: Seam) -> str | None:
     if np.count_nonzero(seam.bead & seam.inspected) < 0.5 * np.count_nonzero(seam.bead) or not seam.bead.any():
         return "most of the weld is covered by markers or lies off the film"
     if _clipped_share(seam) > 0.5:
-        return exposure_fault(seam)
+        return _exposure_fault(seam)
     return "blurred: the picture is out of focus or shaken; digitize it again" if _is_blurred(seam) else None
 
 
-def exposure_fault(seam: Seam) -> str | None:
-    """A fault that hides part of the weld. The rest is still inspected."""
+def doubts(seam: Seam) -> list[str]:
+    """Faults that could hide a flaw. The weld is still inspected, but cannot be called clear."""
+    polarity = None if seam.strip.polarity_is_sure else "cannot tell whether the weld is light or dark: set `polarity`"
+    return [fault for fault in (_exposure_fault(seam), polarity) if fault]
+
+
+def _exposure_fault(seam: Seam) -> str | None:
     share = _clipped_share(seam)
     return f"{_SATURATED}: {share:.0%} of the bead is pure white or black" if share > 0.05 else None
 

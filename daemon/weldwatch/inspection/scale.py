@@ -3,7 +3,7 @@
 import numpy as np
 
 from weldwatch.domain import FilmHints, Scale, ScaleSource
-from weldwatch.inspection.locate import Strip
+from weldwatch.inspection.strip import Strip
 
 _TYPICAL_BEAD_MM = 16.0
 _GUESSES = (0.012, 0.2)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, disc
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, disc
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View
-from weldwatch.inspection.locate import Strip
+from weldwatch.inspection.bands import depth
+from weldwatch.inspection.strip import Strip
 
 HEAT_AFFECTED_MM = 4.0
 _CONTEXT_MM = 1.5
 # A film's cut edge and the glare along it look like a crack.
-_FILM_EDGE_MM = 0.8
+_FILM_EDGE_MM = 1.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +43,8 @@ class Seam:
             strip.view.angle,
         )
         picture = strip.levels(view, original)
-        on_film = cv2.distanceTransform(strip.film.astype(np.uint8), cv2.DIST_L2, 3) * coarse_mm
-        inspected = zone & (on_film > _FILM_EDGE_MM + coarse_mm / 2) & ~_clear_markers(strip, coarse_mm)
+        off_edge = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
+        inspected = zone & off_edge & ~_certain_markers(strip, original, coarse_mm)
         bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
         return cls(
             strip=strip,
@@ -93,9 +94,13 @@ def _zone(strip: Strip, coarse_mm: float) -> Mask:
     return zone
 
 
-def _clear_markers(strip: Strip, coarse_mm: float) -> Mask:
-    """Markers that lie largely off the bead. One that lies on it might be a flaw mistaken for a pen mark."""
+def _certain_markers(strip: Strip, original: Pixels, coarse_mm: float) -> Mask:
+    """What lies wholly on the bead stays in: a dark mark there could be a crack, and a light one a drop of metal."""
     count, labels = cv2.connectedComponents(strip.markers.astype(np.uint8))
-    off_bead = np.bincount(labels[~strip.bead], minlength=count) > 0.4 * np.bincount(labels.ravel(), minlength=count)
-    off_bead[0] = False
-    return cv2.dilate(off_bead[labels].astype(np.uint8), disc(0.8 / coarse_mm)) > 0
+    area = np.bincount(labels.ravel(), minlength=count)
+    off_bead = np.bincount(labels[~strip.bead], minlength=count) / np.maximum(area, 1)
+    levels = strip.levels(strip.view, original)
+    lighter = np.bincount(labels.ravel(), (levels - blur(levels, 10)).ravel(), minlength=count) > 0
+    certain = off_bead > np.where(lighter, 0.1, 0.35)
+    certain[0] = False
+    return cv2.dilate(certain[labels].astype(np.uint8), disc(1.0 / coarse_mm)) > 0

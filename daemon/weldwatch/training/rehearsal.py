@@ -12,10 +12,10 @@ from weldwatch.imaging.arrays import Floats, to_bytes
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection.evidence import tile_spots
-from weldwatch.inspection.locate import Strip
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import Proposal, propose
 from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.strip import Strip
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks

@@ -37,11 +37,11 @@ def close_up(rng: Generator, shape: tuple[int, int], mm_per_px: float, flaws: in
     add_surface(plate)
     if rng.random() < 0.2:
         markers.iqi_wires(plate, plate.anywhere())
-    beside = rng.uniform(0, plate.length), middle + sign(rng) * (width / 2 + rng.uniform(2, 7))
+    beside = rng.uniform(0, plate.length), middle + sign(rng) * (width / 2 + rng.uniform(-3, 6))
     if rng.random() < 0.06:
         markers.lead_letters(plate, beside, rng.uniform(6, 13))
     for add in (markers.number_tag, markers.tape, markers.pen_mark):
-        if rng.random() < 0.05:
+        if rng.random() < 0.06:
             add(plate, beside)
     markers.scratches_and_dust(plate)
     picture = expose(plate)
@@ -70,7 +70,7 @@ def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]
         return _not_a_film(rng, shape), np.zeros((*shape, 4), np.float32)
     frame = np.full(shape, rng.choice([4, 250, 255, rng.uniform(0, 255)]), np.uint8)
     truth = np.zeros((*shape, 4), np.uint8)
-    fills_frame, inverted = rng.random() < 0.45, rng.random() < 0.2
+    fills_frame, inverted = rng.random() < 0.5, rng.random() < 0.15
     angle = rng.normal(0, 0.04) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
     if not fills_frame and rng.random() < 0.3:
         # The light box itself, in a dark room.
@@ -120,13 +120,15 @@ def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Pla
         beyond = beyond + 1.5 * wave(rng, plate.y, 15)
         plate.thickness += BEAD_HEIGHT * rng.choice([-4, -4, 2]) * np.clip(beyond / rng.uniform(1, 5), 0, 1)
         plate.bead &= beyond < 0
-    for _ in range(rng.integers(0, 6)):
+    for _ in range(rng.integers(0, 8)):
         x, y = plate.anywhere()
-        if abs(y - middle) > width / 2 + 4 or rng.random() < 0.15:
+        if abs(y - middle) > width / 2 + 4 or rng.random() < 0.35:
             if rng.random() < 0.55:
                 markers.lead_letters(plate, (x, y), rng.uniform(7, 15))
             else:
-                (markers.number_tag, markers.number_tag, markers.tape, markers.pen_mark)[rng.integers(4)](plate, (x, y))
+                (markers.number_tag, markers.number_tag, markers.pen_mark, markers.pen_mark)[rng.integers(4)](
+                    plate, (x, y)
+                )
     markers.iqi_wires(plate, (plate.anywhere()[0], middle))
     return plate
 

@@ -61,4 +61,4 @@ def random_seam(plate: Plate, middle: float, slope: float, width: float, bend: f
     """`bend` is the curvature, in 1/mm."""
     offset = plate.x - plate.length / 2
     centre: Floats = middle + slope * offset + bend / 2 * offset**2 + 0.3 * wave(plate.rng, plate.x, 70)
-    return weld(plate, centre.astype(np.float32), width, manual=plate.rng.random() < 0.55)
+    return weld(plate, centre.astype(np.float32), width, manual=plate.rng.random() < 0.6)

@@ -46,12 +46,13 @@ def add_flaw(site: Site, kind: Kind) -> None:
 
 
 def _crack(site: Site) -> None:
-    rng, depth, form = site.plate.rng, site.size(1.4, 28), site.plate.rng.random()
+    rng, depth, form = site.plate.rng, site.size(1.4, 36), site.plate.rng.random()
     if form < 0.5:
         along = site.extent(5)
         across = rng.normal(0, 0.2) if rng.random() < 0.6 else rng.uniform(-1.05, 1.05)
         centre, path = site.follow(site.seam.centre + across * site.seam.width / 2, along)
-        _crack_line(site.plate, centre, rng.normal(0, 0.03), along, path, depth)
+        line = _hot_crack if rng.random() < 0.25 else _crack_line
+        line(site.plate, centre, rng.normal(0, 0.03), along, path, depth)
     elif form < 0.85:
         for _ in range(1 if site.plain else rng.integers(1, 4)):
             along = samples(site.size(2, site.seam.width))
@@ -92,6 +93,17 @@ def _crack_line(
         groove(plate, start, angle + turn, twig, wiggle, np.full_like(twig, 0.6 * opening), weaker)
 
 
+def _hot_crack(
+    plate: Plate, centre: tuple[float, float], angle: float, along: Floats, course: Floats, depth: float
+) -> None:
+    """Torn while the metal froze: wide and soft, and told from lack of penetration by how it meanders."""
+    rng, longest = plate.rng, plate.rng.uniform(3, 10)
+    path = course + longest * rng.uniform(0.04, 0.09) * jagged(rng, along, longest, rng.uniform(0.4, 1))
+    swell = np.exp(0.28 * jagged(rng, along, 4, 0.5)) * taper(along, rng.uniform(1, 4))
+    width = between(rng, 0.3, 0.9) * swell
+    groove(plate, centre, angle, along, path, width, max(depth / 1.5, 3) * swell, squareness=rng.uniform(2, 3))
+
+
 def _coming_and_going(site: Site, along: Floats, chance: float) -> Floats:
     rng = site.plate.rng
     strength = np.exp(rng.uniform(0.1, 0.45) * jagged(rng, along, between(rng, 2, 10), 0.8))
@@ -120,7 +132,7 @@ def _lack_of_fusion(site: Site) -> None:
     centre, path = site.follow(line, along)
     strength = _coming_and_going(site, along, 0.6)
     width = between(rng, 0.1, 0.45) * np.clip(strength, 0.4, 2) ** 0.6
-    depth = site.size(0.8, 9) * strength * taper(along, rng.uniform(0.5, 3))
+    depth = site.size(0.6, 8) * strength * taper(along, rng.uniform(0.5, 3))
     path += rng.uniform(0, 0.09) * wave(rng, along, rng.uniform(4, 12))
     groove(plate, centre, rng.normal(0, 0.008), along, path, width, depth, skew=rng.uniform(1, 2.2))
 
@@ -149,16 +161,16 @@ def _undercut(site: Site) -> None:
     plate, rng, along, seam = site.plate, site.plate.rng, site.extent(4), site.seam
     side = int(rng.integers(2))
     edges = seam.root_edges if seam.root_edges and rng.random() < 0.3 else seam.toes
-    size = between(rng, 0.5, 1.5)
+    size = between(rng, 0.4, 1.5)
     centre, path = site.follow(edges[side] + (2 * side - 1) * 0.3 * size, along)
     scalloped = _coming_and_going(site, along, 0.5) * np.exp(0.25 * wave(rng, along, rng.uniform(0.8, 3)))
-    depth = (site.size(3, 12) + 0.06 / plate.grain) * scalloped * taper(along, 1.5)
+    depth = (site.size(2.5, 12) + 0.04 / plate.grain) * scalloped * taper(along, 1.5)
     groove(plate, centre, 0, along, path, size * np.clip(scalloped, 0.3, 2) ** 0.5, depth)
 
 
 def _pores(site: Site) -> None:
     plate, rng = site.plate, site.plate.rng
-    grains_per_mm, form = site.size(4, 32), rng.random() * (0.75 if site.plain else 1)
+    grains_per_mm, form = site.size(4, 32), rng.random() * (0.7 if site.plain else 1)
     across = rng.normal(0, 0.1) if rng.random() < 0.4 else rng.uniform(-0.8, 0.8)
 
     def pore(centre: tuple[float, float], diameter: float) -> None:
@@ -171,27 +183,27 @@ def _pores(site: Site) -> None:
             rng.normal(0, 0.3) if rng.random() < 0.5 else rng.uniform(0, np.pi),
         )
 
-    if form < 0.5:
+    if form < 0.45:
         largest = 8 if rng.random() < 0.15 and not site.plain else 3.5
         pore(site.point(across), min(site.size(0.3, largest), 0.55 * site.seam.width))
-    elif form < 0.75:
-        spread, typical = rng.uniform(0.8, 3), site.size(0.35, 1.2)
+    elif form < 0.7:
+        spread, typical = between(rng, 0.6, 3), site.size(0.35, 1.2)
         for _ in range(rng.integers(4, 16)):
             where = np.clip(across / 2 + rng.normal(0, 1.4 * spread / site.seam.width), -0.85, 0.85)
             pore(site.point(where, rng.normal(0, spread)), typical * between(rng, 0.65, 1.5))
-    elif form < 0.87:
+    elif form < 0.8:
         typical = between(rng, 0.4, 1.5)
         for dx in np.cumsum(rng.uniform(0.9, 3.5, rng.integers(3, 9))) * typical:
             pore(site.point(across + rng.normal(0, 0.015), dx - 6 * typical), typical * between(rng, 0.6, 1.3))
     else:
         slant = rng.choice([0, np.pi / 2, np.pi / 2, rng.uniform(0, np.pi)])
-        for _ in range(rng.integers(1, 7)):
+        for _ in range(rng.integers(1, 11)):
             _wormhole(site, site.point(rng.uniform(-0.6, 0.6), rng.normal(0, 4)), slant, grains_per_mm)
 
 
 def _wormhole(site: Site, centre: tuple[float, float], slant: float, grains_per_mm: float) -> None:
     rng = site.plate.rng
-    size = between(rng, 0.35, 1.2)
+    size = between(rng, 0.28, 1.1)
     along = samples(size * rng.uniform(2, 5))
     swelling = taper(along, size / 2) * (1 + rng.uniform(-0.6, 0.6) * along / along[-1])
     path, depth = 0.15 * size * wave(rng, along, 2 * size), max(grains_per_mm * size, 3) * swelling

@@ -52,11 +52,11 @@ def tape(plate: Plate, centre: tuple[float, float]) -> None:
 
 
 def pen_mark(plate: Plate, centre: tuple[float, float]) -> None:
-    stamp = _lettering(plate, plate.rng.choice(["0", "0", "X", "OK", "12", "R"]), weight=3)
-    if placed := _place(plate, stamp, centre, plate.rng.uniform(7, 13), plate.rng.normal(0, 0.3)):
+    stamp = _lettering(plate, plate.rng.choice(["0", "0", "X", "OK", "12", "R"]), int(plate.rng.integers(1, 6)))
+    if placed := _place(plate, stamp, centre, plate.rng.uniform(7, 14), plate.rng.normal(0, 0.3)):
         patch, ink = placed
         streaks = np.clip(1 + 0.15 * plate.texture(0.3, 2, ink.shape), 0, 1)
-        plate.transmission[patch.where] *= 1 - ink * streaks * plate.rng.uniform(0.5, 0.95)
+        plate.transmission[patch.where] *= 1 - ink**0.5 * streaks * plate.rng.uniform(0.55, 0.98)
         plate.markers[patch.where] |= ink > 0.3
 
 

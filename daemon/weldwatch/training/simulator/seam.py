@@ -25,7 +25,7 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool) -> Seam:
     # Where the seam runs steeply, a column crosses more of it.
     half = width / 2 * np.minimum(np.hypot(1, np.gradient(centre, plate.mm_per_px)), 4).astype(np.float32)
     has_root = rng.random() < (0.65 if manual else 0.15)
-    cap_height = BEAD_HEIGHT * (rng.uniform(0.3, 0.8) if has_root else rng.uniform(0.7, 1.0))
+    cap_height = BEAD_HEIGHT * (rng.uniform(0.12, 0.8) if has_root else rng.uniform(0.7, 1.0))
     passes = int(rng.choice([1, 2, 3], p=[0.7, 0.2, 0.1])) if width > 9 else 1
     share = 1.0 if passes == 1 else rng.uniform(1.2, 1.5) / passes
     beads = [
@@ -42,6 +42,8 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool) -> Seam:
     if rng.random() < 0.2:
         misalignment = np.tanh((plate.y - centre) / (width * rng.uniform(0.1, 0.4)))
         plate.thickness += misalignment * BEAD_HEIGHT * rng.normal(0, 0.15)
+    if manual and rng.random() < 0.3:
+        _curls(plate, centre, width)
     root_edges = _root(plate, centre, width, roughness) if has_root else None
     return Seam(centre, width, toes, root_edges)
 
@@ -57,11 +59,11 @@ def _bead(plate: Plate, centre: Floats, half: Floats, roughness: float) -> tuple
 
     lag = sign(rng) * reach * (rng.uniform(0.1, 1.3) if roughness > 0.3 else rng.uniform(0.5, 3))
     front = plate.x + lag * np.minimum(across, 1.2) ** rng.uniform(1.3, 2.6)
-    front = front + roughness * rng.uniform(0, 0.35) * plate.texture(rng.uniform(1.5, 4), rng.uniform(1.5, 4))
+    front = front + roughness * rng.uniform(0, 0.5) * plate.texture(between(rng, 1, 4), between(rng, 1, 4))
     strength = np.maximum(1 + 0.4 * plate.texture(rng.uniform(4, 12), rng.uniform(2, 6)), 0)
     height += _ripples(plate, front, roughness) * strength * np.minimum(3 * inside, 1)
-    lumps = plate.texture(between(rng, 0.7, 5), between(rng, 0.7, 2.5))
-    height += lumps * inside * roughness * between(rng, 0.005, 0.06)
+    lumps = plate.texture(between(rng, 0.5, 4), between(rng, 0.6, 2.5))
+    height += lumps * inside * roughness * between(rng, 0.008, 0.11)
     return height.astype(np.float32), (top, bottom)
 
 
@@ -81,13 +83,27 @@ def _ripples(plate: Plate, front: Floats, roughness: float) -> Floats:
     scales = phase % 1 - 0.5 if rng.random() < 0.6 else np.abs(np.sin(np.pi * phase)) - 0.64
     signal = scales * (1 + 0.5 * wave(rng, along, pitch)) * rng.uniform(0.3, 2) * min(1, pitch / 2)
     signal += wave(rng, along, pitch * rng.uniform(0.4, 1.2)) * rng.uniform(0.1, 0.6) * min(1, pitch / 2)
-    signal *= roughness**1.3 * between(rng, 0.04, 0.2)
+    signal *= roughness**1.3 * between(rng, 0.05, 0.28)
     for _ in range(plate.count(0.4 + 2 * roughness)):
         behind = (along - rng.uniform(0, plate.length)) * sign(rng)
         hump = (behind > 0) * np.exp(-np.abs(behind) / rng.uniform(2, 12))
         signal += hump * rng.normal(0.1, 0.2) * (0.2 + roughness)
     signal = blur(signal[None].astype(np.float32), min(4, between(rng, 0.06, 0.3) / step))[0]
     return signal[((front - along[0]) / step + 0.5).astype(np.int32).clip(0, len(along) - 1)]
+
+
+def _curls(plate: Plate, centre: Floats, width: float) -> None:
+    """Crescents of metal left by a short-circuiting arc. The gaps between them are dark, and sound."""
+    rng, relief = plate.rng, between(plate.rng, 0.05, 0.3) * BEAD_HEIGHT
+    for _ in range(plate.count(rng.uniform(40, 220)) if plate.mm_per_px < 0.2 else 0):
+        column, radius = int(rng.integers(plate.shape[1])), between(rng, 0.4, 1.8)
+        middle = plate.x[column], centre[column] + rng.normal(0, 0.14) * width
+        if patch := plate.patch(middle, (2 * radius, 2 * radius), rng.normal(0, 1)):
+            distance = np.hypot(patch.along * rng.uniform(1, 1.5), patch.across) / radius
+            ridge = np.exp(-np.minimum(((distance - 0.8) / rng.uniform(0.25, 0.6)) ** 2, 20))
+            plate.thickness[patch.where] += (
+                relief * rng.uniform(0.3, 1) * ridge * np.clip(patch.along / radius + 0.6, 0, 1)
+            )
 
 
 def _root(plate: Plate, centre: Floats, width: float, roughness: float) -> tuple[Floats, Floats]:

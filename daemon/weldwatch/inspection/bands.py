@@ -1,0 +1,70 @@
+"""The geometry of band-shaped masks: beads and films."""
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats, Mask, blur
+
+_SQUARE_ENOUGH = np.radians(1.5)
+
+
+def hull_points(mask: Mask) -> Floats:
+    return cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2)
+
+
+def hull(mask: Mask) -> Mask:
+    filled = np.zeros(mask.shape, np.uint8)
+    cv2.fillConvexPoly(filled, hull_points(mask), (1,))
+    return filled > 0
+
+
+def depth(mask: Mask) -> Floats:
+    """Each pixel's distance to the outside of the mask, or to the edge of the picture."""
+    return cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
+def band_width(band: Mask) -> float:
+    """A band's mean distance to its edge is a quarter of its width."""
+    return max(4 * float(depth(band).sum()) / max(np.count_nonzero(band), 1) - 2, 1)
+
+
+def direction(band: Floats) -> float:
+    """The way most of its edges run, in radians. That also holds for an ellipse or two parallel seams."""
+    dy, dx = np.gradient(blur(band, 2.0))
+    angle = 0.5 * float(np.arctan2(-2 * (dx * dy).sum(), (dy**2 - dx**2).sum()))
+    square = round(angle / (np.pi / 2)) * np.pi / 2
+    return square if abs(angle - square) < _SQUARE_ENOUGH else angle
+
+
+def long_pieces(chance: Floats, mask: Mask) -> Mask:
+    """A weld is long. A small or doubtful piece counts only if it lies in line with the main one."""
+    count, labels, stats, centres = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    if count == 1:
+        return mask
+    weight = np.bincount(labels.ravel(), chance.ravel() ** 4)
+    main = 1 + int(weight[1:].argmax())
+    _, top, width, height, _ = stats[main].tolist()
+    if np.hypot(width, height) < max(30, 1.5 * band_width(labels == main)):
+        return np.zeros_like(mask)
+    in_line = (centres[:, 1] >= top) & (centres[:, 1] <= top + height)
+    keep = (weight > 0.15 * weight[main]) | (in_line & (weight > 0.02 * weight[main]))
+    keep[0] = False
+    kept: Mask = keep[labels]
+    return kept
+
+
+def film_width(picture: Floats, film: Mask, in_frame: Mask) -> float | None:
+    """Between the steepest changes near the two long edges, to a fraction of a pixel."""
+    slope, widths = np.abs(np.gradient(picture, axis=0)), []
+    columns = np.flatnonzero(film.any(axis=0))[::4]
+    for column in columns:
+        rows = np.flatnonzero(film[:, column])
+        if rows[0] >= 4 and rows[-1] < len(film) - 4 and in_frame[[rows[0] - 4, rows[-1] + 4], column].all():
+            near = [np.arange(row - 4, row + 5) for row in (rows[0], rows[-1])]
+            top, bottom = (np.average(each, weights=slope[each, column] ** 3 + 1e-9) for each in near)
+            widths.append(bottom - top)
+    if len(widths) < len(columns) / 2:
+        return None
+    # Under perspective, or when the seam crosses the film at a slant, one width is no scale.
+    low, middle, high = np.percentile(widths, [25, 50, 75])
+    return float(middle) if high - low < 0.05 * middle else None
