@@ -15,8 +15,9 @@ from weldwatch.store.archive import Archive
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with Lab(tmp_path_factory.mktemp("arrivals"), damaged_wait_seconds=1.5, busy_wait_seconds=1.5) as lab:
+    with Lab(tmp_path_factory.mktemp("arrivals"), damaged_wait_seconds=1, busy_wait_seconds=0.7) as lab:
         lab.switch("no-events")
+        lab.switch("hurry")
         lab.put("first.jpg")
         lab.start()
         lab.film("first.jpg")
@@ -43,7 +44,10 @@ def test_a_film_first_seen_half_written_is_inspected_when_it_completes(lab):
     path = lab.put("half.jpg", content[: len(content) // 2])
     lab.until(lambda: lab.films("half.jpg") and lab.films("half.jpg")[0].reason)
     path.write_bytes(content)
-    assert lab.film("half.jpg").sha256 == sha256(content)
+    film = lab.film("half.jpg")
+    assert film.sha256 == sha256(content)
+    fragment = Archive(lab.settings.archive_folder).original(sha256(content[: len(content) // 2]))
+    assert fragment.exists() == (len(lab.results(film)) > 1), "a first part is kept only if a result names it"
 
 
 def test_a_film_that_stays_damaged_fails_and_is_reopened_if_it_ever_completes(lab):
@@ -93,6 +97,14 @@ def test_a_busy_file_is_retried_even_after_it_has_failed(lab):
         assert "busy" in lab.film("busy.jpg", "waiting").reason
         lab.film("busy.jpg", "failed")
     assert lab.film("busy.jpg").status == "clear"
+
+
+def test_an_unexpected_error_on_one_file_holds_up_no_other(lab):
+    with lab.fault("locked"):
+        lab.put("cursed.jpg")
+        lab.pass_a_film()
+        assert "ValueError" in lab.until(lambda: lab.films("cursed.jpg"))[0].reason
+    lab.film("cursed.jpg")
 
 
 def test_a_file_that_keeps_growing_is_listed_but_not_copied(lab):

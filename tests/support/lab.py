@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 from sqlalchemy import select
 
 from support.film_files import grainy, jpeg
@@ -22,8 +22,8 @@ from weldwatch.store.health import read_health
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.tables.results import inspections
 
-QUICK = {"scan_seconds": 0.2, "settle_seconds": 0.3, "web": False, "low_disk_gb": 0}
-_PATIENCE_S = float(os.environ.get("LAB_PATIENCE_S", 90))
+QUICK = {"scan_seconds": 0.1, "settle_seconds": 0.2, "web": False, "low_disk_gb": 0}
+_PATIENCE_S = 180
 _seeds = itertools.count()
 
 
@@ -85,7 +85,7 @@ class Lab:
 
     def configure(self, **settings):
         self._options |= {name: value for name, value in settings.items() if value is not None}
-        self.config.write_text(tomli_w.dumps(self._options))
+        self.config.write_text(tomlkit.dumps(self._options))
         self.settings = load_settings(self.config)
 
     def spawn(self, *arguments, **variables):

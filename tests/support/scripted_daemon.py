@@ -96,7 +96,9 @@ def inject_faults():
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
-    station.STALL_MARGIN_S, share.GROWING_AFTER_S = 0, 1
+    station.STALL_MARGIN_S = 0
+    if control("hurry").exists():
+        share.GROWING_AFTER_S, share.STEP_EVERY_S = 0.6, 0.05
     if control("two-starts").exists():
         film.MOST_STARTS = 2
     if control("no-events").exists():
@@ -115,6 +117,8 @@ def inject_faults():
     def busy_open(path, *args, **options):
         if path.name.startswith("busy") and control("locked").exists():
             raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+        if path.name.startswith("cursed") and control("locked").exists():
+            raise ValueError("a bug")
         return open_path(path, *args, **options)
 
     def stuck_save(self, pictures):

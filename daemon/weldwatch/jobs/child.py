@@ -42,7 +42,9 @@ class Fault(NamedTuple):
 def load_inspector(settings: InspectionSettings) -> Inspects:
     from weldwatch.inspection.inspector import Inspector
 
-    return Inspector(settings)
+    inspector = Inspector(settings)
+    inspector.warm_up()
+    return inspector
 
 
 def serve(pipe: "Connection[Any, Any]", factory: InspectorFactory, settings: InspectionSettings) -> None:

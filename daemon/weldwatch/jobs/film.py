@@ -143,8 +143,8 @@ class FilmJob:
             self._write(line.count_crash, film.ticket)
 
     def _fail(self, film: QueuedFilm, reason: str, model: ModelStamp) -> None:
-        self._write(outcomes.record_failure, film, reason, model)
-        log.warning("failed", extra={"film": film.id, "path": film.path, "reason": reason})
+        if self._write(outcomes.record_failure, film, reason, model):
+            log.warning("failed", extra={"film": film.id, "path": film.path, "reason": reason})
 
     def _write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         def transaction() -> T:

@@ -93,6 +93,11 @@ class Admission:
         if not _reason_to_ignore(path, look):
             self._hold(file, self._newest(file.path), GROWING, None)
 
+    def note_fault(self, path: str, look: Look, error: Exception) -> Next:
+        file = self.sighting(path, look)
+        self._hold(file, self._newest(file.path), f"it could not be taken in ({type(error).__name__})", self._busy_wait)
+        return Next.TRY_AGAIN
+
     def note_gone(self, path: str) -> None:
         entry = self._newest(path_as_text(path))
         if entry is None or entry.state != FileState.WAITING or entry.sha256:
@@ -139,6 +144,10 @@ class Admission:
                 ledger.confirm(connection, entry, file)
                 return Next.COMPARE_LATER if entry.is_unfinished and entry.reason else Next.NOTHING
             film_id = ledger.admit(connection, file, sha256, entry)
+            fragment = entry.sha256 if entry and entry.state == FileState.WAITING else None
+            unused = fragment if fragment and not ledger.names_copy(connection, fragment) else None
+        if unused:
+            self._archive.discard(unused)
         log.debug("copied", extra={"film": film_id, "path": file.path, "sha256": sha256})
         return Next.NOTHING
 

@@ -18,7 +18,7 @@ from weldwatch.service.reporting import write_batch_report
 from weldwatch.service.share import STEP_EVERY_S, ShareWatcher
 from weldwatch.service.station import Station
 from weldwatch.store.alarms import Alarms
-from weldwatch.store.database import open_database
+from weldwatch.store.database import opened
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import line_length
 from weldwatch.store.outcomes import states_changed_since
@@ -91,12 +91,9 @@ def run_once(
         if not share.path.is_dir():
             raise InputError(f"{share.path} is not a folder")
     batch = drain(settings, on_progress, stop=stop)
-    database = open_database(settings)
-    try:
+    with opened(settings) as database:
         report = write_batch_report(database, settings, batch.film_ids)
         Alerter(settings, database, Alarms(database)).send_due()
-    finally:
-        database.dispose()
     return batch, report
 
 

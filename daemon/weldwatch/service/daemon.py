@@ -21,7 +21,7 @@ from weldwatch.service.share import STEP_EVERY_S, ShareWatcher
 from weldwatch.service.station import Station
 from weldwatch.service.systemd import notify
 from weldwatch.store.archive import Archive
-from weldwatch.store.database import open_database
+from weldwatch.store.database import opened
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.ledger import newest_copy
 from weldwatch.store.welds import WeldKeeper
@@ -62,8 +62,7 @@ def run_daemon(settings: Settings, stop: threading.Event) -> None:
 
 def run_worker(settings: Settings, stop: threading.Event) -> None:
     with suppress(StoppingError), ExitStack() as running:
-        database = open_database(settings, create=False)
-        running.callback(database.dispose)
+        database = running.enter_context(opened(settings, create=False))
         with database.connect() as connection:
             _require_shared(Archive(settings.archive_folder), newest_copy(connection))
         name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"

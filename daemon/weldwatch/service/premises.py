@@ -11,7 +11,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
 from weldwatch.intake.names import path_as_text
 from weldwatch.service.station import Station
-from weldwatch.store.database import Connection, Database, open_database
+from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
 from weldwatch.store.lock import DataFolderBusyError, hold_data_folder
 from weldwatch.store.shares import save_shares
@@ -47,20 +47,16 @@ def check_shares(settings: Settings) -> None:
 @contextmanager
 def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker | None]]:
     """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
-    with hold_data_folder(settings):
-        database = open_database(settings)
-        try:
-            with database.begin() as connection:
-                earlier = {each.name: each for each in list_workers(connection) if each.name in (DAEMON, BATCH)}
-                for each in earlier.values():
-                    _require_gone(each, settings)
-                    retire_worker(connection, each.name)
-                if name == DAEMON and DAEMON in earlier:
-                    _note_downtime(connection, earlier[DAEMON])
-                save_shares(connection, settings)
-            yield database, earlier.get(name)
-        finally:
-            database.dispose()
+    with hold_data_folder(settings), opened(settings) as database:
+        with database.begin() as connection:
+            earlier = {each.name: each for each in list_workers(connection) if each.name in (DAEMON, BATCH)}
+            for each in earlier.values():
+                _require_gone(each, settings)
+                retire_worker(connection, each.name)
+            if name == DAEMON and DAEMON in earlier:
+                _note_downtime(connection, earlier[DAEMON])
+            save_shares(connection, settings)
+        yield database, earlier.get(name)
 
 
 def adopt_incidents(station: Station) -> None:

@@ -1,8 +1,11 @@
 """Watches one share, from a thread of its own."""
 
+import heapq
+import logging
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import chain
 
 from weldwatch.config.daemon import Share
@@ -12,16 +15,22 @@ from weldwatch.intake.files import FileChangedError, Look, look_at
 from weldwatch.intake.names import path_as_text, text_as_path
 from weldwatch.intake.settling import Candidate, Settling
 from weldwatch.intake.tree import ShareLostError, Tree
+from weldwatch.jobs.isolation import StoppingError
 from weldwatch.service.admission import Admission, Next
 from weldwatch.service.station import Station
 from weldwatch.store import ledger, shares
+from weldwatch.store.database import DATABASE_OUTAGES
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import first_tries_due
 
+log = logging.getLogger(__name__)
+
 STEP_EVERY_S = 0.25
+_NOT_THE_SHARES_FAULT = (*DATABASE_OUTAGES, OSError, StoppingError)
 _BACKLOG_AHEAD = 12
 """Old films copied ahead of the inspector. The rest stay on the share until their turn."""
 _LONGEST_COPY_SPELL_S = 1.0
+_MOST_IN_A_SPELL = 500
 _LONGEST_RETRY_S = 60
 _LAST_COMPARISON_S = 86400
 _BATCH_BUSY_WAIT_S = 1
@@ -69,6 +78,11 @@ class ShareWatcher:
             self._present = False
             self._events.stop()
             self._lose(str(error))
+        except _NOT_THE_SHARES_FAULT:
+            raise
+        except Exception as error:
+            self._lose(f"cannot be scanned ({type(error).__name__}). The log has the details")
+            raise
         finally:
             self._answered_at = None
 
@@ -173,9 +187,9 @@ class ShareWatcher:
 
     def _take_due(self) -> None:
         """For a short spell only, so that a flood of files does not hold up the next scan."""
+        rank = partial(_rank, fresh_since_ns=int((time.time() - ledger.FRESH.total_seconds()) * 1e9))
+        arrivals = heapq.nsmallest(_MOST_IN_A_SPELL, self._arrivals.due(time.monotonic()), key=rank)
         now = time.monotonic()
-        fresh_since = datetime.now(UTC) - ledger.FRESH
-        arrivals = sorted(self._arrivals.due(now), key=lambda each: _rank(each, fresh_since))
         for candidate in chain(arrivals, self._backlog_due()):
             if self._station.stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
                 break
@@ -215,6 +229,12 @@ class ShareWatcher:
         except OSError as error:
             station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, station.archive.describe(error))
             raise
+        except _NOT_THE_SHARES_FAULT:
+            raise
+        except Exception as error:
+            # Or this one file would hold up all those behind it.
+            log.exception("could not take a file", extra={"path": path_as_text(candidate.path)})
+            outcome = self._admission.note_fault(candidate.path, look, error)
         station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
         station.queue.wake.set()
         self._tree.signatures[candidate.path] = look.signature
@@ -230,7 +250,7 @@ class ShareWatcher:
         self._backlog.drop(path)
 
 
-def _rank(candidate: Candidate, fresh_since: datetime) -> tuple[bool, int]:
+def _rank(candidate: Candidate, fresh_since_ns: int) -> tuple[bool, int]:
     """New films before a folder of old ones that was just moved in, and an original before its copy."""
     look = candidate.look
-    return (look.modified_at < fresh_since, look.modified_ns) if look else (False, 0)
+    return (look.modified_ns < fresh_since_ns, look.modified_ns) if look else (False, 0)

@@ -77,6 +77,10 @@ def newest_copy(connection: Connection) -> str | None:
     return sha256
 
 
+def names_copy(connection: Connection, sha256: str) -> bool:
+    return connection.scalar(select(films.c.id).where(films.c.sha256 == sha256).limit(1)) is not None
+
+
 def lookalikes(connection: Connection, file: Sighting, sha256: str, since: datetime) -> list[Entry]:
     """Entries under other names that may be this same file before a rename, the newest first."""
     found = [

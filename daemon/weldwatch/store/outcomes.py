@@ -26,12 +26,15 @@ def record_result(connection: Connection, film: QueuedFilm, inspection: Inspecti
     return True
 
 
-def record_failure(connection: Connection, film: QueuedFilm, reason: str, model: ModelStamp) -> None:
+def record_failure(connection: Connection, film: QueuedFilm, reason: str, model: ModelStamp) -> bool:
+    """False if the ticket is void."""
     if film.state == FileState.INSPECTED:
         # The earlier result may hold a crack, which a failed second try must not hide.
-        spend(connection, film.ticket, {"due_at": None, "reason": f"not inspected again: {reason}"})
-    elif spend(connection, film.ticket, _leaving(FileState.FAILED, reason)):
-        record_inspection(connection, film.id, film.sha256, _unread(reason, model), None, datetime.now(UTC))
+        return spend(connection, film.ticket, {"due_at": None, "reason": f"not inspected again: {reason}"})
+    if not spend(connection, film.ticket, _leaving(FileState.FAILED, reason)):
+        return False
+    record_inspection(connection, film.id, film.sha256, _unread(reason, model), None, datetime.now(UTC))
+    return True
 
 
 def record_uncopied(connection: Connection, film_id: int, reason: str, model: ModelStamp) -> None:

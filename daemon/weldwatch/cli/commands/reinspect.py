@@ -32,7 +32,7 @@ def reinspect(
     from weldwatch.service.logs import configure_logs
     from weldwatch.service.reinspection import ask_for_reinspection
     from weldwatch.service.signals import stop_on_signals
-    from weldwatch.store.database import open_database
+    from weldwatch.store.database import opened
     from weldwatch.store.history import HistoryFilter, iter_films, parse_filter
 
     settings = load_settings(config, data=data)
@@ -43,9 +43,8 @@ def reinspect(
         raise InputError("say which films: --failed, a filter such as --since 7d, or --all")
     where = replace(where, states=(FileState.FAILED,) if failed else (FileState.INSPECTED, FileState.FAILED))
 
-    database = open_database(settings, create=False)
-    request = ask_for_reinspection(settings, database, iter_films(database, where, settings.calendar))
-    database.dispose()
+    with opened(settings, create=False) as database:
+        request = ask_for_reinspection(settings, database, iter_films(database, where, settings.calendar))
     if request.without_copy:
         print(f"Left out, since neither the archive nor the share has them: {request.without_copy}", file=sys.stderr)
     if not request.films:

@@ -19,18 +19,17 @@ app = typer.Typer()
 def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
     """Show health and backlog. Exits with 0 when well, 1 on a warning, 2 when films are not being inspected."""
     from weldwatch.config import load_settings
-    from weldwatch.store.database import open_database
+    from weldwatch.store.database import opened
     from weldwatch.store.health import Level, read_health
 
     settings = load_settings(config, data=data)
     try:
-        database = open_database(settings, create=False)
+        with opened(settings, create=False) as database:
+            health = read_health(database)
     except StoreError as error:
         if as_json:
             print(json.dumps({"level": Level.CRITICAL.label, "problems": [str(error)]}))
         raise
-    health = read_health(database)
-    database.dispose()
     if as_json:
         print(json.dumps(health.as_json()))
     else:
