@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -27,10 +27,10 @@ from weldwatch.store.tables.reports import reports
 from weldwatch.store.tables.results import inspections
 
 
-def feed(lab, written, stop, chance):
+def feed(lab, written, stop, chance, rate):
     """Some files come whole, some in two parts, some under a temporary name, and some twice."""
     content = new_film()
-    while not stop.wait(chance.expovariate(1.0)):
+    while not stop.wait(chance.expovariate(rate)):
         way = chance.choice(["whole", "whole", "slowly", "renamed", "copy"])
         content = content if way == "copy" else new_film()
         name = f"{len(written) // 50}/{len(written)}.jpg"
@@ -98,7 +98,7 @@ def soak(server, options):
         with lab.database.begin() as connection:
             # Enough owed reports that most kills find one being written.
             begin_schedule(connection, datetime.now(UTC) - timedelta(days=2 * options.kills))
-        feeder = threading.Thread(target=feed, args=(lab, written, stop, random.Random(options.seed + 1)))
+        feeder = threading.Thread(target=feed, args=(lab, written, stop, random.Random(options.seed + 1), options.rate))
         feeder.start()
         start_up = None
         try:
@@ -126,12 +126,13 @@ def main():
     parser.add_argument("--kills", type=int, default=200, help="for each database")
     parser.add_argument("--postgres", metavar="URL", help="a server to soak as well, at the same time")
     parser.add_argument("--life", type=float, default=1.5, help="the longest life once ready, in seconds")
+    parser.add_argument("--rate", type=float, default=1.0, help="files a second")
     parser.add_argument("--real-model", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     servers = [None, options.postgres] if options.postgres else [None]
-    with ThreadPoolExecutor() as pool:
-        sys.exit(not all(list(pool.map(lambda server: soak(server, options), servers))))
+    with ProcessPoolExecutor() as pool:
+        sys.exit(not all(list(pool.map(soak, servers, [options] * len(servers)))))
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("due_at IS NOT NULL"),
         postgresql_where=sa.text("due_at IS NOT NULL"),
     )
-    op.create_index(op.f("ix_films_path"), "films", ["path"], unique=False)
+    op.create_index("ix_films_path", "films", ["path"], unique=False, postgresql_using="hash")
     op.create_index("ix_films_search", "films", ["digitized_at", "id", "state", "backlog", "search_name"], unique=False)
     op.create_index(op.f("ix_films_sha256"), "films", ["sha256"], unique=False)
     op.create_index("ix_films_state", "films", ["state", "backlog", "changed_at"], unique=False)
@@ -62,7 +62,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_incidents_alerted_at"), "incidents", ["alerted_at"], unique=False)
     op.create_index(op.f("ix_incidents_ended_at"), "incidents", ["ended_at"], unique=False)
-    op.create_index("ix_incidents_subject", "incidents", ["kind", "subject"], unique=False)
+    op.create_index("ix_incidents_subject", "incidents", ["subject"], unique=False, postgresql_using="hash")
     op.create_table(
         "shares",
         sa.Column("source", sa.Text(), nullable=False),

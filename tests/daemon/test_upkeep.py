@@ -4,6 +4,7 @@ import email
 import email.policy
 import json
 import logging
+import random
 import socket
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -130,6 +131,13 @@ def test_a_failed_second_inspection_does_not_hide_a_crack(database, arrive):
         outcomes.record_failure(connection, line.queued_film(connection, ticket), "it crashed", STAMP)
         assert line.line_length(connection) == 0
     assert [(row.state, row.status) for row in iter_films(database, HistoryFilter())] == [("inspected", "suspect")]
+
+
+def test_a_very_long_path_is_recorded(database, arrive, tmp_path):
+    folder = tmp_path.joinpath(*(random.Random(seed).randbytes(110).hex() for seed in range(16)))
+    folder.mkdir(parents=True)
+    arrive(folder / "a.jpg", b"1", CRACKED)
+    assert [row.path for row in iter_films(database, HistoryFilter())] == [str(folder / "a.jpg")]
 
 
 def test_a_worker_that_cannot_see_the_daemons_archive_refuses_to_start(settings, arrive, tmp_path):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from weldwatch.cli.inspection_options import ScaleOption
 from weldwatch.cli.options import ConfigOption, DataOption
 
 app = typer.Typer()
@@ -18,7 +19,7 @@ def run(
     once: Annotated[
         bool, typer.Option("--once", help="Inspect what is there now, write one report on it, and exit.")
     ] = False,
-    mm_per_px: Annotated[float | None, typer.Option(metavar="X", help="Size of a pixel at the weld.")] = None,
+    mm_per_px: ScaleOption = None,
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.errors import StoreError
 
@@ -34,7 +35,7 @@ def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigO
         print(json.dumps(health.as_json()))
     else:
         for line in _lines(health, settings):
-            print("".join(each if each.isprintable() else " " for each in line))
+            print(printable(line))
     raise typer.Exit(health.level.value)
 
 

@@ -26,7 +26,7 @@ films = Table(
     Column("id", Id, primary_key=True),
     # The watched folder.
     Column("source", Text, nullable=False),
-    Column("path", Text, nullable=False, index=True),
+    Column("path", Text, nullable=False),
     Column("relative_path", Text, nullable=False),
     Column(
         "search_name",
@@ -58,6 +58,8 @@ films = Table(
     Column("turn", Integer, nullable=False, server_default="0"),
     Column("starts", Integer, nullable=False, server_default="0"),
     Column("crashes", Integer, nullable=False, server_default="0"),
+    # PostgreSQL's usual index refuses very long paths.
+    Index("ix_films_path", "path", postgresql_using="hash"),
     Index("ix_films_search", "digitized_at", "id", "state", "backlog", "search_name"),
     Index("ix_films_state", "state", "backlog", "changed_at"),
     Index("ix_films_line", "priority", "id", "due_at", sqlite_where=_QUEUED, postgresql_where=_QUEUED),
@@ -96,5 +98,5 @@ incidents = Table(
     Column("started_at", UtcTime, nullable=False),
     Column("ended_at", UtcTime, index=True),
     Column("alerted_at", UtcTime, index=True),
-    Index("ix_incidents_subject", "kind", "subject"),
+    Index("ix_incidents_subject", "subject", postgresql_using="hash"),
 )
