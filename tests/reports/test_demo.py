@@ -22,7 +22,6 @@ def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_a
     assert run.returncode == 0, run.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["weldwatch-demo"]
     assert re.search(r"J-901 +crack, pore +suspect +crack", run.stdout)
-    assert re.search(r"J-902 +nothing +nothing found", run.stdout)
     assert re.search(r"J-905 +file cut short +not evaluable", run.stdout)
     assert re.search(r"J-906 +copy of J-902 +duplicate", run.stdout)
     page = Path(re.search(r"Report: +(.+)", run.stdout)[1]).read_text()

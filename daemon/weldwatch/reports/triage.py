@@ -45,7 +45,7 @@ _WORDS = {
     Need.LOOK: ("film", "flagged, with no clear advice", "Have an inspector decide", "action"),
     Need.RESHOOT: ("film", "that could not be judged", "Reshoot", "reshoot"),
     Need.OUTAGE: ("outage", "still going on", "Films are not being inspected: call support", "outages"),
-    Need.DUPLICATE: ("file", "with another's picture", "Check that each weld has its own film", "files"),
+    Need.DUPLICATE: ("file", "with the same picture as another", "Check that each weld has its own film", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
     Need.WITHIN: ("flagged film", "within limits", "Routine review", "action"),
 }

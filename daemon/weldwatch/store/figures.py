@@ -102,7 +102,7 @@ def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[M
     query = (
         select(
             *inspections.c["model_name", "model_sha256"],
-            cast(inspections.c.thresholds, Text),
+            cast(inspections.c.thresholds, Text).label("thresholds"),
             inspections.c.program_version,
             *assessments.c["code", "code_version", "code_verified"],
         )
@@ -112,20 +112,26 @@ def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[M
     models, codes = set(), set()
     for ids in batches(film_ids):
         for row in connection.execute(query.where(assessments.c.film_id.in_(ids))):
-            name, sha256, thresholds, program, code, version, verified = row
-            models.add(ModelUse(name=name, sha256=sha256, thresholds=thresholds, program_version=program))
-            if code and version:
-                codes.add(CodeUse(code=code, version=version, verified=bool(verified)))
+            models.add(
+                ModelUse(
+                    name=row.model_name,
+                    sha256=row.model_sha256,
+                    thresholds=row.thresholds,
+                    program_version=row.program_version,
+                )
+            )
+            if row.code and row.code_version:
+                codes.add(CodeUse(code=row.code, version=row.code_version, verified=bool(row.code_verified)))
     return sorted(models), sorted(codes)
 
 
 def _count_kinds(connection: Connection, parts: Iterable[ColumnElement[bool]]) -> list[KindCount]:
     keys = findings.c["kind", "review", "drawn"]
-    query = select(*keys, func.count()).where(findings.c.relevant).group_by(*keys)
+    query = select(*keys, func.count().label("total")).where(findings.c.relevant).group_by(*keys)
     counts: Counter[tuple[str, str, bool]] = Counter()
     for part in parts:
-        for kind, review, drawn, count in connection.execute(query.where(part)):
-            counts[kind, review, drawn] += count
+        for row in connection.execute(query.where(part)):
+            counts[row.kind, row.review, row.drawn] += row.total
     kinds = (
         KindCount(
             kind=kind,

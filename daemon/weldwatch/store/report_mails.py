@@ -53,4 +53,6 @@ def drop_other_recipients(connection: Connection, recipients: Collection[str]) -
 
 def standing_error(connection: Connection) -> str | None:
     """Why a mail that is still being tried has not gone."""
-    return connection.scalar(select(_mails.error).where(_mails.due_at.is_not(None), _mails.error.is_not(None)))
+    failing = select(_mails.error).where(_mails.due_at.is_not(None), _mails.error.is_not(None))
+    error: str | None = connection.scalar(failing)
+    return error

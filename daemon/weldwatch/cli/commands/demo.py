@@ -74,14 +74,17 @@ def _print_outcomes(result: "Demo") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    table = Table("Joint", "Planted", "Result", "Found", title="Simulated films", box=box.SIMPLE_HEAD)
+    table = Table(
+        "Joint", "Planted", "Result", "Found there", "False calls", title="Simulated films", box=box.SIMPLE_HEAD
+    )
     for outcome in result.outcomes:
         planted, film = outcome.planted, outcome.film
         table.add_row(
             planted.joint,
             planted.fault or _tally(planted.kinds) or "nothing",
             film.status.label if film.status else film.state,
-            _tally(flaw.kind for flaw in outcome.found) or (film.reason or "").replace(f"{film.source}/", ""),
+            _tally(flag.kind for flag in outcome.hits) or ("missed" if planted.kinds else ""),
+            str(len(outcome.false_calls) or ""),
         )
     Console(markup=False).print(table)
 

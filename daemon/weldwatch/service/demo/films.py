@@ -16,6 +16,7 @@ from weldwatch.store.simulated import NAME_MARK
 from weldwatch.training.simulator import TrueFlaw, photograph, simulate_film
 
 LINE = "L-300"
+FAULTY_FILES = 2
 # One seed for every shot stands for a fixed camera, and so gives one scale.
 _CAMERA_SEED = 18
 _FLAWS: tuple[tuple[Kind, ...], ...] = (
@@ -43,11 +44,15 @@ class DemoFile:
 
     @property
     def joint(self) -> str:
-        return f"J-{900 + self.number}"
+        return joint_name(self.number)
 
     @property
     def name(self) -> str:
         return f"{LINE}/{self.joint}_{NAME_MARK}.jpg"
+
+
+def joint_name(number: int) -> str:
+    return f"J-{900 + number}"
 
 
 def plan_films(count: int, day: Period) -> list[DemoFile]:

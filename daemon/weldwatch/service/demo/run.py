@@ -12,7 +12,7 @@ from weldwatch.domain import Box, Disposition, Kind
 from weldwatch.reports.due import GRACE, write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.service.batch import drain
-from weldwatch.service.demo.films import LINE, DemoFile, add_faulty_files, plan_films, shoot
+from weldwatch.service.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files, joint_name, plan_films, shoot
 from weldwatch.service.demo.folder import prepare_folder, share_of
 from weldwatch.service.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.shifts import Period
@@ -36,6 +36,16 @@ class Outcome:
     planted: DemoFile
     film: FilmRow
     found: list[IndicationRow]
+
+    @property
+    def hits(self) -> list[IndicationRow]:
+        """The flags that lie on a planted flaw."""
+        return [flag for flag in self.found if any(_overlap(flag.box, flaw.box) for flaw in self.planted.flaws)]
+
+    @property
+    def false_calls(self) -> list[IndicationRow]:
+        hits = self.hits
+        return [flag for flag in self.found if flag not in hits]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +73,9 @@ def _run(database: Database, settings: Settings, film_count: int, on_progress: O
     publisher = Publisher(database, settings)
 
     planned = plan_films(film_count, day)
-    joints = [DemoFile(number=n, digitized_at=day.start).joint for n in range(1, film_count + 3)]
+    joints = [(LINE, joint_name(number)) for number in range(1, film_count + FAULTY_FILES + 1)]
     with ThreadPoolExecutor(1) as background:
-        past = background.submit(_make_past, publisher, day, [(LINE, joint) for joint in joints], started_at)
+        past = background.submit(_make_past, publisher, day, joints, started_at)
         films = []
         for done, film in enumerate(planned):
             on_progress("Simulating films of 9280 x 6944", done, film_count)
@@ -100,14 +110,14 @@ def _run(database: Database, settings: Settings, film_count: int, on_progress: O
 def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, str]], now: datetime) -> None:
     """The weld log, the history, and the reports that a daemon would have written before `day`."""
     database, settings = publisher.database, publisher.settings
-    past = plan_history(settings.calendar, settings.calendar.day_at(day.start), now)
+    calendar = settings.calendar
+    last_day = calendar.day_at(day.start)
+    past = plan_history(calendar, last_day, now)
     log = settings.data / f"weld-log-{NAME_MARK}.csv"
     write_weld_log(log, past, new_joints)
     import_log(database, log, settings)
     with database.begin() as connection:
-        begin_schedule(
-            connection, settings.calendar.working_days(settings.calendar.day_at(day.start) - timedelta(days=1)).start
-        )
+        begin_schedule(connection, calendar.working_days(last_day - timedelta(days=1)).start)
         record_history(connection, (film for film in past if film.digitized_at < day.start))
     list(write_due_reports(publisher, day.start + GRACE, day.start))
     lost_at = day.start + timedelta(hours=4, minutes=12)
@@ -129,15 +139,13 @@ def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Seque
 def _review_one(connection: Connection, outcomes: Sequence[Outcome]) -> None:
     """Plays an inspector on one film, by what was planted there. The others are left for the user."""
     outcome = next(each for each in outcomes if each.planted.kinds == (Kind.LACK_OF_PENETRATION,))
-    planted = outcome.planted.flaws[0]
-    if not any(_overlap(flaw.box, planted.box) for flaw in outcome.found):
+    if not outcome.hits:
         return
     review = Review(connection, outcome.film.id, by="inspector1")
-    for flaw in outcome.found:
-        if _overlap(flaw.box, planted.box):
-            review.confirm(flaw.number, planted.kind, "Simulated review")
-        else:
-            review.dismiss(flaw.number, "Simulated review")
+    for flag in outcome.hits:
+        review.confirm(flag.number, Kind.LACK_OF_PENETRATION, "Simulated review")
+    for flag in outcome.false_calls:
+        review.dismiss(flag.number, "Simulated review")
     review.dispose(Disposition.REPAIR, "Simulated review")
 
 
