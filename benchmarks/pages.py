@@ -60,11 +60,13 @@ LISTS = {
     "/joint?name=J-14&line=L-100": "J-14",
     "/welder?name=W-07": ">W-07</a>",
     "/welds": "All welders",
+    "/welds/without-film": "with no film",
+    "/agreement": "By class",
     "/decisions": "Confirmed",
     "/api/v1/indications?class=crack": '"crack"',
     "/api/v1/films": '"sha256"',
 }
-SUMMARIES = {"/agreement": "By class", "/search?show=welder&since=30d": "By welder"}
+SUMMARIES = {"/agreement?months=12": "By class", "/search?show=welder&since=30d": "By welder"}
 
 
 def main():

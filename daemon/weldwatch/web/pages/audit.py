@@ -26,14 +26,17 @@ def decisions(
 
 
 @router.get("/agreement")
-def agreement(request: Request, site: ThisSite, months: Annotated[int, Query(ge=1, le=120)] = 12) -> Response:
+def agreement(
+    request: Request, site: ThisSite, months: Annotated[int, Query(ge=1, le=120)] = 3, kind: Kind | None = None
+) -> Response:
     with site.database.snapshot() as connection:
         found = agreement_by_month(connection, site.calendar, datetime.now(UTC), months)
-    by_kind = {kind: sum((month.by_kind[kind] for month in found), Agreement()) for kind in Kind}
+    by_kind = {each: sum((month.by_kind[each] for month in found), Agreement()) for each in Kind}
     return render(
         request,
         "agreement.html",
         span=months,
+        chosen=kind,
         months=found,
         by_kind=by_kind,
         total=sum(by_kind.values(), Agreement()),

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from weldwatch.store.reviews.geometry import inspected_box
+from weldwatch.store.reviews.queue import queue_size
 from weldwatch.web.access import Anyone
 from weldwatch.web.films import FilmFile, read_film
 from weldwatch.web.rendering import render
@@ -21,7 +22,9 @@ def viewer(request: Request, site: ThisSite, user: Anyone, tasks: BackgroundTask
     if file.film.sha256 and len(file.pages) == 1:
         # Decoding runs while the browser is still loading its scripts.
         tasks.add_task(site.pyramids.warm, file.film.sha256, file.pages[0])
-    return _render(request, site, "viewer.html", file)
+    with site.database.connect() as connection:
+        waiting = queue_size(connection, site.settings.spot_check_share).total
+    return _render(request, site, "viewer.html", file, waiting=waiting)
 
 
 @router.get("/films/{film_id}/panel")
@@ -29,9 +32,11 @@ def panel(request: Request, site: ThisSite, film_id: RowId) -> Response:
     return _render(request, site, "viewer_panel.html", read_film(site, film_id))
 
 
-def _render(request: Request, site: Site, template: str, file: FilmFile) -> Response:
+def _render(request: Request, site: Site, template: str, file: FilmFile, **more: object) -> Response:
     open_with = site.desks.others(request.state.user.name).get(file.film.id)
-    return render(request, template, file=file, film=file.film, data=_script_data(site, file), open_with=open_with)
+    return render(
+        request, template, file=file, film=file.film, data=_script_data(site, file), open_with=open_with, **more
+    )
 
 
 def _script_data(site: Site, file: FilmFile) -> dict[str, Any]:

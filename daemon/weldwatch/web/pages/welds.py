@@ -16,7 +16,7 @@ from weldwatch.welds.names import name_key
 router = APIRouter()
 
 Days = Annotated[int, Query(ge=1, le=3660)]
-_LISTED = 20
+_LISTED = 500
 
 
 @router.get("/welds")
@@ -28,9 +28,14 @@ def welds(request: Request, site: ThisSite, days: Days = 30) -> Response:
             days=days,
             settings=site.settings,
             rates=repair_rates(connection, _last_days(site, days)),
-            unfilmed=welds_without_films(connection, limit=_LISTED + 1),
-            listed=_LISTED,
         )
+
+
+@router.get("/welds/without-film")
+def without_film(request: Request, site: ThisSite) -> Response:
+    with site.database.connect() as connection:
+        found = welds_without_films(connection, limit=_LISTED + 1)
+    return render(request, "welds_without_film.html", welds=found[:_LISTED], has_more=len(found) > _LISTED)
 
 
 @router.get("/joint")
@@ -43,7 +48,7 @@ def joint(request: Request, site: ThisSite, name: str, line: str | None = None, 
 @router.get("/welder")
 def welder(request: Request, site: ThisSite, name: str, days: Days = 30) -> Response:
     period = _last_days(site, days)
-    flaws = HistoryFilter(welders=(name,), since=period.start, relevant=True)
+    flaws = HistoryFilter(welders=(name,), since=period.start, until=period.end, relevant=True)
     with site.database.snapshot() as connection:
         rates = repair_rates(connection, period)
         return render(

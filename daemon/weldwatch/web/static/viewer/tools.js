@@ -26,7 +26,7 @@ export class Tools extends EventTarget {
     viewer.addHandler("canvas-release", (event) => this.#from && this.#finish(stage.pointAt(event.position)));
     viewer.element.addEventListener("contextmenu", (event) => event.preventDefault());
     viewer.addHandler("canvas-nonprimary-press", (event) => event.button === 2 && this.#dragWindow(event.originalEvent));
-    if (document.getElementById("level")) this.#linkSliders();
+    this.#linkSliders();
   }
 
   choose(tool) {
