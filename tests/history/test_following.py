@@ -122,7 +122,8 @@ def test_tags_stand_in_for_a_log(sqlite_records):
 
 
 def test_a_watched_log_is_read_again_once_it_holds_still(sqlite_records, tmp_path):
-    records, log = sqlite_records, tmp_path / "welds.csv"
+    records, log = sqlite_records, tmp_path / "share" / "welds.csv"
+    log.parent.mkdir()
     film, other = records.film("J-1.jpg"), records.film("J-2.jpg")
     watching = keeper(records, weld_logs=(log,))
     assert "cannot be read" in watching.poll(None)[str(log)]
@@ -133,6 +134,11 @@ def test_a_watched_log_is_read_again_once_it_holds_still(sqlite_records, tmp_pat
     watching.poll()
     assert records.row(film).welders == ()
     assert (watching.poll(), records.row(film).welders) == ({}, ("W-07",))
+
+    away = log.parent.rename(tmp_path / "unmounted")
+    assert "cannot be read" in watching.poll(None)[str(log)]
+    away.rename(log.parent)
+    assert watching.poll(None) == {}
 
     log.write_text(f"{HEAD}\nJ-1,W-08,ten,")
     assert "row 2" in watching.poll(None)[str(log)] == watching.poll()[str(log)]

@@ -78,7 +78,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         ] = None,
         limit: Annotated[
             int | None,
-            typer.Option(min=0, max=10**9, metavar="N", help=f"0 is all. Default: all, but {TABLE_ROWS} in a table."),
+            typer.Option(min=0, metavar="N", help=f"0 is all. Default: all, but {TABLE_ROWS} in a table."),
         ] = None,
         format_: FormatOption = None,
         output: OutputOption = None,

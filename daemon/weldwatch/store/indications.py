@@ -32,7 +32,7 @@ def read_indications(connection: Connection, inspection_id: int) -> dict[int, In
     query = select(indications).where(indications.c.inspection_id == inspection_id)
     found = {}
     for row in connection.execute(query.order_by(indications.c.number)).mappings():
-        values = {name: row[name] for name in _OWN_COLUMNS} | {
+        values: dict[str, Any] = {name: row[name] for name in _OWN_COLUMNS} | {
             "kind": Kind(row["kind"]),
             "box": Box(*(row[name] for name in Box._fields)),
             "outlines": tuple(tuple((x, y) for x, y in outline) for outline in row["outlines"]),

@@ -50,7 +50,7 @@ def read_welders(cell: str) -> list[str]:
     """ "W-07/W-12" is two welders, but "W/07" and "Surname, Name" are one each."""
     if isinstance(cell, DateCell):
         return [read_name(cell)]
-    names = []
+    names: list[str] = []
     for group in re.split(r"[;\n|&]| and | / |(?<=\w) ?\+", cell):
         parts = [part.strip() for part in re.split(r"[,/]", group) if part.strip()]
         are_numbered = all(re.search(r"\d", part) for part in parts)

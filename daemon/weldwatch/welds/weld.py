@@ -42,4 +42,4 @@ class Weld:
     def updated_by(self, later: "Weld") -> "Weld":
         """A later log may hold only a repair, or only some columns: what it leaves out still stands."""
         given = {each.name: value for each in fields(self) if (value := getattr(later, each.name))}
-        return replace(self, **given | {"repairs": self.repairs | later.repairs})
+        return replace(replace(self, **given), repairs=self.repairs | later.repairs)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weldwatch.cli import tables
-from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, printable, table_text
+from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, Record, printable, table_text
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.errors import InputError
 
@@ -121,7 +121,7 @@ def show(
     from weldwatch.store.history.records import film_record, weld_record
 
     with History.open(data=data, config=config) as history:
-        found = [
+        found: list[Record] = [
             {
                 "project": each.project,
                 "line": each.line,

@@ -22,7 +22,7 @@ Tests = list[ColumnElement[bool]]
 
 @dataclass(frozen=True, kw_only=True)
 class Walk:
-    """The columns that order the films, and what a film must pass but for its shift and its indications."""
+    """The columns that order the films, and the tests that they must pass, but for their shift."""
 
     film_id: Column[int]
     digitized_at: Column[datetime]
@@ -35,7 +35,7 @@ def walk_for(where: HistoryFilter, *, with_indications: bool) -> Walk:
     if with_indications:
         tests.append(assessments.c.max_confidence.is_not(None))
     table, film_id = (assessments, assessments.c.film_id) if tests else (films, films.c.id)
-    ledger = [films.c.state.in_(where.states)] if where.states else []
+    ledger: Tests = [films.c.state.in_(where.states)] if where.states else []
     if where.backlog is not None:
         ledger.append(films.c.backlog == where.backlog)
     if where.since:

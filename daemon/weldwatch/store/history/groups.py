@@ -29,7 +29,8 @@ def group_indications(
         for indications, films, confirmed, exceeding, *rest in connection.execute(query):
             key, names = tuple(rest[:key_count]), rest[key_count:] or rest
             if by in _PERIODS:
-                key = names = (date.fromordinal(key[0]).strftime(_PERIODS[by]),)
+                names = [date.fromordinal(key[0]).strftime(_PERIODS[by])]
+                key = tuple(names)
             name = " ".join(filter(None, names)) or None
             sums = groups.get(key) or GroupRow(group=name, indications=0, films=0, confirmed=0, exceeding=0)
             groups[key] = replace(

@@ -95,13 +95,15 @@ def iter_indications(
 def _film_batches(
     database: Engine, where: HistoryFilter, calendar: ShiftCalendar | None, *, with_indications: bool
 ) -> Iterator[list[FilmRow]]:
-    start = None
+    # The first batch is small, since most readers want only a screenful.
+    start, size = None, _FILMS_PER_BATCH // 8 + 1
     while True:
         with database.connect() as connection:
-            page = _film_page(connection, where, _FILMS_PER_BATCH, start, calendar, with_indications=with_indications)
+            page = _film_page(connection, where, size, start, calendar, with_indications=with_indications)
         yield page.rows
         if (start := _Place.read(page.next)) is None:
             return
+        size = _FILMS_PER_BATCH
 
 
 def _by_weight(film_rows: list[FilmRow], most: int) -> Iterator[list[FilmRow]]:
@@ -129,12 +131,15 @@ def _film_page(
         until = start.digitized_at + _TICK
         where = replace(where, until=min(until, where.until or until))
     walk = walk_for(where, with_indications=with_indications)
-    query = select(walk.digitized_at, walk.film_id).where(*walk.tests)
     if start:
-        query = query.where((walk.digitized_at < start.digitized_at) | (walk.film_id <= start.film_id))
+        walk.tests.append((walk.digitized_at < start.digitized_at) | (walk.film_id <= start.film_id))
     if tests := finding_tests(where):
-        query = query.where(has_finding(tests))
-    query = query.order_by(walk.digitized_at.desc(), walk.film_id.desc())
+        walk.tests.append(has_finding(tests))
+    query = (
+        select(walk.digitized_at, walk.film_id)
+        .where(*walk.tests)
+        .order_by(walk.digitized_at.desc(), walk.film_id.desc())
+    )
 
     scopes: Iterator[Tests] = iter([[]])
     if where.shifts:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Integer, column, select, values
 
 from weldwatch.errors import InputError
-from weldwatch.shifts import ShiftCalendar, dates
+from weldwatch.shifts import Period, ShiftCalendar, dates
 from weldwatch.store.history.conditions import Tests, Walk
 from weldwatch.store.history.filters import HistoryFilter
 from weldwatch.store.tables.base import UtcTime
@@ -31,15 +31,17 @@ def stretches(
         raise InputError("a query by shift or by day needs the shift calendar")
     names = {calendar.known_name(name) for name in where.shifts}
     at = walk.digitized_at
-    until, span = where.until, _FIRST_STRETCH
+    until: datetime | None = None
+    span = _FIRST_STRETCH
     while True:
-        # Starting at a film skips the empty decades before one whose camera had no clock.
-        bounds = [*([at < until] if until else []), *([at >= where.since] if where.since else [])]
+        # Starting at the next film that passes skips the years in which none does.
+        bounds = [*walk.tests, *([at < until] if until else [])]
         newest: datetime | None = connection.scalar(select(at).where(*bounds).order_by(at.desc()).limit(1))
         if newest is None:
             return
         end = newest + _TICK
         start = max(end - span, where.since) if where.since else end - span
+        windows: list[tuple[Period, date]]
         if names:
             windows = [(each, each.day) for each in calendar.between(start, end) if each.name in names]
         else:

@@ -174,7 +174,7 @@ def _summary(film: AnyRow, findings: list[Values]) -> Values:
     lengths = [each["length_mm"] for each in findings if each["length_mm"] is not None]
     advice = {each["advice"] for each in findings}
     return {
-        "status": Status.SUSPECT if standing and film.status == Status.CLEAR else film.status,
+        "status": Status.SUSPECT if standing else film.status,
         "advice": next((each for each in Advice if each in advice), None),
         "worst_kind": min((each["kind"] for each in standing), key=lambda kind: kind.rank, default=None),
         "urgency": min(map(_urgency, standing), default=None),

@@ -24,7 +24,7 @@ class WeldKeeper:
         self._settings = settings
         self._problems: dict[str, str] = {}
         self._seen: dict[Path, Signature] = {}
-        self._read: dict[Path, Signature] = {}
+        self._read: dict[Path, Signature | None] = {}
         self._tables = self._tables_signature()
         with database.begin() as connection:
             adopt_practice(connection, settings, given)
@@ -47,8 +47,8 @@ class WeldKeeper:
             file = read_log(path, self._settings)
         except InputError as error:
             self._problems[str(path)] = str(error)
-            if not isinstance(error.__cause__, OSError):
-                self._read[path] = signature
+            # A file that is locked or out of reach can come back unchanged, so it is tried again.
+            self._read[path] = None if isinstance(error.__cause__, OSError) else signature
             return
         if _signature(path) != signature:
             return
