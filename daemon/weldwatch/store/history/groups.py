@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, distinct, func, select
@@ -15,6 +15,7 @@ from weldwatch.store.history.rows import GroupRow, ReviewState
 from weldwatch.store.history.windows import stretches
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 
+_END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 _PERIODS = {GroupBy.DAY: "%Y-%m-%d", GroupBy.WEEK: "%G-W%V", GroupBy.MONTH: "%Y-%m"}
 _OF_FINDINGS = {GroupBy.CLASS: "kind", GroupBy.ADVICE: "advice", GroupBy.REVIEW: "review"}
 _OF_FILMS = {GroupBy.LINE: ("project", "line"), GroupBy.JOINT: ("project", "line", "joint")}
@@ -47,6 +48,9 @@ def _queries(
     connection: Connection, where: HistoryFilter, by: GroupBy, calendar: ShiftCalendar | None
 ) -> Iterator[tuple[Select[*tuple[Any, ...]], int]]:
     """Each gives the four counts, then so many keys, then the names that go with the keys."""
+    if where.since and not where.until:
+        # SQLite trusts a range of time to be narrow only if it has both ends.
+        where = replace(where, until=_END_OF_TIME)
     walk = walk_for(where, with_indications=True)
     query = _counts(where, by).where(*walk.tests)
     keys: list[ColumnElement[Any]] = []
