@@ -180,6 +180,14 @@ def test_only_reports_are_served_from_the_reports_folder(lab):
         assert client.get(f"/reports/{path}").status_code == 404
 
 
+def test_links_to_the_viewer_use_the_public_address():
+    assert load_settings().viewer_url(7) == "http://127.0.0.1:8750/films/7"
+    public = load_settings(web_url="https://weldwatch.example")
+    assert public.viewer_url(7, 2) == "https://weldwatch.example/films/7?indication=2"
+    with pytest.raises(SettingsError, match="sub-path"):
+        load_settings(web_url="https://plant.example/weldwatch")
+
+
 def test_a_taken_port_is_named(lab):
     port = httpx.URL(lab.url).port
     with pytest.raises(SettingsError, match=f"127.0.0.1 port {port}"):

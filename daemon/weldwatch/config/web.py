@@ -1,6 +1,6 @@
 """The review pages."""
 
-from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork
+from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork, field_validator
 
 
 class WebSettings(BaseModel):
@@ -24,6 +24,13 @@ class WebSettings(BaseModel):
     spot_check_share: float = Field(
         default=0.05, ge=0, le=1, description='Share of "nothing found" films that join the review queue.'
     )
+
+    @field_validator("web_url")
+    @classmethod
+    def _has_no_path(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.path != "/" or url.query or url.fragment):
+            raise ValueError("the pages do not run under a sub-path: give only the scheme, host and port")
+        return url
 
     @property
     def base_url(self) -> str:

@@ -42,13 +42,15 @@ export class Marks {
     const shown = indications.filter((each) => each.page === page.number);
     const classOf = (each) => `${each.review} ${each.number === active ? "active" : ""}`;
     const polygons = (outlines) => outlines.map((points) => shape("polygon", { points: points.flat().join(" ") }));
-    const margin = page.seam[3] / 40;
+    const margin = Math.min(page.seam[2], page.seam[3]) / 40;
     this.#over.querySelector(".region").replaceChildren(...polygons(page.inspected));
     this.#over.querySelector(".outlines").replaceChildren(
       ...shown.map((each) => {
-        const name = each.number === active ? ` ${each.label}` : "";
-        const tag = label(each.box, `${each.number}${name}${SIGNS[each.review]}`);
-        return shape("g", { class: classOf(each) }, ...polygons(each.outlines), tag);
+        const isActive = each.number === active;
+        const box = isActive ? grown(each.box, margin) : each.box;
+        const tag = label(box, `${each.number}${isActive ? ` ${each.label}` : ""}${SIGNS[each.review]}`);
+        const frame = isActive ? [rectangle(box, "")] : [];
+        return shape("g", { class: classOf(each) }, ...polygons(each.outlines), ...frame, tag);
       }),
     );
     this.#strip.setAttribute("viewBox", page.seam.join(" "));
