@@ -87,6 +87,7 @@ def _repeated(counts):
 
 
 def soak(server, options):
+    label = "PostgreSQL" if server else "SQLite"
     chance, written, stop = random.Random(options.seed), {}, threading.Event()
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -102,8 +103,10 @@ def soak(server, options):
         feeder.start()
         start_up = None
         try:
-            for _ in range(options.kills):
+            for count in range(1, options.kills + 1):
                 start_up = live_and_die(lab, chance, options.life, start_up)
+                if count % 5 == 0:
+                    print(f"{label}: {count} kills so far", file=sys.stderr)
         finally:
             stop.set()
             feeder.join()
@@ -112,7 +115,7 @@ def soak(server, options):
         report_count, faults = audit(lab, written)
     counts = ", ".join(f"{len(found)} {fault}" for fault, found in faults.items())
     print(
-        f"{'PostgreSQL' if server else 'SQLite'}: {options.kills} kills, {len(written)} files "
+        f"{label}: {options.kills} kills, {len(written)} files "
         f"({during} inspected between kills), {report_count} reports: {counts}"
     )
     for fault, found in faults.items():
