@@ -55,9 +55,9 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
     confirmed = section(page, "confirmed")
     assert "1 accepted, 1 to repair, 0 to reshoot" in confirmed
     assert "Crack 0 0 2 1 1 Lack of fusion 1 0 1 0 0 Pore 0 0 3 0 3" in confirmed
-    assert "ISO 5817 B, version 1: unverified" in section(page, "versions")
+    assert re.search(r"ISO 5817 B, version 1 \(\w+\): unverified", section(page, "versions"))
     assert "test-model, SHA-256 abababababab" in section(page, "versions")
-    assert f'href="http://127.0.0.1:8750/films/{rejected}#1"' in page
+    assert f'href="{lab.settings.viewer_url(rejected, 1)}"' in page
 
 
 def test_only_a_finished_and_quiet_shift_is_called_fine(lab):
