@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from weldwatch.config import load_settings
 from weldwatch.store.database import opened
 from weldwatch.store.reports import ReportKind, list_reports
+from weldwatch.store.reviews.queue import Lane, list_queue
 from weldwatch.store.simulated import is_simulated
 from weldwatch.web.app import create_app
 from weldwatch.web.links import one_time_link
@@ -33,11 +34,14 @@ def main():
     ):
         with database.connect() as connection:
             report = next(row for row in list_reports(connection, kind=ReportKind.NIGHTLY) if row.needs_action)
+            waiting = list_queue(connection, 0, limit=1, lane=Lane.SUSPECT)
+        if not (options.film or waiting):
+            sys.exit("no suspect film waits for review: name one with --film")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(base_url=server.url, viewport={"width": 1500, "height": 860})
         page.goto(one_time_link(database, settings, base_url=server.url))
 
-        page.goto(f"/films/{options.film}" if options.film else "/queue/next")
+        page.goto(f"/films/{options.film or waiting[0].film_id}")
         expect(page.locator("#frame.sharp")).to_be_visible(timeout=60_000)
         page.wait_for_load_state("networkidle")
         page.locator("#strip image").evaluate("image => image.decode()")
