@@ -67,7 +67,7 @@ def agreement_by_month(
 
 def _by_kind(connection: Connection, period: Period) -> dict[Kind, Agreement]:
     """A flag counts under the machine's kind, a miss under its own."""
-    groups = (indications.c.kind, *verdicts.c["kind", "verdict", "drawn"])
+    groups = (indications.c.kind, verdicts.c.kind, verdicts.c.verdict, verdicts.c.drawn)
     rows = connection.execute(
         select(*groups, func.count())
         .join_from(verdicts, indications)
