@@ -16,8 +16,8 @@ from weldwatch.models.runtime import Networks
 
 _FILM, _LIGHT, _DARK, _MARKER = (LOCATOR_MAPS.index(name) for name in ("film", "light_bead", "dark_bead", "marker"))
 _AS_NEGATIVE = [_FILM, _DARK, _LIGHT, _MARKER]
-# The frame's long side at the first look. The later ones are for a film that is small, or very near.
-_FIRST_LOOKS_PX = (384, 768, 192)
+# The frame's long side at the first look. The later ones are for a narrow bead, or a film that is small.
+_FIRST_LOOKS_PX = (256, 512, 1024)
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
@@ -113,8 +113,10 @@ def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:
 
 def _lean_to_light(picture: Floats, maps: Floats) -> float:
     """Above 0 when thick metal is light. The bead has its say, and so have lead markers, which are thick too."""
-    light, dark = (float((maps[..., bead] ** 2).sum()) + 20 for bead in (_LIGHT, _DARK))
+    # Not by area: the metal on both sides of a light bead can pass for two wide dark ones, but less surely.
+    surest = np.clip(blur(maps, 2.0).max(axis=0), 0.01, 0.999)
+    log_odds = np.log(surest / (1 - surest)).mean(axis=0)
     markers, around = maps[..., _MARKER] > 0.5, (maps[..., _MARKER] < 0.2).astype(np.float32)
     background = blur(picture * around, 8) / np.maximum(blur(around, 8), 1e-3)
     lighter = float(np.sign(picture - background)[markers].sum()) / (np.count_nonzero(markers) + 100)
-    return float(np.log(light / dark)) + lighter
+    return float(log_odds[_LIGHT] - log_odds[_DARK]) / 2 + lighter

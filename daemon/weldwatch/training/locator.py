@@ -13,7 +13,7 @@ from weldwatch.training.loop import Batch, fit
 from weldwatch.training.scenes import whole_frame
 from weldwatch.training.stages import Stage
 
-_SHAPE = (160, 256)
+_SHAPE = (192, 256)
 _BATCH_SIZE = 8
 # In the order of LOCATOR_MAPS. Missing part of a seam costs the most.
 _MISS_COSTS = np.array([1, 2, 2, 1.5], np.float32)

@@ -68,18 +68,18 @@ def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]
     """A small picture of up to two films, and its maps in the order of LOCATOR_MAPS."""
     if rng.random() < 0.06:
         return _not_a_film(rng, shape), np.zeros((*shape, 4), np.float32)
-    frame = np.full(shape, rng.choice([4, 250, 255, rng.uniform(0, 255)]), np.uint8)
+    frame = np.full(shape, rng.choice([4, 4, 250, 255, rng.uniform(0, 255)]), np.uint8)
     truth = np.zeros((*shape, 4), np.uint8)
-    fills_frame, inverted = rng.random() < 0.5, rng.random() < 0.15
+    fills_frame, inverted = rng.random() < 0.42, rng.random() < 0.25
     angle = rng.normal(0, 0.04) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
-    if not fills_frame and rng.random() < 0.3:
+    if not fills_frame and rng.random() < 0.2:
         # The light box itself, in a dark room.
         box = place(rng, shape, (shape[1] / 2, shape[0] / 2), rng.uniform(0.75, 1.1), rng.normal(0, 0.05), tilt=0.1)
         frame[:] = rng.uniform(0, 70)
         lay(frame, np.full(shape, rng.uniform(200, 255), np.uint8), box)
-    pixel = between(rng, 0.25, 0.9) if fills_frame else between(rng, 0.4, 1.8)
+    pixel = between(rng, 0.25, 0.9) if fills_frame else between(rng, 0.5, 1.9)
     length = shape[1] * pixel * (1.1 if fills_frame else rng.uniform(0.55, 1.1))
-    height = shape[0] * pixel * 1.15 if fills_frame and rng.random() < 0.5 else rng.uniform(45, 105)
+    height = shape[0] * pixel * 1.15 if fills_frame and rng.random() < 0.3 else between(rng, 40, 110)
     pair = not fills_frame and 2.2 * height < shape[0] * pixel and rng.random() < 0.35
     for side in (-1, 1) if pair else (rng.uniform(-0.25, 0.25) * (not fills_frame),):
         plate = _small_film(rng, (round(height / pixel), round(length / pixel)), pixel)
@@ -108,10 +108,21 @@ def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Pla
         seam = random_seam(plate, middle, rng.normal(0, 0.02), width, bend)
         for kind in rng.choice(list(Kind), rng.poisson(1.2)):
             add_flaw(Site(plate, seam, rng.uniform(0, plate.length), plate.length), Kind(kind))
+        if rng.random() < 0.1:
+            gape = (plate.y - seam.centre - rng.normal(0, 0.15) * width - 0.6 * wave(rng, plate.x, 8)) / rng.uniform(
+                0.3, 0.9
+            )
+            opening = np.clip(wave(rng, plate.x, 80) + 0.5, 0, 1.5)
+            plate.thickness -= BEAD_HEIGHT * opening * np.exp(-np.minimum(gape**2, 20))
     if rng.random() < 0.35:
         # A cap ground nearly flush.
         plate.thickness = blur(plate.thickness, rng.uniform(0.3, 2) / mm_per_px) * rng.uniform(0.3, 0.9)
     add_surface(plate)
+    if rng.random() < 0.3:
+        # The weld lies in a counterbore, or between parts that thicken away from it.
+        away = np.maximum(np.abs(plate.y - middle) - rng.uniform(0.4, 1) * width, 0) / rng.uniform(4, 20)
+        sides = np.where(plate.y > middle, *rng.uniform(-0.1, 1.3, 2))
+        plate.thickness += BEAD_HEIGHT * sides * np.tanh(away)
     if rng.random() < 0.35:
         curve_as_pipe(plate)
     if rng.random() < 0.15:

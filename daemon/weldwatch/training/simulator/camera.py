@@ -17,19 +17,30 @@ _NOISE_PATCH_PX = 509
 def photograph(
     film: SimulatedFilm, seed: int, size: tuple[int, int] = (9280, 6944), *, degrees: float | None = None
 ) -> SimulatedFilm:
-    """An RGB shot of `size` (width, height): turned, unevenly lit and tinted, with glare or black around it."""
+    """The film and its truth, as `shoot` takes them."""
+    pixels, placement, zoom = shoot(film.pixels, seed, size, degrees=degrees)
+    flaws = tuple(replace(flaw, box=move_box(flaw.box, placement)) for flaw in film.flaws)
+    return SimulatedFilm(pixels, film.mm_per_px / zoom, flaws)
+
+
+def shoot(
+    film: Pixels, seed: int, size: tuple[int, int] = (9280, 6944), *, degrees: float | None = None
+) -> tuple[Pixels, Floats, float]:
+    """An RGB shot of `size` (width, height), the film's placement in it, and its enlargement.
+
+    The film is turned, unevenly lit and tinted, with glare or black around it.
+    """
     rng = np.random.default_rng(seed)
-    height, width = film.pixels.shape
+    height, width = film.shape
     angle = np.radians(rng.uniform(-6, 6) if degrees is None else degrees)
     extent = np.abs([[np.cos(angle), np.sin(angle)], [np.sin(angle), np.cos(angle)]]) @ (width, height)
     zoom = float(np.min(np.array(size) / extent)) * rng.uniform(0.8, 0.94)
-    placement = place(rng, film.pixels.shape, (size[0] / 2, size[1] / 2), zoom, angle, tilt=0.01)
+    placement = place(rng, film.shape, (size[0] / 2, size[1] / 2), zoom, angle, tilt=0.01)
     frame = np.full(size[::-1], rng.choice([6, 248]), np.uint8)
-    lay(frame, film.pixels, placement)
+    lay(frame, film, placement)
     frame = light_unevenly(rng, frame)
     tints = (np.arange(256) * gain for gain in rng.uniform(0.82, 1.0, 3))
-    flaws = tuple(replace(flaw, box=move_box(flaw.box, placement)) for flaw in film.flaws)
-    return SimulatedFilm(cv2.merge([cv2.LUT(frame, to_bytes(tint)) for tint in tints]), film.mm_per_px / zoom, flaws)
+    return cv2.merge([cv2.LUT(frame, to_bytes(tint)) for tint in tints]), placement, zoom
 
 
 def place(

@@ -1,0 +1,85 @@
+"""From the outliner's maps to indications, on maps drawn for the purpose."""
+
+import cv2
+import numpy as np
+import pytest
+
+from weldwatch.domain import Kind
+from weldwatch.imaging.view import View
+from weldwatch.inspection.judging import Flaw
+from weldwatch.inspection.measuring import measure
+from weldwatch.inspection.outlining import FlawMaps
+from weldwatch.inspection.proposals import propose
+from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.strip import Strip
+from weldwatch.models.labels import OUTLINE_KINDS
+from weldwatch.models.manifest import Thresholds
+
+SHAPE = (300, 1500)
+PX = 1 / 0.08
+
+
+def indications(lines=(), pores=(), *, scale=0.04, relevant_mm=0.8, confidence=0.99):
+    """Lines are (kind, start, end) and pores (x, y, diameter), in mm. The bead runs from y = 6 to 18."""
+    chance, kinds = np.zeros(SHAPE, np.float32), np.zeros(SHAPE, np.uint8)
+    for kind, start, end in lines:
+        ends = [tuple(round(value * PX) for value in point) for point in (start, end)]
+        cv2.line(chance, *ends, 0.9, 2)
+        cv2.line(kinds, *ends, OUTLINE_KINDS.index(kind), 7)
+    for x, y, diameter in pores:
+        distance = np.hypot(*(np.mgrid[: SHAPE[0], : SHAPE[1]] / PX - np.reshape((y, x), (2, 1, 1))))
+        chance[distance < diameter / 2] = 0.9
+        kinds[distance < diameter / 2 + 0.2] = OUTLINE_KINDS.index(Kind.PORE)
+    proposals = propose(FlawMaps(chance, 9 * np.eye(len(OUTLINE_KINDS), dtype="f")[kinds[::2, ::2]]), Thresholds())
+    flaws = [Flaw(max(each.kinds, key=each.kinds.get), confidence, each) for each in proposals]
+    view, bead = View((0.5, 0.5), 2, 0, *SHAPE[::-1]), np.zeros(SHAPE, bool)
+    bead[75:225] = True
+    strip = Strip(
+        view=view, film=bead, bead=bead, markers=~bead, black=0, white=1, bead_width_px=300, film_width_px=None
+    )
+    seam = Seam(
+        strip=strip, original=np.zeros((600, 3000)), view=view, picture=chance, grain=chance, bead=bead, inspected=bead
+    )
+    return measure(seam, flaws, scale, relevant_mm)
+
+
+def test_a_broken_crack_is_one_indication_with_its_size_and_place():
+    (crack,) = indications([(Kind.CRACK, (x, 14), (x + 7, 14)) for x in (20, 30, 40, 50)])
+    assert (crack.kind, crack.iso_6520, len(crack.outlines)) == (Kind.CRACK, "100", 4)
+    assert crack.length_mm == pytest.approx(37, abs=0.4)
+    assert crack.width_mm < 0.35
+    assert (crack.in_mm(crack.along_px), crack.in_mm(crack.across_px)) == pytest.approx((20, 2), abs=0.2)
+    assert crack.box == pytest.approx((500, 348, 925, 6), abs=6)
+
+
+def test_transverse_cracks_side_by_side_are_counted_apart():
+    assert len(indications([(Kind.CRACK, (x, 8), (x, 16)) for x in (20, 24, 28)])) == 3
+
+
+def test_a_pore_on_a_line_leaves_the_line_whole():
+    found = indications([(Kind.LACK_OF_PENETRATION, (10, 12), (50, 12))], [(30, 12, 2)])
+    assert [(each.kind, round(each.length_mm)) for each in found] == [(Kind.LACK_OF_PENETRATION, 40), (Kind.PORE, 2)]
+
+
+@pytest.mark.parametrize(("diameter", "limit", "relevant"), [(0.6, 0.8, False), (1.0, 0.8, True), (0.6, 0.5, True)])
+def test_a_lone_pore_counts_from_the_relevant_size(diameter, limit, relevant):
+    (pore,) = indications(pores=[(30, 12, diameter)], relevant_mm=limit)
+    assert pore.length_mm == pytest.approx(diameter, abs=0.1)
+    assert (pore.iso_6520, pore.relevant) == ("2011", relevant)
+
+
+@pytest.mark.parametrize(("confidence", "relevant"), [(0.99, True), (0.6, False)])
+def test_a_pore_that_cannot_be_sized_counts_when_confident(confidence, relevant):
+    (pore,) = indications(pores=[(30, 12, 0.6)], scale=None, confidence=confidence)
+    assert (pore.length_mm, pore.relevant) == (None, relevant)
+
+
+def test_small_pores_count_as_a_cluster_or_a_line():
+    cluster = [(30, 10, 0.5), (31.5, 11, 0.5), (30, 12, 0.6), (29, 11, 0.5)]
+    line = [(60 + 1.5 * index, 12, 0.5) for index in range(6)]
+    found = indications(pores=cluster + line)
+    assert sorted((each.iso_6520, each.relevant, len(each.outlines)) for each in found) == [
+        ("2013", True, 4),
+        ("2014", True, 6),
+    ]
+    assert max(each.in_mm(each.largest_pore_px) for each in found) == pytest.approx(0.6, abs=0.1)

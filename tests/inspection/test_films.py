@@ -1,0 +1,188 @@
+"""The shipped model on whole simulated films."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+
+from weldwatch.domain import FilmHints, Kind, Polarity, ScaleSource, Status
+from weldwatch.inspection import inspector as inspector_module
+from weldwatch.training.simulator import photograph, simulate_film
+
+
+def at(inspection, box, slack=10):
+    return [
+        each
+        for each in inspection.indications
+        if -each.box.width - slack < each.box.x - box.x < box.width + slack
+        and -each.box.height - slack < each.box.y - box.y < box.height + slack
+    ]
+
+
+def assert_finds(inspection, film):
+    assert (inspection.status, inspection.reason) == (Status.SUSPECT, None)
+    for flaw in film.flaws:
+        assert flaw.kind in {each.kind for each in at(inspection, flaw.box)}
+    true = {each.number for flaw in film.flaws for each in at(inspection, flaw.box)}
+    assert [each for each in inspection.indications if each.relevant and each.number not in true] == []
+
+
+def resized(film, mm_per_px):
+    zoom = film.mm_per_px / mm_per_px
+    pixels = cv2.resize(
+        film.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
+    flaws = [replace(flaw, box=flaw.box._make(round(value * zoom) for value in flaw.box)) for flaw in film.flaws]
+    return replace(film, pixels=pixels, mm_per_px=mm_per_px, flaws=flaws)
+
+
+def test_each_flaw_is_found_once_named_and_sized(inspect, flawed):
+    inspection = inspect(flawed.pixels, flawed.mm_per_px)
+    assert_finds(inspection, flawed)
+    assert inspection.indications[0].kind is Kind.CRACK
+    assert [each.number for each in inspection.indications] == list(range(1, len(inspection.indications) + 1))
+    for flaw in flawed.flaws:
+        if flaw.kind.is_planar:
+            (found,) = (each for each in at(inspection, flaw.box) if each.kind is flaw.kind)
+            assert found.length_mm == pytest.approx(max(flaw.box[2:]) * flawed.mm_per_px, rel=0.12)
+
+
+def test_a_sound_film_is_clear_and_says_what_was_inspected(inspect, sound):
+    inspection = inspect(sound.pixels, sound.mm_per_px)
+    assert (inspection.status, inspection.reason) == (Status.CLEAR, None)
+    (page,) = inspection.pages
+    region = np.zeros(sound.pixels.shape, np.uint8)
+    cv2.fillPoly(region, [np.array(outline) for outline in page.inspected], 1)
+    assert region[round(0.6 * page.height), 60:-60].all()
+    # The lead letters are along the top.
+    assert not region[:280].any()
+    assert page.seam_length_px == pytest.approx(page.width, rel=0.03)
+
+
+@pytest.mark.parametrize(("degrees", "seed"), [(2, 1), (35, 2), (90, 3), (-160, 4)])
+def test_a_camera_shot_at_any_angle(inspect, flawed, degrees, seed):
+    shot = photograph(flawed, seed, (3600, 3000), degrees=degrees)
+    assert_finds(inspect(shot.pixels, shot.mm_per_px, ".jpg"), shot)
+
+
+@pytest.mark.parametrize("mm_per_px", [0.015, 0.04, 0.2])
+def test_without_a_scale_flaws_are_found_and_have_no_millimetres(inspect, flawed, mm_per_px):
+    film = resized(flawed, mm_per_px)
+    inspection = inspect(film.pixels)
+    assert_finds(inspection, film)
+    assert inspection.scale is None
+    assert {each.length_mm for each in inspection.indications} == {None}
+
+
+def test_a_dark_weld_is_told_from_the_picture(inspect, flawed):
+    assert_finds(inspect(255 - flawed.pixels, flawed.mm_per_px), flawed)
+    assert_finds(inspect(255 - flawed.pixels, flawed.mm_per_px, polarity=Polarity.WELD_DARK), flawed)
+
+
+def test_the_wrong_polarity_is_never_clear(inspect, flawed):
+    assert inspect(flawed.pixels, flawed.mm_per_px, polarity=Polarity.WELD_DARK).status is not Status.CLEAR
+
+
+def test_both_strips_in_a_frame_are_inspected(inspect, sound, flawed):
+    frame = np.vstack([np.pad(film.pixels, 150, constant_values=250) for film in (sound, flawed)])
+    top = len(sound.pixels) + 450
+    flaws = [replace(flaw, box=flaw.box._replace(x=flaw.box.x + 150, y=flaw.box.y + top)) for flaw in flawed.flaws]
+    inspection = inspect(frame, flawed.mm_per_px)
+    assert_finds(inspection, replace(flawed, flaws=flaws))
+    assert len(inspection.pages[0].inspected) >= 2
+
+
+def test_the_film_width_gives_the_scale_only_when_its_edges_show(inspect, flawed):
+    width_mm = len(flawed.pixels) * flawed.mm_per_px
+    shot = photograph(flawed, 1, (3600, 3000))
+    scale = inspect(shot.pixels, film_width_mm=width_mm).scale
+    assert (scale.source, scale.mm_per_px) == (ScaleSource.FILM_WIDTH, pytest.approx(shot.mm_per_px, rel=0.02))
+    assert inspect(flawed.pixels, film_width_mm=width_mm).scale is None
+
+
+def test_every_depth_gives_the_same_findings(inspect, flawed):
+    deep = flawed.pixels.astype(np.uint16)
+    forms = flawed.pixels, deep * 257, deep * 16, np.dstack([flawed.pixels] * 3)
+    found = [[(each.kind, each.box) for each in inspect(form, 0.04, ".png").indications] for form in forms]
+    assert found[0]
+    assert found == [found[0]] * 4
+
+
+def test_burnt_in_text_far_above_the_picture_hides_nothing(inspect, flawed):
+    pixels = flawed.pixels.astype(np.uint16) * 8
+    text = cv2.putText(np.zeros(pixels.shape, np.uint8), "SIMULATED 160 kV", (1500, 120), 0, 3, 255, 8)
+    pixels[text > 127] = 65535
+    assert_finds(inspect(pixels, flawed.mm_per_px, ".png"), flawed)
+
+
+def test_every_page_counts(inspector, flawed, sound, tmp_path):
+    for name, pages in {"flawed": (sound.pixels, flawed.pixels), "blank": (sound.pixels, sound.pixels * 0 + 9)}.items():
+        with tifffile.TiffWriter(tmp_path / f"{name}.tif") as tiff:
+            for page in pages:
+                tiff.write(page)
+    inspection, pictures = inspector.inspect(tmp_path / "flawed.tif", FilmHints())
+    assert {each.page for each in inspection.indications if each.relevant} == {2}
+    assert (set(pictures.overlays), set(pictures.crops)) == ({1, 2}, {each.number for each in inspection.indications})
+    inspection, _ = inspector.inspect(tmp_path / "blank.tif", FilmHints())
+    assert (inspection.status, inspection.reason[:13]) == (Status.NOT_EVALUABLE, "page 2: blank")
+
+
+def test_a_failure_on_one_film_does_not_stop_the_next(inspector, sound, tmp_path, monkeypatch):
+    def locate_all_but_small(pixels, *others):
+        if pixels.shape == (100, 100):
+            raise MemoryError
+        return locate(pixels, *others)
+
+    locate = inspector_module.locate
+    monkeypatch.setattr(inspector_module, "locate", locate_all_but_small)
+    cv2.imwrite(str(tmp_path / "a.png"), sound.pixels[:100, :100])
+    cv2.imwrite(str(tmp_path / "b.bmp"), sound.pixels)
+    results = inspector.inspect_each([tmp_path / "a.png", tmp_path / "gone.png", tmp_path / "b.bmp"], FilmHints())
+    assert [inspection.status for _, inspection, _ in results] == [Status.NOT_EVALUABLE] * 2 + [Status.CLEAR]
+
+
+def noisy(pixels):
+    return np.clip(pixels + np.random.default_rng(0).normal(0, 2, pixels.shape), 1, 255).astype(np.uint8)
+
+
+def with_white_stretch(pixels):
+    burnt = pixels.copy()
+    burnt[:, 1200:1700] = np.minimum(pixels[:, 1200:1700] * (255 / np.percentile(pixels[:, 1200:1700], 60)), 255)
+    return burnt
+
+
+SPOILT = {
+    "grey": (lambda film: noisy(film * 0 + 128), "blank"),
+    "white": (lambda film: film * 0 + 255, "blank"),
+    "overexposed": (lambda film: np.minimum(film * (255 / np.percentile(film, 70)), 255).astype("u1"), "exposed"),
+    "partly overexposed": (with_white_stretch, "exposed"),
+    "blurred": (lambda film: cv2.GaussianBlur(film, (0, 0), 12), "blurred"),
+    "blurred in a noisy camera": (lambda film: noisy(cv2.GaussianBlur(film, (0, 0), 14)), "blurred"),
+    "coarse": (lambda film: cv2.resize(film, None, fx=0.08, fy=0.08, interpolation=cv2.INTER_AREA), "coarse"),
+    "tiny": (lambda film: film[:20, :20], "too small"),
+    "letters but no weld": (lambda film: film[:480], "no weld"),
+    "noise": (lambda film: np.random.default_rng(1).integers(1, 255, film.shape, np.uint8), "no weld"),
+    "gradient": (lambda film: noisy(film * 0 + np.linspace(30, 220, film.shape[1])), "no weld"),
+}
+
+
+@pytest.mark.parametrize("name", SPOILT)
+def test_a_picture_that_cannot_show_a_flaw_is_not_evaluable(inspect, sound, name):
+    spoil, reason = SPOILT[name]
+    inspection = inspect(spoil(sound.pixels), suffix=".png")
+    assert inspection.status is Status.NOT_EVALUABLE
+    assert reason in inspection.reason
+
+
+@pytest.mark.parametrize(("mm_per_px", "reason"), [(0.4, "too coarse"), (0.004, "scale looks wrong")])
+def test_an_unusable_scale_is_named(inspect, sound, mm_per_px, reason):
+    inspection = inspect(sound.pixels, mm_per_px)
+    assert inspection.status is Status.NOT_EVALUABLE
+    assert reason in inspection.reason
+
+
+def test_no_cracked_film_is_clear(inspect):
+    films = (simulate_film(seed, [Kind.CRACK], 50) for seed in range(10))
+    assert [inspect(film.pixels, film.mm_per_px).status for film in films] == [Status.SUSPECT] * 10

@@ -1,0 +1,92 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from weldwatch.errors import ModelError
+from weldwatch.models.backend import keras, tf
+from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, read_model, weights_file
+from weldwatch.models.resnet import build_classifier
+from weldwatch.models.runtime import Batcher, Networks, choose_device
+from weldwatch.models.unet import build_outliner
+from weldwatch.models.weights import assign
+
+RELIEF = np.random.default_rng(0).standard_normal((64, 96, 4), np.float32)
+
+
+def test_the_shipped_weights_are_a_whole_resnet50_within_the_size_limits():
+    sizes = [weights_file(SHIPPED_MODEL, name).stat().st_size for name in NETWORKS]
+    assert max(sizes) < 50e6
+    assert sum(sizes) < 80e6
+    weights = load_file(weights_file(SHIPPED_MODEL, "classifier"))
+    assert sum(array.size for name, array in weights.items() if name.startswith(("hidden/", "labels/"))) == 1_051_140
+    assert sum(array.ndim == 4 for array in weights.values()) == 53
+
+
+def test_the_shipped_model_never_saw_the_test_films():
+    training = read_model(None).manifest.training
+    assert len(training.films) == 21
+    assert not {f"RRT-{film}R" for film in (22, 23, 27, 29, 30, 90, 94)} & {*training.films, *training.validation_films}
+
+
+def test_folding_the_normalisation_changes_no_answer():
+    trained = build_outliner()
+    assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
+    assert np.abs(Networks(SHIPPED_MODEL).outline(RELIEF) - trained(RELIEF[None])[0]).max() < 1e-3
+
+
+def test_mixed_precision_agrees_with_full():
+    full = Networks(SHIPPED_MODEL).outline(RELIEF)
+    keras.config.set_dtype_policy("mixed_float16")
+    try:
+        mixed = Networks(SHIPPED_MODEL).outline(RELIEF)
+    finally:
+        keras.config.set_dtype_policy("float32")
+    assert 0 < np.abs(mixed - full).max() < 0.25
+
+
+def test_weights_of_another_network_are_refused():
+    with pytest.raises(ModelError, match="do not fit"):
+        assign(build_classifier(folded=True), load_file(weights_file(SHIPPED_MODEL, "locator")))
+
+
+def test_weights_that_give_nan_are_an_error_and_not_a_sound_weld(tmp_path):
+    weights = load_file(weights_file(SHIPPED_MODEL, "outliner"))
+    weights["maps/bias"][0] = np.nan
+    save_file(weights, weights_file(tmp_path, "outliner"))
+    with pytest.raises(ModelError, match="not numbers"):
+        Networks(tmp_path).outline(RELIEF)
+
+
+def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_stamp(tmp_path):
+    folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+    assert read_model(folder).stamp == read_model(None).stamp
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["thresholds"]["crack"] = 0.99
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert read_model(folder).stamp.sha256 != read_model(None).stamp.sha256
+    with weights_file(folder, "outliner").open("ab") as file:
+        file.write(b"\0")
+    with pytest.raises(ModelError, match=r"outliner.* wrong checksum"):
+        read_model(folder)
+
+
+@pytest.mark.parametrize("fits", [256, 20, 3])
+def test_batches_shrink_until_they_fit_and_keep_their_order(fits):
+    def run(batch):
+        if len(batch) > fits:
+            raise tf.errors.ResourceExhaustedError(None, None, "out of memory")
+        return batch * 2
+
+    batcher = Batcher(run, 256)
+    assert batcher(list(np.arange(301.0))).tolist() == (np.arange(301) * 2).tolist()
+    assert fits // 2 < batcher.size <= fits
+
+
+@pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="needs a machine with no GPU")
+def test_require_gpu_refuses_the_cpu():
+    assert choose_device(require_gpu=False) == "CPU"
+    with pytest.raises(ModelError, match="finds no GPU"):
+        choose_device(require_gpu=True)

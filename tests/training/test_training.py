@@ -1,0 +1,99 @@
+import json
+import zipfile
+
+import cv2
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+from typer.testing import CliRunner
+
+from weldwatch.cli import build_app
+from weldwatch.errors import InputError
+from weldwatch.models.backend import keras
+from weldwatch.models.labels import TILE_LABELS
+from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
+from weldwatch.training import loop
+from weldwatch.training.calibration import fit_logistic
+from weldwatch.training.imagenet import read_imagenet
+from weldwatch.training.stages import Stage
+from weldwatch.training.tile_set import read_tiles
+
+
+def tile(seed, size=80):
+    return cv2.imencode(".png", np.random.default_rng(seed).normal(128, 4, (size, size)).astype(np.uint8))[1].tobytes()
+
+
+def run(*arguments):
+    return CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_both_layouts_of_riawelc_are_read_and_copies_count_once(tmp_path):
+    for split in ("training", "testing"):
+        (tmp_path / split / "Difetto4").mkdir(parents=True)
+        (tmp_path / split / "Difetto4" / "RRT-1R_Img1_A80_S1_[1][1].png").write_bytes(tile(1, 227))
+    with zipfile.ZipFile(tmp_path / "Difetto1.zip", "w") as bundle:
+        bundle.writestr("Difetto1/RRT-2R_Img3_A80_S1_[1][1].png", tile(2))
+        bundle.writestr("Difetto1/._RRT-2R_Img3_A80_S1_[1][1].png", b"a Mac's note")
+    tiles = read_tiles(tmp_path)
+    assert tiles.tiles.shape == (2, 80, 80)
+    assert [(film, TILE_LABELS[label]) for film, label in zip(tiles.films, tiles.labels, strict=True)] == [
+        ("RRT-2R", "crack"),
+        ("RRT-1R", "lack_of_penetration"),
+    ]
+
+
+def test_torchvision_names_and_axes_become_ours(tmp_path):
+    kernel = np.arange(24, dtype=np.float32).reshape(4, 3, 1, 2)
+    names = "layer1.0.downsample.1.running_var", "layer2.3.bn2.weight", "fc.bias"
+    save_file({"layer1.0.downsample.0.weight": kernel} | dict.fromkeys(names, np.ones(4)), tmp_path / "w")
+    weights = read_imagenet(tmp_path / "w")
+    assert weights.pop("layer1_0_downsample/kernel")[0, 1, 2, 3] == kernel[3, 2, 0, 1]
+    assert set(weights) == {"layer1_0_downsample_norm/moving_variance", "layer2_3_conv2_norm/gamma"}
+
+
+def test_an_interrupted_stage_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
+
+    def train(folder, stop_at=None):
+        def report(_, step, *__):
+            steps.append(step)
+            if step == stop_at:
+                raise KeyboardInterrupt
+
+        steps, network = [], keras.Sequential([keras.Input((3,)), keras.layers.Dense(1, kernel_initializer="ones")])
+        stage = Stage(name="line", steps=8, learning_rate=0.1, seed=1, folder=folder, report=report)
+        loop.fit(network, keras.losses.mean_squared_error, lambda rng: (rng.random((4, 3)), rng.random((4, 1))), stage)
+        return steps, network.get_weights()[0].tolist()
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", stop_at=6)
+    assert train(tmp_path / "broken") == ([6, 7, 8], train(tmp_path / "whole")[1])
+
+
+def test_a_logistic_fit_recovers_its_weights():
+    rng = np.random.default_rng(0)
+    examples = [({"constant": 1, "x": x}, rng.random() < 1 / (1 + np.exp(1 - 2 * x))) for x in rng.normal(size=4000)]
+    assert fit_logistic(examples, ["constant", "x"]) == pytest.approx({"constant": -1, "x": 2}, abs=0.15)
+
+
+def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path):
+    tiles, out = tmp_path / "tiles", tmp_path / "plant-1"
+    for index, label in enumerate(TILE_LABELS):
+        (tiles / label).mkdir(parents=True)
+        for number, film in enumerate(("A", "held", "kept")):
+            (tiles / label / f"{film}_Img1.png").write_bytes(tile(10 * index + number))
+    (tiles / "films.csv").write_text("film,fold,kept_out_of_shipped_model\nA,0,no\nkept,1,yes\n")
+    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2"
+    command = "train", tiles, "--out", out, "--start-from", SHIPPED_MODEL, "--validate", "held"
+    run(*command, *(f"--steps={each}" for each in steps))
+
+    training = read_model(out).manifest.training
+    assert set(training.films) - set(read_model(None).manifest.training.films) == {"A"}
+    assert training.validation_accuracy == 0.25
+    for network, changed in {"locator": False, "outliner": True, "classifier": True}.items():
+        before, after = (load_file(weights_file(folder, network)) for folder in (SHIPPED_MODEL, out))
+        assert any((before[name] != after[name]).any() for name in before) is changed
+    result = json.loads(run("evaluate", tiles, "--model", out, "--json"))
+    assert (result["films"], result["tiles_of_training_films_left_out"], result["accuracy"]) == (["kept"], 8, 0.25)
+    with pytest.raises(InputError, match="already holds a model"):
+        run(*command)
