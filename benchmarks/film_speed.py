@@ -38,7 +38,9 @@ def simulated(folder):
 
 def main(films, reference, repeats):
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "weldwatch", "inspect", films[1 % len(films)]], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "weldwatch", "inspect", films[1 % len(films)]], check=True, capture_output=True
+    )
     cold, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     print(f"`weldwatch inspect` from a cold start: {cold:.1f} s, peak {peak / 1e6:.2f} GB")
     baseline = reference and float(
@@ -56,7 +58,9 @@ def main(films, reference, repeats):
         seconds = statistics.median(result.seconds for result in results)
         outlines = sum(len(each.outlines) for each in results[0].indications)
         faster = f", {baseline / seconds:.0f} times the baseline" if baseline else ""
-        print(f"{film.name}: {seconds:.2f} s (first {results[0].seconds:.2f}){faster}; {results[0].status}, {outlines} outlines")
+        print(
+            f"{film.name}: {seconds:.2f} s (first {results[0].seconds:.2f}){faster}; {results[0].status}, {outlines} outlines"
+        )
     print(f"peak of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 

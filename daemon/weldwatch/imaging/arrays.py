@@ -63,9 +63,14 @@ def disc(radius: float) -> Mask:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
 
 
+def components(mask: Mask) -> tuple[int, Pixels]:
+    """The number of labels, and each pixel's. Label 0 is the outside."""
+    return cv2.connectedComponents(mask.astype(np.uint8))
+
+
 def hysteresis(values: Floats, low: float, high: float) -> Mask:
     """The connected areas above `low` that reach `high` somewhere."""
-    count, labels = cv2.connectedComponents((values > low).astype(np.uint8))
+    count, labels = components(values > low)
     reached = np.zeros(count, bool)
     reached[labels[values > high]] = True
     reached[0] = False

@@ -21,7 +21,8 @@ def local_grain(image: Floats) -> Floats:
     detail = np.abs(fine - blur(fine, 1.1))
     blocks = (max(1, width // _GRAIN_BLOCK_PX), max(1, height // _GRAIN_BLOCK_PX))
     coarse = blur(cv2.medianBlur(cv2.resize(detail, blocks, interpolation=cv2.INTER_AREA), 5), 1.0)
-    return cv2.resize(np.maximum(coarse * 4, _LEAST_GRAIN), (width, height), interpolation=cv2.INTER_LINEAR)
+    grain: Floats = cv2.resize(np.maximum(coarse * 4, _LEAST_GRAIN), (width, height), interpolation=cv2.INTER_LINEAR)
+    return grain
 
 
 def valleys(smooth: Floats, width_px: int) -> Floats:
@@ -50,4 +51,5 @@ def overview(image: Floats, within: Mask | None = None) -> Floats:
         (level - blur(level, 2)) * 40,
         (level - blur(level, 12)) * 15,
     )
-    return np.arcsinh(cv2.merge(channels))
+    squashed: Floats = np.arcsinh(cv2.merge(channels))
+    return squashed

@@ -62,13 +62,14 @@ class View:
         left, top = self.to_source((x, y)).tolist()
         return replace(self, origin=(left, top), width=width, height=height)
 
-    def sample(self, source: Pixels) -> Floats:
-        """The source's values. Past its edges, the edge repeats."""
+    def sample(self, source: Pixels, *, quick: bool = False) -> Floats:
+        """The source's values. Past its edges, the edge repeats. A `quick` sample is noisier, and only for show."""
+        skip = max(1, int(self.step / (_MOST_AVERAGED / 2 if quick else _MOST_AVERAGED)))
         picture = np.empty((self.height, self.width), np.float32)
         for y in range(0, self.height, _PIECE_PX):
             for x in range(0, self.width, _PIECE_PX):
                 piece = picture[y : y + _PIECE_PX, x : x + _PIECE_PX]
-                piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source)
+                piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source, skip)
         return picture
 
     def carry(self, values: Floats, other: "View") -> Floats:
@@ -77,12 +78,11 @@ class View:
         relative = View((origin[0], origin[1]), self.step / other.step, self.angle - other.angle, 0, 0)
         return self._warp(values, relative.matrix, cv2.INTER_LINEAR)
 
-    def _sample_piece(self, source: Pixels) -> Floats:
+    def _sample_piece(self, source: Pixels, skip: int) -> Floats:
         size, corners, margin = np.array(source.shape[::-1]), self.corners, 2 * self.step
         low = np.clip(np.floor(corners.min(axis=0) + 0.5 - margin), 0, size - 1).astype(int)
         high = np.clip(np.ceil(corners.max(axis=0) + 0.5 + margin), low + 1, size).astype(int)
-        skip = max(1, int(self.step / _MOST_AVERAGED))
-        crop = source[low[1] : high[1] : skip, low[0] : high[0] : skip].astype(np.float32)
+        crop: Floats = source[low[1] : high[1] : skip, low[0] : high[0] : skip].astype(np.float32)
         shrink = max(1.0, self.step / skip)
         if shrink > 1 and min(crop.shape) >= shrink:
             crop = cv2.resize(crop, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
@@ -99,4 +99,5 @@ class View:
 
 def edges_of(shape: tuple[int, ...]) -> Floats:
     """The outer corners of a picture of this shape."""
-    return np.array([(0, 0), (shape[1], 0), (shape[1], shape[0]), (0, shape[0])]) - 0.5
+    corners: Floats = np.array([(0, 0), (shape[1], 0), (shape[1], shape[0]), (0, shape[0])]) - 0.5
+    return corners

@@ -23,9 +23,16 @@ def depth(mask: Mask) -> Floats:
     return cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
+def runs(line: Mask) -> list[list[int]]:
+    """The start and stop of each stretch that is inside."""
+    padded = np.concatenate([[False], line, [False]])
+    stretches: list[list[int]] = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+    return stretches
+
+
 def band_width(band: Mask) -> float:
     """A band's mean distance to its edge is a quarter of its width."""
-    return max(4 * float(depth(band).sum()) / max(np.count_nonzero(band), 1) - 2, 1)
+    return max(4 * float(depth(band).sum()) / max(int(band.sum()), 1) - 2, 1)
 
 
 def direction(band: Floats) -> float:

@@ -14,7 +14,7 @@ from weldwatch.models.runtime import Networks
 
 Clues = dict[str, float]
 
-_CRACK, _LACK, _SOUND = (TILE_LABELS.index(name) for name in ("crack", "lack_of_penetration", "no_defect"))
+_CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of_penetration", "no_defect"))
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
 
@@ -51,8 +51,8 @@ def tile_spots(proposal: Proposal) -> list[Floats]:
 
 def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
     points, kinds = proposal.points, proposal.kinds
-    offsets, half_width = seam.across(points[:: -(-len(points) // 12)])
-    place = abs(float(np.median(offsets))) / half_width
+    offset, half_width = seam.across(points)
+    place = abs(offset) / half_width
     long_axis = principal_axes(points - points.mean(axis=0))[0]
     lack = kinds[Kind.LACK_OF_FUSION] + kinds[Kind.LACK_OF_PENETRATION]
     return {
@@ -65,6 +65,7 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "off_bead": float(np.clip((place - 1) * half_width * OUTLINE_MM_PER_PX, 0, 3)),
         "slant": abs(float(long_axis[1])),
         "waviness": float(np.log(_waviness(proposal) + 0.01)),
+        "outline_pore": _log_odds(kinds[Kind.PORE]),
         "outline_crack": _log_odds(kinds[Kind.CRACK] / (kinds[Kind.CRACK] + lack + 1e-9)),
     }
 
@@ -75,6 +76,7 @@ def _tile_clues(answers: Floats) -> Clues:
     return {
         # A line that fades in places is still a line, so its better half speaks for it.
         "tiles": _log_odds(float(flawed[len(flawed) // 2 :].mean())),
+        "tiles_pore": _log_odds(float(answers[:, _PORE].sum() / (answers[:, _PORE].sum() + crack + lack))),
         "tiles_crack": _log_odds(float((crack + 0.02) / (crack + lack + 0.04))),
     }
 

@@ -10,6 +10,10 @@ from weldwatch.inspection.evidence import Clues, Evidence
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.models.manifest import Calibration, Thresholds
 
+_LONGEST_WORMHOLE_MM = 6.0
+# The bevels end inside the cap, so a smooth line further out than this is not lack of fusion.
+_AT_THE_TOE = 0.8
+
 
 @dataclass(frozen=True)
 class Flaw:
@@ -38,11 +42,19 @@ def chance(weights: dict[str, float], clues: Clues) -> float:
 
 def _name(evidence: Evidence, calibration: Calibration, thresholds: Thresholds) -> Kind:
     proposal = evidence.proposal
+    if (
+        proposal.length_mm < _LONGEST_WORMHOLE_MM
+        and proposal.family is not Family.PORE
+        and chance(calibration.line_is_pore, evidence.clues) >= thresholds.pore_name
+    ):
+        return Kind.PORE
     if proposal.family is not Family.PLANAR:
         kind: Kind = proposal.family.value[0]
         return kind
     if chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
         return Kind.CRACK
+    if evidence.clues["off_middle"] > _AT_THE_TOE:
+        return Kind.UNDERCUT
     # The root is in the middle and the bevels are to the sides, so the place shifts the outliner's odds.
     toward_bevel = float(np.exp(8 * (evidence.clues["off_middle"] - 0.22)))
     on_bevel = proposal.kinds[Kind.LACK_OF_FUSION] * toward_bevel > proposal.kinds[Kind.LACK_OF_PENETRATION]

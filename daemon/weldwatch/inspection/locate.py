@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, disc, hysteresis, sigmoid
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, disc, hysteresis, sigmoid
 from weldwatch.imaging.relief import overview
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
+from weldwatch.inspection.polarity import judge_polarity
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.labels import LOCATOR_MAPS
 from weldwatch.models.runtime import Networks
@@ -20,9 +21,9 @@ _AS_NEGATIVE = [_FILM, _DARK, _LIGHT, _MARKER]
 _FIRST_LOOKS_PX = (256, 512, 1024)
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
+_MARKER_LOOK_PX = 704
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
 _LOOK_STEP_PX = 64
-_SURE_LEAN = 0.35
 
 
 def locate(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
@@ -38,13 +39,25 @@ def locate(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip
 
 def _look(picture: Floats, within: Mask | None, networks: Networks) -> Floats:
     """The picture and its negative are both shown, so that either gives the same maps with the beads swapped."""
-    height, width = picture.shape
+    channels = overview(picture, within)
+    return sigmoid((_logits(channels, networks) + _logits(-channels, networks)[..., _AS_NEGATIVE]) / 2)
+
+
+def _logits(channels: Floats, networks: Networks) -> Floats:
+    height, width, _ = channels.shape
     rows, columns = -height % _LOOK_STEP_PX, -width % _LOOK_STEP_PX
     top, left = rows // 2, columns // 2
-    channels = np.pad(overview(picture, within), ((top, rows - top), (left, columns - left), (0, 0)))
-    logits = (networks.locate(channels) + networks.locate(-channels)[..., _AS_NEGATIVE]) / 2
-    logits = cv2.resize(logits, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
-    return sigmoid(logits[top : top + height, left : left + width])
+    logits = networks.locate(np.pad(channels, ((top, rows - top), (left, columns - left), (0, 0))))
+    return cv2.resize(logits, None, fx=2, fy=2)[top : top + height, left : left + width]
+
+
+def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks, *, is_light: bool) -> Mask:
+    """Letters are finer than a bead, so they get a closer look of their own."""
+    closer = View.around(view.corners, max(view.step * view.width / _MARKER_LOOK_PX, view.step / 2), view.angle)
+    closer = closer if closer.step < view.step else view
+    channels = overview(closer.sample(pixels), closer.carry(core.astype(np.uint8), view) > 0)
+    chance = view.carry(sigmoid(_logits(channels if is_light else -channels, networks)[..., _MARKER]), closer)
+    return cv2.morphologyEx(hysteresis(chance, 0.3, 0.7).astype(np.uint8), cv2.MORPH_CLOSE, disc(2)) > 0
 
 
 def _films_with_a_bead(maps: Floats) -> Iterator[tuple[Mask, Floats]]:
@@ -70,8 +83,12 @@ def _look_closely(
     # A neighbouring film can reach into the margin. It has its own turn.
     maps *= (in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0))[..., None]
 
-    lean = {Polarity.WELD_LIGHT: np.inf, Polarity.WELD_DARK: -np.inf}.get(polarity) or _lean_to_light(picture, maps)
-    chance = maps[..., _LIGHT if lean > 0 else _DARK]
+    is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
+    if polarity is Polarity.AUTO:
+        is_light, is_sure = judge_polarity(
+            pixels, view, picture, maps[..., _LIGHT], maps[..., _DARK], maps[..., _MARKER]
+        )
+    chance = maps[..., _LIGHT if is_light else _DARK] if is_sure else maps[..., [_LIGHT, _DARK]].max(axis=2)
     bead = bands.long_pieces(chance, hysteresis(chance, 0.35, 0.7))
     if not bead.any():
         return None
@@ -85,10 +102,10 @@ def _look_closely(
         view=view,
         film=film,
         bead=bead & film,
-        markers=hysteresis(maps[..., _MARKER], 0.3, 0.7) & film,
-        black=low if lean > 0 else high,
-        white=high if lean > 0 else low,
-        polarity_is_sure=abs(lean) > _SURE_LEAN,
+        markers=_markers(pixels, view, core, networks, is_light=is_light) & film,
+        black=low if is_light else high,
+        white=high if is_light else low,
+        polarity_is_sure=is_sure,
         bead_width_px=bands.band_width(bead) * view.step,
         film_width_px=width and width * view.step,
     )
@@ -109,14 +126,3 @@ def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:
     source = view.to_source(np.dstack(np.meshgrid(np.arange(view.width), np.arange(view.height))))
     inside: Mask = ((source > -0.5) & (source < np.array(shape[::-1]) - 0.5)).all(axis=2)
     return inside
-
-
-def _lean_to_light(picture: Floats, maps: Floats) -> float:
-    """Above 0 when thick metal is light. The bead has its say, and so have lead markers, which are thick too."""
-    # Not by area: the metal on both sides of a light bead can pass for two wide dark ones, but less surely.
-    surest = np.clip(blur(maps, 2.0).max(axis=0), 0.01, 0.999)
-    log_odds = np.log(surest / (1 - surest)).mean(axis=0)
-    markers, around = maps[..., _MARKER] > 0.5, (maps[..., _MARKER] < 0.2).astype(np.float32)
-    background = blur(picture * around, 8) / np.maximum(blur(around, 8), 1e-3)
-    lighter = float(np.sign(picture - background)[markers].sum()) / (np.count_nonzero(markers) + 100)
-    return float(log_odds[_LIGHT] - log_odds[_DARK]) / 2 + lighter

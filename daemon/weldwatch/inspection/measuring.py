@@ -50,7 +50,6 @@ def _indication(
         if len(members) == 1:
             length, width = largest_pore / step, width * largest_pore / step / length
             relevant = round(largest_pore * mm_per_px, 2) >= relevant_pore_mm if mm_per_px else confidence >= _CONFIDENT
-    offsets, _ = seam.across(points[:: -(-len(points) // 12)])
     rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return Indication(
         number=0,
@@ -65,7 +64,7 @@ def _indication(
         area_px=round(len(points) * step**2, 1),
         largest_pore_px=largest_pore and round(largest_pore, 2),
         along_px=round(float(corner[0]) * step, 1),
-        across_px=round(float(np.median(offsets)) * step, 1),
+        across_px=round(seam.across(points)[0] * step, 1),
         mm_per_px=mm_per_px,
         shape=shape_of(mask, seam.picture[points[:, 1], points[:, 0]]),
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Floats, Mask, sigmoid
 from weldwatch.imaging.relief import relief
+from weldwatch.inspection.bands import runs
 from weldwatch.inspection.seam import Seam
 from weldwatch.models.labels import BLOCK_PIXELS, OUTLINE_KINDS, UNET_STEP
 from weldwatch.models.runtime import Networks
@@ -59,7 +60,7 @@ def windows(inspected: Mask) -> Iterator[tuple[Span, Span]]:
     for columns in _spans(0, width, _WINDOW_WIDTH):
         used = inspected[:, columns.kept].any(axis=1)
         used = np.convolve(used, np.ones(2 * _CONTEXT + 1))[_CONTEXT : _CONTEXT + height] > 0
-        for top, bottom in np.flatnonzero(np.diff(used, prepend=False, append=False)).reshape(-1, 2).tolist():
+        for top, bottom in runs(used):
             for rows in _spans(top, bottom, _TALLEST_WINDOW):
                 yield rows, columns
 

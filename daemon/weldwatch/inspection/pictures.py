@@ -25,7 +25,7 @@ def overlay(
     frame = edges_of(pixels.shape)
     corners = frame if films is None else np.clip(films, frame[0], frame[2])
     view = View.around(corners, float(np.ptp(corners, axis=0).max()) / _OVERLAY_PX)
-    picture = _in_colour(view.sample(pixels), 0.5)
+    picture = _in_colour(view.sample(pixels, quick=True), 0.5)
     cv2.polylines(picture, [_points(view, outline) for outline in inspected], True, _INSPECTED, 1, cv2.LINE_AA)
     labels: list[Box] = []
     for indication in indications:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, Mask, blur, disc, hysteresis, softmax
+from weldwatch.imaging.arrays import Floats, Mask, blur, components, disc, hysteresis, softmax
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.outlining import FlawMaps
 from weldwatch.models.labels import OUTLINE_KINDS
@@ -109,8 +109,8 @@ def _join(pieces: list[Proposal], shape: tuple[int, ...], family: Family) -> lis
         if family is not Family.SLAG and np.ptp(x) > 2 * np.ptp(y):
             lengthwise[y, x] = 1
     gap = np.ones((round(_GAP_ACROSS_MM / OUTLINE_MM_PER_PX), round(_GAP_ALONG_MM / OUTLINE_MM_PER_PX)), np.uint8)
-    reach = cv2.dilate(every, disc(_TOUCHING_MM / 2 / OUTLINE_MM_PER_PX)) | cv2.dilate(lengthwise, gap)
-    labels = cv2.connectedComponents(reach)[1]
+    near = cv2.dilate(every, disc(_TOUCHING_MM / 2 / OUTLINE_MM_PER_PX))
+    _, labels = components(near + cv2.dilate(lengthwise, gap))
     groups: dict[int, list[Floats]] = {}
     for piece in pieces:
         groups.setdefault(int(labels[piece.points[0, 1], piece.points[0, 0]]), []).append(piece.points)

@@ -1,21 +1,23 @@
 """The part of a film that is inspected, at the outliner's scale."""
 
 from dataclasses import dataclass
+from statistics import median
 
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, disc
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View
-from weldwatch.inspection.bands import depth
+from weldwatch.inspection.bands import depth, runs
 from weldwatch.inspection.strip import Strip
 
 HEAT_AFFECTED_MM = 4.0
 _CONTEXT_MM = 1.5
 # A film's cut edge and the glare along it look like a crack.
 _FILM_EDGE_MM = 1.2
+_LEAD_LEVELS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,20 +64,15 @@ class Seam:
         window = View.centred(self.view.to_source(point), step, self.view.angle, TILE_PX, TILE_PX)
         return self.strip.levels(window, self.original)
 
-    def across(self, points: Floats) -> tuple[Floats, float]:
-        """Each point's signed distance from the middle of the nearest bead, and half that bead's width."""
-        half_width = self.strip.bead_width_px / self.view.step / 2
+    def across(self, points: Floats) -> tuple[float, float]:
+        """An outline's signed distance from the middle of the nearest bead, and half that bead's width."""
         offsets, halves = [], []
-        for x, y in points.tolist():
-            column = self.bead[:, round(x)]
-            column = column if column.any() else self.inspected[:, round(x)]
-            runs = np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2)
-            top, bottom = min(
-                runs, key=lambda run: max(run[0] - y, y - run[1]), default=(y - half_width, y + half_width)
-            )
+        for x, y in points[np.argsort(points[:, 0])[len(points) // 14 :: -(-len(points) // 7)]].tolist():
+            column = self.bead[:, x] if self.bead[:, x].any() else self.inspected[:, x]
+            top, bottom = min(runs(column), key=lambda run: max(run[0] - y, y - run[1]))
             offsets.append(y - (top + bottom - 1) / 2)
             halves.append((bottom - top) / 2)
-        return np.array(offsets), float(np.median(halves))
+        return median(offsets), median(halves)
 
 
 def _zone(strip: Strip, coarse_mm: float) -> Mask:
@@ -95,12 +92,12 @@ def _zone(strip: Strip, coarse_mm: float) -> Mask:
 
 
 def _certain_markers(strip: Strip, original: Pixels, coarse_mm: float) -> Mask:
-    """What lies wholly on the bead stays in: a dark mark there could be a crack, and a light one a drop of metal."""
-    count, labels = cv2.connectedComponents(strip.markers.astype(np.uint8))
+    """A mark on the bead stays in unless it is plainly lead: it could be an open crack, or the glow beside one."""
+    count, labels = components(strip.markers)
     area = np.bincount(labels.ravel(), minlength=count)
     off_bead = np.bincount(labels[~strip.bead], minlength=count) / np.maximum(area, 1)
     levels = strip.levels(strip.view, original)
-    lighter = np.bincount(labels.ravel(), (levels - blur(levels, 10)).ravel(), minlength=count) > 0
-    certain = off_bead > np.where(lighter, 0.1, 0.35)
+    lighter = np.bincount(labels.ravel(), (levels - blur(levels, 10)).ravel(), minlength=count) / np.maximum(area, 1)
+    certain = (off_bead > 0.35) | (lighter > _LEAD_LEVELS)
     certain[0] = False
     return cv2.dilate(certain[labels].astype(np.uint8), disc(1.0 / coarse_mm)) > 0

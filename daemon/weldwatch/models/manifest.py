@@ -26,6 +26,7 @@ class Thresholds(_Strict):
     lack: float = Field(default=0.5, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
     pore: float = Field(default=0.5, gt=0, lt=1)
     other: float = Field(default=0.5, gt=0, lt=1, description="Likewise for slag and undercut.")
+    pore_name: float = Field(default=0.5, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.5, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
 
 
@@ -34,6 +35,7 @@ class Calibration(_Strict):
 
     line_is_flaw: dict[str, float]
     pore_is_flaw: dict[str, float]
+    line_is_pore: dict[str, float]
     line_is_crack: dict[str, float]
 
 

@@ -15,6 +15,7 @@ from weldwatch.training.stages import Stage
 
 _LINE_CLUES = ("constant", "outline", "area", "tiles", "off_bead")
 _PORE_CLUES = ("constant", "outline", "contrast", "tiles", "off_bead")
+_ROUND_CLUES = ("constant", "outline_pore", "tiles_pore", "length")
 _NAME_CLUES = ("constant", "outline_crack", "tiles_crack", "slant", "waviness")
 
 Example = tuple[Clues, bool]
@@ -23,16 +24,20 @@ Example = tuple[Clues, bool]
 def fit_calibration(networks: Networks, thresholds: Thresholds, stage: Stage) -> Calibration:
     lines: list[Example] = []
     pores: list[Example] = []
+    rounds: list[Example] = []
     names: list[Example] = []
     for scene in rehearse(networks, thresholds, stage):
         for evidence in gather_evidence(scene.seam, scene.proposals, networks):
             kind, family = scene.truth(evidence.proposal), evidence.proposal.family
             (pores if family is Family.PORE else lines).append((evidence.clues, kind is not None))
+            if family is not Family.PORE and kind:
+                rounds.append((evidence.clues, kind is Kind.PORE))
             if family is Family.PLANAR and kind and kind.is_planar:
                 names.append((evidence.clues, kind is Kind.CRACK))
     return Calibration(
         line_is_flaw=fit_logistic(lines, _LINE_CLUES),
         pore_is_flaw=fit_logistic(pores, _PORE_CLUES),
+        line_is_pore=fit_logistic(rounds, _ROUND_CLUES),
         line_is_crack=fit_logistic(names, _NAME_CLUES),
     )
 

@@ -60,4 +60,4 @@ def _loss(target: Tensor, logits: Tensor) -> Tensor:
     found = ops.sigmoid(flaw_logits)
     overlap = 2 * ops.sum(found * flaw * weight) / (ops.sum((found + flaw) * weight) + 100)
     naming = -ops.sum(kind * weight * ops.log_softmax(logits[..., BLOCK_PIXELS:])) / (ops.sum(kind * weight) + 50)
-    return 12 * outline + 0.5 * (1 - overlap) + 0.25 * naming
+    return 12 * outline + 0.5 * (1 - overlap) + 0.45 * naming

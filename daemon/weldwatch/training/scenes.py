@@ -17,12 +17,12 @@ from weldwatch.training.simulator.seam import weld
 from weldwatch.training.simulator.surface import add_surface, curve_as_pipe
 
 _KIND_CHANCES = {
-    Kind.CRACK: 0.27,
-    Kind.LACK_OF_FUSION: 0.12,
-    Kind.LACK_OF_PENETRATION: 0.12,
-    Kind.SLAG: 0.06,
-    Kind.UNDERCUT: 0.05,
-    Kind.PORE: 0.38,
+    Kind.CRACK: 0.26,
+    Kind.LACK_OF_FUSION: 0.11,
+    Kind.LACK_OF_PENETRATION: 0.1,
+    Kind.SLAG: 0.1,
+    Kind.UNDERCUT: 0.08,
+    Kind.PORE: 0.35,
 }
 
 
@@ -38,10 +38,10 @@ def close_up(rng: Generator, shape: tuple[int, int], mm_per_px: float, flaws: in
     if rng.random() < 0.2:
         markers.iqi_wires(plate, plate.anywhere())
     beside = rng.uniform(0, plate.length), middle + sign(rng) * (width / 2 + rng.uniform(-3, 6))
-    if rng.random() < 0.06:
+    if rng.random() < 0.09:
         markers.lead_letters(plate, beside, rng.uniform(6, 13))
     for add in (markers.number_tag, markers.tape, markers.pen_mark):
-        if rng.random() < 0.06:
+        if rng.random() < 0.09:
             add(plate, beside)
     markers.scratches_and_dust(plate)
     picture = expose(plate)

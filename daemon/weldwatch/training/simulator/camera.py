@@ -73,7 +73,8 @@ def light_unevenly(rng: Generator, frame: Pixels) -> Pixels:
     noise = rng.standard_normal((_NOISE_PATCH_PX,) * 2, np.float32) * np.float32(rng.uniform(0.5, 1.5))
     lamp *= frame
     lamp += np.tile(noise, (height // _NOISE_PATCH_PX + 1, width // _NOISE_PATCH_PX + 1))[:height, :width]
-    return cv2.convertScaleAbs(lamp)
+    lit: Floats = cv2.convertScaleAbs(lamp)
+    return lit
 
 
 def move_box(box: Box, placement: Floats) -> Box:

@@ -51,7 +51,7 @@ def _crack(site: Site) -> None:
         along = site.extent(5)
         across = rng.normal(0, 0.2) if rng.random() < 0.6 else rng.uniform(-1.05, 1.05)
         centre, path = site.follow(site.seam.centre + across * site.seam.width / 2, along)
-        line = _hot_crack if rng.random() < 0.25 else _crack_line
+        line = _hot_crack if rng.random() < 0.3 else _crack_line
         line(site.plate, centre, rng.normal(0, 0.03), along, path, depth)
     elif form < 0.85:
         for _ in range(1 if site.plain else rng.integers(1, 4)):
@@ -128,7 +128,7 @@ def _lack_of_penetration(site: Site) -> None:
 def _lack_of_fusion(site: Site) -> None:
     """On the bevel, so off the middle, with one straight edge and one soft."""
     plate, rng, along = site.plate, site.plate.rng, site.extent(4)
-    line = site.seam.centre + sign(rng) * rng.uniform(0.2, 0.75) * site.seam.width / 2
+    line = site.seam.centre + sign(rng) * rng.uniform(0.2, 0.7) * site.seam.width / 2
     centre, path = site.follow(line, along)
     strength = _coming_and_going(site, along, 0.6)
     width = between(rng, 0.1, 0.45) * np.clip(strength, 0.4, 2) ** 0.6
@@ -137,8 +137,24 @@ def _lack_of_fusion(site: Site) -> None:
     groove(plate, centre, rng.normal(0, 0.008), along, path, width, depth, skew=rng.uniform(1, 2.2))
 
 
+def _wagon_tracks(site: Site, edges: tuple[Floats, Floats]) -> None:
+    """Slag left along the edges of the root pass."""
+    rng = site.plate.rng
+    for side in (0, 1) if rng.random() < 0.5 else (int(rng.integers(2)),):
+        along, size = site.extent(6), between(rng, 0.4, 1.1)
+        centre, path = site.follow(edges[side] + (2 * side - 1) * rng.uniform(0, 0.6) * size, along)
+        lumpy = np.exp(0.5 * jagged(rng, along, 2 * size, 0.4)) * _coming_and_going(site, along, 0.7)
+        width, depth = size * np.clip(lumpy, 0.3, 1.8) ** 0.7, site.size(3, 12) * lumpy**0.8 * taper(along, 0.5)
+        groove(
+            site.plate, centre, 0, along, path + 0.12 * size * jagged(rng, along, 2, 0.4), width, depth, squareness=3
+        )
+
+
 def _slag(site: Site) -> None:
     plate, rng = site.plate, site.plate.rng
+    if site.seam.root_edges and not site.plain and rng.random() < 0.7:
+        _wagon_tracks(site, site.seam.root_edges)
+        return
     along = samples(site.size(1.5, min(site.room, 25)))
     centre, path = site.follow(site.seam.centre + rng.uniform(-0.6, 0.6) * site.seam.width / 2, along)
     size = min(between(rng, 0.6, 2), float(along[-1]) * 1.2)

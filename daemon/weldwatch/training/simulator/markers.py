@@ -23,6 +23,7 @@ def lead_letters(plate: Plate, centre: tuple[float, float], height: float, text:
 def number_tag(plate: Plate, centre: tuple[float, float]) -> None:
     """A lead plate with its number cut out, and a row of holes along two edges."""
     digits = _lettering(plate, str(plate.rng.integers(10, 99)))
+    digits = cv2.erode(digits, np.ones((plate.rng.integers(1, 7),) * 2, np.uint8))
     stamp = 1 - np.pad(digits, ((14, 14), (4, 4)))
     for x in np.linspace(8, stamp.shape[1] - 8, 5).astype(int):
         for y in (7, stamp.shape[0] - 8):
@@ -91,7 +92,7 @@ def _lettering(plate: Plate, text: str | None, weight: int = 5) -> Floats:
 def _lay_lead(plate: Plate, stamp: Floats, centre: tuple[float, float], height: float) -> None:
     if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, 0.04)):
         patch, lead = placed
-        plate.thickness[patch.where] += lead * BEAD_HEIGHT * between(plate.rng, 0.8, 4)
+        plate.thickness[patch.where] += lead * BEAD_HEIGHT * between(plate.rng, 0.4, 4)
         # The holes in a tag and the gaps between letters belong to the marker.
         gap = np.ones((int(3 / plate.mm_per_px) | 1,) * 2, np.uint8)
         plate.markers[patch.where] |= cv2.morphologyEx((lead > 0.3).astype(np.uint8), cv2.MORPH_CLOSE, gap) > 0

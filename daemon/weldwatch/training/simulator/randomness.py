@@ -21,7 +21,10 @@ def wave(rng: Generator, along: Floats, period: float) -> Floats:
     start = float(along.min())
     knots = int((float(along.max()) - start) / period) + 4
     fine = cv2.resize(rng.standard_normal((1, knots), np.float32), (knots * 8, 1), interpolation=cv2.INTER_CUBIC)
-    return np.interp((along - start) / period * 8 + rng.uniform(4, 12), np.arange(knots * 8), fine[0]).astype("f")
+    values: Floats = np.interp((along - start) / period * 8 + rng.uniform(4, 12), np.arange(knots * 8), fine[0]).astype(
+        "f"
+    )
+    return values
 
 
 def jagged(rng: Generator, along: Floats, longest: float, shortest: float) -> Floats:

@@ -89,7 +89,8 @@ def _ripples(plate: Plate, front: Floats, roughness: float) -> Floats:
         hump = (behind > 0) * np.exp(-np.abs(behind) / rng.uniform(2, 12))
         signal += hump * rng.normal(0.1, 0.2) * (0.2 + roughness)
     signal = blur(signal[None].astype(np.float32), min(4, between(rng, 0.06, 0.3) / step))[0]
-    return signal[((front - along[0]) / step + 0.5).astype(np.int32).clip(0, len(along) - 1)]
+    ripples: Floats = signal[((front - along[0]) / step + 0.5).astype(np.int32).clip(0, len(along) - 1)]
+    return ripples
 
 
 def _curls(plate: Plate, centre: Floats, width: float) -> None:
