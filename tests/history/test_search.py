@@ -134,6 +134,19 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
                 }, (names, by)
 
 
+def test_a_length_is_sought_within_the_chosen_classes(records):
+    records.film("a.jpg", found(Kind.PORE, 0.5), found(Kind.SLAG, 12, 200))
+    records.film("b.jpg", found(Kind.PORE, 12), found(Kind.SLAG, 0.5, 200))
+
+    def matching(*kinds, **lengths):
+        return sorted(row.relative_path for row in iter_films(records.database, HistoryFilter(kinds=kinds, **lengths)))
+
+    assert matching(Kind.PORE, max_length_mm=0.5) == matching(Kind.SLAG, min_length_mm=12) == ["a.jpg"]
+    assert matching(Kind.SLAG, max_length_mm=0.5) == matching(Kind.PORE, min_length_mm=12) == ["b.jpg"]
+    assert matching(Kind.SLAG, Kind.PORE, max_length_mm=0.5) == ["a.jpg", "b.jpg"]
+    assert matching(min_length_mm=1, max_length_mm=11) == []
+
+
 def test_names_stay_text_in_sql(records):
     long_name = "".join(random.Random(0).choices([chr(code) for code in range(0x4E00, 0x5E00)], k=800))
     names = ["100%_a.jpg", "100xya.jpg", "'; DROP TABLE films;--.jpg", "a\\b.jpg", "SU\u0308D.jpg", f"{long_name}.png"]

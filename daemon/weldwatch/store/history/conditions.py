@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, ColumnElement, Select, false, literal_column, or_, select, true
+from sqlalchemy import Column, ColumnElement, Select, and_, false, literal_column, or_, select, true
 
-from weldwatch.domain import FileState
+from weldwatch.domain import FileState, Kind
 from weldwatch.store.history.filters import HistoryFilter
 from weldwatch.store.history.traits import RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.ledger import films
@@ -60,7 +60,10 @@ def finding_tests(where: HistoryFilter) -> Tests:
     for column, values in (("kind", where.kinds), ("advice", where.advice), ("review", where.reviews)):
         if values:
             tests.append(findings.c[column].in_(values))
-    for column, least, most in _ranges(where):
+    for column, least, most in (
+        ("confidence", where.min_confidence, where.max_confidence),
+        ("length_mm", where.min_length_mm, where.max_length_mm),
+    ):
         if least is not None:
             tests.append(findings.c[column] >= least)
         if most is not None:
@@ -86,11 +89,10 @@ def _assessment_tests(where: HistoryFilter) -> Tests:
     ]
     if where.statuses:
         tests.append(assessments.c.status.in_(where.statuses))
-    for column, least, most in _ranges(where):
-        if least is not None:
-            tests.append(assessments.c[f"max_{column}"] >= least)
-        if most is not None:
-            tests.append(assessments.c[f"min_{column}"] <= most)
+    tests += _overlaps("confidence", where.min_confidence, where.max_confidence)
+    if where.min_length_mm is not None or where.max_length_mm is not None:
+        summaries = sorted({"pore_mm" if kind == Kind.PORE else "linear_mm" for kind in where.kinds or Kind})
+        tests.append(or_(*(and_(*_overlaps(each, where.min_length_mm, where.max_length_mm)) for each in summaries)))
     for column, names in (("project_key", where.projects), ("line_key", where.lines)):
         if names:
             tests.append(assessments.c[column].in_(_keys(names)))
@@ -102,18 +104,16 @@ def _assessment_tests(where: HistoryFilter) -> Tests:
     return tests
 
 
+def _overlaps(summary: str, least: float | None, most: float | None) -> Tests:
+    tests: Tests = [] if least is None else [assessments.c[f"max_{summary}"] >= least]
+    return tests if most is None else [*tests, assessments.c[f"min_{summary}"] <= most]
+
+
 def _is_joint(name: str) -> ColumnElement[bool]:
     """J-14 is all of that joint; J-14R1 only its first repair."""
     joint, suffix = split_joint(name)
     test = assessments.c.joint_key.in_(_keys((joint,)))
     return test & (assessments.c.exposure == suffix) if suffix else test
-
-
-def _ranges(where: HistoryFilter) -> list[tuple[str, float | None, float | None]]:
-    return [
-        ("confidence", where.min_confidence, where.max_confidence),
-        ("length_mm", where.min_length_mm, where.max_length_mm),
-    ]
 
 
 def _keys(names: tuple[str, ...]) -> list[str]:

@@ -170,8 +170,6 @@ def _seam_length(film: AnyRow) -> float | None:
 def _summary(film: AnyRow, findings: list[Values]) -> Values:
     relevant = [each for each in findings if each["relevant"]]
     standing = [each for each in relevant if each["review"] != ReviewState.DISMISSED]
-    confidences = [each["confidence"] for each in findings]
-    lengths = [each["length_mm"] for each in findings if each["length_mm"] is not None]
     advice = {each["advice"] for each in findings}
     return {
         "status": Status.SUSPECT if standing else film.status,
@@ -182,11 +180,15 @@ def _summary(film: AnyRow, findings: list[Values]) -> Values:
         "unreviewed": sum(each["review"] == ReviewState.UNREVIEWED for each in relevant),
         "confirmed": sum(each["review"] == ReviewState.CONFIRMED for each in findings),
         "exceeding": sum(each["advice"] is Advice.EXCEEDS for each in findings),
-        "min_confidence": min(confidences, default=None),
-        "max_confidence": max(confidences, default=None),
-        "min_length_mm": min(lengths, default=None),
-        "max_length_mm": max(lengths, default=None),
+        **_extremes("confidence", [each["confidence"] for each in findings]),
+        **_extremes("pore_mm", [each["length_mm"] for each in findings if each["kind"] is Kind.PORE]),
+        **_extremes("linear_mm", [each["length_mm"] for each in findings if each["kind"] is not Kind.PORE]),
     }
+
+
+def _extremes(column: str, values: list[float | None]) -> Values:
+    known = [value for value in values if value is not None]
+    return {f"min_{column}": min(known, default=None), f"max_{column}": max(known, default=None)}
 
 
 def _urgency(finding: Values) -> int:
