@@ -20,6 +20,7 @@ def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_a
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
 
     assert run.returncode == 0, run.stderr
+    assert "failed" not in run.stderr.splitlines()
     assert [path.name for path in tmp_path.iterdir()] == ["weldwatch-demo"]
     assert re.search(r"J-901 +crack, pore +suspect +crack", run.stdout)
     assert re.search(r"J-905 +file cut short +not evaluable", run.stdout)

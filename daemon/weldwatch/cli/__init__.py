@@ -1,5 +1,7 @@
 """The command line. Results go to standard output; progress, logs and errors to standard error."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -45,6 +47,9 @@ def build_command() -> TyperGroup:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Searching them, also at exit, took a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A file name that the terminal cannot show is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")

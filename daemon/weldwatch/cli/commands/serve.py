@@ -21,11 +21,13 @@ def serve(
 ) -> None:
     """Serve the review pages and the API, without inspecting films."""
     from weldwatch.config import load_settings
+    from weldwatch.service.logs import configure_logs
     from weldwatch.store.database import open_database
     from weldwatch.web.app import create_app
     from weldwatch.web.server import WebServer
 
     settings = load_settings(config, data=data, web_host=host, web_port=port)
+    configure_logs(settings)
     server = WebServer(create_app(settings, open_database(settings, create=False)), settings)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), server:
