@@ -25,7 +25,7 @@ def test_a_new_file_changes_only_what_was_given(weldwatch, tmp_path):
 def test_every_setting_is_offered_and_each_default_is_shown_truly():
     lines = re.findall(r"^#((?:\w+ = |    |\]).*)", settings_file({}), re.MULTILINE)
     assert {line.split()[0] for line in lines if line[0].isalpha()} == set(Settings.model_fields)
-    shown = tomllib.loads("\n".join(line for line in lines if not line.endswith(("= ...", "= [...]"))))
+    shown = tomllib.loads("\n".join(lines))
     defaults = {name: value for name, value in shown.items() if has_default(Settings.model_fields[name])}
     assert load_settings(**defaults).model_dump() == load_settings().model_dump()
     assert load_settings(shares=shown["shares"], database_url=shown["database_url"]).shares

@@ -73,6 +73,5 @@ def _shown(field: FieldInfo) -> str:
         return as_toml(field.default)
     if field.examples:
         return as_toml(field.examples[0])
-    if form.table:
-        return as_toml([{name: each.examples[0] for name, each in form.table.model_fields.items() if each.examples}])
-    return "[...]" if form.is_list else "..."
+    keys = form.table.model_fields if form.table else {}
+    return as_toml([{name: each.examples[0] for name, each in keys.items() if each.examples}])

@@ -34,10 +34,12 @@ class WeldSettings(BaseModel):
         description="Where a film's path names its weld. The first pattern that fits is used.",
     )
     weld_logs: Annotated[tuple[Path, ...], _ONE_OR_MORE] = Field(
-        default=(), description="Weld logs (CSV or XLSX) that the daemon reads again whenever they change."
+        default=(),
+        examples=[["/mnt/films/weld-log.xlsx"]],
+        description="Weld logs (CSV or XLSX) that the daemon reads again whenever they change.",
     )
     weld_log_columns: dict[str, LogField] = Field(
-        default={}, description='Headings that are not recognised, as in { "Naht" = "joint" }.'
+        default={}, examples=[{"Naht": "joint"}], description="What headings that are not recognised stand for."
     )
     weld_log_encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
         default=None,
