@@ -79,6 +79,23 @@ def test_a_hole_shorter_than_a_row_is_refused(decode):
             decode(DAMAGE["zeroed hole"](data, at))
 
 
+@pytest.mark.parametrize("columns", [slice(None, 1500), slice(700, 1800), slice(1500, None)], ids=str)
+@pytest.mark.parametrize("row", [0, 1, -2, -1])
+def test_a_hole_in_the_outermost_rows_is_refused(decode, row, columns):
+    pixels = grainy(40, 3000)
+    pixels[row, columns] = 0
+    for form in ("tiff", "bmp", "diconde"):
+        with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+            decode(FORMS[form](pixels))
+
+
+def test_the_black_corner_of_a_straightened_scan_is_not_damage(decode):
+    pixels = grainy(40, 6000)
+    for row in range(9):
+        pixels[row, 600 * (row + 1) :] = 0
+    assert decode(tiff(pixels))[0].pixels.shape == pixels.shape
+
+
 @pytest.mark.parametrize("surround", SURROUNDS)
 def test_a_black_surround_is_not_damage(decode, surround):
     pixels = SURROUNDS[surround]

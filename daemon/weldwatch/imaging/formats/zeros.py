@@ -31,7 +31,8 @@ def check_stream(data: bytes) -> None:
 def check_rows(samples: NDArray[Any]) -> None:
     """Takes uncompressed samples as they are stored, before any palette or inversion."""
     rows = samples.reshape(len(samples), -1)
-    if not rows[min(_EDGE_ROWS, len(rows) - 1) :].any() or _has_short_hole(rows) or _has_lost_band(rows, tears=True):
+    is_blank = not rows[min(_EDGE_ROWS, len(rows) - 1) :].any()
+    if is_blank or _has_short_hole(rows) or _has_hole_at_an_end(rows) or _has_lost_band(rows, tears=True):
         raise zeroed()
 
 
@@ -53,6 +54,18 @@ def _has_short_hole(rows: NDArray[Any]) -> bool:
             if stop - start >= length and np.count_nonzero(around.all(axis=0)) >= 0.9 * length:
                 return True
     return False
+
+
+def _has_hole_at_an_end(rows: NDArray[Any]) -> bool:
+    """The outer two rows have picture on one side only. A slanting edge is still black there; a hole is not."""
+    length = _SHORTEST_HOLE_BYTES // rows.itemsize
+    return any(
+        stop - start >= length and np.count_nonzero(inner[start:stop]) >= 0.9 * (stop - start)
+        for end in (rows, rows[::-1])
+        for row, inner in zip(end[:2], end[2:], strict=False)
+        if row.any()
+        for start, stop in _runs(row == 0)
+    )
 
 
 def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
