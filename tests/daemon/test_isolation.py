@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from support.lab import Lab, new_film
-from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON
+from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON, UPSET_MODEL
 
 POISON = {
     "crash.jpg": (CRASH, "it crashed (Killed)"),
@@ -60,6 +60,24 @@ def test_no_film_is_blamed_for_an_inspector_that_cannot_start(tmp_path):
             assert lab.film("a.jpg", "waiting").crashes == 0
         lab.put("b.jpg")
         lab.film("b.jpg")
+        lab.until(lambda: not lab.open_incidents("inspector_down"))
+
+
+def test_a_model_fault_is_the_films_only_once_the_model_has_served_another(tmp_path):
+    with Lab(tmp_path, film_tries=1) as lab:
+        lab.start()
+        with lab.fault("bad-device"):
+            lab.put("a.jpg")
+            sha256 = lab.until(lambda: lab.film("a.jpg", "waiting").sha256)
+            lab.until(lambda: lab.open_incidents("inspector_down") and len(lab.calls(sha256)) >= 2)
+            assert "too little free memory" in lab.open_incidents("inspector_down")[0].message
+        assert (lab.film("a.jpg").crashes, lab.film("a.jpg").starts) == (0, 1)
+        lab.until(lambda: not lab.open_incidents("inspector_down"))
+
+        lab.put("b.jpg", new_film(UPSET_MODEL))
+        lab.until(lambda: lab.open_incidents("inspector_down"))
+        lab.put("c.jpg")
+        assert "the values are not numbers" in lab.film("b.jpg", "failed").reason
         lab.until(lambda: not lab.open_incidents("inspector_down"))
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Pictures, Status
 from weldwatch.errors import ModelError, UnreadableFilmError
 
-CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON = range(301, 307)
+CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL = range(301, 308)
 STAMP = ModelStamp(name="scripted", sha256="0" * 64, thresholds={})
 CRACK_FOUND = Indication(
     number=1,
@@ -62,6 +62,8 @@ class ScriptedInspector:
             (height, width), *_ = [page.pixels.shape for page in read_pages(path)]
         except UnreadableFilmError as error:
             return Inspection(status=Status.NOT_EVALUABLE, reason=str(error), model=STAMP), Pictures()
+        if control("bad-device").exists():
+            raise ModelError("the device has too little free memory")
         if control("slow").exists():
             time.sleep(0.1)
         if not control("cured").exists():
@@ -82,6 +84,8 @@ def misbehave(width):
         time.sleep(len(hoard))
     elif width == BUG:
         raise ZeroDivisionError("a bug")
+    elif width == UPSET_MODEL:
+        raise ModelError("the values are not numbers")
     elif width == KILL_DAEMON:
         os.kill(os.getppid(), signal.SIGKILL)
         time.sleep(3600)
@@ -97,6 +101,7 @@ def inject_faults():
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
     station.STALL_MARGIN_S = 0
+    film.MODEL_RETRY_S = 0.2
     if control("hurry").exists():
         share.GROWING_AFTER_S, share.STEP_EVERY_S = 0.6, 0.05
     if control("two-starts").exists():

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, ModelStamp, Pictures
-from weldwatch.errors import WeldwatchError
+from weldwatch.errors import ModelError, WeldwatchError
 
 
 class Inspects(Protocol):
@@ -37,6 +37,7 @@ class Ready(NamedTuple):
 class Fault(NamedTuple):
     message: str
     trace: str
+    of_model: bool
 
 
 def load_inspector(settings: InspectionSettings) -> Inspects:
@@ -73,7 +74,7 @@ def serve(pipe: "Connection[Any, Any]", factory: InspectorFactory, settings: Ins
 def _fault(error: Exception) -> Fault:
     first_line = str(error).strip().partition("\n")[0]
     named = first_line if isinstance(error, WeldwatchError) else f"{type(error).__name__}: {first_line}"
-    return Fault(named.rstrip(": ")[:500], traceback.format_exc())
+    return Fault(named.rstrip(": ")[:500], traceback.format_exc(), isinstance(error, ModelError))
 
 
 def _yield_to_parent() -> None:

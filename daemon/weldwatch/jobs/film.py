@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 MOST_STARTS = 12
 """Far more than `film_tries`, since a power cut or a kill interrupts innocent films too."""
+MODEL_RETRY_S = 30
 _LONGEST_PAUSE_S = 15
 
 
@@ -51,6 +52,8 @@ class FilmJob:
         self._inspector = inspector
         self._alarms = alarms
         self._stop = stop
+        self._inspected = 0
+        self._inspected_at_fault: dict[int, int] = {}
         self.advanced_at = time.monotonic()
 
     def run(self, ticket: Ticket) -> None:
@@ -94,7 +97,6 @@ class FilmJob:
 
     def _inspect(self, film: QueuedFilm) -> tuple[Inspection, Pictures] | None:
         with self._inspector.reserve() as ready:
-            self._alarms.set(IncidentKind.INSPECTOR_DOWN, self._name, None)
             if film.starts >= MOST_STARTS:
                 self._fail(film, f"the daemon died {film.starts} times while inspecting it", ready.stamp)
                 return None
@@ -103,10 +105,25 @@ class FilmJob:
                 return None
             self.advanced_at = time.monotonic()
             try:
-                return self._inspector.inspect(self._archive.original(film.sha256), hints)
+                result = self._inspector.inspect(self._archive.original(film.sha256), hints)
             except StoppingError:
                 self._write(line.count_start, film.ticket, -1)
                 raise
+            except ModelError as error:
+                self._model_failed(film, str(error))
+                return None
+            self._inspected += bool(result[0].pages)
+            self._inspected_at_fault.pop(film.id, None)
+            self._alarms.set(IncidentKind.INSPECTOR_DOWN, self._name, None)
+            return result
+
+    def _model_failed(self, film: QueuedFilm, cause: str) -> None:
+        """The film is to blame only if the model has served another since it last failed on this one."""
+        if self._inspected > self._inspected_at_fault.get(film.id, self._inspected):
+            raise CrashError(cause)
+        self._inspected_at_fault[film.id] = self._inspected
+        self._alarms.set(IncidentKind.INSPECTOR_DOWN, self._name, cause)
+        self._write(line.excuse, film.ticket, timedelta(seconds=MODEL_RETRY_S))
 
     def _start(self, connection: Connection, film: QueuedFilm) -> FilmHints | None:
         if not line.count_start(connection, film.ticket):

@@ -61,7 +61,7 @@ class IsolatedInspector:
             yield self.ready
 
     def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
-        """Only while reserved."""
+        """Only while reserved. Raises CrashError, or ModelError if the model or its device failed."""
         seconds = self._settings.film_timeout_seconds
         with suppress(ConnectionError):
             self._child.pipe.send((path, hints, seconds))
@@ -94,7 +94,7 @@ class IsolatedInspector:
         if isinstance(answer, Fault):
             self._child.kill()
             log.log(logging.ERROR if patient else logging.DEBUG, answer.message, extra={"trace": answer.trace})
-            raise CrashError(answer.message)
+            raise (ModelError if patient and answer.of_model else CrashError)(answer.message)
         return answer
 
 

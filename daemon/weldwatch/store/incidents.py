@@ -36,7 +36,7 @@ _LABELS = {
     IncidentKind.DOWNTIME: "Daemon not running",
     IncidentKind.DATABASE_LOST: "Database unavailable",
     IncidentKind.ARCHIVE_FAILING: "Archive unavailable",
-    IncidentKind.INSPECTOR_DOWN: "Inspector cannot start",
+    IncidentKind.INSPECTOR_DOWN: "Inspector is down",
     IncidentKind.STALLED: "Work has stalled",
     IncidentKind.LOW_DISK: "Low disk space",
     IncidentKind.BACKLOG: "Films are piling up",

@@ -104,6 +104,11 @@ def defer(connection: Connection, ticket: Ticket, reason: str, wait: timedelta) 
     spend(connection, ticket, {"due_at": now + wait, "reason": reason, "changed_at": now})
 
 
+def excuse(connection: Connection, ticket: Ticket, wait: timedelta) -> None:
+    """This try does not count. Other films go first for a while."""
+    spend(connection, ticket, {"due_at": datetime.now(UTC) + wait, "starts": films.c.starts - 1})
+
+
 def distrust_copy(connection: Connection, ticket: Ticket) -> None:
     """The file is then copied from the share again."""
     _change(connection, ticket, {"signature": None})
