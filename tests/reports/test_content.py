@@ -92,6 +92,18 @@ def test_a_repair_or_reshoot_that_has_been_filmed_is_no_longer_a_task(any_lab):
     assert section(lab.morning(), "summary").startswith("Nothing needs action")
 
 
+def test_a_later_file_of_no_later_repair_leaves_the_task_standing(lab):
+    lab.log(J1="W-01", J2="W-01", J3="W-01", J4="W-01")
+    for name in ("J-1_R2.jpg", "J-2_R1RS.jpg", "J-4_R2.jpg"):
+        lab.review(lab.film(name, at(7), flaw(Kind.SLAG, 30)), at(8), Disposition.REPAIR, confirm=[1])
+    lab.film("J-3_R2.jpg", at(7), reason="blank")
+    for name in ("J-1_R1.jpg", "J-2_R1.jpg", "J-3_R1RS.jpg", "J-4_RW.jpg"):
+        lab.film(name, at(20))
+    summary = section(lab.morning(), "summary")
+    assert re.search("Arrange the repair: J-1 R2, J-2 R1RS .* Reshoot: J-3 R2", summary)
+    assert "J-4" not in summary
+
+
 def test_a_crack_is_not_put_aside_by_a_reshoot_or_a_bad_page(lab):
     lab.review(lab.film("a.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.RESHOOT)
     lab.film("b.tif", at(8), flaw(Kind.CRACK, 8), reason="page 2: blank")

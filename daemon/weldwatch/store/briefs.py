@@ -1,6 +1,7 @@
 """A few facts on each film: enough to count a period, and to choose what its report shows."""
 
 import hashlib
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
+from weldwatch.welds.names import repair_stage
 
 _CRACK_URGENCY = 0
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
@@ -128,27 +130,27 @@ def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[
 def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: bool) -> set[int]:
     """Those whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
     this, later = assessments.c, assessments.alias("later").c
-    follows = (
-        # A reshoot of a rejected repair shows that same repair, not the next.
-        and_(
-            later.is_repair,
-            later.exposure.is_distinct_from(this.exposure),
-            or_(~this.is_repair, ~later.is_reshoot),
-        )
-        if by_repair
-        else and_(later.is_reshoot, later.is_repair == this.is_repair)
-    )
-    sequel = select(later.film_id).where(
+    same_stretch = and_(
         later.joint_key == this.joint_key,
         later.line_key == this.line_key,
         later.project_key == this.project_key,
         later.segment.is_not_distinct_from(this.segment),
+    )
+    query = select(this.film_id, this.exposure, later.exposure).where(
+        same_stretch,
+        this.joint_key != "",
         later.digitized_at > this.digitized_at,
         later.status != Status.NOT_EVALUABLE,
-        follows,
+        later.is_repair if by_repair else later.is_reshoot,
     )
-    query = select(this.film_id).where(this.joint_key != "", sequel.exists())
-    return {i for ids in batches(film_ids) for i in connection.scalars(query.where(this.film_id.in_(ids)))}
+    # Films are digitized in any order, and some twice, so a later file may show an earlier state of the weld.
+    follows = operator.gt if by_repair else operator.eq
+    return {
+        film_id
+        for ids in batches(film_ids)
+        for film_id, exposure, sequel in connection.execute(query.where(this.film_id.in_(ids)))
+        if follows(repair_stage(sequel), repair_stage(exposure))
+    }
 
 
 def fingerprint(briefs: Iterable[Brief]) -> str:

@@ -71,3 +71,12 @@ def split_segment(text: str) -> tuple[str | None, str | None]:
 def repair_of(suffix: str | None) -> str | None:
     """The state of the weld that an exposure shows: a reshoot changes nothing."""
     return re.sub(r"RS\d*", "", suffix or "") or None
+
+
+def repair_stage(suffix: str | None) -> tuple[int, int]:
+    """Orders the states of a weld: by its re-welds, then by the repairs since the last of them."""
+    rewelds = repairs = 0
+    for letters, digits in re.findall(r"(RW|R)(\d*)", repair_of(suffix) or ""):
+        count = int(digits or 1)
+        rewelds, repairs = (max(rewelds + 1, count), 0) if letters == "RW" else (rewelds, count)
+    return rewelds, repairs
