@@ -9,9 +9,10 @@ from support.weld_records import found
 from weldwatch.acceptance.advice import Advice
 from weldwatch.acceptance.codes import SHIPPED_TABLES
 from weldwatch.config.daemon import Share
-from weldwatch.domain import Box, FilmTags, Kind, Status
+from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FilmTags, Kind, Status
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.history import joint_history, logged_welds, welds_without_films
+from weldwatch.store.reviews.queue import lane_of
 from weldwatch.store.tables.welds import assessments
 from weldwatch.store.welds import WeldKeeper, pore_limit_mm, refresh_film
 from weldwatch.store.welds.logs import forget_log
@@ -164,3 +165,55 @@ def test_edited_tables_and_patterns_reach_old_films(sqlite_records, tmp_path):
     (tables / "b.toml").write_text("name =")
     assert "b.toml" in watching.poll()[str(tables)]
     assert records.advice(film) == [EXCEEDS]
+
+
+def test_a_restart_keeps_the_tables_in_force_while_their_folder_is_out_of_reach(sqlite_records, tmp_path):
+    records, tables = sqlite_records, tmp_path / "tables"
+    with pytest.raises(SettingsError, match="acceptance_tables"):
+        keeper(records, acceptance_tables=tables)
+    keeper(records)
+    tables.mkdir()
+    (tables / "own.toml").write_text(
+        'name = "Own"\nversion = "1"\n[[rule]]\nname = "Pore"\nflaws = ["pore"]\nmeasure = "diameter"\nlimit = 1'
+    )
+    keeper(records, acceptance_tables=tables, acceptance_code="Own")
+
+    away = tables.rename(tmp_path / "unmounted")
+    restarted = keeper(records, acceptance_tables=tables, acceptance_code="Own")
+    assert list(restarted.poll()) == [str(tables)]
+    assert records.advice(records.film("a.dcm", found(Kind.PORE, 2), tags=FilmTags(thickness_mm=8))) == [EXCEEDS]
+    away.rename(tables)
+    assert restarted.poll() == {}
+
+
+def test_a_persons_scale_decides_which_lone_pores_count(sqlite_records):
+    records = sqlite_records
+    keeper(records, relevant_pore_mm=1.0)
+    cluster = found(Kind.PORE, 5, 200, iso_6520=ISO_PORE_CLUSTER, largest_pore_px=4)
+    small = records.film("a.jpg", found(Kind.PORE, 0.5, relevant=False))
+    large = records.film("b.jpg", found(Kind.PORE, 1.5), cluster)
+    for scale, status in ((0.09, "clear"), (0.1, "suspect"), (None, "clear")):
+        records.review(small, "set_scale", scale)
+        assert records.row(small).status == status
+    records.review(large, "set_scale", 0.02)
+    assert [row.relevant for row in records.indications(large)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("change", "value", "reopened"), [("set_scale", 0.04, False), ("set_scale", 0.2, True), ("set_joint", "J-2", True)]
+)
+def test_a_new_basis_that_makes_things_worse_reopens_an_accepted_film(sqlite_records, change, value, reopened):
+    records = sqlite_records
+    records.log(HEAD, "J-1,W-07,10,ISO 5817 B", "J-2,W-07,4,ISO 5817 B")
+    film = records.film("J-1.jpg", found(Kind.PORE, 1.5))
+    records.review(film, "confirm", 1)
+    records.review(film, "dispose", Disposition.ACCEPT)
+    records.review(film, change, value)
+    assert read(records, lane_of, film, 0) == ("suspect" if reopened else None)
+
+
+def test_a_flaw_with_no_scale_keeps_its_film_from_being_within_limits(sqlite_records):
+    records = sqlite_records
+    records.log(HEAD, "J-1,W-07,10,ISO 5817 B")
+    film = records.film("J-1.tif", found(Kind.PORE, 1.5), found(Kind.SLAG, 40, page=2, mm_per_px=None))
+    assert (records.advice(film), records.row(film).advice) == ([WITHIN, None], Advice.NEEDS_PERSON)

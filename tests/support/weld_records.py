@@ -64,7 +64,7 @@ class Records:
         inspection = Inspection(
             status=status,
             pages=(Page(width=8000, height=600, status=status, scale=scale, seam_length_px=8000),),
-            indications=tuple(Indication(number=n, mm_per_px=pixel, **flaw) for n, flaw in enumerate(flaws, 1)),
+            indications=tuple(Indication(number=n, **{"mm_per_px": pixel} | flaw) for n, flaw in enumerate(flaws, 1)),
             tags=tags,
             model=ModelStamp(name="stand-in", sha256="0" * 64, thresholds={}),
         )

@@ -28,7 +28,7 @@ from weldwatch.service.premises import check_shares
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.welds.logs import read_log
-from weldwatch.store.welds.practice import practice_from
+from weldwatch.store.welds.practice import practice_from, read_tables
 
 _PATIENCE_S = 30
 
@@ -164,7 +164,7 @@ def _scale(settings: Settings) -> str:
 
 
 def _welds(settings: Settings) -> str:
-    practice_from(settings)
+    practice_from(settings, read_tables(settings))
     for log in settings.weld_logs:
         read_log(log, settings)
     return f"the acceptance tables can be read; weld logs: {len(settings.weld_logs)}"

@@ -16,6 +16,7 @@ from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
 from weldwatch.store.tables.welds import assessments, findings
 from weldwatch.store.welds import refresh_film
+from weldwatch.store.welds.evidence import AnyRow
 
 ROUTINE_REASON = "Judged from the film"
 MIN_MM_PER_PX, MAX_MM_PER_PX = 0.002, 2.0
@@ -113,26 +114,29 @@ class Review:
         joint, line = (joint or "").strip() or None, (line or "").strip() or None
         if line and not joint:
             raise InputError("name the joint as well as its line")
-        self._set(Action.JOINT, reason, joint=joint, line=line)
+        self._set_basis(Action.JOINT, reason, joint=joint, line=line)
 
     def set_scale(self, mm_per_px: float | None, reason: str = "") -> None:
         """None goes back to the inspection's own scale."""
         if mm_per_px is not None and not MIN_MM_PER_PX <= mm_per_px <= MAX_MM_PER_PX:
             raise InputError(f"a scale lies between {MIN_MM_PER_PX:g} and {MAX_MM_PER_PX:g} mm a pixel")
-        self._set(Action.SCALE, reason, mm_per_px=mm_per_px)
+        self._set_basis(Action.SCALE, reason, mm_per_px=mm_per_px)
 
     def dispose(self, disposition: Disposition, reason: str = "") -> None:
         if disposition is Disposition.ACCEPT:
             self._check_acceptance(reason)
         self._set(Action.DISPOSITION, reason, disposition=disposition)
 
-    def _check_acceptance(self, reason: str) -> None:
-        standing = self._connection.execute(
+    def _standing(self) -> Sequence[AnyRow]:
+        return self._connection.execute(
             select(*findings.c["number", "kind", "review", "advice"])
             .where(findings.c.film_id == self._film_id, findings.c.relevant)
             .where(findings.c.review != Verdict.DISMISSED)
             .order_by(findings.c.number)
         ).all()
+
+    def _check_acceptance(self, reason: str) -> None:
+        standing = self._standing()
         if undecided := [row.number for row in standing if row.review != Verdict.CONFIRMED]:
             more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
             raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")
@@ -157,6 +161,20 @@ class Review:
     def _explain_overruling(self, author: str | None, what: str, reason: str) -> None:
         if author not in (None, self._by) and not reason.strip():
             raise ReasonNeededError(f"say why you change {author}'s {what}")
+
+    def _set_basis(self, action: Action, reason: str, **values: object) -> None:
+        """Another joint or scale can flag a small pore, or put a flaw over its limit."""
+        before = self._concerns()
+        self._set(action, reason, **values)
+        if self._concerns() - before:
+            self._reopen_if_accepted()
+            refresh_film(self._connection, self._film_id)
+
+    def _concerns(self) -> set[tuple[int, bool]]:
+        """Each standing flaw by its number, and once more if it exceeds."""
+        standing = self._standing()
+        exceeding = {(row.number, True) for row in standing if row.advice == Advice.EXCEEDS}
+        return exceeding | {(row.number, False) for row in standing}
 
     def _set(self, action: Action, reason: str, **values: object) -> None:
         previous = self._connection.execute(

@@ -5,7 +5,7 @@ from typing import Any
 
 from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
 from weldwatch.acceptance.judge import judge
-from weldwatch.domain import Kind, Status, Verdict
+from weldwatch.domain import ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind, Status, Verdict
 from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.history.traits import RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.welds.evidence import AnyRow, Evidence
@@ -26,7 +26,7 @@ class Assessed:
 def assess(evidence: Evidence) -> Assessed:
     film, identity, code = evidence.film, evidence.identity, evidence.code
     rulings = _rulings(evidence)
-    findings = [_finding(film, each, rulings.get(each.id)) for each in evidence.indications]
+    findings = [_finding(evidence, each, rulings.get(each.id)) for each in evidence.indications]
     welders = {name_key(welder): welder for welder in reversed(evidence.welders) if name_key(welder)}
     traits = [film.disposition, UNMATCHED if identity.unmatched else None]
     for finding in findings:
@@ -130,7 +130,16 @@ def _flaw(indication: AnyRow, scale: float) -> Flaw:
     )
 
 
-def _finding(film: AnyRow, indication: AnyRow, ruling: Ruling | None) -> Values:
+def _is_flagged(evidence: Evidence, indication: AnyRow) -> bool:
+    """A lone pore is flagged by its size, which a person's scale changes."""
+    scale = evidence.film.given_mm_per_px
+    if not scale or indication.kind != Kind.PORE or indication.iso_6520 in (ISO_PORE_CLUSTER, ISO_PORE_LINE):
+        return bool(indication.relevant)
+    return bool(round((indication.largest_pore_px or indication.length_px) * scale, 2) >= evidence.relevant_pore_mm)
+
+
+def _finding(evidence: Evidence, indication: AnyRow, ruling: Ruling | None) -> Values:
+    film = evidence.film
     kind, iso_6520 = _named(indication)
     scale = _scale(film, indication)
     review = indication.verdict or ReviewState.UNREVIEWED
@@ -143,7 +152,7 @@ def _finding(film: AnyRow, indication: AnyRow, ruling: Ruling | None) -> Values:
         "kind": kind,
         "iso_6520": iso_6520,
         "confidence": indication.confidence,
-        "relevant": indication.relevant or is_over or review == ReviewState.CONFIRMED,
+        "relevant": _is_flagged(evidence, indication) or is_over or review == ReviewState.CONFIRMED,
         "review": review,
         "drawn": bool(indication.drawn),
         "mm_per_px": scale,
@@ -171,6 +180,9 @@ def _summary(film: AnyRow, findings: list[Values]) -> Values:
     relevant = [each for each in findings if each["relevant"]]
     standing = [each for each in relevant if each["review"] != ReviewState.DISMISSED]
     advice = {each["advice"] for each in findings}
+    if Advice.WITHIN in advice and not all(each["advice"] for each in standing):
+        # A flaw on a page with no scale is not cleared by the other pages.
+        advice.add(Advice.NEEDS_PERSON)
     return {
         "status": Status.SUSPECT if standing else film.status,
         "advice": next((each for each in Advice if each in advice), None),

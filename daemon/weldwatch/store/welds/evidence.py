@@ -51,6 +51,7 @@ class Evidence:
     thickness_mm: float | None
     code_name: str | None
     code: Code | None
+    relevant_pore_mm: float
 
 
 def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evidence]:
@@ -77,6 +78,7 @@ def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evi
                 thickness_mm=(weld.thickness_mm if weld else None) or clues.tags.thickness_mm,
                 code_name=code_name,
                 code=practice.code_called(code_name) if code_name else None,
+                relevant_pore_mm=practice.relevant_pore_mm,
             )
         )
     return evidence

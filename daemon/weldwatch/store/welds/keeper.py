@@ -8,7 +8,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.database import Database
 from weldwatch.store.welds.logs import is_stored, read_log, store_log
-from weldwatch.store.welds.practice import PRACTICE_SETTINGS, adopt_practice
+from weldwatch.store.welds.practice import PRACTICE_SETTINGS, Tables, adopt_practice, has_practice, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 
 log = logging.getLogger(__name__)
@@ -25,9 +25,10 @@ class WeldKeeper:
         self._problems: dict[str, str] = {}
         self._seen: dict[Path, Signature] = {}
         self._read: dict[Path, Signature | None] = {}
-        self._tables = self._tables_signature()
-        with database.begin() as connection:
-            adopt_practice(connection, settings, given)
+        self._given = given
+        self._tables: dict[Path, Signature] | None = None
+        if not self._start_with_tables_in_force():
+            self._adopt(read_tables(settings, given))
 
     def poll(self, budget_s: float | None = 2.0) -> dict[str, str]:
         """Returns the standing problems, by file. With no budget, it leaves nothing for the next call."""
@@ -41,6 +42,21 @@ class WeldKeeper:
                 self._follow_log(path, signature)
         refresh_stale(self._database, budget_s)
         return dict(self._problems)
+
+    def _start_with_tables_in_force(self) -> bool:
+        """The lab's folder is then left to `poll`, so that a hung or missing mount does not stop a restart."""
+        with self._database.connect() as connection:
+            if not (self._settings.acceptance_tables and has_practice(connection)):
+                return False
+        try:
+            self._adopt(None)
+        except SettingsError:
+            return False
+        return True
+
+    def _adopt(self, tables: Tables) -> None:
+        with self._database.begin() as connection:
+            adopt_practice(connection, self._settings, tables, self._given)
 
     def _follow_log(self, path: Path, signature: Signature) -> None:
         try:
@@ -59,24 +75,25 @@ class WeldKeeper:
         self._problems.pop(str(path), None)
 
     def _follow_tables(self) -> None:
-        signature, folder = self._tables_signature(), str(self._settings.acceptance_tables)
+        if (lab_folder := self._settings.acceptance_tables) is None:
+            return
+        signature, folder = _folder_signature(lab_folder), str(lab_folder)
         if signature == self._tables and folder not in self._problems:
             return
         try:
-            with self._database.begin() as connection:
-                adopt_practice(connection, self._settings, ["acceptance_tables"])
+            self._adopt(read_tables(self._settings))
         except SettingsError as error:
             self._problems[folder] = str(error)
         else:
             self._problems.pop(folder, None)
         self._tables = signature
 
-    def _tables_signature(self) -> dict[Path, Signature]:
-        folder = self._settings.acceptance_tables
-        try:
-            return {path: _signature(path) for path in folder.iterdir()} if folder else {}
-        except OSError:
-            return {}
+
+def _folder_signature(folder: Path) -> dict[Path, Signature]:
+    try:
+        return {path: _signature(path) for path in folder.iterdir()}
+    except OSError:
+        return {}
 
 
 def _signature(path: Path) -> Signature:

@@ -16,7 +16,7 @@ from weldwatch.store.database import Database
 from weldwatch.store.tables.welds import assessments, weld_logs, welds
 from weldwatch.store.weld_rows import weld_from, weld_values
 from weldwatch.store.welds.locks import hold_for_changing
-from weldwatch.store.welds.practice import adopt_practice, given_settings, practice_in_force
+from weldwatch.store.welds.practice import adopt_practice, given_settings, practice_in_force, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 from weldwatch.welds.log import WeldLog, parse_log
 from weldwatch.welds.sheets import read_bytes
@@ -66,8 +66,10 @@ def import_log(database: Database, path: Path, settings: Settings) -> LogImport:
 
 
 def import_read_log(database: Database, file: LogFile, settings: Settings) -> LogImport:
+    given = given_settings(settings)
+    tables = read_tables(settings, given)
     with database.begin() as connection:
-        adopt_practice(connection, settings, given_settings(settings))
+        adopt_practice(connection, settings, tables, given)
         changes = store_log(connection, file)
         practice = practice_in_force(connection)
     refresh_stale(database)

@@ -9,11 +9,15 @@ from sqlalchemy import Connection, insert, select, update
 
 from weldwatch.acceptance.codes import Code, code_key, codes_by_key, load_codes
 from weldwatch.config import Settings
+from weldwatch.config.inspection import InspectionSettings
 from weldwatch.errors import SettingsError
 from weldwatch.store.tables.welds import assessments, practices
 from weldwatch.store.welds.locks import hold_for_changing
 
-PRACTICE_SETTINGS = frozenset({"name_patterns", "acceptance_code", "acceptance_tables", "shares"})
+PRACTICE_SETTINGS = frozenset({"name_patterns", "acceptance_code", "acceptance_tables", "shares", "relevant_pore_mm"})
+
+Tables = tuple[Code, ...] | None
+"""None leaves those in force."""
 
 
 class Practice(BaseModel):
@@ -22,6 +26,7 @@ class Practice(BaseModel):
     patterns: tuple[str, ...] = ()
     share_patterns: dict[str, tuple[str, ...]] = {}
     default_code: str | None = None
+    relevant_pore_mm: float = InspectionSettings().relevant_pore_mm
     codes: tuple[Code, ...]
 
     def patterns_for(self, source: str) -> tuple[str, ...]:
@@ -29,6 +34,10 @@ class Practice(BaseModel):
 
     def code_called(self, name: str) -> Code | None:
         return self._by_key.get(code_key(name))
+
+    @property
+    def definition(self) -> str:
+        return self.model_dump_json(by_alias=True, exclude_none=True)
 
     @cached_property
     def _by_key(self) -> dict[str, Code]:
@@ -45,10 +54,19 @@ def practice_in_force(connection: Connection) -> Practice:
     return _parsed(definition) if definition else _shipped()
 
 
+def has_practice(connection: Connection) -> bool:
+    return _newest_definition(connection) is not None
+
+
+def read_tables(settings: Settings, given: Collection[str] = PRACTICE_SETTINGS) -> Tables:
+    """Never inside a transaction, since their folder may be on a mount that hangs."""
+    return load_codes(settings.acceptance_tables) if "acceptance_tables" in given else None
+
+
 def practice_from(
-    settings: Settings, earlier: Practice | None = None, given: Collection[str] = PRACTICE_SETTINGS
+    settings: Settings, tables: Tables, earlier: Practice | None = None, given: Collection[str] = PRACTICE_SETTINGS
 ) -> Practice:
-    """The earlier practice, changed by the settings that are named in `given`."""
+    """The earlier practice, changed by the tables and by the settings that are named in `given`."""
     earlier = earlier or _shipped()
     # A share that is no longer watched keeps its patterns, since its films stay on record.
     share_patterns = dict(earlier.share_patterns)
@@ -60,7 +78,8 @@ def practice_from(
         patterns=settings.name_patterns if "name_patterns" in given else earlier.patterns,
         share_patterns=dict(sorted(share_patterns.items())),
         default_code=settings.acceptance_code if "acceptance_code" in given else earlier.default_code,
-        codes=load_codes(settings.acceptance_tables) if "acceptance_tables" in given else earlier.codes,
+        relevant_pore_mm=(settings if "relevant_pore_mm" in given else earlier).relevant_pore_mm,
+        codes=tables or earlier.codes,
     )
     if practice.default_code and not practice.code_called(practice.default_code):
         raise SettingsError(
@@ -70,12 +89,12 @@ def practice_from(
     return practice
 
 
-def adopt_practice(connection: Connection, settings: Settings, given: Collection[str] = PRACTICE_SETTINGS) -> None:
+def adopt_practice(connection: Connection, settings: Settings, tables: Tables, given: Collection[str]) -> None:
     """If that changes anything, every film waits for a refresh."""
     hold_for_changing(connection)
-    practice = practice_from(settings, practice_in_force(connection), given)
-    definition = practice.model_dump_json(by_alias=True, exclude_none=True)
-    if definition != _newest_definition(connection):
+    earlier = practice_in_force(connection)
+    definition = practice_from(settings, tables, earlier, given).definition
+    if definition != earlier.definition or not has_practice(connection):
         connection.execute(insert(practices).values(adopted_at=datetime.now(UTC), definition=definition))
         connection.execute(update(assessments).values(stale=True))
 
