@@ -187,3 +187,9 @@ def test_the_worst_window_is_the_worst_of_all(spans, window):
         for left in range(-60, 160)
     )
     assert max(worst_sums(flaws, [each.length for each in flaws], window)) == pytest.approx(max(totals))
+
+
+def test_thick_plate_does_not_clear_pores_by_a_width_that_nobody_logged():
+    pores = [pore(2, 9 * index, area=3) for index in range(10)]
+    found = [advice(B, pores, 60, weld_width=width) for width in (20, None, 60)]
+    assert found == [Advice.EXCEEDS, Advice.NEEDS_PERSON, Advice.WITHIN]

@@ -10,6 +10,8 @@ from weldwatch.acceptance.windows import chains, worst_sums
 from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
 
 ELONGATED_RATIO = 3
+# A weld in thick plate can be far narrower than the plate is thick.
+_WIDEST_ASSUMED_MM = 10
 _PORE_TYPES = {
     ISO_PORE_CLUSTER: FlawType.PORE_CLUSTER,
     ISO_PORE_LINE: FlawType.PORE_LINE,
@@ -84,11 +86,15 @@ def _measure(rule: Rule, flaws: Sequence[Flaw], seam: Seam) -> Iterator[tuple[in
     for group in chains(flaws, rule.gap_times_longest) if rule.gap_times_longest else everything:
         members = [flaws[index] for index in group]
         if rule.measure is Measure.AREA_PERCENT:
-            amounts = [100 * flaw.area / (window * (seam.weld_width or seam.thickness)) for flaw in members]
+            amounts = [100 * flaw.area / (window * _width_of(seam)) for flaw in members]
         else:
             amounts = [flaw.length for flaw in members]
         sums = worst_sums(members, amounts, window) if window else [sum(amounts)] * len(members)
         yield from zip(group, sums, strict=True)
+
+
+def _width_of(seam: Seam) -> float:
+    return seam.weld_width or min(seam.thickness, _WIDEST_ASSUMED_MM)
 
 
 def _size(measure: Measure, flaw: Flaw) -> float | None:
@@ -137,7 +143,7 @@ def _rule_on(rule: Rule, measured: float | None, seam: Seam, near_percent: float
         unknown = "the weld's length is not logged"
         return None if is_within else replace(ruling, limit=None, note=unknown)
     if is_area and seam.weld_width is None and not is_within:
-        return replace(ruling, note="the weld's width is not logged, so its thickness stands in")
+        return replace(ruling, note=f"the weld's width is not logged, so {_width_of(seam):g} mm stands in")
     if is_within:
         return replace(ruling, note=rule.ask_person) if rule.ask_person else replace(ruling, advice=Advice.WITHIN)
     if excess >= margin:
