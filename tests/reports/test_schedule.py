@@ -14,6 +14,7 @@ from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, Kind
 from weldwatch.reports.due import subjects_ending
 from weldwatch.service.reporting import start_schedule, write_batch_report
+from weldwatch.store.welds import import_log
 
 FIRST_DAY = [
     "2026-06-01-0600-morning.html",
@@ -98,6 +99,55 @@ def test_late_films_and_reviews_revise_their_reports_and_are_in_the_next_nightly
     index = lab.page("index.html")
     for path in lab.settings.reports_folder.glob("*/*"):
         assert f'href="2026-06/{path.name}"' in index
+
+
+def log_walls(lab, *walls_mm):
+    path = lab.settings.data / "log.csv"
+    rows = [f"J-{joint},{wall},ISO 5817 B" for joint, wall in enumerate(walls_mm, start=1)]
+    path.write_text("\n".join(["Joint,Thickness,Code", *rows]))
+    import_log(lab.database, path, lab.settings)
+
+
+def test_films_that_a_late_log_makes_worse_are_in_the_next_nightly_only(any_lab):
+    lab, pore = any_lab, flaw(Kind.PORE, 1.5)
+    log_walls(lab, 10, 10, 4, 10, 10, 10, 10)
+    lab.film("J-6.jpg", at(8, days=-400), pore)
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), pore)
+    lab.film("J-2.jpg", at(8), pore)
+    lab.film("J-3.jpg", at(8), pore)
+    lab.film("J-4.jpg", at(8), pore)
+    lab.film("J-5.jpg", at(8), pore, backlog=True)
+    lab.film("J-7.jpg", at(8), pore | {"relevant": False})
+    lab.turn(at(7, days=1))
+
+    # J-2 stays within, J-3 gets better, and the slip in J-4 is put right in time.
+    log_walls(lab, 4, 12, 10, 4, 4, 4, 4)
+    log_walls(lab, 4, 12, 10, 10, 4, 4, 4)
+    lab.turn(at(7, days=3))
+    nightly = lab.page("2026-06-02-nightly.html")
+    assert "3 films with a flaw over its limit" in section(nightly, "summary")
+    assert [n for n in range(1, 8) if f"J-{n}.jpg" in section(nightly, "action")] == [1, 6, 7]
+    assert [n for n in range(1, 8) if f"J-{n}.jpg" in nightly] == [1, 6, 7]
+    assert ".jpg" not in lab.page("2026-06-03-nightly.html")
+
+
+def test_a_log_that_comes_while_a_nightly_is_written_is_in_the_next(lab, monkeypatch):
+    log_walls(lab, 10)
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), flaw(Kind.PORE, 1.5))
+    lab.turn(at(23))
+    render = lab.publisher.renderer.report
+
+    def overtaken(report, *more):
+        if report.subject.name.endswith("nightly"):
+            log_walls(lab, 4)
+        return render(report, *more)
+
+    monkeypatch.setattr(lab.publisher.renderer, "report", overtaken)
+    lab.turn(at(7, days=2))
+    assert "within limits" in section(lab.page(FIRST_DAY[3]), "summary")
+    assert "1 film with a flaw over its limit" in section(lab.page("2026-06-02-nightly.html"), "summary")
 
 
 def test_backlog_is_in_its_shift_and_in_a_batch_but_not_in_the_mailed_report(lab):

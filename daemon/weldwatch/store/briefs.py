@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select
 
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, Status
@@ -19,6 +19,7 @@ from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
+from weldwatch.store.worsened import IS_GRAVE, IS_WORSENED, TOLD_REVIEW_VERSION, gravity, mark_worsened, save_told
 from weldwatch.welds.names import repair_stage
 
 _CRACK_URGENCY = 0
@@ -78,27 +79,27 @@ def briefs_of(connection: Connection, film_ids: Sequence[int]) -> list[Brief]:
 
 
 def unreported_briefs(connection: Connection, *, dated_before: datetime, since: datetime) -> list[Brief]:
-    """Films that came, changed or were reviewed after `since`, in a way that no nightly has told."""
+    """Films that came, changed or were reviewed after `since`, in a way that no nightly has told.
+
+    Also those that a weld log or a rule has made worse, whenever they came.
+    """
     told = select(reported_films.c.film_id).where(
         reported_films.c.film_id == films.c.id,
         reported_films.c.changed_at == films.c.changed_at,
-        reported_films.c.review_version == _REVIEW_VERSION,
+        TOLD_REVIEW_VERSION == _REVIEW_VERSION,
     )
-    return _briefs(
-        connection,
-        ~films.c.backlog,
-        films.c.digitized_at < dated_before,
-        or_(films.c.changed_at >= since, film_reviews.c.changed_at >= since),
-        ~told.exists(),
-    )
+    untold = or_(films.c.changed_at >= since, film_reviews.c.changed_at >= since) & ~told.exists()
+    worsened = films.c.id.in_(select(reported_films.c.film_id).where(IS_WORSENED)) & IS_GRAVE
+    return _briefs(connection, ~films.c.backlog, films.c.digitized_at < dated_before, untold | worsened)
 
 
 def mark_reported(connection: Connection, briefs: Sequence[Brief]) -> None:
-    for ids in batches([brief.id for brief in briefs]):
-        connection.execute(delete(reported_films).where(reported_films.c.film_id.in_(ids)))
     rows = [{"film_id": b.id, "changed_at": b.changed_at, "review_version": b.review_version} for b in briefs]
-    if rows:
-        connection.execute(insert(reported_films), rows)
+    save_told(connection, rows)
+    # A log may have come while the report was being written.
+    told = {b.id: gravity(b.worst_kind, b.advice) for b in briefs}
+    present = briefs_of(connection, list(told))
+    mark_worsened(connection, [b.id for b in present if gravity(b.worst_kind, b.advice) > told[b.id]])
 
 
 def dates_of_changes(connection: Connection, since: datetime, *, advice_from: datetime) -> list[datetime]:

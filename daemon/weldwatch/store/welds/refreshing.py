@@ -13,8 +13,9 @@ from weldwatch.store.database import Database
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.store.welds.assessing import Assessed, assess
-from weldwatch.store.welds.evidence import gather_evidence
+from weldwatch.store.welds.evidence import AnyRow, gather_evidence
 from weldwatch.store.welds.locks import hold_for_assessing
+from weldwatch.store.worsened import gravity, mark_worsened
 
 _FILMS_PER_TRANSACTION = 200
 # SQLite does not queue writers, so one that never rests would starve the daemon and the pages.
@@ -64,19 +65,21 @@ def _refresh(connection: Connection, film_ids: Sequence[int]) -> None:
     connection.execute(
         select(films.c.id).where(films.c.id.in_(film_ids)).order_by(films.c.id).with_for_update(key_share=True)
     ).close()
-    stored = select(assessments.c.film_id, assessments.c.digest).where(assessments.c.film_id.in_(film_ids))
-    digests = {film_id: digest for film_id, digest in connection.execute(stored)}  # noqa: C416
+    stored = select(*assessments.c["film_id", "digest", "inspection_id", "worst_kind", "advice"])
+    earlier = {row.film_id: row for row in connection.execute(stored.where(assessments.c.film_id.in_(film_ids)))}
     changed, same = [], []
     for assessed in map(assess, gather_evidence(connection, film_ids)):
         film_id, digest = assessed.film["film_id"], _digest(assessed)
-        if digest == digests.get(film_id):
+        if film_id in earlier and digest == earlier[film_id].digest:
             same.append({"film": film_id, "candidates": assessed.film["candidates"], "stale": False})
         else:
             assessed.film.update(digest=digest, stale=False, changed_at=datetime.now(UTC))
             changed.append(assessed)
     if same:
         connection.execute(update(assessments).where(assessments.c.film_id == bindparam("film")), same)
-    replaced = [each.film["film_id"] for each in changed if each.film["film_id"] in digests]
+    replaced = [each.film["film_id"] for each in changed if each.film["film_id"] in earlier]
+    worse = [each.film["film_id"] for each in changed if _is_worse(each, earlier.get(each.film["film_id"]))]
+    mark_worsened(connection, worse)
     for table, rows in (
         (assessments, [each.film for each in changed]),
         (findings, [row for each in changed for row in each.findings]),
@@ -86,6 +89,14 @@ def _refresh(connection: Connection, film_ids: Sequence[int]) -> None:
             connection.execute(delete(table).where(table.c.film_id.in_(replaced)))
         if rows:
             connection.execute(insert(table), rows)
+
+
+def _is_worse(assessed: Assessed, earlier: AnyRow | None) -> bool:
+    """A new inspection does not count, since it is news for a nightly report in any case."""
+    film = assessed.film
+    if earlier is None or earlier.inspection_id != film["inspection_id"]:
+        return False
+    return gravity(film["worst_kind"], film["advice"]) > gravity(earlier.worst_kind, earlier.advice)
 
 
 def _digest(assessed: Assessed) -> str:
