@@ -1,5 +1,6 @@
 """Runs the daemon's own parts until there is nothing left to do."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -19,10 +20,12 @@ from weldwatch.service.share import STEP_EVERY_S, ShareWatcher
 from weldwatch.service.station import Station
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.database import opened
+from weldwatch.store.errands import Errand
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import line_length
 from weldwatch.store.outcomes import states_changed_since
 from weldwatch.store.welds import WeldKeeper
+from weldwatch.store.welds.keeper import HEAD_START_S
 from weldwatch.store.workers import BATCH
 
 Progress = Callable[[int, int], None]
@@ -66,14 +69,17 @@ def drain(
         with suppress(StoppingError), ExitStack() as running:
             station = running.enter_context(Station(BATCH, settings, database, stop, started_at))
             watchers = [ShareWatcher(each, station, once=True, backlog=backlog) for each in settings.watched]
+            reading = None
             if watchers:
                 adopt_incidents(station)
-                keeper = WeldKeeper(database, settings)
-                station.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None))
+                reading = _start_reading_logs(station)
             for watcher in watchers:
                 start_loop(f"share {watcher.source}", watcher.step, STEP_EVERY_S, stop)
             station.start_inspecting()
             finished = _wait_until_drained(station, watchers, on_progress)
+            # The report needs the advice. The keeper gives up on a file after the share timeout.
+            if reading and reading.ends_within(math.inf, stop):
+                reading.result()
         with database.connect() as connection:
             states = states_changed_since(connection, started_at)
     return Batch(started_at=started_at, ended_at=datetime.now(UTC), states=states, finished=finished)
@@ -95,6 +101,14 @@ def run_once(
         report = write_batch_report(database, settings, batch.film_ids)
         Alerter(settings, database, Alarms(database)).send_due()
     return batch, report
+
+
+def _start_reading_logs(station: Station) -> Errand[None]:
+    """Beside the inspection, which a log on a hung mount must not hold up."""
+    keeper = WeldKeeper(station.database, station.settings)
+    reading = Errand("weld logs", lambda: station.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None)))
+    reading.ends_within(HEAD_START_S, station.stop)
+    return reading
 
 
 def _wait_until_drained(station: Station, watchers: list[ShareWatcher], on_progress: Progress | None) -> bool:

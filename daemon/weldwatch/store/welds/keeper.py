@@ -2,22 +2,33 @@
 
 import logging
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.database import Database
-from weldwatch.store.welds.logs import is_stored, read_log, store_log
+from weldwatch.store.errands import Errand
+from weldwatch.store.welds.logs import LogFile, is_stored, read_log, store_log
 from weldwatch.store.welds.practice import PRACTICE_SETTINGS, Tables, adopt_practice, has_practice, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 
 log = logging.getLogger(__name__)
 
 Signature = tuple[int, ...]
+# With nothing new to read, the second part is None.
+LogLook = tuple[Signature, LogFile | InputError | None]
+TablesLook = tuple[dict[Path, Signature], Tables | SettingsError]
+
+HEAD_START_S = 3.0
+"""How long a start waits for logs and tables. Films that are inspected sooner get their advice afterwards."""
 
 
 class WeldKeeper:
-    """A file that has gone bad is reported, and its last sound content stays in force."""
+    """A file that has gone bad or does not answer is reported, and its last sound content stays in force.
+
+    Files are touched only by errands, at most one for each log and one for the tables.
+    """
 
     def __init__(self, database: Database, settings: Settings, given: Collection[str] = PRACTICE_SETTINGS) -> None:
         self._database = database
@@ -27,21 +38,36 @@ class WeldKeeper:
         self._read: dict[Path, Signature | None] = {}
         self._given = given
         self._tables: dict[Path, Signature] | None = None
+        self._log_errands: dict[Path, Errand[LogLook]] = {}
+        self._tables_errand: Errand[TablesLook] | None = None
         if not self._start_with_tables_in_force():
-            self._adopt(read_tables(settings, given))
+            self._start_by_reading_tables()
 
     def poll(self, budget_s: float | None = 2.0) -> dict[str, str]:
-        """Returns the standing problems, by file. With no budget, it leaves nothing for the next call."""
-        self._follow_tables()
+        """Returns the standing problems, by file. With no budget, it leaves nothing for the next call.
+
+        It waits for the files no longer than the share timeout, and not again for one that is still silent.
+        """
+        folder, timeout = self._settings.acceptance_tables, self._settings.share_timeout_seconds
+        if folder and not self._tables_errand:
+            self._tables_errand = Errand("acceptance tables", partial(self._look_at_tables, folder))
         for path in self._settings.weld_logs:
-            signature = _signature(path)
-            # A log that is still being saved looks like a shorter one, so wait for it to hold still.
-            is_settled = budget_s is None or self._seen.get(path) == signature
-            self._seen[path] = signature
-            if is_settled and self._read.get(path) != signature:
-                self._follow_log(path, signature)
+            if path not in self._log_errands:
+                self._log_errands[path] = Errand(f"weld log {path}", partial(self._look_at_log, path, budget_s is None))
+        silent = []
+        if errand := self._tables_errand:
+            if errand.ends_within(timeout):
+                self._tables_errand = None
+                self._follow_tables(*errand.result())
+            else:
+                silent.append(folder)
+        for path in dict.fromkeys(self._settings.weld_logs):
+            if self._log_errands[path].ends_within(timeout):
+                self._follow_log(path, *self._log_errands.pop(path).result())
+            else:
+                silent.append(path)
         refresh_stale(self._database, budget_s)
-        return dict(self._problems)
+        return self._problems | {str(path): f"{path} has not answered for {timeout:g} s" for path in silent}
 
     def _start_with_tables_in_force(self) -> bool:
         """The lab's folder is then left to `poll`, so that a hung or missing mount does not stop a restart."""
@@ -54,38 +80,74 @@ class WeldKeeper:
             return False
         return True
 
-    def _adopt(self, tables: Tables) -> None:
-        with self._database.begin() as connection:
-            adopt_practice(connection, self._settings, tables, self._given)
+    def _start_by_reading_tables(self) -> None:
+        """A bad table stops the start. A folder that does not answer is left to `poll`."""
+        if (folder := self._settings.acceptance_tables) is None:
+            self._adopt(read_tables(self._settings, self._given))
+            return
+        errand = Errand("acceptance tables", partial(self._look_at_tables, folder))
+        if errand.ends_within(min(HEAD_START_S, self._settings.share_timeout_seconds)):
+            _, tables = errand.result()
+            if isinstance(tables, SettingsError):
+                raise tables
+            self._adopt(tables)
+            return
+        self._tables_errand = errand
+        try:
+            self._adopt(None)
+        except SettingsError:
+            # The default code may be one of the tables that could not be read.
+            self._adopt(None, without={"acceptance_code"})
 
-    def _follow_log(self, path: Path, signature: Signature) -> None:
+    def _adopt(self, tables: Tables, without: Collection[str] = ()) -> None:
+        with self._database.begin() as connection:
+            adopt_practice(connection, self._settings, tables, set(self._given).difference(without))
+
+    def _look_at_log(self, path: Path, at_once: bool) -> LogLook:
+        signature = _signature(path)
+        # A log that is still being saved looks like a shorter one, so wait for it to hold still.
+        is_settled = at_once or self._seen.get(path) == signature
+        if not is_settled or self._read.get(path) == signature:
+            return signature, None
         try:
             file = read_log(path, self._settings)
         except InputError as error:
-            self._problems[str(path)] = str(error)
-            # A file that is locked or out of reach can come back unchanged, so it is tried again.
-            self._read[path] = None if isinstance(error.__cause__, OSError) else signature
-            return
-        if _signature(path) != signature:
-            return
-        with self._database.begin() as connection:
-            if not is_stored(connection, file):
-                log.info("read the weld log %s: %s", path, store_log(connection, file))
-        self._read[path] = signature
-        self._problems.pop(str(path), None)
+            return signature, error
+        return signature, file if _signature(path) == signature else None
 
-    def _follow_tables(self) -> None:
-        if (lab_folder := self._settings.acceptance_tables) is None:
-            return
-        signature, folder = _folder_signature(lab_folder), str(lab_folder)
-        if signature == self._tables and folder not in self._problems:
-            return
+    def _follow_log(self, path: Path, signature: Signature, file: LogFile | InputError | None) -> None:
+        self._seen[path] = signature
+        if isinstance(file, InputError):
+            self._problems[str(path)] = str(file)
+            # A file that is locked or out of reach can come back unchanged, so it is tried again.
+            self._read[path] = None if isinstance(file.__cause__, OSError) else signature
+        elif file:
+            with self._database.begin() as connection:
+                if not is_stored(connection, file):
+                    log.info("read the weld log %s: %s", path, store_log(connection, file))
+            self._read[path] = signature
+            self._problems.pop(str(path), None)
+
+    def _look_at_tables(self, folder: Path) -> TablesLook:
+        signature = _folder_signature(folder)
+        if signature == self._tables and str(folder) not in self._problems:
+            return signature, None
         try:
-            self._adopt(read_tables(self._settings))
+            return signature, read_tables(self._settings)
         except SettingsError as error:
-            self._problems[folder] = str(error)
-        else:
-            self._problems.pop(folder, None)
+            return signature, error
+
+    def _follow_tables(self, signature: dict[Path, Signature], tables: Tables | SettingsError) -> None:
+        folder = str(self._settings.acceptance_tables)
+        if isinstance(tables, SettingsError):
+            self._problems[folder] = str(tables)
+        elif tables:
+            try:
+                self._adopt(tables)
+            except SettingsError as error:
+                self._problems[folder] = str(error)
+            else:
+                self._problems.pop(folder, None)
         self._tables = signature
 
 
