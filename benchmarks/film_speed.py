@@ -58,9 +58,7 @@ def main(films, reference, repeats):
         seconds = statistics.median(result.seconds for result in results)
         outlines = sum(len(each.outlines) for each in results[0].indications)
         faster = f", {baseline / seconds:.0f} times the baseline" if baseline else ""
-        print(
-            f"{film.name}: {seconds:.2f} s (first {results[0].seconds:.2f}){faster}; {results[0].status}, {outlines} outlines"
-        )
+        print(f"{film.name}: {seconds:.2f} s (first {results[0].seconds:.2f}){faster}; {outlines} outlines")
     print(f"peak of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 

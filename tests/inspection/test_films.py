@@ -22,7 +22,7 @@ def at(inspection, box, slack=10):
 
 
 def assert_finds(inspection, film):
-    assert (inspection.status, inspection.reason) == (Status.SUSPECT, None)
+    assert inspection.status is Status.SUSPECT
     for flaw in film.flaws:
         assert flaw.kind in {each.kind for each in at(inspection, flaw.box)}
     true = {each.number for flaw in film.flaws for each in at(inspection, flaw.box)}
@@ -41,6 +41,7 @@ def resized(film, mm_per_px):
 def test_each_flaw_is_found_once_named_and_sized(inspect, flawed):
     inspection = inspect(flawed.pixels, flawed.mm_per_px)
     assert_finds(inspection, flawed)
+    assert inspection.reason is None
     assert inspection.indications[0].kind is Kind.CRACK
     assert [each.number for each in inspection.indications] == list(range(1, len(inspection.indications) + 1))
     for flaw in flawed.flaws:
@@ -91,7 +92,7 @@ def test_both_strips_in_a_frame_are_inspected(inspect, sound, flawed):
     flaws = [replace(flaw, box=flaw.box._replace(x=flaw.box.x + 150, y=flaw.box.y + top)) for flaw in flawed.flaws]
     inspection = inspect(frame, flawed.mm_per_px)
     assert_finds(inspection, replace(flawed, flaws=flaws))
-    assert len(inspection.pages[0].inspected) >= 2
+    assert (inspection.reason, len(inspection.pages[0].inspected)) == (None, 2)
 
 
 def test_the_film_width_gives_the_scale_only_when_its_edges_show(inspect, flawed):

@@ -27,7 +27,7 @@ def test_the_shipped_weights_are_a_whole_resnet50_within_the_size_limits():
 
 def test_the_shipped_model_never_saw_the_test_films():
     training = read_model(None).manifest.training
-    assert len(training.films) == 21
+    assert len(training.films) == 20
     assert not {f"RRT-{film}R" for film in (22, 23, 27, 29, 30, 90, 94)} & {*training.films, *training.validation_films}
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, blur
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur
 
 OUTLINE_MM_PER_PX = 0.08
 RELIEF_CHANNELS = 4
@@ -12,6 +12,15 @@ OVERVIEW_CHANNELS = 3
 _GRAIN_BLOCK_PX = 12
 # In 8-bit levels. Below this, a flat or clipped area would be amplified into noise.
 _LEAST_GRAIN = 0.08
+
+
+def tame_burnt_in_text(pixels: Pixels) -> Pixels:
+    """Text that software writes at the top of 16 bits is brought down to the picture's own lightest value."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    sample, top = pixels[::3, ::3], int(pixels.max())
+    lightest = int(sample.max(where=sample < top, initial=0))
+    return np.minimum(pixels, lightest + 1) if 0 < 1.5 * lightest < top else pixels
 
 
 def local_grain(image: Floats) -> Floats:

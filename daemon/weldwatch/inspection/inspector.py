@@ -23,6 +23,7 @@ from weldwatch.domain import (
 from weldwatch.errors import ModelError, UnreadableFilmError
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.decode import DecodedPage, read_pages
+from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.inspection import pictures, quality
 from weldwatch.inspection.evidence import gather_evidence
 from weldwatch.inspection.judging import judge
@@ -99,6 +100,7 @@ class Inspector:
 
     def _inspect_page(self, decoded: DecodedPage, hints: FilmHints, earlier: list[Indication], made: Pictures) -> Page:
         """Adds the page's indications to `earlier`, and its pictures to `made`."""
+        decoded = replace(decoded, pixels=tame_burnt_in_text(decoded.pixels))
         pixels, findings = decoded.pixels, _Findings()
         fault = quality.frame_fault(pixels)
         strips = [] if fault else locate(pixels, self._networks, hints.polarity)
@@ -108,7 +110,7 @@ class Inspector:
         for strip in strips:
             self._inspect_strip(decoded, strip, scale, hints, findings)
 
-        found = []
+        found: list[Indication] = []
         for indication, crop in sorted(findings.indications, key=lambda each: _seriousness(each[0])):
             found.append(replace(indication, number=len(earlier) + len(found) + 1, page=decoded.number))
             made.crops[found[-1].number] = crop
@@ -137,7 +139,7 @@ class Inspector:
         if fault := quality.seam_fault(seam):
             findings.faults.append(fault)
             return
-        findings.faults += quality.doubts(seam)
+        findings.faults += quality.doubts(seam, scale)
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
         proposals = propose(outline(seam, self._networks), thresholds)
         judged = (judge(each, calibration, thresholds) for each in gather_evidence(seam, proposals, self._networks))

@@ -11,6 +11,8 @@ from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.models.manifest import Calibration, Thresholds
 
 _LONGEST_WORMHOLE_MM = 6.0
+# Below this an outline has no shape to name it by. As a pore it still counts, from the relevant size.
+_SHORTEST_LINE_MM = 1.4
 # The bevels end inside the cap, so a smooth line further out than this is not lack of fusion.
 _AT_THE_TOE = 0.8
 
@@ -47,6 +49,8 @@ def _name(evidence: Evidence, calibration: Calibration, thresholds: Thresholds) 
         and proposal.family is not Family.PORE
         and chance(calibration.line_is_pore, evidence.clues) >= thresholds.pore_name
     ):
+        return Kind.PORE
+    if proposal.length_mm < _SHORTEST_LINE_MM:
         return Kind.PORE
     if proposal.family is not Family.PLANAR:
         kind: Kind = proposal.family.value[0]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, disc, hysteresis, sigmoid
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, components, disc, hysteresis, sigmoid, stretch
 from weldwatch.imaging.relief import overview
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
@@ -22,6 +22,7 @@ _FIRST_LOOKS_PX = (256, 512, 1024)
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
 _MARKER_LOOK_PX = 704
+_LETTER_SWING = 35
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
 _LOOK_STEP_PX = 64
 
@@ -60,6 +61,17 @@ def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks, *, is_l
     return cv2.morphologyEx(hysteresis(chance, 0.3, 0.7).astype(np.uint8), cv2.MORPH_CLOSE, disc(2)) > 0
 
 
+def _without_lettering(bead: Mask, markers: Mask, levels: Floats) -> Mask:
+    """A row of lead letters is a light band too, but along it the picture swings from dark to light and back."""
+    count, labels = components(bead)
+    lettered = cv2.dilate(markers.astype(np.uint8), disc(3)) > 0
+    swing = np.abs(levels - cv2.blur(levels, (_CLOSE_BEAD_PX, 1)))
+    area = np.bincount(labels.ravel(), minlength=count).clip(1)
+    share, mean_swing = (np.bincount(labels.ravel(), each.ravel(), count) / area for each in (lettered, swing))
+    kept: Mask = bead & ((share < 0.5) & (mean_swing < _LETTER_SWING))[labels]
+    return kept
+
+
 def _films_with_a_bead(maps: Floats) -> Iterator[tuple[Mask, Floats]]:
     bead = maps[..., _LIGHT] + maps[..., _DARK]
     bead *= hysteresis(bead, 0.25, 0.5)
@@ -89,20 +101,22 @@ def _look_closely(
             pixels, view, picture, maps[..., _LIGHT], maps[..., _DARK], maps[..., _MARKER]
         )
     chance = maps[..., _LIGHT if is_light else _DARK] if is_sure else maps[..., [_LIGHT, _DARK]].max(axis=2)
-    bead = bands.long_pieces(chance, hysteresis(chance, 0.35, 0.7))
+    markers = _markers(pixels, view, core, networks, is_light=is_light)
+    low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
+    bead = _without_lettering(hysteresis(chance, 0.35, 0.7), markers, stretch(picture, low, high))
+    bead = bands.long_pieces(chance, bead)
     if not bead.any():
         return None
     # An open crack can split the bead lengthwise.
     split = np.ones((_CLOSE_BEAD_PX // 4 | 1, 1), np.uint8)
     bead = cv2.morphologyEx(bead.astype(np.uint8), cv2.MORPH_CLOSE, split) > 0
     film = bands.hull((maps[..., _FILM] > 0.5) | bead) & in_frame
-    low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     width = bands.film_width(picture, film, in_frame)
     return Strip(
         view=view,
         film=film,
         bead=bead & film,
-        markers=_markers(pixels, view, core, networks, is_light=is_light) & film,
+        markers=markers & film,
         black=low if is_light else high,
         white=high if is_light else low,
         polarity_is_sure=is_sure,

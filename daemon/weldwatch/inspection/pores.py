@@ -13,9 +13,12 @@ _LEAST_GROUP = 4
 
 
 def diameter(pore: Flaw) -> float:
-    """Its longest extent in the seam's pixels, where the outliner is at least half as sure as at its heart."""
-    proposal = pore.proposal
-    return float(np.ptp(proposal.axes[0][proposal.chances >= proposal.chances.max() / 2])) + 1
+    """The long axis, in the seam's pixels, of the ellipse with the same spread. A faint tail hardly changes it."""
+    along, weights = pore.proposal.axes[0], pore.proposal.chances**2
+    centre = np.average(along, weights=weights)
+    spread = 4 * float(np.sqrt(np.average((along - centre) ** 2, weights=weights) + 1 / 12))
+    # Two pores that touch spread like a longer ellipse than they fill.
+    return min(spread, float(np.ptp(along[weights >= weights.max() / 4])) + 1)
 
 
 def group_pores(pores: list[Flaw]) -> list[tuple[str, list[Flaw]]]:

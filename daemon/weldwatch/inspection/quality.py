@@ -15,7 +15,7 @@ from weldwatch.inspection.strip import Strip
 COARSEST_MM_PER_PX = 0.25
 _LEAST_SIDE_PX = 64
 _MOST_OBLONG = 100
-_LEAST_BEAD_PX = 45
+_LEAST_BEAD_PX, _DOUBTFUL_BEAD_PX = 25, 45
 _BEAD_MM = (2.0, 80.0)
 _MOST_WORKING_PIXELS = 150e6
 _SATURATED = "over- or underexposed"
@@ -36,7 +36,8 @@ def why_no_weld(pixels: Pixels) -> str:
         return "blank: the picture is one even tone"
     if max(np.mean(sample == sample.max()), np.mean(sample == sample.min())) > 0.9:
         return f"{_SATURATED}: the picture is nearly all white or black"
-    return "no weld found in the picture"
+    white = np.mean(sample == sample.max())
+    return "no weld found in the picture" + f", {white:.0%} of which is overexposed" * bool(white > 0.1)
 
 
 def scale_fault(strip: Strip, scale: Scale | None, working_mm_per_px: float) -> str | None:
@@ -62,10 +63,12 @@ def seam_fault(seam: Seam) -> str | None:
     return "blurred: the picture is out of focus or shaken; digitize it again" if _is_blurred(seam) else None
 
 
-def doubts(seam: Seam) -> list[str]:
+def doubts(seam: Seam, scale: Scale | None) -> list[str]:
     """Faults that could hide a flaw. The weld is still inspected, but cannot be called clear."""
     polarity = None if seam.strip.polarity_is_sure else "cannot tell whether the weld is light or dark: set `polarity`"
-    return [fault for fault in (_exposure_fault(seam), polarity) if fault]
+    coarse = scale is None and seam.strip.bead_width_px < _DOUBTFUL_BEAD_PX
+    resolution = f"too coarse, unless the bead is narrow: it is {seam.strip.bead_width_px:.0f} px wide; give a scale"
+    return [fault for fault in (_exposure_fault(seam), polarity, coarse and resolution) if fault]
 
 
 def _exposure_fault(seam: Seam) -> str | None:
@@ -75,9 +78,13 @@ def _exposure_fault(seam: Seam) -> str | None:
 
 def _clipped_share(seam: Seam) -> float:
     """A flaw cannot show where the picture is at the end of its range and has lost even its grain."""
-    bead = seam.bead[::4, ::4]
-    levels, grain = seam.picture[::4, ::4][bead], seam.grain[::4, ::4][bead]
-    return float(np.mean((grain < 0.12) & ((levels > 250) | (levels < 5))))
+    bead, levels, grain, inspected = (each[::4, ::4] for each in (seam.bead, seam.picture, seam.grain, seam.inspected))
+    clipped = (grain < 0.12) & ((levels > 250) | (levels < 5))
+    # A clipped stretch can break the bead's trace. There the whole band stands in for it.
+    traced = bead.any(axis=0)
+    between = np.maximum.accumulate(traced) & np.maximum.accumulate(traced[::-1])[::-1]
+    weld = bead | (inspected & between & ~traced)
+    return np.count_nonzero(clipped & weld) / max(int(weld.sum()), 1)
 
 
 def _is_blurred(seam: Seam) -> bool:
@@ -85,15 +92,16 @@ def _is_blurred(seam: Seam) -> bool:
     # A coarse picture is judged by its own pixels, since enlarging it looks like blur.
     step = max(seam.view.step, 1.0)
     markers = [_edge_sharpness(view.sample(seam.original)) for view in _marker_views(seam.strip, step)]
-    if max(markers, default=0) > 1.8:
+    if max(markers, default=0) > 1.55:
         return False
     middle = seam.view.window(seam.view.width / 4, 0, seam.view.width // 2, seam.view.height)
     picture = View.around(middle.corners, step, middle.angle).sample(seam.original)
-    if _edge_sharpness(picture) > 1.8:
+    edges = _edge_sharpness(picture)
+    if edges > 1.8:
         return False
     fine, medium, broad = (blur(picture, sigma) for sigma in (1.2, 2.4, 4.0))
-    has_grain = np.median(np.abs(fine - medium)) > np.median(np.abs(medium - broad))
-    return not has_grain or max(markers, default=np.inf) < 1.42
+    has_grain = np.median(np.abs(fine - medium)) > 0.9 * np.median(np.abs(medium - broad))
+    return not has_grain or (max(markers) < 1.42 if markers else edges < 1.16)
 
 
 def _marker_views(strip: Strip, step: float) -> list[View]:

@@ -10,7 +10,7 @@ from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, dis
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View
-from weldwatch.inspection.bands import depth, runs
+from weldwatch.inspection.bands import depth, hull_points, runs
 from weldwatch.inspection.strip import Strip
 
 HEAT_AFFECTED_MM = 4.0
@@ -18,6 +18,7 @@ _CONTEXT_MM = 1.5
 # A film's cut edge and the glare along it look like a crack.
 _FILM_EDGE_MM = 1.2
 _LEAD_LEVELS = 12
+_LARGEST_TAG_MM = 22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,5 +100,11 @@ def _certain_markers(strip: Strip, original: Pixels, coarse_mm: float) -> Mask:
     levels = strip.levels(strip.view, original)
     lighter = np.bincount(labels.ravel(), (levels - blur(levels, 10)).ravel(), minlength=count) / np.maximum(area, 1)
     certain = (off_bead > 0.35) | (lighter > _LEAD_LEVELS)
-    certain[0] = False
-    return cv2.dilate(certain[labels].astype(np.uint8), disc(1.0 / coarse_mm)) > 0
+    covered = np.zeros(labels.shape, np.uint8)
+    for label in np.flatnonzero(certain[1:]) + 1:
+        # A tag is often traced only in part. Filling out anything larger could cover the weld.
+        box = cv2.minAreaRect(hull_points(labels == label))
+        if max(box[1]) * coarse_mm < _LARGEST_TAG_MM:
+            cv2.fillConvexPoly(covered, cv2.boxPoints(box).round().astype(np.int32), (1,))
+        covered[labels == label] = 1
+    return cv2.dilate(covered, disc(1.0 / coarse_mm)) > 0

@@ -22,12 +22,12 @@ class _Strict(BaseModel):
 class Thresholds(_Strict):
     outline: float = Field(default=0.25, gt=0, lt=1, description="Pixels above this belong to an outline.")
     proposal: float = Field(default=0.4, gt=0, lt=1, description="An outline must reach this somewhere.")
-    crack: float = Field(default=0.5, gt=0, lt=1, description="The least confidence at which a crack is kept.")
-    lack: float = Field(default=0.5, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
-    pore: float = Field(default=0.5, gt=0, lt=1)
-    other: float = Field(default=0.5, gt=0, lt=1, description="Likewise for slag and undercut.")
-    pore_name: float = Field(default=0.5, gt=0, lt=1, description="A short line this likely a pore is named one.")
-    crack_name: float = Field(default=0.5, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
+    crack: float = Field(default=0.6, gt=0, lt=1, description="The least confidence at which a crack is kept.")
+    lack: float = Field(default=0.3, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
+    pore: float = Field(default=0.75, gt=0, lt=1)
+    other: float = Field(default=0.9, gt=0, lt=1, description="Likewise for slag and undercut.")
+    pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
+    crack_name: float = Field(default=0.35, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
 
 
 class Calibration(_Strict):

@@ -121,7 +121,7 @@ def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Pla
     if rng.random() < 0.3:
         # The weld lies in a counterbore, or between parts that thicken away from it.
         away = np.maximum(np.abs(plate.y - middle) - rng.uniform(0.4, 1) * width, 0) / rng.uniform(4, 20)
-        sides = np.where(plate.y > middle, *rng.uniform(-0.1, 1.3, 2))
+        sides = np.where(plate.y > middle, rng.uniform(-0.1, 1.3), rng.uniform(-0.1, 1.3))
         plate.thickness += BEAD_HEIGHT * sides * np.tanh(away)
     if rng.random() < 0.35:
         curve_as_pipe(plate)

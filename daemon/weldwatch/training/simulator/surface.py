@@ -15,9 +15,8 @@ def add_surface(plate: Plate) -> None:
         mottle = between(rng, 0.04, 0.4) * (3 if rng.random() < 0.08 else 1)
         plate.thickness += plate.grain * mottle * plate.texture(period * stretch**0.5, period / stretch**0.5)
     if rng.random() < 0.08:
-        plate.thickness += (
-            plate.grain * between(rng, 0.5, 5) * plate.texture(*[between(rng, 0.5, 1.5)] * 2) * ~plate.bead
-        )
+        depth, period = plate.grain * between(rng, 0.5, 5), between(rng, 0.5, 1.5)
+        plate.thickness += np.where(plate.bead, 0, depth * plate.texture(period, period))
     if rng.random() < 0.25:
         plate.thickness += plate.grain * between(rng, 0.05, 0.3) * wave(rng, plate.x, between(rng, 0.1, 1))
     for _ in range(plate.count(between(rng, 0.5, 25))):
