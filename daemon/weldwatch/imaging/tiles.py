@@ -1,5 +1,7 @@
 """Tiles for the classifier: 80 px, 3.2 mm, with the seam running left to right."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,21 @@ TILE_NORMALISATION = "grain-asinh-1"
 _RAMP = np.linspace(-1, 1, TILE_PX, dtype=np.float32)
 # What rounding to 256 levels leaves in the grain band. It keeps a flat tile flat.
 _LEAST_GRAIN = 0.03
+
+
+@dataclass(frozen=True, kw_only=True)
+class TileForm:
+    """What a classifier takes in."""
+
+    px: int = TILE_PX
+    std: float | None = None
+    """The published recipe only divides by its data set's standard deviation. None: by each tile's grain."""
+
+    def __call__(self, tile: Floats) -> Floats:
+        if self.std is None:
+            return normalise_tile(tile)
+        enlarged = cv2.resize(tile, (self.px, self.px), interpolation=cv2.INTER_CUBIC)
+        return np.dstack([enlarged / np.float32(self.std)] * 3)
 
 
 def as_tile(pixels: Pixels) -> Floats:

@@ -53,7 +53,7 @@ class Inspector:
         model = read_model(settings.model)
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm
-        self._networks = Networks(model.folder, require_gpu=settings.require_gpu)
+        self._networks = Networks.of(model, require_gpu=settings.require_gpu)
         self.stamp = model.stamp
         self.device = self._networks.device
 

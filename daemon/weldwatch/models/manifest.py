@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import ModelError
+from weldwatch.imaging.tiles import TileForm
 
 SHIPPED_MODEL = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
@@ -55,6 +56,7 @@ class Manifest(_Strict):
     classes: tuple[str, ...]
     tile_px: int
     tile_mm_per_px: float
+    tile_std: float | None = Field(default=None, gt=0)
     outline_mm_per_px: float
     normalisation: str
     thresholds: Thresholds
@@ -62,6 +64,10 @@ class Manifest(_Strict):
     training: Training
     sha256: dict[str, str]
     """By network."""
+
+    @property
+    def tile_form(self) -> TileForm:
+        return TileForm(px=self.tile_px, std=self.tile_std)
 
 
 @dataclass(frozen=True)

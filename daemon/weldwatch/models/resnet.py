@@ -10,10 +10,10 @@ from weldwatch.models.labels import TILE_LABELS
 _STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))
 
 
-def build_classifier(*, folded: bool = False) -> Network:
+def build_classifier(px: int = TILE_PX, *, folded: bool = False) -> Network:
     """Normalised tiles to one logit a label."""
     conv = Convolutions(folded)
-    tiles = keras.Input((TILE_PX, TILE_PX, 3))
+    tiles = keras.Input((px, px, 3))
     # Padding is explicit because "same" pads unevenly under a stride, which ImageNet weights do not expect.
     x = conv(layers.ZeroPadding2D(3)(tiles), "conv1", 64, 7, 2, padding="valid")
     x = layers.MaxPooling2D(3, 2)(layers.ZeroPadding2D(1)(x))
@@ -21,7 +21,7 @@ def build_classifier(*, folded: bool = False) -> Network:
         for block in range(blocks):
             stride = 2 if stage > 1 and block == 0 else 1
             x = _bottleneck(conv, x, f"layer{stage}_{block}", filters, stride, project=block == 0)
-    x = layers.GlobalAveragePooling2D()(x)
+    x = layers.GlobalAveragePooling2D(name="features")(x)
     x = layers.Dense(512, "relu", kernel_initializer=conv.initializer, name="hidden")(x)
     x = layers.Dropout(0.5)(x)
     return keras.Model(tiles, layers.Dense(len(TILE_LABELS), dtype="float32", name="labels")(x))

@@ -10,11 +10,11 @@ from safetensors.numpy import load_file
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
 from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
-from weldwatch.imaging.tiles import TILE_PX, normalise_tile
+from weldwatch.imaging.tiles import TILE_PX, TileForm
 from weldwatch.models.backend import keras, tf
 from weldwatch.models.blocks import Network
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
-from weldwatch.models.manifest import weights_file
+from weldwatch.models.manifest import Model, weights_file
 from weldwatch.models.resnet import build_classifier
 from weldwatch.models.unet import build_locator, build_outliner
 from weldwatch.models.weights import assign, fold_norms
@@ -64,9 +64,13 @@ class Batcher:
 class Networks:
     """Each network is loaded when it is first used."""
 
-    def __init__(self, folder: Path, *, require_gpu: bool = False) -> None:
+    def __init__(self, folder: Path, form: TileForm = TileForm(), *, require_gpu: bool = False) -> None:
         self.device = choose_device(require_gpu=require_gpu)
-        self._folder = folder
+        self._folder, self._form = folder, form
+
+    @classmethod
+    def of(cls, model: Model, *, require_gpu: bool = False) -> "Networks":
+        return cls(model.folder, model.manifest.tile_form, require_gpu=require_gpu)
 
     def warm_up(self) -> None:
         self.locate(np.zeros((UNET_STEP, UNET_STEP, OVERVIEW_CHANNELS), np.float32))
@@ -85,7 +89,7 @@ class Networks:
 
     def classify(self, tiles: Sequence[Floats]) -> Floats:
         """A row of probabilities for each tile, in the order of TILE_LABELS."""
-        return softmax(self._classifier([normalise_tile(tile) for tile in tiles]).reshape(-1, len(TILE_LABELS)))
+        return softmax(self._classifier([self._form(tile) for tile in tiles]).reshape(-1, len(TILE_LABELS)))
 
     @cached_property
     def _locator(self) -> Run:
@@ -97,7 +101,7 @@ class Networks:
 
     @cached_property
     def _classifier(self) -> Batcher:
-        run = self._load("classifier", build_classifier(folded=True))
+        run = self._load("classifier", build_classifier(self._form.px, folded=True))
         return Batcher(run, _CPU_BATCH if self.device == "CPU" else _GPU_BATCH)
 
     def _load(self, name: str, network: Network) -> Run:

@@ -14,10 +14,14 @@ from weldwatch.models.resnet import build_classifier
 from weldwatch.models.weights import Weights, assign, weights_of
 from weldwatch.training.augment import flip, redigitise, turn_and_zoom
 from weldwatch.training.loop import Batch, fit
+from weldwatch.training.record import CurvePoint
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
 
 BATCH_SIZE = 48
+STEPS, LEARNING_RATE = 600, 4e-4
+_MOST_WATCHED = 192
+_ONE_HOT = np.eye(len(TILE_LABELS), dtype=np.float32)
 # Lack of penetration always runs along the seam, and its direction is part of what tells it from a crack.
 _ALONG_SEAM = TILE_LABELS.index("lack_of_penetration")
 
@@ -33,7 +37,9 @@ def start_classifier(weights: Weights) -> Network:
     return network
 
 
-def train_classifier(network: Network, sources: Sequence[tuple[TileSet, float]], stage: Stage) -> None:
+def train_classifier(
+    network: Network, sources: Sequence[tuple[TileSet, float]], stage: Stage, validation: TileSet | None = None
+) -> list[CurvePoint]:
     """`sources` pairs each set of tiles with its share of every batch."""
     chances = [_sampling_chances(tiles) for tiles, _ in sources]
 
@@ -43,9 +49,15 @@ def train_classifier(network: Network, sources: Sequence[tuple[TileSet, float]],
             for index in rng.choice(len(tiles), round(share * BATCH_SIZE), p=chance):
                 inputs.append(normalise_tile(_vary(rng, tiles.tiles[index], tiles.labels[index])))
                 labels.append(tiles.labels[index])
-        return np.stack(inputs), np.eye(len(TILE_LABELS), dtype=np.float32)[labels]
+        return np.stack(inputs), _ONE_HOT[labels]
 
-    fit(network, keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.04), batch, stage)
+    loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.04)
+    return fit(network, loss, batch, stage, classifies=True, validation=_watched(validation) if validation else None)
+
+
+def _watched(tiles: TileSet) -> Batch:
+    some = tiles.where(np.random.default_rng(0).permutation(len(tiles))[:_MOST_WATCHED])
+    return np.stack([normalise_tile(tile) for tile in some.tiles.astype(np.float32)]), _ONE_HOT[some.labels]
 
 
 def _sampling_chances(tiles: TileSet) -> Floats:

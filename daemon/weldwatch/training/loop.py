@@ -12,11 +12,13 @@ from safetensors.numpy import load_file, save_file
 
 from weldwatch.imaging.arrays import Floats
 from weldwatch.models.blocks import Network, Tensor
+from weldwatch.training.record import CURVE, CurvePoint
 from weldwatch.training.stages import Stage
 
 Batch = tuple[Floats, Floats]
 
 _CHECKPOINT_SECONDS = 60
+_CURVE_POINTS = 10
 
 
 def fit(
@@ -24,49 +26,72 @@ def fit(
     loss: Callable[[Tensor, Tensor], Tensor],
     batch: Callable[[Generator], Batch],
     stage: Stage,
-) -> None:
-    """Each step seeds its own batch, so a resumed run sees the same data as an unbroken one."""
+    *,
+    classifies: bool = False,
+    validation: Batch | None = None,
+    steady_rate: bool = False,
+) -> list[CurvePoint]:
+    """Each step seeds its own batch, so a resumed run sees the same data as an unbroken one.
+
+    `validation` is only watched: it never decides when to stop.
+    """
     if not stage.steps:
-        return
-    warm_up = max(1, stage.steps // 20)
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0,
-        max(1, stage.steps - warm_up),
-        alpha=0.01,
-        warmup_target=stage.learning_rate,
-        warmup_steps=warm_up,
-    )
-    network.compile(keras.optimizers.Adam(rate), loss)
+        return []
+    rate = stage.learning_rate if steady_rate else _rising_then_falling(stage)
+    network.compile(keras.optimizers.Adam(rate), loss, metrics=["accuracy"] if classifies else None)
     network.optimizer.build(network.trainable_variables)
     state = [*network.weights, *network.optimizer.variables]
-    done = _restore(state, stage.checkpoint)
+    done, curve = _restore(state, stage.checkpoint)
     saved_at, recent_loss = time.monotonic(), None
+    since_point: list[dict[str, float]] = []
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(batch, np.random.default_rng([stage.seed, done]))
         for step in range(done + 1, stage.steps + 1):
             inputs, targets = coming.result()
             coming = maker.submit(batch, np.random.default_rng([stage.seed, step]))
             network.reset_metrics()
-            value = float(network.train_on_batch(inputs, targets))
+            since_point.append(network.train_on_batch(inputs, targets, return_dict=True))
+            value = float(since_point[-1]["loss"])
             recent_loss = value if recent_loss is None else 0.97 * recent_loss + 0.03 * value
             stage.report(stage.name, step, stage.steps, recent_loss)
+            if step * _CURVE_POINTS // stage.steps > (step - 1) * _CURVE_POINTS // stage.steps:
+                curve.append(_point(network, stage.name, step, since_point, validation))
+                since_point = []
             if step == stage.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-                _save(state, step, stage.checkpoint)
+                _save(state, step, curve, stage.checkpoint)
                 saved_at = time.monotonic()
+    return curve
 
 
-def _save(state: list[Tensor], step: int, path: Path) -> None:
+def _rising_then_falling(stage: Stage) -> Tensor:
+    warm_up = max(1, stage.steps // 20)
+    return keras.optimizers.schedules.CosineDecay(
+        0.0, max(1, stage.steps - warm_up), alpha=0.01, warmup_target=stage.learning_rate, warmup_steps=warm_up
+    )
+
+
+def _point(
+    network: Network, stage: str, step: int, batches: list[dict[str, float]], validation: Batch | None
+) -> CurvePoint:
+    figures = {name: np.mean([each[name] for each in batches]) for name in batches[0]}
+    if validation:
+        watched = network.evaluate(*validation, verbose=0, return_dict=True)
+        figures |= {f"validation_{name}": value for name, value in watched.items()}
+    return CurvePoint(stage=stage, step=step, **{name: round(float(value), 4) for name, value in figures.items()})
+
+
+def _save(state: list[Tensor], step: int, curve: list[CurvePoint], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     arrays = {str(index): np.asarray(variable.numpy()) for index, variable in enumerate(state)}
-    save_file(arrays | {"step": np.array([step])}, partial)
+    save_file(arrays | {"step": np.array([step]), "curve": np.frombuffer(CURVE.dump_json(curve), np.uint8)}, partial)
     partial.replace(path)
 
 
-def _restore(state: list[Tensor], path: Path) -> int:
+def _restore(state: list[Tensor], path: Path) -> tuple[int, list[CurvePoint]]:
     if not path.exists():
-        return 0
+        return 0, []
     arrays = load_file(path)
     for index, variable in enumerate(state):
         variable.assign(arrays[str(index)].reshape(variable.shape))
-    return int(arrays["step"][0])
+    return int(arrays["step"][0]), CURVE.validate_json(arrays["curve"].tobytes())

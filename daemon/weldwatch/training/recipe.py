@@ -28,7 +28,7 @@ from weldwatch.models.runtime import Networks, choose_device
 from weldwatch.models.unet import build_locator, build_outliner
 from weldwatch.models.weights import assign, save_weights, weights_of
 from weldwatch.training.calibration import fit_calibration
-from weldwatch.training.classifier import start_classifier, train_classifier
+from weldwatch.training.classifier import LEARNING_RATE, STEPS, start_classifier, train_classifier
 from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
 from weldwatch.training.locator import train_locator
 from weldwatch.training.outliner import train_outliner
@@ -40,7 +40,7 @@ from weldwatch.training.tile_set import TileSet, kept_out_films, read_tiles
 STAGES = {
     "locator": (3600, 4e-3),
     "outliner": (6000, 3e-3),
-    "classifier": (600, 4e-4),
+    "classifier": (STEPS, LEARNING_RATE),
     "mining": (700, 0.0),
     "mixed": (900, 3e-4),
     "calibration": (500, 0.0),

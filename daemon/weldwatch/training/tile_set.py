@@ -32,15 +32,21 @@ class TileSet:
         return len(self.labels)
 
     def only(self, films: Collection[str]) -> "TileSet":
-        return self._where(np.isin(self.films, list(films)))
+        return self.where(np.isin(self.films, list(films)))
 
     def without(self, films: Collection[str]) -> "TileSet":
-        return self._where(~np.isin(self.films, list(films)))
+        return self.where(~np.isin(self.films, list(films)))
 
     def film_names(self) -> list[str]:
         return sorted(set(self.films.tolist()))
 
-    def _where(self, keep: Mask) -> "TileSet":
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """Equal for tiles with the same pixels, whatever their names."""
+        digests = b"".join(hashlib.blake2b(tile.tobytes(), digest_size=8).digest() for tile in self.tiles)
+        return np.frombuffer(digests, "<u8")
+
+    def where(self, keep: Mask) -> "TileSet":
+        """By a mask or by positions."""
         return TileSet(self.tiles[keep], self.labels[keep], self.films[keep])
 
 
@@ -65,13 +71,18 @@ def read_tiles(folder: Path) -> TileSet:
 
 def kept_out_films(folder: Path) -> set[str]:
     """The films that the folder's `films.csv`, if it has one, reserves for testing."""
+    return {film for film, kept in film_column(folder, "kept_out_of_shipped_model").items() if kept.lower() == "yes"}
+
+
+def film_column(folder: Path, column: str) -> dict[str, str]:
+    """By film. Empty when the folder has no `films.csv`."""
     listing = folder / "films.csv"
     if not listing.exists():
-        return set()
-    rows = csv.DictReader(listing.read_text(encoding="utf-8-sig").splitlines())
-    if not {"film", "kept_out_of_shipped_model"} <= set(rows.fieldnames or ()):
-        raise InputError(f"{listing} needs the comma-separated columns film and kept_out_of_shipped_model")
-    return {row["film"].strip() for row in rows if row["kept_out_of_shipped_model"].strip().lower() == "yes"}
+        return {}
+    rows = csv.DictReader(listing.read_text(encoding="utf-8-sig").splitlines(), restval="")
+    if not {"film", column} <= set(rows.fieldnames or ()):
+        raise InputError(f"{listing} needs the comma-separated columns film and {column}")
+    return {row["film"].strip(): row[column].strip() for row in rows}
 
 
 def _labelled_files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:
