@@ -31,6 +31,9 @@ class TileForm:
         return np.dstack([enlarged / np.float32(self.std)] * 3)
 
 
+GRAIN_FORM = TileForm()
+
+
 def as_tile(pixels: Pixels) -> Floats:
     """A ready-cut tile of any size and depth, at the classifier's size and in 8-bit levels."""
     levels = pixels if pixels.dtype == np.uint8 else stretch(pixels, pixels.min(), pixels.max())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -10,7 +11,7 @@ from safetensors.numpy import load_file
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
 from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
-from weldwatch.imaging.tiles import TILE_PX, TileForm
+from weldwatch.imaging.tiles import GRAIN_FORM, TILE_PX, TileForm
 from weldwatch.models.backend import keras, tf
 from weldwatch.models.blocks import Network
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
@@ -64,7 +65,7 @@ class Batcher:
 class Networks:
     """Each network is loaded when it is first used."""
 
-    def __init__(self, folder: Path, form: TileForm = TileForm(), *, require_gpu: bool = False) -> None:
+    def __init__(self, folder: Path, form: TileForm = GRAIN_FORM, *, require_gpu: bool = False) -> None:
         self.device = choose_device(require_gpu=require_gpu)
         self._folder, self._form = folder, form
 
@@ -106,7 +107,14 @@ class Networks:
 
     def _load(self, name: str, network: Network) -> Run:
         assign(network, fold_norms(load_file(weights_file(self._folder, name))))
-        graph = tf.function(network.call, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
+        kernels = [variable.numpy() for variable in network.trainable_variables]
+
+        def with_constants(batch: Any) -> Any:
+            return network.stateless_call([tf.constant(kernel) for kernel in kernels], [], batch)[0]
+
+        # For a batch of one, oneDNN on AVX2 is 200 times slower unless the kernels are constants.
+        call = network.call if name == "classifier" else with_constants
+        graph = tf.function(call, input_signature=[tf.TensorSpec(network.input_shape)], autograph=False)
 
         def run(batch: Floats) -> Floats:
             logits: Floats = graph(batch).numpy()
