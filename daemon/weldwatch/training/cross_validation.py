@@ -21,7 +21,7 @@ class FoldTraining:
     work: Path
     """Keeps each fold's classifier, so that a run resumes and a finished fold is never trained again."""
     steps: int
-    seed: int
+    seed: int = 0
     imagenet: Path | None
     report: Report
 

@@ -1,57 +1,156 @@
-"""Evaluates the classifier on labelled tiles of films that it was not trained on."""
+"""Evaluates one classifier, or each fold's, on labelled tiles, and says where the test is not independent."""
 
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from weldwatch.errors import InputError
-from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
+from weldwatch.training.degrading import degrade
+from weldwatch.training.record import CurvePoint, TrainingRecord
+from weldwatch.training.splits import Fold
 from weldwatch.training.stages import Report
+from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
 
 _TILES_AT_ONCE = 256
 
 
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One classifier on its test tiles."""
+
+    name: str
+    confusion: Confusion
+    degraded: Confusion | None
+    validation_accuracy: float | None
+    films: list[str]
+    tiles_of_training_films: int
+    copies_of_training_tiles: int
+    curves: Sequence[CurvePoint]
+
+
+@dataclass(frozen=True)
 class TileEvaluation:
-    def __init__(self, tiles: TileSet, model: Model, networks: Networks, report: Report) -> None:
+    trials: list[Trial]
+    left_out: int = 0
+    """Tiles of films that the model was made with."""
+
+    @classmethod
+    def of_model(
+        cls, tiles: TileSet, model: Model, report: Report, *, by_film: bool = True, degraded: bool = False
+    ) -> "TileEvaluation":
         training = model.manifest.training
-        unseen = tiles.without({*training.films, *training.validation_films})
-        if not len(unseen):
-            raise InputError("the model was made with all of these tiles' films, so its accuracy on them means nothing")
-        self.films = unseen.film_names()
-        self.left_out = len(tiles) - len(unseen)
-        self.confusion = np.zeros((len(TILE_LABELS),) * 2, int)
-        """True labels down, answers across."""
-        starts = range(0, len(unseen), _TILES_AT_ONCE)
-        for done, start in enumerate(starts, start=1):
-            batch = slice(start, start + _TILES_AT_ONCE)
-            answers = networks.classify(list(unseen.tiles[batch].astype(np.float32))).argmax(axis=1)
-            np.add.at(self.confusion, (unseen.labels[batch], answers), 1)
-            report("tiles", done, len(starts), None)
+        seen = {*training.films, *training.validation_films}
+        test = tiles.without(seen) if by_film else tiles
+        if not len(test):
+            raise InputError(
+                "the model was made with all of these tiles' films, so its accuracy on them would flatter it: "
+                "give tiles of other films, or --all-tiles"
+            )
+        examiner = _Examiner(model.manifest.name, Networks.of(model), TrainingRecord.read(model.folder), report)
+        return cls([examiner.trial(test, seen, None, degraded=degraded)], len(tiles) - len(test))
+
+    @classmethod
+    def of_recipe(
+        cls,
+        folds: Iterable[Fold],
+        train: Callable[[Fold], tuple[Networks, TrainingRecord]],
+        report: Report,
+        *,
+        degraded: bool = False,
+    ) -> "TileEvaluation":
+        return cls(
+            [
+                _Examiner(f"fold {fold.name}", *train(fold), report).trial(
+                    fold.test, fold.training.film_names(), fold.validation, degraded=degraded
+                )
+                for fold in folds
+            ]
+        )
+
+    @property
+    def confusion(self) -> Confusion:
+        return reduce(add, (trial.confusion for trial in self.trials))
 
     @property
     def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.confusion.sum())
+        return self.confusion.accuracy
+
+    @property
+    def mean_accuracy(self) -> float:
+        """Each fold counts the same, whatever its size."""
+        return float(np.mean([trial.confusion.accuracy for trial in self.trials]))
+
+    @property
+    def degraded_accuracy(self) -> float | None:
+        confusions = [trial.degraded for trial in self.trials if trial.degraded]
+        return reduce(add, confusions).accuracy if confusions else None
+
+    @property
+    def films(self) -> list[str]:
+        return sorted({film for trial in self.trials for film in trial.films})
+
+    @property
+    def warnings(self) -> list[str]:
+        counts = {
+            "come from a film that also gave training tiles": sum(t.tiles_of_training_films for t in self.trials),
+            "are copies of training tiles": sum(t.copies_of_training_tiles for t in self.trials),
+        }
+        return [
+            f"{count:,} of the {self.confusion.tiles:,} test tiles {what}, so these figures flatter the model."
+            for what, count in counts.items()
+            if count
+        ]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "accuracy": round(self.accuracy, 4),
-            "labels": TILE_LABELS,
-            "confusion": self.confusion.tolist(),
+        return self.confusion.as_json() | {
+            "mean_accuracy": round(self.mean_accuracy, 4),
+            "degraded_accuracy": self.degraded_accuracy and round(self.degraded_accuracy, 4),
             "films": self.films,
             "tiles_of_training_films_left_out": self.left_out,
+            "warnings": self.warnings,
+            "trials": [
+                vars(trial)
+                | {
+                    "confusion": trial.confusion.as_json(),
+                    "degraded": trial.degraded and trial.degraded.as_json(),
+                    "curves": [point.model_dump() for point in trial.curves],
+                }
+                for trial in self.trials
+            ],
         }
 
-    def as_text(self) -> str:
-        lines = [
-            f"Accuracy {self.accuracy:.1%} on {self.confusion.sum()} tiles of {len(self.films)} films.",
-            f"Left out: {self.left_out} tiles of films that the model was made with.",
-            "",
-            f"{'true, and called':21}" + "".join(f"{label:>{len(label) + 3}}" for label in TILE_LABELS),
-        ]
-        for label, row in zip(TILE_LABELS, self.confusion.tolist(), strict=True):
-            cells = (f"{count:{len(called) + 3}}" for called, count in zip(TILE_LABELS, row, strict=True))
-            lines.append(f"{label:21}" + "".join(cells))
-        return "\n".join(lines)
+
+@dataclass(frozen=True)
+class _Examiner:
+    name: str
+    networks: Networks
+    record: TrainingRecord
+    report: Report
+
+    def trial(self, test: TileSet, seen: Collection[str], validation: TileSet | None, *, degraded: bool) -> Trial:
+        return Trial(
+            name=self.name,
+            confusion=self._confusion(test, "test"),
+            degraded=self._confusion(test, "degraded", degraded=True) if degraded else None,
+            validation_accuracy=round(self._confusion(validation, "validation").accuracy, 4) if validation else None,
+            films=test.film_names(),
+            tiles_of_training_films=len(test.only(seen)),
+            copies_of_training_tiles=int(np.isin(test.fingerprints(), self.record.fingerprints).sum()),
+            curves=self.record.curves,
+        )
+
+    def _confusion(self, tiles: TileSet, purpose: str, *, degraded: bool = False) -> Confusion:
+        rng, answers = np.random.default_rng(0), []
+        starts = range(0, len(tiles), _TILES_AT_ONCE)
+        for done, start in enumerate(starts, start=1):
+            batch = tiles.tiles[start : start + _TILES_AT_ONCE].astype(np.float32)
+            answers.append(self.networks.classify([degrade(rng, t) if degraded else t for t in batch]).argmax(axis=1))
+            self.report(f"{self.name}, {purpose} tiles", done, len(starts), None)
+        return Confusion.of(tiles.labels, np.concatenate(answers))

@@ -1,6 +1,7 @@
 import json
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,7 +9,16 @@ from weldwatch.cli.inspection_options import ModelOption, ScaleOption
 from weldwatch.cli.options import ConfigOption, JsonOption
 from weldwatch.errors import InputError
 
+if TYPE_CHECKING:
+    from weldwatch.training.splits import Fold
+
 app = typer.Typer()
+_TILES, _RECIPE = "For tiles", "For tiles: measure the recipe, not a model"
+
+
+class Split(StrEnum):
+    FILM = "film"
+    RANDOM = "random"
 
 
 @app.command()
@@ -18,38 +28,91 @@ def evaluate(
         typer.Argument(metavar="PATH", exists=True, help="A CSV table of films and their flaws, or a folder of tiles."),
     ],
     as_json: JsonOption = False,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a page with pictures of the misses.")
-    ] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a page.")] = None,
     mm_per_px: ScaleOption = None,
     model: ModelOption = None,
     config: ConfigOption = None,
+    all_tiles: Annotated[
+        bool,
+        typer.Option("--all-tiles", help="Also test on films that the model was made with.", rich_help_panel=_TILES),
+    ] = False,
+    degraded: Annotated[
+        bool,
+        typer.Option("--degraded", help="Also test with low contrast, noise and uneven light.", rich_help_panel=_TILES),
+    ] = False,
+    cross_validate: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            file_okay=False,
+            help="Train and test a classifier for each of five folds, and keep them here. The same command resumes.",
+            rich_help_panel=_RECIPE,
+        ),
+    ] = None,
+    split: Annotated[
+        Split, typer.Option(help="Folds by film, or the published random tiles.", rich_help_panel=_RECIPE)
+    ] = Split.FILM,
+    fold: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this fold.", rich_help_panel=_RECIPE)
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Steps a fold. Default: as `train`.", rich_help_panel=_RECIPE)
+    ] = None,
+    imagenet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, help="As for `train`.", rich_help_panel=_RECIPE),
+    ] = None,
 ) -> None:
     """Measure a model on your own labelled films or tiles."""
     from weldwatch.config import load_settings
     from weldwatch.training.film_labels import read_labels
 
     settings = load_settings(config, mm_per_px=mm_per_px, model=model)
-    if html and (labelled.is_dir() or not html.parent.is_dir()):
-        raise InputError("--html needs a table of films to evaluate, and an existing folder to write in")
+    if html and not html.parent.is_dir():
+        raise InputError(f"--html: there is no folder {html.parent}")
+    if not labelled.is_dir() and (all_tiles or degraded or cross_validate):
+        raise InputError("--all-tiles, --degraded and --cross-validate need a folder of tiles")
+    if not cross_validate and (split is not Split.FILM or fold or steps or imagenet):
+        raise InputError("--split, --fold, --steps and --imagenet need --cross-validate")
     films = None if labelled.is_dir() else read_labels(labelled)
 
     from weldwatch.cli.stage_progress import stage_progress
     from weldwatch.inspection.hints import film_hints
     from weldwatch.inspection.inspector import Inspector
     from weldwatch.models.manifest import read_model
-    from weldwatch.models.runtime import Networks
+    from weldwatch.training import tile_pages
     from weldwatch.training.film_evaluation import FilmEvaluation
     from weldwatch.training.tile_evaluation import TileEvaluation
     from weldwatch.training.tile_set import read_tiles
 
-    result: FilmEvaluation | TileEvaluation
     with stage_progress() as report:
         if films:
-            result = FilmEvaluation(films, Inspector(settings), film_hints(settings), report)
-            if html:
-                html.write_text(result.as_html(), encoding="utf-8")
+            on_films = FilmEvaluation(films, Inspector(settings), film_hints(settings), report)
+            record, text, page = on_films.as_json(), on_films.as_text(), on_films.as_html()
         else:
-            chosen = read_model(settings.model)
-            result = TileEvaluation(read_tiles(labelled), chosen, Networks(chosen.folder), report)
-    print(json.dumps(result.as_json()) if as_json else result.as_text())
+            if cross_validate:
+                from weldwatch.training.classifier import STEPS
+                from weldwatch.training.cross_validation import FoldTraining
+
+                training = FoldTraining(work=cross_validate, steps=steps or STEPS, imagenet=imagenet, report=report)
+                folds = _folds(labelled, split, fold)
+                on_tiles = TileEvaluation.of_recipe(folds, training.classifier, report, degraded=degraded)
+            else:
+                tiles, chosen = read_tiles(labelled), read_model(settings.model)
+                on_tiles = TileEvaluation.of_model(tiles, chosen, report, by_film=not all_tiles, degraded=degraded)
+            record, text, page = on_tiles.as_json(), tile_pages.as_text(on_tiles), tile_pages.as_html(on_tiles)
+    print(json.dumps(record) if as_json else text)
+    if html:
+        html.write_text(page, encoding="utf-8")
+
+
+def _folds(folder: Path, split: Split, wanted: list[str] | None) -> list["Fold"]:
+    from weldwatch.training.splits import film_folds, random_folds
+    from weldwatch.training.tile_set import film_column, read_tiles
+
+    tiles = read_tiles(folder)
+    folds = film_folds(tiles, film_column(folder, "fold")) if split is Split.FILM else random_folds(tiles, 0)
+    names = [fold.name for fold in folds]
+    if unknown := [name for name in wanted or () if name not in names]:
+        raise InputError(f"there is no fold {unknown[0]!r}: the folds are {', '.join(names)}")
+    return [fold for fold in folds if not wanted or fold.name in wanted]
