@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats
-from weldwatch.models.blocks import NORM_EPSILON, NORM_SUFFIX, Network
+from weldwatch.models.topology import NORM_EPSILON, NORM_SUFFIX, Network
 
 Weights = dict[str, Floats]
 
@@ -19,10 +19,21 @@ def weights_of(network: Network) -> Weights:
 def assign(network: Network, weights: Weights) -> None:
     for layer in network.layers:
         for variable in layer.weights:
-            name = f"{layer.name}/{variable.name}"
-            if name not in weights or weights[name].shape != tuple(variable.shape):
-                raise ModelError(f"the weights do not fit this version's network: {name} differs")
-            variable.assign(weights[name].astype(np.float32, copy=False))
+            variable.assign(fitting(weights, f"{layer.name}/{variable.name}", tuple(variable.shape)))
+
+
+def fitting(weights: Weights, name: str, shape: tuple[int, ...]) -> Floats:
+    if name not in weights or weights[name].shape != shape:
+        raise ModelError(f"the weights do not fit this version's network: {name} differs")
+    return weights[name].astype(np.float32, copy=False)
+
+
+def read_folded(path: Path) -> Weights:
+    folded = fold_norms(load_file(path))
+    # Rounding to 8 bits would turn a NaN into a number, and hide it.
+    if not all(np.isfinite(array).all() for array in folded.values()):
+        raise ModelError(f"{path} holds values that are not numbers")
+    return folded
 
 
 def fold_norms(weights: Weights) -> Weights:

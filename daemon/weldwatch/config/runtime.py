@@ -1,0 +1,7 @@
+from enum import StrEnum
+
+
+class Runtime(StrEnum):
+    AUTO = "auto"
+    TENSORFLOW = "tensorflow"
+    OPENVINO = "openvino"

@@ -1,0 +1,108 @@
+"""How the three networks are wired, for any runtime that can supply the layers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from weldwatch.imaging.arrays import Floats
+from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
+from weldwatch.models.labels import BLOCK_PIXELS, LOCATOR_MAPS, OUTLINE_KINDS, TILE_LABELS
+
+Tensor = Any
+Network = Any
+Run = Callable[[Floats], Floats]
+"""A batch to its logits."""
+Ranges = dict[str, tuple[float, float]]
+"""The least and the greatest value that goes into each convolution."""
+NORM_SUFFIX = "_norm"
+NORM_EPSILON = 1e-5
+
+_RESNET_STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))
+
+
+class Layers(Protocol):
+    """A `name` is that of the layer's weights."""
+
+    def conv(
+        self,
+        x: Tensor,
+        name: str,
+        filters: int,
+        size: int | tuple[int, int] = 3,
+        stride: int = 1,
+        *,
+        relu: bool = True,
+        pad: int | None = None,
+    ) -> Tensor:
+        """With batch normalisation. `pad` is on every side; None keeps the size, padding the far sides first."""
+
+    def add(self, x: Tensor, y: Tensor, *, relu: bool = False) -> Tensor: ...
+
+    def max_pool(self, x: Tensor) -> Tensor:
+        """Over 3x3 pixels, to half the size."""
+
+    def double(self, x: Tensor) -> Tensor: ...
+
+    def head(self, x: Tensor, hidden: int, labels: int) -> Tensor:
+        """Pooling as "features", a layer "hidden", dropout, and logits as "labels"."""
+
+    def maps(self, x: Tensor, count: int) -> Tensor:
+        """Logits for each pixel, as "maps"."""
+
+
+@dataclass(frozen=True)
+class Wiring:
+    name: str
+    input_shape: tuple[int | None, int | None, int]
+    connect: Callable[[Layers, Tensor], Tensor]
+
+
+def classifier_wiring(px: int) -> Wiring:
+    return Wiring("classifier", (px, px, 3), _resnet50)
+
+
+def _resnet50(layers: Layers, tiles: Tensor) -> Tensor:
+    """ResNet50 (v1.5, with the stride in the 3x3 convolution) under the head of Palma-Ramírez et al."""
+    x = layers.max_pool(layers.conv(tiles, "conv1", 64, 7, 2, pad=3))
+    for stage, (filters, blocks) in enumerate(_RESNET_STAGES, start=1):
+        for block in range(blocks):
+            stride = 2 if stage > 1 and block == 0 else 1
+            x = _bottleneck(layers, x, f"layer{stage}_{block}", filters, stride, project=block == 0)
+    return layers.head(x, 512, len(TILE_LABELS))
+
+
+def _locator(layers: Layers, overview: Tensor) -> Tensor:
+    """Finds film, bead and markers."""
+    return _unet(layers, overview, (16, 16, 32, 48, 64), len(LOCATOR_MAPS))
+
+
+def _outliner(layers: Layers, relief: Tensor) -> Tensor:
+    return _unet(layers, relief, (32, 48, 64, 80), BLOCK_PIXELS + len(OUTLINE_KINDS))
+
+
+LOCATOR = Wiring("locator", (None, None, OVERVIEW_CHANNELS), _locator)
+OUTLINER = Wiring("outliner", (None, None, RELIEF_CHANNELS), _outliner)
+
+
+def _bottleneck(layers: Layers, x: Tensor, name: str, filters: int, stride: int, *, project: bool) -> Tensor:
+    shortcut = layers.conv(x, f"{name}_downsample", 4 * filters, 1, stride, relu=False) if project else x
+    x = layers.conv(x, f"{name}_conv1", filters, 1)
+    # ImageNet weights expect even padding under a stride.
+    x = layers.conv(x, f"{name}_conv2", filters, 3, stride, pad=1 if stride > 1 else None)
+    return layers.add(layers.conv(x, f"{name}_conv3", 4 * filters, 1, relu=False), shortcut, relu=True)
+
+
+def _unet(layers: Layers, x: Tensor, widths: Sequence[int], outputs: int) -> Tensor:
+    """Every level halves the picture, the first included: full resolution would cost four times as much."""
+    skips = []
+    for level, width in enumerate(widths):
+        x = layers.conv(x, f"down{level}_a", width, 4 if level == 0 else 3, 2)
+        x = layers.conv(x, f"down{level}_b", width)
+        skips.append(x)
+    # Long kernels let a faint line be judged by how it goes on.
+    along = layers.conv(x, "context_along", widths[-1], (1, 9))
+    x = layers.add(x, layers.conv(along, "context_across", widths[-1], (7, 1)))
+    for level in reversed(range(len(widths) - 1)):
+        x = layers.double(layers.conv(x, f"up{level}_a", widths[level], 1))
+        x = layers.conv(layers.add(x, skips[level]), f"up{level}_b", widths[level])
+    return layers.maps(x, outputs)
