@@ -50,6 +50,10 @@ class ScriptedInspector:
     def __init__(self, settings):
         if control("no-model").exists():
             raise ModelError("the model is missing")
+        if settings.model:
+            from weldwatch.models.manifest import read_model
+
+            self.stamp = read_model(settings.model).stamp
 
     def inspect(self, path, hints):
         from weldwatch.imaging.decode import read_pages
@@ -71,7 +75,7 @@ class ScriptedInspector:
         status = Status.SUSPECT if width == CRACK else Status.CLEAR
         page = Page(width=width, height=height, status=status, scale=hints.scale)
         found = (CRACK_FOUND,) if width == CRACK else ()
-        return Inspection(status=status, pages=(page,), indications=found, model=STAMP), Pictures()
+        return Inspection(status=status, pages=(page,), indications=found, model=self.stamp), Pictures()
 
 
 def misbehave(width):

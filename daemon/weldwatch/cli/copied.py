@@ -1,6 +1,7 @@
 """What `backup` and `restore` say when they end."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -11,8 +12,10 @@ if TYPE_CHECKING:
 _NAMES_SHOWN = 10
 
 
-def report_copied(verb: str, copied: "Copied") -> None:
-    """Exits with 1 if originals are missing, so that a nightly job shows as failed."""
+def report_copied(verb: str, copied: "Copied", archive: Path) -> None:
+    """`archive` is the copy. Exits with 1 if it lacks an original or a model, so that a nightly job shows as failed."""
+    from weldwatch.service.switching.catalogue import installed_models
+
     print(f"{verb} {copied.rows} records as of {copied.made_at:%Y-%m-%d %H:%M} UTC, and {copied.files} new files.")
     if copied.missing:
         print(
@@ -22,4 +25,8 @@ def report_copied(verb: str, copied: "Copied") -> None:
             sep="\n  ",
             file=sys.stderr,
         )
+    damaged = [entry.problem for entry in installed_models(archive) if entry.problem]
+    for problem in damaged:
+        print(f"weldwatch: a copied model is damaged: {problem}", file=sys.stderr)
+    if copied.missing or damaged:
         raise typer.Exit(1)

@@ -37,7 +37,8 @@ class InspectionSettings(BaseModel):
     )
     model: Path | None = Field(
         default=None,
-        description="Folder made by `weldwatch train`. Default: the shipped model.",
+        description="Holds this machine to one folder made by `weldwatch train`. "
+        "Default: the model chosen with `weldwatch models use`, or else the shipped one.",
         examples=["/var/lib/weldwatch/model"],
     )
     require_gpu: bool = Field(default=False, description="Refuse to start when TensorFlow finds no GPU.")

@@ -25,7 +25,9 @@ from weldwatch.reports.rendering import Renderer
 from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
+from weldwatch.service.switching.choice import model_label, read_choice
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
+from weldwatch.store.model_shelf import ModelShelf
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.welds.logs import read_log
 from weldwatch.store.welds.practice import practice_from, read_tables
@@ -64,12 +66,12 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         ("reports", partial(_reports, settings)),
         ("mail", partial(_mail, settings)),
         ("alerts", partial(_alerts, settings)),
-        ("model", lambda: f"{read_model(settings.model).stamp.name}, with the right checksums"),
+        ("model", partial(_model, settings)),
     ]
     for subject, check in checks:
         finding = _outcome(subject, partial(_in_time, check, min(_PATIENCE_S, settings.share_timeout_seconds)))
         yield finding
-    model_is_sound = finding.outcome is Outcome.OK
+    model_is_sound = finding.outcome is not Outcome.FAULT
     if model_is_sound and not quick:
         yield _outcome("device", partial(_trial_film, settings))
 
@@ -193,6 +195,20 @@ def _alerts(settings: Settings) -> str:
     return f"addresses: {len(settings.alert_mail_to)}; webhooks: {len(settings.alert_urls)}"
 
 
+def _model(settings: Settings) -> str:
+    choice = read_choice(settings)
+    stamp = read_model(choice.folder).stamp
+    found = f"{model_label(stamp.name, stamp.sha256)}, {choice.why(settings)}"
+    if choice.is_pinned and (switch := ModelShelf(settings.archive_folder).latest()) and switch.sha256 != stamp.sha256:
+        raise _AdviceError(
+            f"{found}, while `models use` chose {model_label(switch.name, switch.sha256)}. "
+            "Remove the setting, so that every process uses the same model"
+        )
+    if choice.switch and choice.folder and choice.switch.sha256 != stamp.sha256:
+        raise _AdviceError(f"{found}, has had its manifest changed since. Choose a model again with `models use`")
+    return f"{found}, with the right checksums"
+
+
 def _trial_film(settings: Settings) -> str:
     """A GPU can be listed and still fail at its first convolution, so every network is run."""
     import cv2
@@ -200,7 +216,7 @@ def _trial_film(settings: Settings) -> str:
     from weldwatch.inspection.inspector import Inspector
     from weldwatch.training.simulator import simulate_film
 
-    inspector = Inspector(settings)
+    inspector = Inspector(read_choice(settings).applied_to(settings))
     film = simulate_film(4, [Kind.CRACK], length_mm=50)
     hints = FilmHints(scale=Scale(mm_per_px=film.mm_per_px, source=ScaleSource.OPTION))
     with tempfile.NamedTemporaryFile(suffix=".png") as file:

@@ -1,16 +1,18 @@
 """Puts films back in line, and fetches again any whose archived copy is gone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from weldwatch.config import Settings
 from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
 from weldwatch.intake.names import text_as_path
+from weldwatch.service.switching.choice import read_choice
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
 from weldwatch.store.history.rows import FilmRow
 from weldwatch.store.line import ask_again
+from weldwatch.store.model_results import films_of_other_models
 from weldwatch.store.shares import save_shares
 
 
@@ -33,6 +35,15 @@ def ask_for_reinspection(settings: Settings, database: Database, films: Iterable
         with database.begin() as connection:
             ask_again(connection, ids)
     return request
+
+
+def only_of_other_models(settings: Settings, database: Database, films: Iterable[FilmRow]) -> Iterator[FilmRow]:
+    from weldwatch.models.manifest import read_model
+
+    in_use = read_model(read_choice(settings).folder).stamp
+    with database.connect() as connection:
+        outdated = films_of_other_models(connection, in_use.sha256)
+    return (film for film in films if film.id in outdated)
 
 
 def _has_copy(archive: Archive, film: FilmRow) -> bool:

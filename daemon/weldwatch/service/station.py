@@ -1,6 +1,5 @@
 """What every inspecting process has: an inspector, a place on the queue and a heartbeat."""
 
-import logging
 import os
 import socket
 import threading
@@ -13,17 +12,16 @@ from typing import Self
 
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
-from weldwatch.jobs.film import FilmJob
-from weldwatch.jobs.isolation import IsolatedInspector, StoppingError
+from weldwatch.jobs.isolation import StoppingError
 from weldwatch.jobs.queue import FilmQueue
 from weldwatch.service.loops import start_loop
+from weldwatch.service.switching.choice import model_label
+from weldwatch.service.switching.following import ModelFollower
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.workers import Worker, retire_worker, save_worker
-
-log = logging.getLogger(__name__)
 
 STALL_MARGIN_S = 60
 _LAST_FILM_GRACE_S = 10
@@ -62,12 +60,11 @@ class Station:
     def __enter__(self) -> Self:
         self.archive.prepare()
         with ExitStack() as undo:
-            self._inspector = IsolatedInspector(self.settings, self.stop)
-            undo.callback(self._inspector.close)
-            self._job = FilmJob(
-                self.name, self.settings, self.database, self.archive, self._inspector, self.alarms, self.stop
+            self._inspector = ModelFollower(
+                self.name, self.settings, self.database, self.archive, self.alarms, self.stop
             )
-            self.queue = FilmQueue(self.name, self.settings, self.database, self._job.run)
+            undo.callback(self._inspector.close)
+            self.queue = FilmQueue(self.name, self.settings, self.database, self._inspector.run)
             self._save_row()
             undo.pop_all()
         self.every("heartbeat", self._beat, min(5, self.settings.takeover_seconds / 4), self._beat_soon)
@@ -89,11 +86,12 @@ class Station:
     def start_inspecting(self) -> None:
         """Raises ModelError if the model does not load, and StoppingError if told to stop meanwhile."""
         self.queue.launch()
-        with self._inspector.reserve() as ready:
-            log.info("inspector ready", extra={"device": ready.device, "model": ready.stamp.name})
+        self._inspector.load()
         self._save_row()
         self._excused_at = time.monotonic()
         self.every("queue", self.queue.top_up, 1.0, self.queue.wake)
+        # Not waited for at the exit, since it reads the archive, whose mount can hang.
+        start_loop("model", self._inspector.step, self.settings.scan_seconds, self.stop)
 
     def every(self, name: str, step: Callable[[], object], seconds: float, wake: threading.Event | None = None) -> None:
         self._loops.append(start_loop(name, step, seconds, self.stop, wake))
@@ -109,7 +107,7 @@ class Station:
         now = time.monotonic()
         if self.alarms.subjects(*_PAUSES):
             self._excused_at = now
-        moved_at = min(self.queue.moved_at, self._job.advanced_at if self.queue.in_hand else now)
+        moved_at = min(self.queue.moved_at, self._inspector.advanced_at if self.queue.in_hand else now)
         limit = 2 * self.settings.film_timeout_seconds + STALL_MARGIN_S
         stalled = now - max(moved_at, self._excused_at) > limit
         message = f"no film has advanced for {limit:g} s" if stalled else None
@@ -131,7 +129,7 @@ class Station:
     def _save_row(self) -> None:
         row = replace(self._row, seen_at=datetime.now(UTC))
         if ready := self._inspector.ready:
-            row = replace(row, device=ready.device, model=ready.stamp.name)
+            row = replace(row, device=ready.device, model=model_label(ready.stamp.name, ready.stamp.sha256))
         with self.database.begin() as connection:
             save_worker(connection, row)
 

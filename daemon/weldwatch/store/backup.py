@@ -21,6 +21,7 @@ from weldwatch.store.archive import Archive
 from weldwatch.store.database import connected, opened, sqlite_url
 from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.mirror import copy_whole, mirror, sha256_of
+from weldwatch.store.model_shelf import MODELS_FOLDER
 from weldwatch.store.schema import upgrade_schema
 from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.tables.ledger import films
@@ -67,7 +68,11 @@ def back_up(settings: Settings, folder: Path) -> Copied:
         with database.snapshot() as connection:
             _check_same_history(connection, folder)
             rows = copy_records(connection, copy)
-        files = mirror(settings.archive_folder, folder / "archive", replace=False, leave_out=["incoming"])
+        files = mirror(
+            settings.archive_folder, folder / "archive", replace=False, leave_out=["incoming", MODELS_FOLDER]
+        )
+        # Unlike a film, a model that was damaged can be mended.
+        files += mirror(settings.archive_folder / MODELS_FOLDER, folder / "archive" / MODELS_FOLDER, replace=True)
         files += mirror(settings.reports_folder, folder / "reports", replace=True)
         with copy.connect() as connection:
             missing = _missing_originals(connection, folder / "archive")

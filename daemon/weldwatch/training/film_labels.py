@@ -14,6 +14,7 @@ COLUMNS = ("file", "kind", *Box._fields)
 class LabelledFlaw:
     kind: Kind
     box: Box
+    page: int = 1
 
 
 def read_labels(table: Path) -> dict[Path, list[LabelledFlaw]]:

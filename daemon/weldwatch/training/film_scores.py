@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from weldwatch.domain import Box, Indication, Inspection, Kind, Status
+from weldwatch.domain import Indication, Inspection, Kind, Status
 from weldwatch.training.film_labels import LabelledFlaw
 
 _SIZE_EDGES_MM = (0.8, 2, 5, 20)
@@ -57,9 +57,10 @@ class Outcome:
 
 
 class FilmScores:
-    """A film that is not evaluable counts as all misses."""
+    """A film that is not evaluable counts as all misses. A table labels only first pages; a review sees every page."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, every_page: bool = False) -> None:
+        self._every_page = every_page
         self.outcomes: list[Outcome] = []
         self.false_calls: list[tuple[Path, Indication]] = []
         self._films: list[tuple[Sequence[LabelledFlaw], Inspection]] = []
@@ -67,15 +68,14 @@ class FilmScores:
     def add(self, film: Path, flaws: Sequence[LabelledFlaw], inspection: Inspection) -> None:
         self._films.append((flaws, inspection))
         scale = inspection.scale.mm_per_px if inspection.scale else None
-        slack = _SLACK_MM / scale if scale else _SLACK_PX
-        found = [each for each in inspection.indications if each.page == 1]
+        found = [each for each in inspection.indications if self._every_page or each.page == 1]
         for flaw in flaws:
-            kinds = {each.kind for each in found if _meet(each.box, flaw.box, slack)}
+            kinds = {each.kind for each in found if meets(each, flaw, scale)}
             # A pore on a crack does not mean that the crack was seen.
             seen = any(kind.is_planar for kind in kinds) if flaw.kind.is_planar else bool(kinds)
             self.outcomes.append(Outcome(film, flaw, scale, seen, flaw.kind in kinds))
         self.false_calls += [
-            (film, each) for each in found if each.relevant and not any(_meet(each.box, f.box, slack) for f in flaws)
+            (film, each) for each in found if each.relevant and not any(meets(each, flaw, scale) for flaw in flaws)
         ]
 
     def film_rates(self) -> dict[str, Rate]:
@@ -101,7 +101,7 @@ class FilmScores:
     @property
     def metres(self) -> float:
         """Of seam inspected on films that have a scale."""
-        pages = (result.pages[0] for _, result in self._films if result.pages)
+        pages = (page for _, result in self._films for page in result.pages[: None if self._every_page else 1])
         return sum(page.seam_length_px * page.scale.mm_per_px for page in pages if page.scale) / 1000
 
     @property
@@ -113,5 +113,7 @@ def _rate(hits: list[bool]) -> Rate:
     return Rate(sum(hits), len(hits))
 
 
-def _meet(a: Box, b: Box, slack: float) -> bool:
-    return -a.width - slack < a.x - b.x < b.width + slack and -a.height - slack < a.y - b.y < b.height + slack
+def meets(call: Indication, spot: LabelledFlaw, mm_per_px: float | None) -> bool:
+    a, b, slack = call.box, spot.box, _SLACK_MM / mm_per_px if mm_per_px else _SLACK_PX
+    near = -a.width - slack < a.x - b.x < b.width + slack and -a.height - slack < a.y - b.y < b.height + slack
+    return near and call.page == spot.page

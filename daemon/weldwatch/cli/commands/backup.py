@@ -17,8 +17,8 @@ def backup(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Copy the records, the archive and the reports. The daemon may keep running."""
+    """Copy the records, the archive with its models, and the reports. The daemon may keep running."""
     from weldwatch.config import load_settings
     from weldwatch.store.backup import back_up
 
-    report_copied("Backed up", back_up(load_settings(config, data=data), folder))
+    report_copied("Backed up", back_up(load_settings(config, data=data), folder), folder / "archive")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption
-from weldwatch.cli.options import ConfigOption, JsonOption
+from weldwatch.cli.inspection_options import ModelOption, settings_with_model
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 
 app = typer.Typer()
 
@@ -15,12 +15,11 @@ def classify(
     files: Annotated[list[Path], typer.Argument(metavar="TILE...", readable=False, help="Tiles about 3 mm wide.")],
     as_json: JsonOption = False,
     model: ModelOption = None,
+    data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Label ready-cut tiles, whose seam runs left to right, with ResNet50."""
-    from weldwatch.config import load_settings
-
-    settings = load_settings(config, model=model)
+    settings = settings_with_model(config, data=data, model=model)
 
     from weldwatch.inspection.tile_files import classify_files
 

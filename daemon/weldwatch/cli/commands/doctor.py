@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption
 
 app = typer.Typer()
@@ -23,6 +24,6 @@ def doctor(
     for finding in examine(load_settings(config, data=data), config, quick=quick):
         is_fault = finding.outcome is Outcome.FAULT
         mark = finding.outcome.upper() if is_fault else finding.outcome
-        print(f"{mark:<8} {finding.subject:<9} {finding.message}", flush=True)
+        print(f"{mark:<8} {finding.subject:<9} {printable(finding.message)}", flush=True)
         faulty |= is_fault
     raise typer.Exit(int(faulty))

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, ScaleOption
-from weldwatch.cli.options import ConfigOption, JsonOption
+from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.domain import Polarity, ScaleSource
 
 app = typer.Typer()
@@ -20,12 +20,13 @@ def inspect(
     polarity: Annotated[Polarity | None, typer.Option(help="How the weld looks. Default: auto.")] = None,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a marked picture of each film.")] = None,
     model: ModelOption = None,
+    data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Inspect films and print what is found, with no database."""
-    from weldwatch.config import load_settings
-
-    settings = load_settings(config, mm_per_px=mm_per_px, film_width_mm=film_width_mm, polarity=polarity, model=model)
+    settings = settings_with_model(
+        config, data=data, mm_per_px=mm_per_px, film_width_mm=film_width_mm, polarity=polarity, model=model
+    )
     if overlay:
         overlay.mkdir(parents=True, exist_ok=True)
 

@@ -13,6 +13,9 @@ app = typer.Typer()
 def reinspect(
     failed: Annotated[bool, typer.Option("--failed", help="Only files that could not be inspected.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Every film.")] = False,
+    other_model: Annotated[
+        bool, typer.Option("--other-model", help="Only films whose latest result is not from the model in use.")
+    ] = False,
     since: Annotated[str | None, typer.Option(metavar="WHEN", help="Digitized since, as in 7d or 2026-03-01.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Digitized until.")] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="Part of the path. * and ? are wildcards.")] = None,
@@ -23,14 +26,14 @@ def reinspect(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Inspect films again, with today's model and scale. Earlier results and reviews stay."""
+    """Inspect films again, with the model in use and today's scale. Earlier results and reviews stay."""
     from dataclasses import replace
 
     from weldwatch.cli.draining import progress_bar, tally
     from weldwatch.config import load_settings
     from weldwatch.domain import FileState
     from weldwatch.service.logs import configure_logs
-    from weldwatch.service.reinspection import ask_for_reinspection
+    from weldwatch.service.reinspection import ask_for_reinspection, only_of_other_models
     from weldwatch.service.signals import stop_on_signals
     from weldwatch.store.database import opened
     from weldwatch.store.history import HistoryFilter, iter_films, parse_filter
@@ -39,12 +42,15 @@ def reinspect(
     typed = {"since": [since or ""], "until": [until or ""], "name": [name or ""], "status": status or []}
     typed |= {"line": line or [], "joint": joint or [], "welder": welder or []}
     where = parse_filter(typed, settings.calendar, date_order=settings.date_order)
-    if where == HistoryFilter() and not failed and not everything:
-        raise InputError("say which films: --failed, a filter such as --since 7d, or --all")
+    if where == HistoryFilter() and not (failed or everything or other_model):
+        raise InputError("say which films: --failed, --other-model, a filter such as --since 7d, or --all")
     where = replace(where, states=(FileState.FAILED,) if failed else (FileState.INSPECTED, FileState.FAILED))
 
     with opened(settings, create=False) as database:
-        request = ask_for_reinspection(settings, database, iter_films(database, where, settings.calendar))
+        films = iter_films(database, where, settings.calendar)
+        if other_model:
+            films = only_of_other_models(settings, database, films)
+        request = ask_for_reinspection(settings, database, films)
     if request.without_copy:
         print(f"Left out, since neither the archive nor the share has them: {request.without_copy}", file=sys.stderr)
     if not request.films:

@@ -21,4 +21,5 @@ def restore(
     from weldwatch.config import load_settings
     from weldwatch.store import backup
 
-    report_copied("Restored", backup.restore(load_settings(config, data=data), folder))
+    settings = load_settings(config, data=data)
+    report_copied("Restored", backup.restore(settings, folder), settings.archive_folder)

@@ -7,13 +7,15 @@ import typer
 
 from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
-from weldwatch.errors import StoreError
+from weldwatch.errors import ModelError, StoreError
 
 if TYPE_CHECKING:
     from weldwatch.config import Settings
     from weldwatch.store.health import Health
 
 app = typer.Typer()
+
+_ARCHIVE_PATIENCE_S = 3
 
 
 @app.command()
@@ -31,15 +33,33 @@ def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigO
         if as_json:
             print(json.dumps({"level": Level.CRITICAL.label, "problems": [str(error)]}))
         raise
+    model = _model(settings)
     if as_json:
-        print(json.dumps(health.as_json()))
+        print(json.dumps(health.as_json() | {"model": model}))
     else:
-        for line in _lines(health, settings):
+        for line in _lines(health, model, settings):
             print(printable(line))
     raise typer.Exit(health.level.value)
 
 
-def _lines(health: "Health", settings: "Settings") -> Iterator[str]:
+def _model(settings: "Settings") -> str:
+    """A monitor must get its answer even when the archive's mount hangs."""
+    from weldwatch.service.switching.choice import model_label, read_choice
+    from weldwatch.store.errands import Errand
+
+    reading = Errand("model", lambda: read_choice(settings))
+    if not reading.ends_within(_ARCHIVE_PATIENCE_S):
+        return "not known: the archive does not answer"
+    try:
+        choice = reading.result()
+    except (ModelError, OSError) as error:
+        return f"not known: {error}"
+    if choice.switch and choice.folder:
+        return f"{model_label(choice.switch.name, choice.switch.sha256)}, {choice.why(settings)}"
+    return f"{choice.folder or 'the shipped one'}, {choice.why(settings)}"
+
+
+def _lines(health: "Health", model: str, settings: "Settings") -> Iterator[str]:
     calendar = settings.calendar
 
     def local(moment: datetime | None) -> str:
@@ -53,6 +73,9 @@ def _lines(health: "Health", settings: "Settings") -> Iterator[str]:
     yield f"New films    {health.arrivals_waiting} waiting"
     yield f"Last result  {local(health.last_inspected_at)}"
     yield f"Device       {health.device or 'not known yet'}"
+    yield f"Model        {model}"
+    if len({worker.model for worker in health.live_workers if worker.model}) > 1:
+        yield "  The processes use different models. Unless a switch is under way, check each one's setting model"
     for worker in health.live_workers:
         using = f"{worker.device}, model {worker.model}" if worker.device else "loading the model"
         yield f"Process      {worker.name} on {worker.host}, pid {worker.pid}: {using}"

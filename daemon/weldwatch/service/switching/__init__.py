@@ -1,0 +1,1 @@
+"""Which model is in use, and changing it."""

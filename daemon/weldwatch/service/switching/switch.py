@@ -1,0 +1,88 @@
+"""Puts a model in use. Whatever can be refused is refused before the choice changes."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from weldwatch.config import Settings
+from weldwatch.config.inspection import InspectionSettings
+from weldwatch.errors import InputError, ModelError, SettingsError, StoreError
+from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
+from weldwatch.service.switching.catalogue import Entry
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import opened
+from weldwatch.store.ledger import newest_copy
+from weldwatch.store.model_shelf import ModelShelf
+
+
+def previous_model(settings: Settings) -> Model:
+    """The one in use before the latest switch."""
+    shelf = ModelShelf(settings.archive_folder)
+    if not shelf.latest():
+        raise InputError(f"no model has been switched in {settings.archive_folder}, so there is none to go back to")
+    switches = shelf.switches()
+    return read_model(shelf.folder_of(switches[-2]) if len(switches) > 1 else None)
+
+
+def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool = True) -> bool:
+    """False if it was in use already. With `trial`, a model is run once before it is installed."""
+    if settings.model:
+        raise SettingsError(
+            f"the setting model holds this installation to {settings.model}, so a switch would have no effect. "
+            "Remove the setting and restart the daemon and workers; `models use` takes that folder too"
+        )
+    _require_archive(settings)
+    shelf = ModelShelf(settings.archive_folder)
+    folder = _install(shelf, model, trial=trial)
+    # A damaged record is mended by a new one.
+    with suppress(ModelError):
+        latest = shelf.latest()
+        if shelf.folder_of(latest) == folder and not (latest and folder and latest.sha256 != model.stamp.sha256):
+            return False
+    shelf.record(folder, model.stamp, reason)
+    return True
+
+
+def _require_archive(settings: Settings) -> None:
+    """A switch in a mistyped folder, or under a dropped mount, would seem to work and change nothing."""
+    archive = Archive(settings.archive_folder)
+    if archive.is_in_use():
+        return
+    if not settings.data.is_dir():
+        raise StoreError(
+            f"there is no data folder {settings.data.resolve()}. Give the daemon's --data or --config, "
+            "or make the folder if the daemon has yet to run"
+        )
+    with opened(settings) as database, database.connect() as connection:
+        if newest_copy(connection):
+            raise StoreError(f"{archive.root} is not the daemon's archive. Mount it, or check the setting archive")
+    archive.prepare()
+
+
+def _install(shelf: ModelShelf, model: Model, *, trial: bool) -> Path | None:
+    """Returns its folder, which is None for the shipped model."""
+    shipped = Entry.read(None).model
+    if shipped and shipped.stamp == model.stamp:
+        return None
+    for folder in shelf.folders():
+        if folder.resolve() == model.folder.resolve():
+            return folder
+    with shelf.draft_of(model.folder) as draft:
+        copy = Entry.read(draft).model
+        if not copy or copy.stamp != model.stamp:
+            raise ModelError(
+                f"{model.folder} did not arrive intact in the archive. Try again once nothing writes to it"
+            )
+        if trial:
+            _try_out(draft, model.folder)
+        return shelf.keep(draft, model.stamp, last=MANIFEST_FILE)
+
+
+def _try_out(draft: Path, source: Path) -> None:
+    """Right checksums do not show that the weights fit this version's networks."""
+    from weldwatch.inspection.inspector import Inspector
+
+    try:
+        Inspector(InspectionSettings(model=draft)).warm_up()
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"the model in {source} does not run, and was not installed: {cause}") from None

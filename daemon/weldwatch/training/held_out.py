@@ -1,0 +1,73 @@
+"""Chooses the films that two models are compared on, and says why each other one is left out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from weldwatch.config import Settings
+from weldwatch.domain import Kind
+from weldwatch.errors import InputError
+from weldwatch.inspection.hints import film_hints
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import opened
+from weldwatch.store.mirror import sha256_of
+from weldwatch.store.reviewed_films import Spot, reviewed_films
+from weldwatch.store.shares import share_settings
+from weldwatch.store.welds import pore_limit_mm
+from weldwatch.training.comparison import LeftOut, nothing_to_try
+from weldwatch.training.film_comparison import Case, HeldOut
+from weldwatch.training.film_labels import LabelledFlaw, read_labels
+
+
+def from_table(table: Path, settings: Settings, seen: Mapping[str, str], limit: int | None = None) -> HeldOut:
+    cases, left_out = [], []
+    for path, flaws in read_labels(table).items():
+        if why := _made_a_model(seen, path, sha256_of(path)):
+            left_out.append(LeftOut(str(path), why))
+        else:
+            cases.append(Case(path=path, file=path, hints=film_hints(settings), flaws=flaws))
+    return _held_out(cases, left_out, limit, reviewed=False)
+
+
+def from_reviews(settings: Settings, seen: Mapping[str, str], limit: int | None = None) -> HeldOut:
+    archive = Archive(settings.archive_folder)
+    cases, left_out = [], []
+    with opened(settings, create=False) as database, database.snapshot() as connection:
+        for film in reviewed_films(connection):
+            path, file = Path(film.path), archive.original(film.sha256)
+            if why := _made_a_model(seen, path, film.sha256):
+                left_out.append(LeftOut(film.path, why))
+            elif not (film.confirmed or film.accepted):
+                left_out.append(LeftOut(film.path, "it is not accepted and has no confirmed flaw"))
+            elif not file.is_file():
+                left_out.append(LeftOut(film.path, "its original is not in the archive"))
+            else:
+                hints = film_hints(share_settings(connection, film.source, settings))
+                hints = replace(
+                    hints, scale=film.scale or hints.scale, pore_limit_mm=pore_limit_mm(connection, film.id)
+                )
+                flaws, dismissed = _labels(film.confirmed), _labels(film.dismissed)
+                cases.append(Case(path=path, file=file, hints=hints, flaws=flaws, dismissed=dismissed))
+    if not cases and not left_out:
+        raise InputError("no film has been reviewed yet. Give labelled films or tiles with --on")
+    return _held_out(cases, left_out, limit, reviewed=True)
+
+
+def _made_a_model(seen: Mapping[str, str], path: Path, sha256: str) -> str | None:
+    """Films that came as tiles are known only by name."""
+    return seen.get(sha256) or seen.get(path.stem)
+
+
+def _held_out(cases: list[Case], left_out: list[LeftOut], limit: int | None, *, reviewed: bool) -> HeldOut:
+    """The limit never costs a crack."""
+    cracked = [case for case in cases if any(flaw.kind is Kind.CRACK for flaw in case.flaws)]
+    others = [case for case in cases if not any(flaw.kind is Kind.CRACK for flaw in case.flaws)]
+    kept = others[:limit]
+    left_out += [LeftOut(str(case.path), "it is beyond --limit") for case in others[len(kept) :]]
+    if not cracked and not kept:
+        raise nothing_to_try(left_out)
+    return HeldOut(cracked + kept, left_out, reviewed)
+
+
+def _labels(spots: Sequence[Spot]) -> list[LabelledFlaw]:
+    return [LabelledFlaw(spot.kind, spot.box, spot.page) for spot in spots]
