@@ -7,16 +7,14 @@ The history is simulated. Each first page is checked against plain SQL on the vi
 
 import argparse
 import csv
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from datetime import timedelta
 from pathlib import Path
 
-import psutil
+from commands import run_command
 from simulated_history import LAST_FILM, simulated_history
 from sqlalchemy import text
 
@@ -67,22 +65,6 @@ def timed(work, repeats=3):
     return statistics.median(times), result
 
 
-def run_command(settings, *arguments):
-    """Seconds, and peak memory in MB."""
-    environment = os.environ | {"WELDWATCH_TIME_ZONE": "UTC", "WELDWATCH_DATA": str(settings.data)}
-    if settings.database_url:
-        environment["WELDWATCH_DATABASE_URL"] = settings.database_url.get_secret_value()
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "weldwatch", *map(str, arguments)]
-    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        if process.returncode:
-            sys.exit(f"{command} failed: {process.stderr.read().decode()}")
-    return time.perf_counter() - started, peak / 1e6
-
-
 def time_pages(connection, calendar):
     print(f"{'first page':52} {'query':>9} {'films':>9}  rows")
     at = "digitized_at" if connection.dialect.name == "sqlite" else "digitized_at AT TIME ZONE 'UTC'"
@@ -111,15 +93,15 @@ def time_groups(connection, calendar, total):
 
 def time_commands(settings, folder, total):
     for arguments in (["query"], ["query", "--class", "crack", "--welder", "W-07"], ["films"]):
-        seconds = statistics.median(run_command(settings, *arguments)[0] for _ in range(3))
+        seconds = statistics.median(run_command(*arguments, settings=settings)[0] for _ in range(3))
         print(f"{' '.join(arguments):52} {seconds:6.2f} s", flush=True)
     for rows in (total // 10, total):
-        seconds, peak = run_command(settings, "query", "--limit", rows, "--output", folder / "all.csv")
+        seconds, peak = run_command("query", "--limit", rows, "--output", folder / "all.csv", settings=settings)
         print(f"{f'CSV export of {rows} rows':52} {seconds:6.1f} s  {peak:.0f} MB", flush=True)
         with (folder / "all.csv").open(encoding="utf-8-sig", newline="") as file:
             if len({row[0] for row in csv.reader(file)}) != rows + 1:
                 sys.exit("the export has the wrong number of distinct rows")
-    seconds, peak = run_command(settings, "welds", "import", settings.data / "simulated-weld-log.csv")
+    seconds, peak = run_command("welds", "import", settings.data / "simulated-weld-log.csv", settings=settings)
     print(f"{'welds import of the whole log, again':52} {seconds:6.1f} s  {peak:.0f} MB")
 
 

@@ -75,10 +75,14 @@ def main():
     parser.add_argument("--views", type=int, default=5, help="full-size films to open")
     parser.add_argument("--repeats", type=int, default=15, help="requests for each list")
     parser.add_argument("--postgres", metavar="URL", help="a server to use instead of SQLite")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="use the history kept there; films are added to it")
     options = parser.parse_args()
 
     shot = simulated_shot(CRACKED_SEED)
-    with simulated_history(options.films, options.postgres) as history, tempfile.TemporaryDirectory() as folder:
+    with (
+        simulated_history(options.films, options.postgres, options.keep) as history,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         url = history.database_url and history.database_url.get_secret_value()
         settings = {"data": str(history.data), "database_url": url, "time_zone": "UTC", "web_port": free_port()}
         with Lab(Path(folder), real_model=True, quick=False, **settings) as lab:
@@ -126,7 +130,7 @@ def films_arriving(lab, shot):
             while number - len(inspected(lab)) >= 8:
                 if stop.wait(1):
                     return
-            lab.put(f"arrival-{number}.jpg", numbered(shot, number))
+            lab.put(f"arrival-{number}.jpg", numbered(shot, f"{STARTED} {number}"))
 
     with ThreadPoolExecutor(1) as pool:
         delivering = pool.submit(deliver)

@@ -6,7 +6,6 @@ That history has no pictures. So one more report is timed, on 500 films that all
 import argparse
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
+from commands import run_command
 from simulated_history import LAST_FILM, simulated_history
 from sqlalchemy import func, select, update
 
@@ -61,11 +61,7 @@ def on_history(settings, path, runs):
         "nightly": Subject.nightly(shift.day, calendar),
         "30 days": Subject.days(shift.day - timedelta(days=29), shift.day, calendar),
     }
-    command = [sys.executable, "-m", "weldwatch", "report", "--data", settings.data, "--output", path]
-    command += ["--date", str(shift.day), "--shift", shift.name]
-    environment = os.environ | {"WELDWATCH_TIME_ZONE": "UTC"}
-    if settings.database_url:
-        environment["WELDWATCH_DATABASE_URL"] = settings.database_url.get_secret_value()
+    command = "report", "--date", shift.day, "--shift", shift.name, "--output", path
     with opened(settings) as database:
         with database.connect() as connection:
             total = connection.scalar(select(func.count()).select_from(indications))
@@ -73,7 +69,7 @@ def on_history(settings, path, runs):
         for label, subject in subjects.items():
             measure(label, database, settings, subject, path, runs)
         path.unlink()
-        seconds = timed(lambda: subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL), runs)
+        seconds = timed(lambda: run_command(*command, settings=settings), runs)
         print(f"  {'shift, the whole command':28}{seconds:7.2f} s{check(database, subjects['shift'], path):8,} films")
 
 

@@ -1,0 +1,52 @@
+"""Times each stage of the inspector, on one film at a time."""
+
+import statistics
+import time
+from collections import Counter
+from contextlib import ExitStack
+from unittest import mock
+
+from weldwatch.config import load_settings
+from weldwatch.domain import FilmHints
+from weldwatch.inspection import inspector
+
+STAGES = {
+    "locate": [(inspector, "locate")],
+    "cut": [(inspector.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
+    "outline": [(inspector, "outline"), (inspector, "propose")],
+    "classify": [(inspector, "gather_evidence")],
+    "measure": [(inspector, "measure")],
+    "pictures": [(inspector.pictures, "overlay"), (inspector.pictures, "crop")],
+}
+COLUMNS = "decode", *STAGES, "all"
+
+
+def time_stages(films, runtime, repeats=3):
+    """Yields each film, its median seconds by stage, and its result."""
+    judge = inspector.Inspector(load_settings(runtime=runtime))
+    judge.warm_up()
+    for film in films:
+        runs = [_once(judge, film) for _ in range(repeats)]
+        yield film, {name: statistics.median(spent[name] for spent, _ in runs) for name in COLUMNS}, runs[0][1]
+
+
+def _once(judge, film):
+    spent = Counter()
+
+    def timing(stage, function):
+        def timed(*args, **kwargs):
+            started = time.perf_counter()
+            result = function(*args, **kwargs)
+            spent[stage] += time.perf_counter() - started
+            return result
+
+        return timed
+
+    read_pages = inspector.read_pages
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.object(inspector, "read_pages", timing("decode", lambda p: [*read_pages(p)])))
+        for stage, places in STAGES.items():
+            for owner, name in places:
+                patches.enter_context(mock.patch.object(owner, name, timing(stage, getattr(owner, name))))
+        result, _ = timing("all", judge.inspect)(film, FilmHints())
+    return spent, result
