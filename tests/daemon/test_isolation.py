@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from support.lab import Lab, new_film
-from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON, UPSET_MODEL
+from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON, SLOW, UPSET_MODEL
 
 POISON = {
     "crash.jpg": (CRASH, "it crashed (Killed)"),
@@ -28,13 +28,25 @@ def test_each_bad_file_fails_alone_after_bounded_tries_and_can_be_tried_again(tm
             assert film.status == "not_evaluable"
             assert f"after 2 tries: {cause}" in film.reason
             assert cause in report
-            assert len(lab.calls(film.sha256)) == 2
-            assert len(lab.calls(lab.film(f"beside-{name}").sha256)) == 1
+            assert len(lab.calls(film.sha256)) in (2, 3), "a try in company does not count"
+            assert lab.film(f"beside-{name}").crashes == 0
 
         lab.switch("cured")
         assert lab.run("reinspect", "--failed").output == "4 inspected\n"
         assert [result.status for result in lab.results(lab.film("crash.jpg"))] == ["not_evaluable", "clear"]
         assert len(lab.results(lab.film("beside-crash.jpg"))) == 1
+
+
+def test_a_film_beside_one_that_crashes_is_not_blamed_and_each_is_then_tried_alone(tmp_path):
+    with Lab(tmp_path, film_tries=1) as lab:
+        lab.start()
+        with lab.fault("hold"):
+            lab.put("slow.jpg", new_film(SLOW))
+            lab.put("crash.jpg", new_film(CRASH))
+            lab.until(lambda: len(lab.calls()) == 2)
+        assert "it crashed" in lab.film("crash.jpg", "failed").reason
+        assert (lab.film("slow.jpg").status, lab.film("slow.jpg").crashes) == ("clear", 0)
+        assert len(lab.calls()) == 4
 
 
 def test_a_file_that_takes_the_whole_daemon_down_fails_after_bounded_restarts(tmp_path):

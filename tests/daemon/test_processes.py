@@ -23,7 +23,7 @@ def test_kills_lose_and_repeat_nothing_and_a_dead_workers_films_are_taken_over(l
     lab.film("done.jpg")
     with lab.fault("hold"):
         names = [lab.put(f"{number}.jpg").name for number in range(5)]
-        lab.until(lambda: len(lab.calls()) == 2 and len(lab.films()) == 6)
+        lab.until(lambda: len(lab.calls()) == 3 and len(lab.films()) == 6)
         daemon.kill()
     assert lab.health().level is Level.CRITICAL
     names.append(lab.put("while-down.jpg").name)
@@ -81,7 +81,7 @@ def test_backlog_waits_behind_new_arrivals_and_each_share_has_its_own_settings(t
             (lab.share / "2025/29.jpg").unlink()
         lab.film("2025/28.jpg")
         assert "removed from the share" in lab.film("2025/29.jpg", "failed").reason
-        assert {film.sha256 for film in new} <= {call["sha256"] for call in lab.calls()[:8]}
+        assert {film.sha256 for film in new} <= {call["sha256"] for call in lab.calls()[:10]}
 
         (general,), (special,) = (lab.calls(film.sha256) for film in new)
         assert (general["scale"]["mm_per_px"], general["polarity"]) == (0.05, "auto")

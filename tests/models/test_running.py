@@ -1,16 +1,18 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
+from weldwatch.config.inspection import Runtime
 from weldwatch.errors import ModelError
 from weldwatch.models.backend import keras, tf
+from weldwatch.models.keras_networks import build_outliner
 from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, read_model, weights_file
-from weldwatch.models.resnet import build_classifier
-from weldwatch.models.runtime import Batcher, Networks, choose_device
-from weldwatch.models.unet import build_outliner
+from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import assign
 
 RELIEF = np.random.default_rng(0).standard_normal((64, 96, 4), np.float32)
@@ -31,25 +33,42 @@ def test_the_shipped_model_never_saw_the_test_films():
     assert not {f"RRT-{film}R" for film in (22, 23, 27, 29, 30, 90, 94)} & {*training.films, *training.validation_films}
 
 
-def test_folding_the_normalisation_changes_no_answer():
+@pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
+def test_each_runtime_answers_as_the_network_did_in_training(runtime):
     trained = build_outliner()
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
-    assert np.abs(Networks(SHIPPED_MODEL).outline(RELIEF) - trained(RELIEF[None])[0]).max() < 1e-3
+    assert np.abs(Networks(SHIPPED_MODEL, runtime=runtime).outline(RELIEF) - trained(RELIEF[None])[0]).max() < 1e-3
 
 
 def test_mixed_precision_agrees_with_full():
     full = Networks(SHIPPED_MODEL).outline(RELIEF)
     keras.config.set_dtype_policy("mixed_float16")
     try:
-        mixed = Networks(SHIPPED_MODEL).outline(RELIEF)
+        mixed = Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF)
     finally:
         keras.config.set_dtype_policy("float32")
     assert 0 < np.abs(mixed - full).max() < 0.25
 
 
-def test_weights_of_another_network_are_refused():
+@pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
+def test_weights_of_another_network_or_of_none_are_refused(tmp_path, runtime):
+    shutil.copy(weights_file(SHIPPED_MODEL, "locator"), weights_file(tmp_path, "outliner"))
     with pytest.raises(ModelError, match="do not fit"):
-        assign(build_classifier(folded=True), load_file(weights_file(SHIPPED_MODEL, "locator")))
+        Networks(tmp_path, runtime=runtime).outline(RELIEF)
+    weights_file(tmp_path, "outliner").write_bytes(b"text")
+    with pytest.raises(ModelError, match="not a file of weights"):
+        Networks(tmp_path, runtime=runtime).outline(RELIEF)
+
+
+def test_a_cpu_needs_no_tensorflow_and_openvino_reports_to_nobody():
+    code = """
+import sys
+from weldwatch.models.manifest import read_model
+from weldwatch.models.runtime import Networks, Runtime
+Networks.of(read_model(None), runtime=Runtime.OPENVINO).warm_up()
+print([name for name in ("openvino", "openvino_telemetry", "tensorflow") if sys.modules.get(name)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['openvino']\n"
 
 
 def test_weights_that_give_nan_are_an_error_and_not_a_sound_weld(tmp_path):
@@ -58,6 +77,8 @@ def test_weights_that_give_nan_are_an_error_and_not_a_sound_weld(tmp_path):
     save_file(weights, weights_file(tmp_path, "outliner"))
     with pytest.raises(ModelError, match="not numbers"):
         Networks(tmp_path).outline(RELIEF)
+    with pytest.raises(ModelError, match="not numbers"):
+        Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF * np.float32(3e37))
 
 
 def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_stamp(tmp_path):
@@ -73,20 +94,10 @@ def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_
         read_model(folder)
 
 
-@pytest.mark.parametrize("fits", [256, 20, 3])
-def test_batches_shrink_until_they_fit_and_keep_their_order(fits):
-    def run(batch):
-        if len(batch) > fits:
-            raise tf.errors.ResourceExhaustedError(None, None, "out of memory")
-        return batch * 2
-
-    batcher = Batcher(run, 256)
-    assert batcher(list(np.arange(301.0))).tolist() == (np.arange(301) * 2).tolist()
-    assert fits // 2 < batcher.size <= fits
-
-
 @pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="needs a machine with no GPU")
 def test_require_gpu_refuses_the_cpu():
-    assert choose_device(require_gpu=False) == "CPU"
+    assert Networks(SHIPPED_MODEL).device == "CPU (OpenVINO)"
     with pytest.raises(ModelError, match="finds no GPU"):
-        choose_device(require_gpu=True)
+        Networks(SHIPPED_MODEL, require_gpu=True)
+    with pytest.raises(ModelError, match="remove one"):
+        Networks(SHIPPED_MODEL, runtime=Runtime.OPENVINO, require_gpu=True)

@@ -71,6 +71,8 @@ class Lab:
         self.control.mkdir()
         self.processes = []
         self._options = {"data": str(folder / "data"), "watch": [str(self.share)], "web_port": 0}
+        # Tests count the films in the inspector, which must not depend on the machine.
+        self._options |= {} if real_model else {"films_at_once": 2}
         self._options |= QUICK if quick else {}
         self.configure(**settings)
         self.database = open_database(self.settings)

@@ -16,7 +16,7 @@ from pathlib import Path
 from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Pictures, Status
 from weldwatch.errors import ModelError, UnreadableFilmError
 
-CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL = range(301, 308)
+CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL, SLOW = range(301, 309)
 STAMP = ModelStamp(name="scripted", sha256="0" * 64, thresholds={})
 CRACK_FOUND = Indication(
     number=1,
@@ -83,6 +83,8 @@ def misbehave(width):
         os.kill(os.getpid(), signal.SIGKILL)
     elif width == HANG:
         time.sleep(3600)
+    elif width == SLOW:
+        time.sleep(1)
     elif width == BLOAT:
         hoard = b"x" * 400_000_000
         time.sleep(len(hoard))

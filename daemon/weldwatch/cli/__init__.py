@@ -50,6 +50,8 @@ def main() -> None:
     # Imports make many objects and no garbage. Searching them, also at exit, took a fifth of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Our matrices are small, and OpenBLAS's threads would spin on cores that other films need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         # A file name that the terminal cannot show is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,10 +1,25 @@
 """How films are inspected."""
 
+import os
+from enum import StrEnum
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from weldwatch.domain import Polarity
+
+_MOST_LANES = 8
+
+
+class Runtime(StrEnum):
+    AUTO = "auto"
+    TENSORFLOW = "tensorflow"
+    OPENVINO = "openvino"
+
+
+def usable_cores() -> int:
+    """Past the cap, Python's own share of the work holds one process back, and a second worker does better."""
+    return min(len(os.sched_getaffinity(0)), _MOST_LANES)
 
 
 class InspectionSettings(BaseModel):
@@ -42,3 +57,17 @@ class InspectionSettings(BaseModel):
         examples=["/var/lib/weldwatch/model"],
     )
     require_gpu: bool = Field(default=False, description="Refuse to start when TensorFlow finds no GPU.")
+    runtime: Runtime = Field(
+        default=Runtime.AUTO, description="What runs the networks. auto: TensorFlow on a GPU, else OpenVINO."
+    )
+    films_at_once: int | None = Field(
+        default=None,
+        ge=1,
+        le=64,
+        description="Films that one process inspects side by side. Default: one a core, up to 8.",
+        examples=[4],
+    )
+
+    @property
+    def lanes(self) -> int:
+        return self.films_at_once or usable_cores()

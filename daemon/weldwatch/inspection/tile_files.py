@@ -29,7 +29,7 @@ class TileResult:
 
 def classify_files(paths: Sequence[Path], settings: InspectionSettings) -> Iterator[TileResult]:
     """In the order given. A file that is not a readable tile gets a reason and no label."""
-    networks = Networks.of(read_model(settings.model), require_gpu=settings.require_gpu)
+    networks = Networks.of(read_model(settings.model), runtime=settings.runtime, require_gpu=settings.require_gpu)
     for start in range(0, len(paths), _FILES_AT_ONCE):
         chunk = paths[start : start + _FILES_AT_ONCE]
         tiles = [_tile_or_reason(path) for path in chunk]

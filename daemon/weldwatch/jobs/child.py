@@ -1,11 +1,11 @@
-"""The inside of the inspecting process. Only here is TensorFlow loaded."""
+"""The inside of the inspecting process. Only here are the networks loaded."""
 
 import multiprocessing
 import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -48,27 +48,40 @@ def load_inspector(settings: InspectionSettings) -> Inspects:
     return inspector
 
 
-def serve(pipe: "Connection[Any, Any]", factory: InspectorFactory, settings: InspectionSettings) -> None:
-    """Ends after any fault: a GPU that has failed once may fail every film after it."""
+def serve(pipes: Sequence["Connection[Any, Any]"], factory: InspectorFactory, settings: InspectionSettings) -> None:
+    """One thread a pipe. The parent ends this process after any fault: a GPU that has failed once may fail again."""
     _yield_to_parent()
-    with suppress(EOFError, ConnectionError):
+    with suppress(ConnectionError):
         try:
             inspector = factory(settings)
-            pipe.send(Ready(inspector.device, inspector.stamp))
         except Exception as error:
-            pipe.send(_fault(error))
+            pipes[0].send(_fault(error))
             return
+        pipes[0].send(Ready(inspector.device, inspector.stamp))
+        busy: set[int] = set()
+        lanes = [threading.Thread(target=_serve_lane, args=(pipe, inspector, busy)) for pipe in pipes]
+        for lane in lanes:
+            lane.start()
+        for lane in lanes:
+            lane.join()
+
+
+def _serve_lane(pipe: "Connection[Any, Any]", inspector: Inspects, busy: set[int]) -> None:
+    with suppress(EOFError, ConnectionError):
         while True:
             path, hints, seconds = pipe.recv()
+            busy.add(pipe.fileno())
             # The parent keeps the time. This ends a hang that has outlived the parent.
             signal.alarm(int(seconds) + 60)
+            answer: tuple[Inspection, Pictures] | Fault
             try:
-                result = inspector.inspect(path, hints)
+                answer = inspector.inspect(path, hints)
             except Exception as error:
-                pipe.send(_fault(error))
-                return
-            signal.alarm(0)
-            pipe.send(result)
+                answer = _fault(error)
+            busy.discard(pipe.fileno())
+            if not busy:
+                signal.alarm(0)
+            pipe.send(answer)
 
 
 def _fault(error: Exception) -> Fault:

@@ -12,7 +12,7 @@ from weldwatch.config import Settings
 from weldwatch.domain import FileState, FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError
 from weldwatch.inspection.hints import film_hints
-from weldwatch.jobs.isolation import CrashError, IsolatedInspector, StoppingError
+from weldwatch.jobs.isolation import CrashError, IsolatedInspector, SharedCrashError, StoppingError
 from weldwatch.store import line, outcomes
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
@@ -33,7 +33,7 @@ _LONGEST_PAUSE_S = 15
 
 
 class FilmJob:
-    """Several tickets run at once, so that one film is recorded while the next is inspected."""
+    """Several tickets run at once, so that films are recorded while others are inspected."""
 
     def __init__(
         self,
@@ -96,19 +96,23 @@ class FilmJob:
             self._blame(film, f"its result could not be recorded ({type(error).__name__})")
 
     def _inspect(self, film: QueuedFilm) -> tuple[Inspection, Pictures] | None:
-        with self._inspector.reserve() as ready:
+        # A film that has started before may be what ended that try.
+        with self._inspector.reserve(alone=film.starts > 0 or film.id in self._inspected_at_fault) as place:
             if film.starts >= MOST_STARTS:
-                self._fail(film, f"the daemon died {film.starts} times while inspecting it", ready.stamp)
+                self._fail(film, f"the daemon died {film.starts} times while inspecting it", place.ready.stamp)
                 return None
             hints = self._write(self._start, film)
             if hints is None:
                 return None
             self.advanced_at = time.monotonic()
             try:
-                result = self._inspector.inspect(self._archive.original(film.sha256), hints)
+                result = self._inspector.inspect(place, self._archive.original(film.sha256), hints)
             except StoppingError:
                 self._write(line.count_start, film.ticket, -1)
                 raise
+            except SharedCrashError as error:
+                log.warning("to be tried alone", extra={"film": film.id, "path": film.path, "cause": str(error)})
+                return None
             except ModelError as error:
                 self._model_failed(film, str(error))
                 return None

@@ -17,8 +17,6 @@ from weldwatch.store.workers import BATCH, DAEMON, list_workers, retire_worker
 _QUEUE = "films"
 # Pinned, because DBOS leaves the work of any other version where it lies.
 _VERSION = "1"
-_FILMS_IN_HAND = 3
-"""For each process: one being recorded, one being inspected and one ready. More would delay new arrivals."""
 _ACTIVE = ("ENQUEUED", "PENDING")
 _FORGOTTEN_AFTER_S = 10
 
@@ -32,6 +30,8 @@ class FilmQueue:
         self._database = database
         self._work = work
         self._engine = queue_engine(settings)
+        # Beside those being inspected, one being recorded and one ready. More would delay new arrivals.
+        self._most_in_hand = settings.lanes + 2
         self._heard: dict[str, tuple[datetime, float]] = {}
         self._unclaimed_since: dict[str, float] = {}
         self._active: set[str] = set()
@@ -59,7 +59,7 @@ class FilmQueue:
 
         self._workflow = inspect_film
         DBOS.launch()
-        DBOS.register_queue(_QUEUE, worker_concurrency=_FILMS_IN_HAND, on_conflict="always_update")
+        DBOS.register_queue(_QUEUE, worker_concurrency=self._most_in_hand, on_conflict="always_update")
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True)
@@ -78,7 +78,7 @@ class FilmQueue:
         active = {each.workflow_id for each in workflows if each.status in _ACTIVE} - self._forgotten(workflows)
         if over := [each.workflow_id for each in workflows if each.workflow_id not in active]:
             DBOS.delete_workflows(over)
-        active |= self._enqueue(active, _FILMS_IN_HAND * len(alive))
+        active |= self._enqueue(active, self._most_in_hand * len(alive))
         if not active or active != self._active:
             self._active, self.moved_at = active, time.monotonic()
         if active - self.in_hand:

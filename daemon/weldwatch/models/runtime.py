@@ -1,13 +1,12 @@
 """Runs a model's networks: on TensorFlow where there is a GPU, else on OpenVINO. Any thread may call them."""
 
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from weldwatch.config.runtime import Runtime
+from weldwatch.config.inspection import Runtime, usable_cores
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
 from weldwatch.imaging.tiles import GRAIN_FORM, TILE_PX, TileForm
@@ -19,12 +18,6 @@ from weldwatch.models.weights import read_folded
 
 # Asking TensorFlow takes seconds and 500 MB, so it is asked only where a GPU's driver is loaded.
 _GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
-_MOST_LANES = 8
-
-
-def usable_cores() -> int:
-    """Past the cap, Python's own share of the work holds one process back, and a second worker does better."""
-    return min(len(os.sched_getaffinity(0)), _MOST_LANES)
 
 
 def choose_device(*, require_gpu: bool) -> str:

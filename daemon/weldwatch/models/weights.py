@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from weldwatch.errors import ModelError
@@ -29,7 +30,10 @@ def fitting(weights: Weights, name: str, shape: tuple[int, ...]) -> Floats:
 
 
 def read_folded(path: Path) -> Weights:
-    folded = fold_norms(load_file(path))
+    try:
+        folded = fold_norms(load_file(path))
+    except (SafetensorError, KeyError, ValueError):
+        raise ModelError(f"{path} is not a file of weights that `weldwatch train` made") from None
     # Rounding to 8 bits would turn a NaN into a number, and hide it.
     if not all(np.isfinite(array).all() for array in folded.values()):
         raise ModelError(f"{path} holds values that are not numbers")

@@ -53,7 +53,7 @@ class _AdviceError(WeldwatchError):
 
 
 def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[Finding]:
-    """`quick` leaves out the trial film, which loads TensorFlow."""
+    """`quick` leaves out the trial film, which loads the networks."""
     checks: list[tuple[str, Callable[[], str]]] = [
         ("settings", partial(_settings_file, config)),
         ("data", partial(_writable, settings.data, "data", settings)),
@@ -222,7 +222,7 @@ def _trial_film(settings: Settings) -> str:
     with tempfile.NamedTemporaryFile(suffix=".png") as file:
         cv2.imwrite(file.name, film.pixels)
         inspection, _ = inspector.inspect(Path(file.name), hints)
-    if inspector.device == "CPU" and Path("/proc/driver/nvidia").exists():
+    if inspector.device.startswith("CPU") and Path("/proc/driver/nvidia").exists():
         raise _AdviceError("this machine has an NVIDIA driver, but TensorFlow uses the CPU. Install the gpu extra")
     if inspection.status is not Status.SUSPECT:
         raise _AdviceError(

@@ -5,15 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from weldwatch.domain import Box, FilmHints, Indication, Inspection
 from weldwatch.imaging.decode import read_pages
 from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.pictures import crop_box
-from weldwatch.resources import resource_folder
 from weldwatch.training.film_labels import LabelledFlaw
 from weldwatch.training.film_scores import FilmScores, Outcome, Rate
+from weldwatch.training.pages import render_evaluation
 from weldwatch.training.stages import Report
 
 _MOST_PICTURES = 200
@@ -79,9 +77,7 @@ class FilmEvaluation:
         return "\n".join(lines)
 
     def as_html(self) -> str:
-        loader = jinja2.FileSystemLoader(resource_folder("templates") / "evaluation")
-        templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-        return templates.get_template("films.html").render(evaluation=self, most_pictures=_MOST_PICTURES)
+        return render_evaluation("films.html", evaluation=self, most_pictures=_MOST_PICTURES)
 
     @property
     def false_call_summary(self) -> str:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, ScaleOption
-from weldwatch.cli.options import ConfigOption, JsonOption
+from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def evaluate(
     html: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a page.")] = None,
     mm_per_px: ScaleOption = None,
     model: ModelOption = None,
+    data: DataOption = None,
     config: ConfigOption = None,
     all_tiles: Annotated[
         bool,
@@ -64,10 +65,9 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on your own labelled films or tiles."""
-    from weldwatch.config import load_settings
     from weldwatch.training.film_labels import read_labels
 
-    settings = load_settings(config, mm_per_px=mm_per_px, model=model)
+    settings = settings_with_model(config, data=data, mm_per_px=mm_per_px, model=model)
     if html and not html.parent.is_dir():
         raise InputError(f"--html: there is no folder {html.parent}")
     if not labelled.is_dir() and (all_tiles or degraded or cross_validate):

@@ -58,7 +58,8 @@ class ModelFollower:
         """Raises ModelError if the model does not load, and StoppingError if told to stop meanwhile."""
         with self._newest() as bench:
             bench.tried = True
-            with bench.inspector.reserve() as ready:
+            with bench.inspector.reserve() as place:
+                ready = place.ready
                 log.info("inspector ready", extra={"device": ready.device, "model": ready.stamp.name})
 
     def run(self, ticket: Ticket) -> None:
