@@ -7,29 +7,38 @@ import numpy as np
 from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats, Pixels
-from weldwatch.imaging.tiles import normalise_tile
-from weldwatch.models.blocks import Network
+from weldwatch.imaging.tiles import TILE_PX, normalise_tile
+from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
-from weldwatch.models.resnet import build_classifier
+from weldwatch.models.runtime import Networks
+from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, weights_of
 from weldwatch.training.augment import flip, redigitise, turn_and_zoom
 from weldwatch.training.loop import Batch, fit
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.stages import Stage
+from weldwatch.training.stages import Report, Stage
 from weldwatch.training.tile_set import TileSet
 
 BATCH_SIZE = 48
 STEPS, LEARNING_RATE = 600, 4e-4
-_MOST_WATCHED = 192
+MOST_WATCHED = 192
+_TILES_A_REPORT = 64
+_HEAD = ("hidden/", "labels/")
 _ONE_HOT = np.eye(len(TILE_LABELS), dtype=np.float32)
 # Lack of penetration always runs along the seam, and its direction is part of what tells it from a crack.
 _ALONG_SEAM = TILE_LABELS.index("lack_of_penetration")
 
 
+def classifier_with(weights: Weights, px: int = TILE_PX) -> Network:
+    """Where `weights` has no head, as ImageNet's has none, it starts at random."""
+    network = build_classifier(px)
+    head = {name: array for name, array in weights_of(network).items() if name.startswith(_HEAD)}
+    assign(network, head | weights)
+    return network
+
+
 def start_classifier(weights: Weights) -> Network:
-    """Layers that `weights` lacks, such as the head over an ImageNet backbone, start at random."""
-    network = build_classifier()
-    assign(network, weights_of(network) | weights)
+    network = classifier_with(weights)
     # The last stage has 60% of the weights and sees 3x3 pixels. Only its normalisation is fitted.
     for layer in network.layers:
         if layer.name.startswith("layer4") and isinstance(layer, keras.layers.Conv2D):
@@ -55,8 +64,16 @@ def train_classifier(
     return fit(network, loss, batch, stage, classifies=True, validation=_watched(validation) if validation else None)
 
 
+def accuracy(networks: Networks, tiles: TileSet, name: str, report: Report) -> float:
+    starts, answers = range(0, len(tiles), _TILES_A_REPORT), []
+    for start in starts:
+        answers.append(networks.classify(list(tiles.tiles[start : start + _TILES_A_REPORT].astype(np.float32))))
+        report(name, len(answers), len(starts), None)
+    return round(float(np.mean(np.concatenate(answers).argmax(axis=1) == tiles.labels)), 4)
+
+
 def _watched(tiles: TileSet) -> Batch:
-    some = tiles.where(np.random.default_rng(0).permutation(len(tiles))[:_MOST_WATCHED])
+    some = tiles.where(np.random.default_rng(0).permutation(len(tiles))[:MOST_WATCHED])
     return np.stack([normalise_tile(tile) for tile in some.tiles.astype(np.float32)]), _ONE_HOT[some.labels]
 
 

@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from weldwatch.errors import ModelError
-from weldwatch.models.blocks import NORM_SUFFIX
+from weldwatch.models.topology import NORM_SUFFIX
 from weldwatch.models.weights import Weights
 
 IMAGENET_MODEL = "timm/resnet50.tv_in1k"
@@ -23,13 +24,20 @@ def download_imagenet() -> Path:
         from huggingface_hub import hf_hub_download
     except ImportError:
         raise ModelError("training needs the `train` extra, or ImageNet weights given with --imagenet") from None
-    return Path(hf_hub_download(IMAGENET_MODEL, "model.safetensors"))
+    try:
+        return Path(hf_hub_download(IMAGENET_MODEL, "model.safetensors"))
+    except OSError as error:
+        raise ModelError(f"cannot download {IMAGENET_MODEL}: give its model.safetensors with --imagenet") from error
 
 
 def read_imagenet(path: Path) -> Weights:
     """Renames and transposes torchvision's ResNet50, and leaves out its 1,000-class head."""
+    try:
+        stored = load_file(path)
+    except (SafetensorError, TypeError):
+        raise ModelError(f"{path} is not a safetensors file of ResNet50's weights") from None
     weights: Weights = {}
-    for name, array in load_file(path).items():
+    for name, array in stored.items():
         module, _, part = name.rpartition(".")
         layer = re.sub(r"bn(\d)$", r"conv\1", re.sub(r"downsample\.\d$", "downsample", module)).replace(".", "_")
         if array.ndim == 4:

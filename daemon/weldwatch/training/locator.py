@@ -7,9 +7,10 @@ from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.relief import overview
-from weldwatch.models.blocks import Network, Tensor
+from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.augment import flip
 from weldwatch.training.loop import Batch, fit
+from weldwatch.training.record import CurvePoint
 from weldwatch.training.scenes import whole_frame
 from weldwatch.training.stages import Stage
 
@@ -19,8 +20,8 @@ _BATCH_SIZE = 8
 _MISS_COSTS = np.array([1, 2, 2, 1.5], np.float32)
 
 
-def train_locator(network: Network, stage: Stage) -> None:
-    fit(network, _loss, _batch, stage)
+def train_locator(network: Network, stage: Stage) -> list[CurvePoint]:
+    return fit(network, _loss, _batch, stage, validation=_batch(np.random.default_rng(0)))
 
 
 def _batch(rng: Generator) -> Batch:

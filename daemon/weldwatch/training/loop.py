@@ -11,7 +11,7 @@ from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.models.blocks import Network, Tensor
+from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.record import CURVE, CurvePoint
 from weldwatch.training.stages import Stage
 
@@ -35,9 +35,27 @@ def fit(
 
     `validation` is only watched: it never decides when to stop.
     """
+
+    def seeded(step: int) -> Batch:
+        return batch(np.random.default_rng([stage.seed, step]))
+
+    rate = stage.learning_rate if steady_rate else rising_then_falling(stage, stage.steps // 20)
+    return fit_in_order(network, loss, seeded, stage, rate, classifies=classifies, validation=validation)
+
+
+def fit_in_order(
+    network: Network,
+    loss: Callable[[Tensor, Tensor], Tensor],
+    batch: Callable[[int], Batch],
+    stage: Stage,
+    rate: Tensor,
+    *,
+    classifies: bool,
+    validation: Batch | None,
+) -> list[CurvePoint]:
+    """`batch` is given the number of steps done. `rate` is a number or a schedule."""
     if not stage.steps:
         return []
-    rate = stage.learning_rate if steady_rate else _rising_then_falling(stage)
     network.compile(keras.optimizers.Adam(rate), loss, metrics=["accuracy"] if classifies else None)
     network.optimizer.build(network.trainable_variables)
     state = [*network.weights, *network.optimizer.variables]
@@ -45,10 +63,10 @@ def fit(
     saved_at, recent_loss = time.monotonic(), None
     since_point: list[dict[str, float]] = []
     with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(batch, np.random.default_rng([stage.seed, done]))
+        coming = maker.submit(batch, done)
         for step in range(done + 1, stage.steps + 1):
             inputs, targets = coming.result()
-            coming = maker.submit(batch, np.random.default_rng([stage.seed, step]))
+            coming = maker.submit(batch, step)
             network.reset_metrics()
             since_point.append(network.train_on_batch(inputs, targets, return_dict=True))
             value = float(since_point[-1]["loss"])
@@ -63,8 +81,8 @@ def fit(
     return curve
 
 
-def _rising_then_falling(stage: Stage) -> Tensor:
-    warm_up = max(1, stage.steps // 20)
+def rising_then_falling(stage: Stage, rising_steps: int) -> Tensor:
+    warm_up = max(1, rising_steps)
     return keras.optimizers.schedules.CosineDecay(
         0.0, max(1, stage.steps - warm_up), alpha=0.01, warmup_target=stage.learning_rate, warmup_steps=warm_up
     )

@@ -7,10 +7,11 @@ from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain, relief
-from weldwatch.models.blocks import Network, Tensor
 from weldwatch.models.labels import BLOCK_PIXELS, OUTLINE_KINDS
+from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.augment import flip, redigitise
 from weldwatch.training.loop import Batch, fit
+from weldwatch.training.record import CurvePoint
 from weldwatch.training.scenes import close_up
 from weldwatch.training.simulator.randomness import between
 from weldwatch.training.stages import Stage
@@ -19,8 +20,8 @@ _SHAPE = (160, 224)
 _BATCH_SIZE = 8
 
 
-def train_outliner(network: Network, stage: Stage) -> None:
-    fit(network, _loss, _batch, stage)
+def train_outliner(network: Network, stage: Stage) -> list[CurvePoint]:
+    return fit(network, _loss, _batch, stage, validation=_batch(np.random.default_rng(0)))
 
 
 def _batch(rng: Generator) -> Batch:

@@ -1,8 +1,5 @@
 """Makes a whole model, stage by stage."""
 
-import hashlib
-import shutil
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,31 +7,34 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from weldwatch.errors import InputError
-from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
-from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_NORMALISATION, TILE_PX
+from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
-from weldwatch.models.labels import TILE_LABELS
-from weldwatch.models.manifest import (
-    MANIFEST_FILE,
-    Manifest,
-    Model,
-    Thresholds,
-    Training,
-    checksums,
-    read_model,
-    weights_file,
-)
-from weldwatch.models.runtime import Networks, choose_device
-from weldwatch.models.unet import build_locator, build_outliner
-from weldwatch.models.weights import assign, save_weights, weights_of
+from weldwatch.models.keras_networks import build_locator, build_outliner
+from weldwatch.models.manifest import Model, Training, read_model, weights_file
+from weldwatch.models.runtime import Networks
+from weldwatch.models.weights import Weights, assign, save_weights, weights_of
 from weldwatch.training.calibration import fit_calibration
-from weldwatch.training.classifier import LEARNING_RATE, STEPS, start_classifier, train_classifier
-from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
+from weldwatch.training.classifier import (
+    LEARNING_RATE,
+    MOST_WATCHED,
+    STEPS,
+    accuracy,
+    start_classifier,
+    train_classifier,
+)
+from weldwatch.training.examples import Examples, described
 from weldwatch.training.locator import train_locator
+from weldwatch.training.mixing import plant_mixture
+from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.outliner import train_outliner
+from weldwatch.training.recipe_names import RecipeName
+from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.rehearsal import simulated_tiles
-from weldwatch.training.stages import Report, Stage
-from weldwatch.training.tile_set import TileSet, kept_out_films, read_tiles
+from weldwatch.training.review_tiles import review_tiles
+from weldwatch.training.reviews import Reviews
+from weldwatch.training.run import Run, kept_arrays
+from weldwatch.training.stages import Stage
+from weldwatch.training.tile_set import TileSet
 
 # Each stage's steps and learning rate. The steps of mining and calibration are simulated scenes.
 STAGES = {
@@ -46,114 +46,200 @@ STAGES = {
     "calibration": (500, 0.0),
 }
 _SIMULATED_SHARE = 0.375
+# Fewer tiles than this do more good to a trained classifier than to a new one.
+_TILES_FOR_A_NEW_MODEL = 10_000
+_ADAPTING_STEPS, _TILES_AN_ADAPTING_STEP = (100, 600), 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    tiles: Path
-    out: Path
-    start_from: Path | None = None
-    imagenet: Path | None = None
+    name: RecipeName | None = None
+    """None lets the examples decide."""
+    tiles: Path | None = None
+    reviews: Reviews | None = None
+    model_in_use: Path | None = None
     validation_films: tuple[str, ...] = ()
     steps: dict[str, int] = field(default_factory=dict)
-    seed: int = 0
-    bfloat16: bool = False
 
 
-def train(recipe: Recipe, report: Report) -> Model:
-    """The manifest is written last, so a folder that an interrupted run leaves is never taken for a model."""
-    if (recipe.out / MANIFEST_FILE).exists():
-        raise InputError(f"{recipe.out} already holds a model: give --out a new folder")
+def train(recipe: Recipe, run: Run) -> Model:
+    run.begin()
+    examples = Examples.read(recipe.tiles, recipe.validation_films)
+    name = recipe.name or _fitting_recipe(recipe, examples)
+    base = read_model(run.start_from or (recipe.model_in_use if name is RecipeName.ADAPT else None))
+    goes_on = name is RecipeName.ADAPT or (name is RecipeName.FULL and run.start_from is not None)
+    _check(name, recipe, run, base, examples, goes_on=goes_on)
+    run.say(f"Recipe: {name}. The classifier starts from {base.manifest.name if goes_on else run.imagenet_name}.")
+    backbone = load_file(weights_file(base.folder, "classifier")) if goes_on else run.imagenet_weights()
+    reviewed = recipe.reviews and (recipe.reviews.archive, recipe.reviews.hold_out_percent)
+    work = run.work_folder(examples.training, name, base.stamp.sha256, goes_on, reviewed, sorted(recipe.steps.items()))
+    if recipe.reviews:
+        examples = _with_reviews(examples, recipe.reviews, base, work, run)
+    _introduce(name, examples, run)
+
+    # A film that is pruned before a run resumes changes the tiles, and with them what can be resumed.
+    folder = work / f"{len(examples.training)}-tiles"
+    stages = {
+        stage: run.stage(stage, recipe.steps.get(stage, steps), rate, folder)
+        for stage, (steps, rate) in _usual_stages(name, len(examples.training)).items()
+    }
+    job = _Job(name, run, base, goes_on, examples, stages, start_draft(work, base))
+    keras.utils.set_random_seed(run.seed)
+    return job.finish(job.train_unets() + job.train_classifier(backbone))
+
+
+def _fitting_recipe(recipe: Recipe, examples: Examples) -> RecipeName:
+    plenty = len(examples.training) >= _TILES_FOR_A_NEW_MODEL and not examples.absent_classes
+    return RecipeName.FULL if plenty and not recipe.reviews else RecipeName.ADAPT
+
+
+def _usual_stages(name: RecipeName, own_tiles: int) -> dict[str, tuple[int, float]]:
+    if name is RecipeName.FULL:
+        return STAGES
+    stages = STAGES | {stage: (0, STAGES[stage][1]) for stage in (*UNETS, "classifier")}
+    if name is RecipeName.SIMULATED:
+        return stages | {"mining": (1000, 0.0), "mixed": (900, LEARNING_RATE)}
+    steps = int(np.clip(own_tiles // _TILES_AN_ADAPTING_STEP, *_ADAPTING_STEPS))
+    return stages | {"mining": (300, 0.0), "mixed": (steps, 1e-4)}
+
+
+def _check(name: RecipeName, recipe: Recipe, run: Run, base: Model, examples: Examples, *, goes_on: bool) -> None:
     if unknown := sorted(set(recipe.steps) - set(STAGES)):
         raise InputError(f"there is no stage {unknown[0]!r}: the stages are {', '.join(STAGES)}")
-    start = read_model(recipe.start_from) if recipe.start_from else None
-    tiles, validation = _split(recipe)
-    stages = _stages(recipe, tiles, report)
-    if start:
-        backbone = load_file(weights_file(start.folder, "classifier"))
-    else:
-        backbone = read_imagenet(recipe.imagenet or download_imagenet())
-    recipe.out.mkdir(parents=True, exist_ok=True)
-    choose_device(require_gpu=False)
-    keras.utils.set_random_seed(recipe.seed)
-
-    for name, build, fit in ("locator", build_locator, train_locator), ("outliner", build_outliner, train_outliner):
-        network = build()
-        if start:
-            assign(network, load_file(weights_file(start.folder, name)))
-        fit(network, stages[name])
-        save_weights(weights_of(network), weights_file(recipe.out, name))
-
-    policy = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("mixed_bfloat16" if recipe.bfloat16 else policy)
-    classifier = start_classifier(backbone)
-    keras.config.set_dtype_policy(policy)
-    train_classifier(classifier, [(tiles, 1.0)], stages["classifier"])
-    if stages["mining"].steps:
-        simulated = simulated_tiles(Networks(recipe.out), stages["mining"])
-        train_classifier(classifier, [(tiles, 1 - _SIMULATED_SHARE), (simulated, _SIMULATED_SHARE)], stages["mixed"])
-    save_weights(weights_of(classifier), weights_file(recipe.out, "classifier"))
-
-    manifest = _manifest(recipe, start, stages, tiles, validation)
-    (recipe.out / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    shutil.rmtree(stages["locator"].folder, ignore_errors=True)
-    return read_model(recipe.out)
-
-
-def _split(recipe: Recipe) -> tuple[TileSet, TileSet]:
-    usable = read_tiles(recipe.tiles).without(kept_out_films(recipe.tiles))
-    if missing := sorted(set(recipe.validation_films) - set(usable.film_names())):
-        raise InputError(f"there are no training tiles of the film {missing[0]!r} to validate on")
-    tiles = usable.without(recipe.validation_films)
-    if absent := [label for index, label in enumerate(TILE_LABELS) if index not in tiles.labels]:
-        raise InputError(f"{recipe.tiles} leaves no training tiles of the class {absent[0]}")
-    return tiles, usable.only(recipe.validation_films)
-
-
-def _stages(recipe: Recipe, tiles: TileSet, report: Report) -> dict[str, Stage]:
-    # Checkpoints of another recipe or other tiles must not be resumed.
-    run = hashlib.sha256(repr(recipe).encode() + tiles.tiles.tobytes() + tiles.labels.tobytes()).hexdigest()[:12]
-    return {
-        name: Stage(
-            name=name,
-            steps=recipe.steps.get(name, steps),
-            learning_rate=rate,
-            seed=zlib.crc32(f"{name} {recipe.seed}".encode()),
-            folder=recipe.out / f"checkpoints-{run}",
-            report=report,
+    if goes_on and base.manifest.tile_form != GRAIN_FORM:
+        raise InputError(
+            f"{base.manifest.name} was made by the paper's recipe, whose classifier takes other tiles, so the "
+            f"{name} recipe cannot go on from it: give --start-from another model, such as `shipped`"
         )
-        for name, (steps, rate) in STAGES.items()
-    }
+    if goes_on and run.imagenet:
+        raise InputError(f"the {name} recipe goes on from {base.manifest.name}, so --imagenet would have no effect")
+    needed = () if name is RecipeName.FULL else ("mining", "mixed")
+    if skipped := [stage for stage in needed + ("calibration",) * (not goes_on) if recipe.steps.get(stage) == 0]:
+        raise InputError(f"the {name} recipe cannot do without the stage {skipped[0]}")
+    if name is RecipeName.SIMULATED and (known := examples.training.only(read_model(None).manifest.training.films)):
+        raise InputError(f"{known.films[0]} in {recipe.tiles} is a film of RIAWELC, which this recipe is to do without")
 
 
-def _manifest(
-    recipe: Recipe, start: Model | None, stages: dict[str, Stage], tiles: TileSet, validation: TileSet
-) -> Manifest:
-    networks = Networks(recipe.out)
-    thresholds = start.manifest.thresholds if start else Thresholds()
-    if start and not stages["calibration"].steps:
-        calibration = start.manifest.calibration
-    else:
-        calibration = fit_calibration(networks, thresholds, stages["calibration"])
-    answers = networks.classify(list(validation.tiles.astype(np.float32))).argmax(axis=1)
-    earlier = start.manifest.training if start else Training(start=IMAGENET_MODEL, films=(), steps={}, seed=0)
-    training = Training(
-        start=earlier.start if start or not recipe.imagenet else recipe.imagenet.name,
-        films=tuple(sorted({*earlier.films, *tiles.film_names()})),
-        validation_films=recipe.validation_films,
-        validation_accuracy=round(float(np.mean(answers == validation.labels)), 4) if len(validation) else None,
-        steps={name: earlier.steps.get(name, 0) + stage.steps for name, stage in stages.items()},
-        seed=recipe.seed,
-    )
-    return Manifest(
-        name=recipe.out.resolve().name,
-        classes=TILE_LABELS,
-        tile_px=TILE_PX,
-        tile_mm_per_px=TILE_MM_PER_PX,
-        outline_mm_per_px=OUTLINE_MM_PER_PX,
-        normalisation=TILE_NORMALISATION,
-        thresholds=thresholds,
-        calibration=calibration,
-        training=training,
-        sha256=checksums(recipe.out),
-    )
+def _with_reviews(examples: Examples, reviews: Reviews, base: Model, work: Path, run: Run) -> Examples:
+    reviewed = review_tiles(reviews.pages, Networks.of(base), work, run.report)
+    for why, count in reviewed.skipped.most_common():
+        run.say(f"Reviewed indications skipped: {count:,} ({why})")
+    if reviewed.held_out:
+        run.say(f"Tiles kept out for `weldwatch models compare`: {described(reviewed.held_out)}")
+    elif reviewed.training:
+        run.say("No reviewed film is kept out, so `weldwatch models compare` will need other films.")
+    if not reviewed.training:
+        # The next try must see the reviews that have been added by then.
+        (work / "reviews.json").unlink()
+        raise InputError("the reviews leave no tile to train on: review more films, or lower --hold-out")
+    return examples.with_reviews(reviewed)
+
+
+def _introduce(name: RecipeName, examples: Examples, run: Run) -> None:
+    if name is RecipeName.FULL and examples.absent_classes:
+        raise InputError(f"the full recipe needs training tiles of the class {examples.absent_classes[0]}: try adapt")
+    if not examples.training:
+        if name is RecipeName.ADAPT:
+            raise InputError("no tile is left to train on, once the kept-out and validation films are set aside")
+        return
+    run.say(f"Training tiles: {described(examples.training)}")
+    if examples.absent_classes:
+        run.say(f"Only simulated tiles stand for {', '.join(examples.absent_classes)}: check these before switching.")
+
+
+@dataclass(frozen=True)
+class _Job:
+    name: RecipeName
+    run: Run
+    base: Model
+    goes_on: bool
+    """From the classifier of `base`."""
+    examples: Examples
+    stages: dict[str, Stage]
+    draft: Path
+
+    def train_unets(self) -> list[CurvePoint]:
+        curves = []
+        for name, build, fit in ("locator", build_locator, train_locator), ("outliner", build_outliner, train_outliner):
+            if self.stages[name].steps:
+                network = build()
+                if self._inherits(name):
+                    assign(network, load_file(weights_file(self.base.folder, name)))
+                curves += fit(network, self.stages[name])
+                save_weights(weights_of(network), weights_file(self.draft, name))
+        return curves
+
+    def train_classifier(self, backbone: Weights) -> list[CurvePoint]:
+        own, watched = self.examples.training, self.examples.validation or self.examples.held_out
+        with self.run.precision():
+            network = start_classifier(backbone)
+        simulated = self._mine() if self.stages["mining"].steps else None
+        if simulated and not watched:
+            self.run.say("No film is held out, so the curves are validated on simulated tiles.")
+            last = np.arange(len(simulated)) >= len(simulated) - min(len(simulated) // 10, MOST_WATCHED)
+            simulated, watched = simulated.where(~last), simulated.where(last)
+        curves = train_classifier(network, [(own, 1.0)], self.stages["classifier"], watched) if own else []
+        if simulated:
+            sources = [(own, 1 - _SIMULATED_SHARE), (simulated, _SIMULATED_SHARE)]
+            if self.name is not RecipeName.FULL:
+                sources = plant_mixture(own, simulated, self.stages["mixed"].seed)
+            curves += train_classifier(network, sources, self.stages["mixed"], watched)
+        save_weights(weights_of(network), weights_file(self.draft, "classifier"))
+        return curves
+
+    def finish(self, curves: list[CurvePoint]) -> Model:
+        networks, earlier, own = Networks(self.draft), self.base.manifest, self.examples.training
+        calibration = earlier.calibration
+        if self.stages["calibration"].steps:
+            calibration = fit_calibration(networks, earlier.thresholds, self.stages["calibration"])
+        self._measure(networks, self.examples.held_out, "kept-out")
+        training = Training(
+            start=earlier.training.start if self.goes_on else self.run.imagenet_name,
+            films=tuple(sorted({*own.film_names(), *(earlier.training.films if self.goes_on else ())})),
+            validation_films=tuple(self.examples.validation.film_names()),
+            validation_accuracy=self._measure(networks, self.examples.validation, "validation"),
+            steps={
+                name: stage.steps + earlier.training.steps.get(name, 0) * self._inherits(name)
+                for name, stage in self.stages.items()
+            },
+            seed=self.run.seed,
+        )
+        seen = [own.fingerprints(), *[TrainingRecord.read(self.base.folder).fingerprints] * self.goes_on]
+        record = TrainingRecord(curves, np.concatenate(seen))
+        return finish_model(
+            self.run.out,
+            self.draft,
+            self.base,
+            form=GRAIN_FORM,
+            calibration=calibration,
+            training=training,
+            record=record,
+        )
+
+    def _inherits(self, stage: str) -> bool:
+        if stage not in UNETS:
+            return self.goes_on
+        return self.goes_on or self.name is not RecipeName.FULL or not self.stages[stage].steps
+
+    def _mine(self) -> TileSet:
+        def mine() -> Weights:
+            mined = simulated_tiles(Networks(self.draft), self.stages["mining"])
+            return {"tiles": mined.tiles, "labels": mined.labels}
+
+        arrays = kept_arrays(self.stages["mining"].checkpoint, mine)
+        simulated = TileSet(arrays["tiles"], arrays["labels"], np.full(len(arrays["labels"]), "simulated"))
+        self.run.say(f"Simulated tiles: {len(simulated):,}")
+        return simulated
+
+    def _measure(self, networks: Networks, tiles: TileSet, what: str) -> float | None:
+        if not tiles:
+            return None
+        found = accuracy(networks, tiles, f"{what} tiles", self.run.report)
+        sentence = f"Accuracy on the {len(tiles):,} {what} tiles: {found:.1%}."
+        if self.goes_on:
+            before = accuracy(Networks.of(self.base), tiles, f"{what} tiles, before", self.run.report)
+            sentence += f" Before: {before:.1%}."
+            if tiles.only(self.base.manifest.training.films):
+                sentence += f" {self.base.manifest.name} was trained on some of their films, which flatters both."
+        self.run.say(sentence)
+        return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 
 from weldwatch.domain import Box, Kind, Polygon, Verdict
+from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import film_reviews, verdicts
 
@@ -13,6 +14,8 @@ from weldwatch.store.tables.reviews import film_reviews, verdicts
 @dataclass(frozen=True, kw_only=True)
 class ReviewedIndication:
     sha256: str
+    source: str
+    """The share, whose settings say how to read the film."""
     page: int
     box: Box
     outlines: tuple[Polygon, ...]
@@ -28,6 +31,7 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
     rows = connection.execute(
         select(
             inspections.c.sha256,
+            films.c.source,
             *indications.c["page", "x", "y", "width", "height", "outlines"],
             indications.c.kind.label("machine_kind"),
             func.coalesce(film_reviews.c.mm_per_px, indications.c.mm_per_px).label("mm_per_px"),
@@ -35,6 +39,7 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
         )
         .join_from(verdicts, indications)
         .join(inspections, inspections.c.id == indications.c.inspection_id)
+        .join(films, films.c.id == verdicts.c.film_id)
         .outerjoin(film_reviews, film_reviews.c.film_id == verdicts.c.film_id)
         # A box that was drawn and then dismissed is a slip of the hand, and teaches nothing.
         .where(~(verdicts.c.drawn & (verdicts.c.verdict == Verdict.DISMISSED)))
@@ -44,6 +49,7 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
     for row in rows:
         yield ReviewedIndication(
             sha256=row.sha256,
+            source=row.source,
             page=row.page,
             box=Box(row.x, row.y, row.width, row.height),
             outlines=tuple(tuple((x, y) for x, y in outline) for outline in row.outlines),

@@ -1,0 +1,66 @@
+"""Starts and finishes a model's folder, for every recipe."""
+
+import shutil
+from pathlib import Path
+
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
+from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_NORMALISATION, TileForm
+from weldwatch.models.labels import TILE_LABELS
+from weldwatch.models.manifest import (
+    MANIFEST_FILE,
+    NETWORKS,
+    Calibration,
+    Model,
+    Training,
+    checksums,
+    read_model,
+    weights_file,
+)
+from weldwatch.training.record import TrainingRecord
+from weldwatch.training.run import WORK_FOLDERS, write_whole
+
+UNETS = ("locator", "outliner")
+
+
+def start_draft(work: Path, base: Model) -> Path:
+    """A folder with every network of `base` but its classifier. A recipe replaces those that it trains."""
+    draft = work / "draft"
+    draft.mkdir(parents=True, exist_ok=True)
+    for network in set(NETWORKS) - {"classifier"}:
+        shutil.copyfile(weights_file(base.folder, network), weights_file(draft, network))
+    return draft
+
+
+def finish_model(
+    out: Path,
+    draft: Path,
+    base: Model,
+    *,
+    form: TileForm,
+    calibration: Calibration,
+    training: Training,
+    record: TrainingRecord,
+) -> Model:
+    """The manifest comes last, so an interrupted run leaves no model. Its other fields are those of `base`."""
+    for network in NETWORKS:
+        write_whole(weights_file(out, network), weights_file(draft, network).read_bytes())
+    record.write(out)
+    manifest = base.manifest.model_copy(
+        update={
+            "name": out.resolve().name,
+            "classes": TILE_LABELS,
+            "tile_px": form.px,
+            "tile_std": form.std,
+            "tile_mm_per_px": TILE_MM_PER_PX,
+            "outline_mm_per_px": OUTLINE_MM_PER_PX,
+            "normalisation": TILE_NORMALISATION if form.std is None else "data-set-std",
+            "calibration": calibration,
+            "training": training,
+            "sha256": checksums(out),
+        }
+    )
+    write_whole(out / MANIFEST_FILE, f"{manifest.model_dump_json(indent=2)}\n".encode())
+    model = read_model(out)
+    for work in out.glob(WORK_FOLDERS):
+        shutil.rmtree(work, ignore_errors=True)
+    return model

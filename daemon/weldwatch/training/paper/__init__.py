@@ -1,0 +1,1 @@
+"""The recipe of Palma-Ramírez et al., as published."""

@@ -1,0 +1,91 @@
+"""What every recipe is given, and what it keeps on disk so that it can resume."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors.numpy import load_file, save
+
+from weldwatch.errors import InputError
+from weldwatch.imaging.arrays import Floats
+from weldwatch.models.backend import keras
+from weldwatch.models.manifest import MANIFEST_FILE
+from weldwatch.models.on_tensorflow import choose_device
+from weldwatch.models.weights import Weights
+from weldwatch.store.archive import put_in_place
+from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
+from weldwatch.training.stages import Report, Stage
+from weldwatch.training.tile_set import TileSet
+
+WORK_FOLDERS = "checkpoints-" + "[0-9a-f]" * 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    out: Path
+    start_from: Path | None = None
+    imagenet: Path | None = None
+    seed: int = 0
+    bfloat16: bool = False
+    require_gpu: bool = False
+    report: Report
+    say: Callable[[str], None]
+    """Takes what the user should know, a sentence at a time."""
+
+    def begin(self) -> None:
+        if (self.out / MANIFEST_FILE).exists():
+            raise InputError(f"{self.out} already holds a model: give --out a new folder")
+        self.say(f"Device: {choose_device(require_gpu=self.require_gpu)}")
+
+    def work_folder(self, tiles: TileSet, *choices: object) -> Path:
+        """Named after all that decides its contents, so that nothing of another run is resumed."""
+        described = repr((self.imagenet, self.seed, self.bfloat16, choices)).encode()
+        digest = hashlib.sha256(described + tiles.tiles.tobytes() + tiles.labels.tobytes())
+        folder = self.out / f"checkpoints-{digest.hexdigest()[:12]}"
+        if folder.exists():
+            self.say(f"Resuming from {folder}")
+        return folder
+
+    def stage(self, name: str, steps: int, learning_rate: float, folder: Path) -> Stage:
+        seed = zlib.crc32(f"{name} {self.seed}".encode())
+        return Stage(name=name, steps=steps, learning_rate=learning_rate, seed=seed, folder=folder, report=self.report)
+
+    @property
+    def imagenet_name(self) -> str:
+        return self.imagenet.name if self.imagenet else IMAGENET_MODEL
+
+    def imagenet_weights(self) -> Weights:
+        return read_imagenet(self.imagenet or download_imagenet())
+
+    @contextmanager
+    def precision(self) -> Iterator[None]:
+        """For networks that are built inside it."""
+        policy = keras.config.dtype_policy()
+        keras.config.set_dtype_policy("mixed_bfloat16" if self.bfloat16 else policy)
+        try:
+            yield
+        finally:
+            keras.config.set_dtype_policy(policy)
+
+
+def kept_bytes(path: Path, make: Callable[[], bytes]) -> bytes:
+    """Made once, and read back by a resumed run."""
+    if not path.exists():
+        write_whole(path, make())
+    return path.read_bytes()
+
+
+def kept_arrays(path: Path, make: Callable[[], dict[str, Floats]]) -> dict[str, Floats]:
+    if not path.exists():
+        write_whole(path, save(make()))
+    return load_file(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    draft = path.with_name(f"{path.name}.partial")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    draft.write_bytes(content)
+    put_in_place(draft, path)
