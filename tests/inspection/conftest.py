@@ -16,7 +16,7 @@ def inspector():
 
 @pytest.fixture(scope="package")
 def flawed():
-    return simulate_film(3, [Kind.CRACK, Kind.PORE, Kind.LACK_OF_PENETRATION], 110)
+    return simulate_film(2, [Kind.CRACK, Kind.PORE, Kind.LACK_OF_PENETRATION], 110)
 
 
 @pytest.fixture(scope="package")

@@ -177,6 +177,11 @@ def test_a_picture_that_cannot_show_a_flaw_is_not_evaluable(inspect, sound, name
     assert reason in inspection.reason
 
 
+@pytest.mark.parametrize("seed", [6, 9])
+def test_an_iqi_wire_is_no_weld(inspect, seed):
+    assert "no weld" in inspect(simulate_film(seed, [], 110).pixels[:440], 0.04).reason
+
+
 @pytest.mark.parametrize(("mm_per_px", "reason"), [(0.4, "too coarse"), (0.004, "scale looks wrong")])
 def test_an_unusable_scale_is_named(inspect, sound, mm_per_px, reason):
     inspection = inspect(sound.pixels, mm_per_px)

@@ -72,6 +72,12 @@ def _without_lettering(bead: Mask, markers: Mask, levels: Floats) -> Mask:
     return kept
 
 
+def _is_a_speck(bead: Mask) -> bool:
+    """On a film with no weld, an IQI wire can pass for a bead. Even a small pipe's is longer or wider."""
+    extent = float(np.hypot(*np.ptp(np.argwhere(bead), axis=0)))
+    return extent < 0.12 * max(bead.shape) and bands.band_width(bead) < 0.013 * max(bead.shape)
+
+
 def _films_with_a_bead(maps: Floats) -> Iterator[tuple[Mask, Floats]]:
     bead = maps[..., _LIGHT] + maps[..., _DARK]
     bead *= hysteresis(bead, 0.25, 0.5)
@@ -105,7 +111,7 @@ def _look_closely(
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     bead = _without_lettering(hysteresis(chance, 0.35, 0.7), markers, stretch(picture, low, high))
     bead = bands.long_pieces(chance, bead)
-    if not bead.any():
+    if not bead.any() or _is_a_speck(bead):
         return None
     # An open crack can split the bead lengthwise.
     split = np.ones((_CLOSE_BEAD_PX // 4 | 1, 1), np.uint8)
