@@ -17,7 +17,7 @@ from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, rehearsal
+from weldwatch.training import classifier, recipe, rehearsal
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
@@ -33,6 +33,10 @@ SHORT = "--steps=mining=3", "--steps=mixed=2"
 
 def run(*arguments):
     return CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
+
+
+def interrupt(*_):
+    raise OSError
 
 
 def noise_tiles(count, labels=range(4)):
@@ -95,9 +99,6 @@ def test_the_papers_recipe_resumes_and_leaves_a_model_that_scores_what_it_report
     command += "--tiles-a-class=5", "--copies=1", "--epochs=2", "--fine-tune-folds=1", "--fine-tune-steps=3"
     tuned = []
 
-    def interrupt(*_):
-        raise OSError
-
     def fine_tune(network, *rest, real=paper.fine_tune):
         before, curve = weights_of(network), real(network, *rest)
         tuned.extend(name for name, array in weights_of(network).items() if (array != before[name]).any())
@@ -139,9 +140,17 @@ def test_the_papers_recipe_resumes_and_leaves_a_model_that_scores_what_it_report
         run("train", tiles, "--start-from", out, "--out", tmp_path / "next")
 
 
-def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_adapted(tmp_path, imagenet):
+def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_adapted(tmp_path, imagenet, monkeypatch):
     first, second, shipped = tmp_path / "first", tmp_path / "second", read_model(None).manifest
-    run("train", "--recipe=simulated", "--out", first, "--imagenet", imagenet, *SHORT, "--steps=calibration=2")
+    command = "train", "--recipe=simulated", "--out", first, "--imagenet", imagenet, *SHORT, "--steps=calibration=2"
+    with monkeypatch.context() as patch:
+        patch.setattr(recipe, "fit_calibration", interrupt)
+        with pytest.raises(OSError):  # noqa: PT011
+            run(*command)
+    with monkeypatch.context() as patch:
+        patch.setattr(recipe, "simulated_tiles", interrupt)
+        assert "mixed 2/2" not in run(*command).stderr
+    assert [point.step for point in TrainingRecord.read(first).curves] == [1, 2]
     manifest = read_model(first).manifest
     assert (manifest.training.films, manifest.training.start) == ((), "small.safetensors")
     assert (manifest.training.steps["classifier"], manifest.training.steps["mixed"]) == (0, 2)
@@ -166,7 +175,7 @@ def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_ada
 def test_a_plant_that_gives_only_sound_tiles_has_flaws_laid_over_them():
     own, simulated = noise_tiles(10, [3]), noise_tiles(40)
     simulated.tiles[simulated.labels == 0, 38:42] -= 40
-    (_, own_share), (overlaid, _), _ = sources = plant_mixture(own, simulated, 0)
+    (_, own_share), (overlaid, _), *_ = sources = plant_mixture(own, simulated, 0)
     assert (sum(share for _, share in sources), own_share) == pytest.approx((1, 1 / 12))
     dips = overlaid.tiles[:, :30].mean(axis=(1, 2)) - overlaid.tiles[:, 38:42].mean(axis=(1, 2))
     assert np.array_equal(dips > 30, overlaid.labels == 0)

@@ -24,12 +24,19 @@ def joined(*sets: TileSet) -> TileSet:
 def plant_mixture(own: TileSet, simulated: TileSet, seed: int) -> list[tuple[TileSet, float]]:
     """Each source with its share of a batch. A few tiles get a small share, or they would be learnt by heart."""
     if not own:
-        return [(simulated, 1.0)]
+        return _by_class(simulated, 1.0)
     share = float(np.clip(_SHARES[1] * len(own) / _TILES_FOR_A_FULL_SHARE, *_SHARES))
     sources = [(own, share)]
     if sound := own.where(own.labels == _SOUND):
         sources.append((overlaid(np.random.default_rng(seed), sound, simulated), share / 3))
-    return [*sources, (simulated, 1 - sum(part for _, part in sources))]
+    return sources + _by_class(simulated, 1 - sum(part for _, part in sources))
+
+
+def _by_class(simulated: TileSet, share: float) -> list[tuple[TileSet, float]]:
+    """Few simulated tiles show a crack, and a classifier fed them as they come would learn to doubt every one."""
+    weights = {label: 2 if label == _SOUND else 1 for label in np.unique(simulated.labels).tolist()}
+    total = sum(weights.values())
+    return [(simulated.where(simulated.labels == label), share * weight / total) for label, weight in weights.items()]
 
 
 def overlaid(rng: Generator, sound: TileSet, simulated: TileSet) -> TileSet:

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from weldwatch.errors import InputError
 from weldwatch.imaging.arrays import Floats
-from weldwatch.models.backend import keras
+from weldwatch.models.backend import keras, tf
 from weldwatch.models.manifest import MANIFEST_FILE
 from weldwatch.models.on_tensorflow import choose_device
 from weldwatch.models.weights import Weights
@@ -38,6 +38,8 @@ class Run:
     def begin(self) -> None:
         if (self.out / MANIFEST_FILE).exists():
             raise InputError(f"{self.out} already holds a model: give --out a new folder")
+        # A new network for each fold is intended, and TensorFlow would warn of it.
+        tf.get_logger().setLevel("ERROR")
         self.say(f"Device: {choose_device(require_gpu=self.require_gpu)}")
 
     def work_folder(self, tiles: TileSet, *choices: object) -> Path:
