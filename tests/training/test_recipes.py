@@ -6,18 +6,16 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 from typer.testing import CliRunner
 
 from weldwatch.cli import build_app
 from weldwatch.errors import InputError, ModelError
-from weldwatch.models import topology
-from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, recipe, rehearsal
+from weldwatch.training import classifier, recipe
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
@@ -52,25 +50,6 @@ def write_tiles(folder, classes, films, count):
             pixels = rng.normal(40 + 50 * index, 9, (227, 227)).astype(np.uint8)
             cv2.imwrite(str(folder / name / f"{films[number % len(films)]}_Img1_{number}.png"), pixels)
     return folder
-
-
-@pytest.fixture
-def imagenet(tmp_path, monkeypatch):
-    monkeypatch.setattr(topology, "_RESNET_STAGES", ((4, 1),))
-    monkeypatch.setattr(rehearsal, "_SHAPE", (320, 480))
-    monkeypatch.setattr(classifier, "BATCH_SIZE", 12)
-    keras.utils.set_random_seed(0)
-    parts = {"gamma": "weight", "beta": "bias", "moving_mean": "running_mean", "moving_variance": "running_var"}
-    stored = {}
-    for name, array in weights_of(build_classifier()).items():
-        layer, part = name.split("/")
-        if array.ndim == 4:
-            stored[f"{layer}.weight"] = np.ascontiguousarray(array.transpose(3, 2, 0, 1))
-        elif part in parts:
-            norm = layer.removesuffix("_norm").replace("conv", "bn").replace("downsample", "downsample.1")
-            stored[f"{norm}.{parts[part]}"] = array
-    save_file(stored, tmp_path / "small.safetensors")
-    return tmp_path / "small.safetensors"
 
 
 def test_the_default_plan_is_the_papers():

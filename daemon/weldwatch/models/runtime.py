@@ -20,12 +20,6 @@ from weldwatch.models.weights import read_folded
 _GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
 
 
-def choose_device(*, require_gpu: bool) -> str:
-    from weldwatch.models import on_tensorflow
-
-    return on_tensorflow.choose_device(require_gpu=require_gpu)
-
-
 class Networks:
     """Each network is loaded when it is first used."""
 
@@ -109,6 +103,8 @@ def _choose(runtime: Runtime, *, require_gpu: bool) -> tuple[bool, str]:
         raise ModelError('require_gpu is set, but runtime = "openvino" uses only the CPU: remove one of the two')
     may_have_gpu = require_gpu or any(driver.exists() for driver in _GPU_DRIVERS)
     if runtime is Runtime.TENSORFLOW or (runtime is Runtime.AUTO and may_have_gpu):
+        from weldwatch.models.on_tensorflow import choose_device
+
         device = choose_device(require_gpu=require_gpu)
         if device != "CPU":
             return True, device

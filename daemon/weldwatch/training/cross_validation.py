@@ -5,12 +5,15 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
 from weldwatch.models.manifest import weights_file
-from weldwatch.models.runtime import Networks, choose_device
+from weldwatch.models.on_tensorflow import choose_device
+from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import save_weights, weights_of
 from weldwatch.training.classifier import LEARNING_RATE, start_classifier, train_classifier
 from weldwatch.training.imagenet import download_imagenet, read_imagenet
+from weldwatch.training.ranges import classifier_ranges
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.splits import Fold
 from weldwatch.training.stages import Report, Stage
@@ -31,7 +34,8 @@ class FoldTraining:
         folder = self.work / f"fold-{hashlib.sha256(recipe).hexdigest()[:12]}"
         if not weights_file(folder, "classifier").exists():
             self._train(fold, folder)
-        return Networks(folder), TrainingRecord.read(folder)
+        ranges = {"classifier": classifier_ranges(folder, GRAIN_FORM, tiles)}
+        return Networks(folder, GRAIN_FORM, ranges), TrainingRecord.read(folder)
 
     def _train(self, fold: Fold, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,1 +1,0 @@
-from weldwatch.models.topology import NORM_EPSILON, NORM_SUFFIX, Network, Tensor  # noqa: F401

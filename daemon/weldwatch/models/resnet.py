@@ -1,1 +1,0 @@
-from weldwatch.models.keras_networks import build_classifier  # noqa: F401
