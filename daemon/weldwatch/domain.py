@@ -1,6 +1,6 @@
 """The values that pass between stages. Coordinates are (x, y) pixels of the upright original."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -151,6 +151,9 @@ class Shape:
     mean_density: float
 
 
+SHAPE_FEATURES = tuple(feature.name for feature in fields(Shape))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Indication:
     """One flaw as an inspector counts it: a whole crack, a lone pore, a cluster or a line of pores."""
@@ -176,6 +179,17 @@ class Indication:
     """Its centre's signed distance from the seam's centre line."""
     mm_per_px: float | None
     shape: Shape | None = None
+    first_kind: Kind | None = None
+    second_kind: Kind | None = None
+    """The names given by the image networks and by the shape network, where they differ. `kind` is one of them."""
+
+    @property
+    def disputed(self) -> bool:
+        return self.second_kind is not None
+
+    @property
+    def gravest_kind(self) -> Kind:
+        return min(filter(None, (self.kind, self.first_kind, self.second_kind)), key=lambda kind: kind.rank)
 
     def in_mm(self, pixels: float | None) -> float | None:
         return None if self.mm_per_px is None or pixels is None else round(pixels * self.mm_per_px, 2)

@@ -83,3 +83,14 @@ def test_small_pores_count_as_a_cluster_or_a_line():
         ("2014", True, 6),
     ]
     assert max(each.in_mm(each.largest_pore_px) for each in found) == pytest.approx(0.6, abs=0.1)
+
+
+def test_a_thin_tail_does_not_add_to_a_pore():
+    (pore,) = indications([(Kind.PORE, (30, 12), (34, 12))], [(30, 12, 2)])
+    assert (pore.length_mm, pore.width_mm) == pytest.approx((2, 2), abs=0.2)
+    assert pore.iso_6520 == "2011"
+
+
+def test_a_wormhole_keeps_its_length():
+    (pore,) = indications(pores=[(30 + step / 10, 12, 0.8) for step in range(33)])
+    assert (pore.length_mm, pore.iso_6520) == (pytest.approx(4, abs=0.15), "2015")

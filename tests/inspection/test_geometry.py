@@ -86,3 +86,22 @@ def test_a_ragged_outline_has_a_higher_fractal_dimension():
     noise = cv2.GaussianBlur(np.random.default_rng(0).standard_normal((300, 300)), (0, 0), 2)
     ragged = np.hypot(*np.mgrid[-150:150, -150:150]) + 60 * noise < 80
     assert shape_of(ragged, np.zeros(1)).fractal_dimension > 1.15
+
+
+def test_the_shape_of_an_upright_bar_and_a_diamond():
+    bar = shape_of(np.ones((80, 20), bool), np.zeros(1))
+    assert (bar.aspect_ratio, bar.box_ratio, bar.angle_deg) == pytest.approx((4, 0.25, 90))
+    assert bar.radius_ratio == pytest.approx(np.hypot(40, 10) / 10, rel=0.02)
+    diamond = shape_of(np.abs(np.mgrid[-100:101, -100:101]).sum(axis=0) <= 100, np.zeros(1))
+    features = diamond.area_over_box, diamond.radius_ratio, diamond.roundness, diamond.fractal_dimension
+    assert features == pytest.approx((0.5, 2**0.5, 4 / np.pi, 1), abs=0.02)
+
+
+def test_the_fractal_dimension_of_a_koch_snowflake():
+    rim = 280 * np.exp(-2j * np.pi * np.arange(3) / 3)
+    for _ in range(5):
+        third = (np.roll(rim, -1) - rim) / 3
+        rim = (rim[:, None] + third[:, None] * [0, 1, 1 + np.exp(1j * np.pi / 3), 2]).ravel()
+    corners = (np.column_stack([rim.real, rim.imag]) + 300).round().astype(np.int32)
+    flake = cv2.fillPoly(np.zeros((600, 600), np.uint8), [corners], 1) > 0
+    assert shape_of(flake, np.zeros(1)).fractal_dimension == pytest.approx(np.log(4) / np.log(3), abs=0.06)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weldwatch.domain import Kind
+from weldwatch.domain import Kind, Shape
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, valleys
 from weldwatch.inspection.proposals import Proposal, principal_axes
 from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.shape import shape_at
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.runtime import Networks
 
@@ -23,6 +24,12 @@ _MOST_TILES = 6
 class Evidence:
     proposal: Proposal
     clues: Clues
+    picture: Floats
+    """The seam's."""
+
+    @property
+    def shape(self) -> Shape:
+        return shape_at(self.proposal.points, self.picture)
 
 
 def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
@@ -31,7 +38,7 @@ def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -
     answers = networks.classify([seam.tile(point) for points in spots for point in points])
     starts = np.cumsum([0, *map(len, spots)]).tolist()
     return [
-        Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]))
+        Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]), seam.picture)
         for proposal, start, stop in zip(proposals, starts, starts[1:], strict=False)
     ]
 
@@ -49,10 +56,14 @@ def tile_spots(proposal: Proposal) -> list[Floats]:
     return spots
 
 
+def off_middle(offset: float, half_width: float) -> float:
+    """From 0 in the middle of the bead to 1 at its toe and beyond."""
+    return min(abs(offset) / half_width, 1.0)
+
+
 def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
     points, kinds = proposal.points, proposal.kinds
     offset, half_width = seam.across(points)
-    place = abs(offset) / half_width
     long_axis = principal_axes(points - points.mean(axis=0))[0]
     lack = kinds[Kind.LACK_OF_FUSION] + kinds[Kind.LACK_OF_PENETRATION]
     return {
@@ -61,8 +72,8 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "area": float(np.log(proposal.chances.sum())),
         "length": float(np.log(proposal.length_mm)),
         "contrast": float(np.log(_contrast(seam, points))),
-        "off_middle": min(place, 1.0),
-        "off_bead": float(np.clip((place - 1) * half_width * OUTLINE_MM_PER_PX, 0, 3)),
+        "off_middle": off_middle(offset, half_width),
+        "off_bead": float(np.clip((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0, 3)),
         "slant": abs(float(long_axis[1])),
         "waviness": float(np.log(_waviness(proposal) + 0.01)),
         "outline_pore": _log_odds(kinds[Kind.PORE]),

@@ -142,7 +142,8 @@ class Inspector:
         findings.faults += quality.doubts(seam, scale)
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
         proposals = propose(outline(seam, self._networks), thresholds)
-        judged = (judge(each, calibration, thresholds) for each in gather_evidence(seam, proposals, self._networks))
+        evidence = gather_evidence(seam, proposals, self._networks)
+        judged = (judge(each, calibration, thresholds, self._manifest.shape_network) for each in evidence)
         relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
         flaws = [flaw for flaw in judged if flaw]
         for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
@@ -161,4 +162,4 @@ def _status(indications: list[Indication], faults: list[str]) -> Status:
 
 
 def _seriousness(indication: Indication) -> tuple[bool, int, float]:
-    return not indication.relevant, indication.kind.rank, -indication.length_px
+    return not indication.relevant, indication.gravest_kind.rank, -indication.length_px

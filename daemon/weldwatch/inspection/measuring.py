@@ -9,7 +9,7 @@ from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.pores import diameter, group_pores
 from weldwatch.inspection.proposals import principal_axes
 from weldwatch.inspection.seam import Seam
-from weldwatch.inspection.shape import shape_of
+from weldwatch.inspection.shape import mask_of, shape_at
 
 # With no scale, a pore cannot be shown to be small. It counts when it is this sure.
 _CONFIDENT = 0.9
@@ -35,8 +35,6 @@ def _indication(
     kind, step = members[0].kind, seam.view.step
     points = np.concatenate([flaw.proposal.points for flaw in members])
     corner = points.min(axis=0)
-    mask = np.zeros(np.ptp(points, axis=0)[::-1] + 1, bool)
-    mask[points[:, 1] - corner[1], points[:, 0] - corner[0]] = True
     centred = points - points.mean(axis=0)
     along, across = principal_axes(centred) @ centred.T
     length, width = float(np.ptp(along)) + 1, float(np.ptp(across)) + 1
@@ -48,7 +46,7 @@ def _indication(
     else:
         largest_pore = max(map(diameter, members)) * step
         if len(members) == 1:
-            length, width = largest_pore / step, width * largest_pore / step / length
+            length, width = largest_pore / step, min(width, largest_pore / step)
             relevant = round(largest_pore * mm_per_px, 2) >= relevant_pore_mm if mm_per_px else confidence >= _CONFIDENT
     rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return Indication(
@@ -58,7 +56,7 @@ def _indication(
         confidence=round(min(confidence, 0.999), 3),
         relevant=relevant,
         box=Box(*cv2.boundingRect(_in_original(seam, rims.reshape(-1, 2)))),
-        outlines=polygons(seam, mask, corner, 0.6),
+        outlines=polygons(seam, mask_of(points), corner, 0.6),
         length_px=round(length * step, 2),
         width_px=round(width * step, 2),
         area_px=round(len(points) * step**2, 1),
@@ -66,7 +64,10 @@ def _indication(
         along_px=round(float(corner[0]) * step, 1),
         across_px=round(seam.across(points)[0] * step, 1),
         mm_per_px=mm_per_px,
-        shape=shape_of(mask, seam.picture[points[:, 1], points[:, 0]]),
+        shape=shape_at(points, seam.picture),
+        # The shape of one member says nothing against a group of pores.
+        first_kind=members[0].first_kind if len(members) == 1 else None,
+        second_kind=members[0].second_kind if len(members) == 1 else None,
     )
 
 

@@ -4,21 +4,28 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
+from weldwatch.imaging.arrays import Floats, Mask
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.proposals import principal_axes
+from weldwatch.inspection.shape import mask_of
 
 _NEIGHBOURS_MM = 2.5
 _LEAST_GROUP = 4
 
 
 def diameter(pore: Flaw) -> float:
-    """The long axis, in the seam's pixels, of the ellipse with the same spread. A faint tail hardly changes it."""
-    along, weights = pore.proposal.axes[0], pore.proposal.chances**2
-    centre = np.average(along, weights=weights)
-    spread = 4 * float(np.sqrt(np.average((along - centre) ** 2, weights=weights) + 1 / 12))
-    # Two pores that touch spread like a longer ellipse than they fill.
-    return min(spread, float(np.ptp(along[weights >= weights.max() / 4])) + 1)
+    """The long axis of its body, in the seam's pixels. A tail under half as wide as the body does not count."""
+    points = pore.proposal.points
+    inset = _distance_to_outside(np.pad(mask_of(points), 1))
+    reach = inset.max() / 2
+    x, y = (points - points.min(axis=0) + 1).T
+    body = points[_distance_to_outside(inset <= reach)[y, x] <= reach]
+    return float(np.ptp(body @ principal_axes(body - body.mean(axis=0))[0])) + 1
+
+
+def _distance_to_outside(mask: Mask) -> Floats:
+    return cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
 
 
 def group_pores(pores: list[Flaw]) -> list[tuple[str, list[Flaw]]]:
@@ -54,5 +61,5 @@ def _in_line(members: list[Flaw]) -> bool:
 
 
 def _elongated(pore: Flaw) -> bool:
-    along, across = pore.proposal.axes
-    return bool(np.ptp(along) + 1 > 3 * (np.ptp(across) + 1))
+    across = pore.proposal.axes[1]
+    return bool(diameter(pore) > 3 * (np.ptp(across) + 1))

@@ -1,13 +1,39 @@
 """The eight shape features of Carvalho et al., for a mask whose x axis runs along the seam."""
 
+from collections.abc import Sequence
+from dataclasses import astuple
+
 import cv2
 import numpy as np
 
-from weldwatch.domain import Shape
+from weldwatch.domain import SHAPE_FEATURES, Shape
 from weldwatch.imaging.arrays import Floats, Mask
 
 # The variance of one pixel's own area. With it, a line one pixel wide has a width.
 _PIXEL_VARIANCE = 1 / 12
+_UNBOUNDED = np.isin(SHAPE_FEATURES, ("aspect_ratio", "box_ratio", "radius_ratio", "roundness"))
+
+
+def mask_of(points: Floats) -> Mask:
+    """Pixels given as (x, y), in the smallest box that holds them."""
+    x, y = (points - points.min(axis=0)).T
+    mask = np.zeros((y.max() + 1, x.max() + 1), bool)
+    mask[y, x] = True
+    return mask
+
+
+def shape_at(points: Floats, picture: Floats) -> Shape:
+    return shape_of(mask_of(points), picture[points[:, 1], points[:, 0]])
+
+
+def feature_rows(shapes: Sequence[Shape]) -> Floats:
+    """In the order of SHAPE_FEATURES."""
+    return np.array([astuple(shape) for shape in shapes], float).reshape(-1, len(SHAPE_FEATURES))
+
+
+def network_inputs(features: Floats) -> Floats:
+    """Four of the features run from 1 into the hundreds, so a network gets their logarithms."""
+    return np.where(_UNBOUNDED, np.log(np.maximum(features, 1e-3)), features)
 
 
 def shape_of(mask: Mask, levels: Floats) -> Shape:

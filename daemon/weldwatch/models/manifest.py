@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from weldwatch.domain import ModelStamp
+from weldwatch.domain import SHAPE_FEATURES, ModelStamp
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
+from weldwatch.models.perceptron import Perceptron
 
 SHIPPED_MODEL = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
@@ -27,8 +28,10 @@ class Thresholds(_Strict):
     lack: float = Field(default=0.3, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
     pore: float = Field(default=0.75, gt=0, lt=1)
     other: float = Field(default=0.9, gt=0, lt=1, description="Likewise for slag and undercut.")
+    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="Likewise where the shape network agrees.")
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
+    dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
 
 
 class Calibration(_Strict):
@@ -61,9 +64,18 @@ class Manifest(_Strict):
     normalisation: str
     thresholds: Thresholds
     calibration: Calibration
+    shape_network: Perceptron | None = None
+    """Without it there is no second opinion."""
     training: Training
     sha256: dict[str, str]
     """By network."""
+
+    @field_validator("shape_network")
+    @classmethod
+    def _takes_shape_and_place(cls, network: Perceptron | None) -> Perceptron | None:
+        if network and len(network.mean) != len(SHAPE_FEATURES) + 1:
+            raise ValueError("its inputs must be the eight shape features and the place")
+        return network
 
     @property
     def tile_form(self) -> TileForm:

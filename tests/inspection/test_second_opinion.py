@@ -1,0 +1,99 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from weldwatch.domain import Kind
+from weldwatch.inspection.evidence import Evidence
+from weldwatch.inspection.judging import judge
+from weldwatch.inspection.proposals import Family, Proposal
+from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
+from weldwatch.models.perceptron import Perceptron
+
+SHIPPED = (SHIPPED_MODEL / MANIFEST_FILE).read_text()
+NETWORK = Manifest.model_validate_json(SHIPPED).shape_network
+CRACK, FUSION, PENETRATION, SLAG, UNDERCUT, PORE = Kind
+# Each logistic model reads its answer straight from one clue.
+CALIBRATION = Calibration(
+    line_is_flaw={"flaw": 1}, pore_is_flaw={"flaw": 1}, line_is_pore={"pore": 1}, line_is_crack={"crack": 1}
+)
+
+
+def always(kind, chance=0.9):
+    biases = np.log([chance if each is kind else (1 - chance) / 3 for each in NETWORK.kinds])
+    output = [[0, bias] for bias in biases]
+    return Perceptron(kinds=NETWORK.kinds, mean=[0] * 9, spread=[1] * 9, hidden=[[0] * 10], output=output)
+
+
+def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3):
+    """`also` is a kind to which the outliner gives 40%."""
+    points = np.argwhere(cv2.ellipse(np.zeros((60, 400), np.uint8), (200, 30), axes, 0, 0, 360, 1, -1))[:, ::-1]
+    shares = dict.fromkeys(Kind, 0.0) | {kind: 0.6} | ({also: 0.4} if also else {})
+    proposal = Proposal(next(each for each in Family if kind in each.value), points, np.ones(len(points)), shares)
+    odds = np.log(confidence / (1 - confidence))
+    clues = {"flaw": odds, "pore": -9, "crack": 9 if kind is CRACK else -9, "off_middle": place}
+    flaw = judge(Evidence(proposal, clues, np.full((60, 400), 130.0)), CALIBRATION, Thresholds(), network)
+    return flaw and (flaw.kind, flaw.first_kind, flaw.second_kind)
+
+
+@pytest.mark.parametrize("name", [PENETRATION, SLAG, UNDERCUT, PORE])
+def test_a_crack_call_stands_whatever_its_shape(name):
+    assert judged(CRACK, always(name, 0.999), also=name, confidence=0.61) == (CRACK, None, None)
+
+
+@pytest.mark.parametrize("first", [FUSION, PENETRATION, PORE])
+@pytest.mark.parametrize("second", [SLAG, UNDERCUT])
+def test_a_new_name_needs_the_outliner_too_and_the_first_stays_on_record(first, second):
+    assert judged(first, always(second), also=second) == (second, first, second)
+    assert judged(first, always(second)) == (first, first, second)
+    assert judged(first, always(second, 0.6), also=second) == judged(first, None) == (first, None, None)
+
+
+def test_a_renamed_flaw_is_kept_by_the_threshold_of_its_first_name():
+    assert judged(FUSION, always(SLAG), also=SLAG, confidence=0.35) == (SLAG, FUSION, SLAG)
+
+
+def test_a_planar_call_is_never_renamed_a_pore_and_both_lacks_are_one_shape():
+    assert judged(FUSION, always(PORE), also=PORE) == (FUSION, FUSION, PORE)
+    assert judged(FUSION, always(PENETRATION)) == (FUSION, None, None)
+
+
+@pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
+def test_agreement_keeps_slag_and_undercut_that_are_too_doubtful_alone(kind):
+    assert judged(kind, always(kind), confidence=0.7) == (kind, None, None)
+    assert judged(kind, always(kind), confidence=0.5) is None
+    assert judged(kind, always(PORE), confidence=0.7) is None
+    assert judged(kind, None, confidence=0.7) is None
+
+
+def test_a_speck_has_no_shape_to_judge():
+    assert judged(PORE, always(SLAG), also=SLAG, axes=(6, 4)) == (PORE, None, None)
+
+
+@pytest.mark.parametrize(
+    ("axes", "place", "name"), [((150, 2), 0, PENETRATION), ((50, 5), 1, UNDERCUT), ((7, 20), 0.3, PORE)]
+)
+def test_the_shipped_network_knows_plain_shapes(axes, place, name):
+    assert judged(SLAG, NETWORK, axes=axes, place=place)[2] is name
+
+
+def test_the_shipped_network_leaves_a_round_pore_alone():
+    assert judged(PORE, NETWORK, axes=(14, 13), also=SLAG) == (PORE, None, None)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"hidden": [[1, 2]]},
+        {"output": []},
+        {"spread": [0] * 9},
+        {"mean": [0], "spread": [1], "hidden": [[0, 0]] * 10},
+    ],
+)
+def test_a_damaged_network_is_refused(damage):
+    manifest = json.loads(SHIPPED)
+    manifest["shape_network"] |= damage
+    with pytest.raises(ValidationError, match="shape_network"):
+        Manifest.model_validate(manifest)
