@@ -11,7 +11,7 @@ from typing import Self
 
 from weldwatch.acceptance.advice import Advice, Ruling
 from weldwatch.config import Settings, load_settings
-from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.domain import Disposition, FileState, Kind, Shape, Status
 from weldwatch.shifts import Period
 from weldwatch.store.database import open_database
 from weldwatch.store.history import (
@@ -22,6 +22,7 @@ from weldwatch.store.history import (
     IndicationRow,
     JointHistory,
     ReviewState,
+    ShapeLimit,
     group_indications,
     iter_films,
     iter_indications,
@@ -46,6 +47,8 @@ __all__ = [
     "Kind",
     "ReviewState",
     "Ruling",
+    "Shape",
+    "ShapeLimit",
     "Status",
     "Weld",
 ]

@@ -54,10 +54,10 @@ def upgrade() -> None:
         sa.Column("across_px", sa.Float(), nullable=False),
         sa.Column("mm_per_px", sa.Float(), nullable=True),
         sa.Column("shape", sa.JSON(), nullable=True),
+        sa.Column("first_kind", sa.String(length=24), nullable=True),
+        sa.Column("second_kind", sa.String(length=24), nullable=True),
         sa.Column("outlines", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["inspection_id"], ["inspections.id"], name=op.f("fk_indications_inspection_id")
-        ),
+        sa.ForeignKeyConstraint(["inspection_id"], ["inspections.id"], name=op.f("fk_indications_inspection_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_indications")),
     )
     op.create_index(op.f("ix_indications_inspection_id"), "indications", ["inspection_id"], unique=False)

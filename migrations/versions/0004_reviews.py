@@ -70,12 +70,8 @@ def upgrade() -> None:
         sa.Column("joint", sa.Text(), nullable=True),
         sa.Column("mm_per_px", sa.Float(), nullable=True),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_decisions_film_id")),
-        sa.ForeignKeyConstraint(
-            ["indication_id"], ["indications.id"], name=op.f("fk_decisions_indication_id")
-        ),
-        sa.ForeignKeyConstraint(
-            ["inspection_id"], ["inspections.id"], name=op.f("fk_decisions_inspection_id")
-        ),
+        sa.ForeignKeyConstraint(["indication_id"], ["indications.id"], name=op.f("fk_decisions_indication_id")),
+        sa.ForeignKeyConstraint(["inspection_id"], ["inspections.id"], name=op.f("fk_decisions_inspection_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_decisions")),
     )
     op.create_index(op.f("ix_decisions_decided_at"), "decisions", ["decided_at"], unique=False)
@@ -96,9 +92,7 @@ def upgrade() -> None:
         sa.Column("decided_by", sa.String(length=64), nullable=False),
         sa.Column("decided_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_verdicts_film_id")),
-        sa.ForeignKeyConstraint(
-            ["indication_id"], ["indications.id"], name=op.f("fk_verdicts_indication_id")
-        ),
+        sa.ForeignKeyConstraint(["indication_id"], ["indications.id"], name=op.f("fk_verdicts_indication_id")),
         sa.PrimaryKeyConstraint("indication_id", name=op.f("pk_verdicts")),
     )
     op.create_index(op.f("ix_verdicts_decided_at"), "verdicts", ["decided_at"], unique=False)

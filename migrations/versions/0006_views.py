@@ -11,7 +11,7 @@ SELECT f.id AS film_id, f.path, f.source, f.sha256, f.digitized_at, f.state, f.d
        a.status, i.status AS machine_status, COALESCE(f.reason, i.reason) AS reason,
        a.project, a.line, a.joint, a.segment, a.exposure, a.is_repair, a.is_reshoot, a.unmatched,
        a.thickness_mm, a.seam_length_mm, a.mm_per_px, a.code, a.code_version, a.code_verified,
-       a.advice, a.no_advice, a.worst_kind, a.indications, a.unreviewed, a.confirmed, a.exceeding,
+       a.advice, a.no_advice, a.worst_kind, a.indications, a.unreviewed, a.disputed, a.confirmed, a.exceeding,
        r.disposition, r.decided_by AS disposition_by, r.decided_at AS disposition_at,
        i.inspected_at, i.model_name
 FROM films f
@@ -24,7 +24,7 @@ INDICATIONS = """
 CREATE VIEW v_indications AS
 SELECT n.indication_id, n.film_id, f.path, a.digitized_at, a.project, a.line, a.joint, a.exposure,
        n.number, i.page, n.kind, CASE WHEN n.drawn THEN NULL ELSE i.kind END AS machine_kind,
-       n.iso_6520, n.confidence, n.relevant,
+       n.disputed, i.first_kind, i.second_kind, n.iso_6520, n.confidence, n.relevant,
        n.length_mm, i.width_px * n.mm_per_px AS width_mm,
        i.area_px * n.mm_per_px * n.mm_per_px AS area_mm2, i.along_px * n.mm_per_px AS along_mm,
        a.code, n.advice, n.rule, n.measured, n.allowed, n.unit, n.note,

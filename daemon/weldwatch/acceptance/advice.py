@@ -62,6 +62,8 @@ class Flaw:
     along: float = 0.0
     """Where it starts along the seam."""
     across: float = 0.0
+    other_kind: Kind | None = None
+    """What else it may be."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,7 +1,7 @@
 """Applies an acceptance table to the flaws in one picture."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
@@ -21,7 +21,23 @@ _GROUPS = (FlawType.PORE_CLUSTER, FlawType.PORE_LINE)
 
 
 def judge(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
-    """For each flaw, the ruling that decides: the most serious, then the one nearest its limit."""
+    """For each flaw, the ruling that decides: the most serious, then the one nearest its limit.
+
+    A flaw with two names is judged under both, and the stricter ruling stands.
+    """
+    if not any(flaw.other_kind for flaw in flaws):
+        return _judge_as_named(code, flaws, seam)
+    # Sums and neighbours tie flaws together, so the whole picture is read once each way.
+    readings = [_judge_as_named(code, [_named(flaw, pick) for flaw in flaws], seam) for pick in (min, max)]
+    return [min(both, key=_seriousness) for both in zip(*readings, strict=True)]
+
+
+def _named(flaw: Flaw, pick: Callable[..., Kind]) -> Flaw:
+    kind = pick(flaw.kind, flaw.other_kind or flaw.kind, key=lambda each: each.rank)
+    return flaw if kind is flaw.kind else replace(flaw, kind=kind, iso_6520=kind.iso_6520)
+
+
+def _judge_as_named(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
     types = [_type_of(flaw) for flaw in flaws]
     rulings: list[list[Ruling]] = [[] for _ in flaws]
     for rule in code.rules:

@@ -41,7 +41,7 @@ def _indication_record(indication: Indication) -> dict[str, Any]:
     }
     fields = asdict(indication)
     outlines = fields.pop("outlines")
-    return fields | sizes | {"outlines": outlines}
+    return fields | sizes | {"disputed": indication.disputed, "outlines": outlines}
 
 
 def _indication_text(indication: Indication, with_page: bool) -> str:
@@ -49,5 +49,7 @@ def _indication_text(indication: Indication, with_page: bool) -> str:
     size = f"{indication.length_px * factor:.1f} x {indication.width_px * factor:.1f} {unit}"
     place = f"{indication.along_px * factor:.0f} {unit} along" + f", page {indication.page}" * with_page
     name = f"{indication.kind.label} ({indication.iso_6520})"
-    minor = "" if indication.relevant else "  minor"
-    return f"{indication.number:4}  {name:26}{size:>18}  at {place:16}  confidence {indication.confidence:.2f}{minor}"
+    notes = "" if indication.relevant else "  minor"
+    if indication.first_kind and indication.second_kind:
+        notes += f"  opinions differ: {indication.first_kind.label}, by shape {indication.second_kind.label}"
+    return f"{indication.number:4}  {name:26}{size:>18}  at {place:16}  confidence {indication.confidence:.2f}{notes}"

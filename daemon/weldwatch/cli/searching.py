@@ -64,10 +64,12 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         advice: Annotated[Texts, _flaw("WORD", "exceeds, needs_person or within.")] = None,
         review: Annotated[Texts, _flaw("WORD", "unreviewed, confirmed or dismissed.")] = None,
         relevant: Annotated[bool, _flaw("", "Leave out minor ones.", "--relevant")] = False,
+        disputed: Annotated[bool, _flaw("", "On which the two opinions differ.", "--disputed")] = False,
         min_confidence: Annotated[str | None, _flaw("X", "At least 0.9, or 90%.")] = None,
         max_confidence: Annotated[str | None, _flaw("X", "At most this.")] = None,
         min_length: Annotated[str | None, _flaw("MM", "At least this long.", "--min-length", "--min-size")] = None,
         max_length: Annotated[str | None, _flaw("MM", "At most this long.", "--max-length", "--max-size")] = None,
+        shape: Annotated[Texts, _flaw("LIMIT", 'On a shape feature: "aspect_ratio>5". All must hold.')] = None,
         group_by: Annotated[
             str | None,
             typer.Option(

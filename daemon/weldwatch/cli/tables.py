@@ -34,6 +34,9 @@ INDICATIONS: TableColumns = {
     "Welders": itemgetter("welders"),
     "No.": itemgetter("number"),
     "Class": lambda record: record["kind"].label + ("" if record["relevant"] else " (minor)"),
+    "Opinions": lambda record: (
+        f"{record['first_kind'].label} or {record['second_kind'].label}" if record["disputed"] else None
+    ),
     "Size": _size,
     "Conf.": lambda record: f"{record['confidence']:.2f}",
     "Advice": lambda record: record["advice"] and record["advice"].label,

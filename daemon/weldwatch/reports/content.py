@@ -207,7 +207,12 @@ def _with_flaws(connection: Connection, flawed: Sequence[tuple[Brief, Need]]) ->
 
 def _seriousness(flaw: IndicationRow) -> tuple[bool, int, int, float]:
     advice = flaw.advice or Advice.NEEDS_PERSON
-    return flaw.kind is not Kind.CRACK, advice.rank, flaw.kind.rank, -flaw.length_px
+    return (
+        flaw.kind is not Kind.CRACK,
+        advice.rank,
+        min(flaw.kind.rank, (flaw.other_kind or flaw.kind).rank),
+        -flaw.length_px,
+    )
 
 
 def _outside_shifts(settings: Settings, subject: Subject, films: Sequence[Brief]) -> int:

@@ -34,6 +34,8 @@ def read_indications(connection: Connection, inspection_id: int) -> dict[int, In
     for row in connection.execute(query.order_by(indications.c.number)).mappings():
         values: dict[str, Any] = {name: row[name] for name in _OWN_COLUMNS} | {
             "kind": Kind(row["kind"]),
+            "first_kind": row["first_kind"] and Kind(row["first_kind"]),
+            "second_kind": row["second_kind"] and Kind(row["second_kind"]),
             "box": Box(*(row[name] for name in Box._fields)),
             "outlines": tuple(tuple((x, y) for x, y in outline) for outline in row["outlines"]),
             "shape": Shape(**row["shape"]) if row["shape"] else None,

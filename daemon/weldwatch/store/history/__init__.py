@@ -6,6 +6,7 @@ from weldwatch.store.history.joints import JointHistory, joint_history, logged_w
 from weldwatch.store.history.loading import films_by_id, indications_of
 from weldwatch.store.history.rows import FilmRow, GroupRow, IndicationRow, ResultPage, ReviewState
 from weldwatch.store.history.search import find_films, find_indications, iter_films, iter_indications
+from weldwatch.store.history.shape_limits import ShapeLimit
 from weldwatch.store.history.typed_filters import FILTER_KEYS, parse_filter
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "JointHistory",
     "ResultPage",
     "ReviewState",
+    "ShapeLimit",
     "films_by_id",
     "find_films",
     "find_indications",

@@ -8,12 +8,14 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, ColumnElement, Select, and_, false, literal_column, or_, select, true
+from sqlalchemy import Column, ColumnElement, Select, Table, and_, false, literal_column, or_, select, true
 
 from weldwatch.domain import FileState, Kind
 from weldwatch.store.history.filters import HistoryFilter
-from weldwatch.store.history.traits import RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.history.shape_limits import COMPARISONS
+from weldwatch.store.history.traits import DISPUTED, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.welds import assessments, findings
 from weldwatch.welds.names import name_key, search_name, split_joint
 
@@ -57,6 +59,8 @@ def walk_for(where: HistoryFilter, *, with_indications: bool) -> Walk:
 
 def finding_tests(where: HistoryFilter) -> Tests:
     tests: Tests = [findings.c.relevant == true()] if where.relevant else []
+    if where.disputed:
+        tests.append(findings.c.disputed == true())
     for column, values in (("kind", where.kinds), ("advice", where.advice), ("review", where.reviews)):
         if values:
             tests.append(findings.c[column].in_(values))
@@ -68,6 +72,10 @@ def finding_tests(where: HistoryFilter) -> Tests:
             tests.append(findings.c[column] >= least)
         if most is not None:
             tests.append(findings.c[column] <= most)
+    if where.shape:
+        own = indications.alias("shaped").c
+        limits = (COMPARISONS[each.comparison](own.shape[each.feature].as_float(), each.value) for each in where.shape)
+        tests.append(_probe(select(own.id).where(own.id == findings.c.indication_id, *limits), findings))
     return tests
 
 
@@ -75,20 +83,22 @@ def has_finding(tests: Tests) -> ColumnElement[bool]:
     return _probe(select(findings.c.film_id).where(findings.c.film_id == assessments.c.film_id, *tests))
 
 
-def _probe(query: Select[int]) -> ColumnElement[bool]:
+def _probe(query: Select[int], outer: Table = assessments) -> ColumnElement[bool]:
     """Unlike EXISTS, this is never turned into a join that reads the whole other table first."""
-    return query.limit(literal_column("1")).correlate(assessments).scalar_subquery().is_not(None)
+    return query.limit(literal_column("1")).correlate(outer).scalar_subquery().is_not(None)
 
 
 def _assessment_tests(where: HistoryFilter) -> Tests:
-    relevant, unmatched = [RELEVANT] * where.relevant, [UNMATCHED] * where.unmatched
+    flags = [RELEVANT] * where.relevant, [UNMATCHED] * where.unmatched, [DISPUTED] * where.disputed
     tests: Tests = [
         assessments.c.traits.bitwise_and(trait_bits(any_of)) != 0
-        for any_of in (where.kinds, where.advice, where.reviews, where.dispositions, relevant, unmatched)
+        for any_of in (where.kinds, where.advice, where.reviews, where.dispositions, *flags)
         if any_of
     ]
     if where.statuses:
         tests.append(assessments.c.status.in_(where.statuses))
+    if where.shape:
+        tests.append(assessments.c.max_confidence.is_not(None))
     tests += _overlaps("confidence", where.min_confidence, where.max_confidence)
     if where.min_length_mm is not None or where.max_length_mm is not None:
         summaries = sorted({"pore_mm" if kind == Kind.PORE else "linear_mm" for kind in where.kinds or Kind})

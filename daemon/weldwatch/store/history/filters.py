@@ -7,6 +7,7 @@ from enum import StrEnum
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, Status
 from weldwatch.store.history.rows import ReviewState
+from weldwatch.store.history.shape_limits import ShapeLimit
 
 
 class GroupBy(StrEnum):
@@ -52,7 +53,11 @@ class HistoryFilter:
     reviews: tuple[ReviewState, ...] = ()
     relevant: bool = False
     """Leaves out what is recorded but does not make a film suspect."""
+    disputed: bool = False
+    """Only those on which the two opinions differ."""
     min_confidence: float | None = None
     max_confidence: float | None = None
     min_length_mm: float | None = None
     max_length_mm: float | None = None
+    shape: tuple[ShapeLimit, ...] = ()
+    """Unlike the other tuples, all of these must hold."""

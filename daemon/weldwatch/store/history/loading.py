@@ -52,7 +52,7 @@ _INDICATIONS = (
         findings,
         indications.c.kind.label("machine_kind"),
         *indications.c["page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
-        *indications.c["largest_pore_px", "along_px", "across_px", "shape"],
+        *indications.c["largest_pore_px", "along_px", "across_px", "shape", "first_kind", "second_kind"],
         *verdicts.c["decided_by", "decided_at"],
     )
     .join(indications, indications.c.id == findings.c.indication_id)
@@ -91,7 +91,8 @@ def _film(row: Sequence[Any]) -> FilmRow:
         values[name] = values[name] and enum(values[name])
     values["welders"] = tuple(values["welders"] or ())
     if values["indications"] is None:
-        values.update(indications=0, unreviewed=0, confirmed=0, exceeding=0, is_repair=False, is_reshoot=False)
+        values.update(indications=0, unreviewed=0, disputed=0, confirmed=0, exceeding=0)
+        values.update(is_repair=False, is_reshoot=False)
     return FilmRow(**values)
 
 
@@ -108,6 +109,9 @@ def _indication(film: FilmRow, row: RowMapping) -> IndicationRow:
         page=row["page"],
         kind=Kind(row["kind"]),
         machine_kind=None if row["drawn"] else Kind(row["machine_kind"]),
+        disputed=row["disputed"],
+        first_kind=row["first_kind"] and Kind(row["first_kind"]),
+        second_kind=row["second_kind"] and Kind(row["second_kind"]),
         iso_6520=row["iso_6520"],
         confidence=row["confidence"],
         relevant=row["relevant"],

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from operator import attrgetter
 from typing import Any
 
-from weldwatch.domain import Shape
+from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.store.history.rows import FilmRow, GroupRow, IndicationRow
 from weldwatch.store.weld_rows import weld_values
 from weldwatch.welds.weld import Weld
@@ -16,7 +16,7 @@ _WELD = ("project", "line", "joint", "segment", "exposure", "welders", "thicknes
 _CODE = ("code", "code_version", "code_verified", "no_advice")
 FILM_COLUMNS = (
     *("id", "path", "digitized_at", "state", "status", "reason", *_WELD, "unmatched"),
-    *("indications", "unreviewed", "confirmed", "exceeding", "worst_kind", "advice", *_CODE),
+    *("indications", "unreviewed", "disputed", "confirmed", "exceeding", "worst_kind", "advice", *_CODE),
     *("disposition", "disposition_by", "disposition_at", "machine_status", "mm_per_px", "scale_source"),
     *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
     *("first_seen_at", "inspected_at", "model_name"),
@@ -30,6 +30,7 @@ _PLAIN_SOURCES = {
     **{name: name for name in ("number", "kind", "iso_6520", "confidence", "relevant")},
     **{name: name for name in ("length_mm", "width_mm", "area_mm2", "largest_pore_mm", "along_mm", "across_mm")},
     **{name: name for name in ("review", "reviewed_by", "reviewed_at", "machine_kind")},
+    **{name: name for name in ("disputed", "first_kind", "second_kind")},
 }
 _RULING = ("advice", "rule", "measured", "limit", "unit", "note")
 _LATER_SOURCES = {
@@ -37,14 +38,13 @@ _LATER_SOURCES = {
     "film_id": "film.id",
     **{name: name for name in ("page", "box", "length_px", "width_px", "mm_per_px")},
 }
-_SHAPE = tuple(field.name for field in fields(Shape))
-INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *_SHAPE)
+INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES)
 
 _film_values = attrgetter(*FILM_COLUMNS)
 _plain_values = attrgetter(*_PLAIN_SOURCES.values())
 _ruling_values = attrgetter(*_RULING)
 _later_values = attrgetter(*_LATER_SOURCES.values())
-_shape_values = attrgetter(*_SHAPE)
+_shape_values = attrgetter(*SHAPE_FEATURES)
 
 
 def film_record(row: FilmRow, zone: tzinfo) -> Record:
@@ -57,7 +57,7 @@ def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
         *_plain_values(row),
         *(_ruling_values(row.ruling) if row.ruling else [None] * len(_RULING)),
         *_later_values(row),
-        *(_shape_values(row.shape) if row.shape else [None] * len(_SHAPE)),
+        *(_shape_values(row.shape) if row.shape else [None] * len(SHAPE_FEATURES)),
     )
     return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
 

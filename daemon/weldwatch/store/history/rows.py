@@ -74,6 +74,8 @@ class FilmRow:
     indications: int
     unreviewed: int
     """Relevant indications that wait for a person."""
+    disputed: int
+    """Those of them on which the two opinions differ."""
     confirmed: int
     exceeding: int
 
@@ -94,6 +96,10 @@ class IndicationRow:
     """A person's name for it, if one was given."""
     machine_kind: Kind | None
     """None for a flaw that only a person found."""
+    disputed: bool
+    first_kind: Kind | None
+    second_kind: Kind | None
+    """The names given by the image networks and by the shape network. Both are None unless `disputed`."""
     iso_6520: str
     confidence: float
     relevant: bool
@@ -123,6 +129,13 @@ class IndicationRow:
     @property
     def drawn(self) -> bool:
         return self.machine_kind is None
+
+    @property
+    def other_kind(self) -> Kind | None:
+        """The second name that it goes by until a person decides."""
+        if self.review is not ReviewState.UNREVIEWED:
+            return None
+        return self.first_kind if self.kind is self.second_kind else self.second_kind
 
 
 @dataclass(frozen=True, kw_only=True)

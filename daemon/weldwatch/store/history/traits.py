@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 RELEVANT = "relevant"
 UNMATCHED = "unmatched"
+DISPUTED = "disputed"
 
 _TRAITS = (
     *("crack", "lack_of_fusion", "lack_of_penetration", "slag", "undercut", "pore"),
@@ -12,6 +13,7 @@ _TRAITS = (
     *("accept", "repair", "reshoot"),
     RELEVANT,
     UNMATCHED,
+    DISPUTED,
 )
 _BITS = {trait: 1 << place for place, trait in enumerate(_TRAITS)}
 

@@ -14,12 +14,13 @@ from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.history.filters import HistoryFilter
 from weldwatch.store.history.periods import read_period
 from weldwatch.store.history.rows import ReviewState
+from weldwatch.store.history.shape_limits import ShapeLimit
 from weldwatch.welds.dates import DateOrder
 
 FILTER_KEYS = (
     *("since", "until", "date", "shift", "name", "state", "status", "disposition"),
     *("project", "line", "joint", "welder", "unmatched", "class", "advice", "review", "relevant"),
-    *("min_confidence", "max_confidence", "min_length", "max_length"),
+    *("min_confidence", "max_confidence", "min_length", "max_length", "disputed", "shape"),
 )
 LONGEST_VALUE = 300
 MOST_VALUES = 200
@@ -62,10 +63,12 @@ def parse_filter(
         advice=typed.choices("advice", Advice),
         reviews=typed.choices("review", ReviewState),
         relevant=typed.flag("relevant"),
+        disputed=typed.flag("disputed"),
         min_confidence=min_confidence,
         max_confidence=max_confidence,
         min_length_mm=min_length,
         max_length_mm=max_length,
+        shape=tuple(map(ShapeLimit.read, typed.listed("shape", comma=r",(?!\d)"))),
     )
 
 
@@ -86,8 +89,8 @@ class _Typed:
             raise InputError(f"{key}: give it only once")
         return next(iter(self._values[key]), None)
 
-    def listed(self, key: str) -> list[str]:
-        parts = [part.strip() for text in self._values[key] for part in text.split(",") if part.strip()]
+    def listed(self, key: str, comma: str = ",") -> list[str]:
+        parts = [part.strip() for text in self._values[key] for part in re.split(comma, text) if part.strip()]
         if len(parts) > MOST_VALUES:
             raise InputError(f"{key}: give at most {MOST_VALUES} values")
         return parts

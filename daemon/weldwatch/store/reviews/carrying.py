@@ -36,7 +36,8 @@ def carry_decisions(connection: Connection, film_id: int, inspection_id: int) ->
     for flaw, row in standing.items():
         target = matches.get(flaw)
         if row.verdict == Verdict.DISMISSED:
-            if target is None or unjudged[target].kind.rank < min(Kind(row.kind).rank, judged[flaw].kind.rank):
+            dismissed = min(Kind(row.kind).rank, judged[flaw].gravest_kind.rank)
+            if target is None or unjudged[target].gravest_kind.rank < dismissed:
                 continue
         elif target is None:
             last_number += 1
@@ -80,6 +81,7 @@ def _holds_news(unjudged: Mapping[int, Indication], seen: Mapping[int, Indicatio
     """Whether a relevant flag was not there, or looked milder, when the film got its disposition."""
     twins = {key: seen[twin] for key, twin in _pair(unjudged, seen).items()}
     return any(
-        flag.relevant and not (key in twins and twins[key].relevant and twins[key].kind.rank <= flag.kind.rank)
+        flag.relevant
+        and not (key in twins and twins[key].relevant and twins[key].gravest_kind.rank <= flag.gravest_kind.rank)
         for key, flag in unjudged.items()
     )

@@ -51,5 +51,8 @@ indications = Table(
     Column("across_px", Float, nullable=False),
     Column("mm_per_px", Float),
     Column("shape", JSON),
+    # Null unless the two opinions differ.
+    Column("first_kind", String(24)),
+    Column("second_kind", String(24)),
     Column("outlines", JSON, nullable=False),
 )

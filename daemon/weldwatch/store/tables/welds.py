@@ -94,6 +94,8 @@ assessments = Table(
     Column("indications", Integer, nullable=False),
     # Relevant ones only.
     Column("unreviewed", Integer, nullable=False),
+    # Those of the unreviewed on which the two opinions differ.
+    Column("disputed", Integer, nullable=False),
     Column("confirmed", Integer, nullable=False),
     Column("exceeding", Integer, nullable=False),
     Column("settled", Boolean, nullable=False),
@@ -154,6 +156,7 @@ findings = Table(
     Column("relevant", Boolean, nullable=False),
     Column("review", String(16), nullable=False),
     Column("drawn", Boolean, nullable=False),
+    Column("disputed", Boolean, nullable=False),
     Column("mm_per_px", Float),
     Column("length_mm", Float),
     Column("advice", String(16)),

@@ -7,7 +7,7 @@ from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
 from weldwatch.acceptance.judge import judge
 from weldwatch.domain import ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind, Status, Verdict
 from weldwatch.store.history.rows import ReviewState
-from weldwatch.store.history.traits import RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.history.traits import DISPUTED, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.welds.evidence import AnyRow, Evidence
 from weldwatch.welds.names import name_key, repair_of, search_name
 
@@ -31,6 +31,7 @@ def assess(evidence: Evidence) -> Assessed:
     traits = [film.disposition, UNMATCHED if identity.unmatched else None]
     for finding in findings:
         traits += [finding["kind"], finding["advice"], finding["review"], finding["relevant"] and RELEVANT]
+        traits.append(finding["disputed"] and DISPUTED)
     values = {
         "film_id": film.id,
         "inspection_id": film.inspection_id,
@@ -63,7 +64,7 @@ def assess(evidence: Evidence) -> Assessed:
         "traits": trait_bits(traits),
     }
     return Assessed(
-        film=values | _summary(film, findings),
+        film=values | _summary(evidence, findings),
         findings=findings,
         welders=[{"film_id": film.id, "welder_key": key, "welder": name} for key, name in welders.items()],
     )
@@ -116,6 +117,13 @@ def _named(indication: AnyRow) -> tuple[Kind, str]:
     return kind, indication.iso_6520 if kind == indication.kind else kind.iso_6520
 
 
+def _other_kind(indication: AnyRow) -> Kind | None:
+    """The name from the opinion that was not followed. A person's verdict ends the dispute."""
+    if indication.verdict or not indication.second_kind:
+        return None
+    return Kind(indication.first_kind if indication.kind == indication.second_kind else indication.second_kind)
+
+
 def _flaw(indication: AnyRow, scale: float) -> Flaw:
     kind, iso_6520 = _named(indication)
     return Flaw(
@@ -127,6 +135,7 @@ def _flaw(indication: AnyRow, scale: float) -> Flaw:
         largest_pore=indication.largest_pore_px and indication.largest_pore_px * scale,
         along=indication.along_px * scale,
         across=indication.across_px * scale,
+        other_kind=_other_kind(indication),
     )
 
 
@@ -155,6 +164,7 @@ def _finding(evidence: Evidence, indication: AnyRow, ruling: Ruling | None) -> V
         "relevant": _is_flagged(evidence, indication) or is_over or review == ReviewState.CONFIRMED,
         "review": review,
         "drawn": bool(indication.drawn),
+        "disputed": indication.second_kind is not None,
         "mm_per_px": scale,
         "length_mm": round(indication.length_px * scale, 2) if scale else None,
         "advice": ruling and ruling.advice,
@@ -176,20 +186,23 @@ def _seam_length(film: AnyRow) -> float | None:
     return round(sum(lengths), 1) or None
 
 
-def _summary(film: AnyRow, findings: list[Values]) -> Values:
+def _summary(evidence: Evidence, findings: list[Values]) -> Values:
     relevant = [each for each in findings if each["relevant"]]
     standing = [each for each in relevant if each["review"] != ReviewState.DISMISSED]
+    others = {each.id: _other_kind(each) for each in evidence.indications}
+    kinds = [_graver(each["kind"], others[each["indication_id"]]) for each in standing]
     advice = {each["advice"] for each in findings}
     if Advice.WITHIN in advice and not all(each["advice"] for each in standing):
         # A flaw on a page with no scale is not cleared by the other pages.
         advice.add(Advice.NEEDS_PERSON)
     return {
-        "status": Status.SUSPECT if standing else film.status,
+        "status": Status.SUSPECT if standing else evidence.film.status,
         "advice": next((each for each in Advice if each in advice), None),
-        "worst_kind": min((each["kind"] for each in standing), key=lambda kind: kind.rank, default=None),
-        "urgency": min(map(_urgency, standing), default=None),
+        "worst_kind": min(kinds, key=lambda kind: kind.rank, default=None),
+        "urgency": min(map(_urgency, standing, kinds), default=None),
         "indications": len(findings),
         "unreviewed": sum(each["review"] == ReviewState.UNREVIEWED for each in relevant),
+        "disputed": sum(map(_is_in_dispute, relevant)),
         "confirmed": sum(each["review"] == ReviewState.CONFIRMED for each in findings),
         "exceeding": sum(each["advice"] is Advice.EXCEEDS for each in findings),
         **_extremes("confidence", [each["confidence"] for each in findings]),
@@ -203,8 +216,21 @@ def _extremes(column: str, values: list[float | None]) -> Values:
     return {f"min_{column}": min(known, default=None), f"max_{column}": max(known, default=None)}
 
 
-def _urgency(finding: Values) -> int:
-    """Cracks; then what exceeds; what needs a person or has no advice; what is within. Then by kind."""
-    kind: Kind = finding["kind"]
+def _graver(kind: Kind, other: Kind | None) -> Kind:
+    return other if other and other.rank < kind.rank else kind
+
+
+def _is_in_dispute(finding: Values) -> bool:
+    return bool(finding["disputed"] and finding["review"] == ReviewState.UNREVIEWED)
+
+
+def _urgency(finding: Values, kind: Kind) -> int:
+    """Cracks; then what exceeds; what needs a person or has no advice; what is within. Then by kind.
+
+    A flaw in dispute needs a person even when it is within, and goes before its equals.
+    """
     advice: Advice = finding["advice"] or Advice.NEEDS_PERSON
-    return 0 if kind is Kind.CRACK else 10 * advice.rank + kind.rank
+    in_dispute = _is_in_dispute(finding)
+    if in_dispute and advice is Advice.WITHIN:
+        advice = Advice.NEEDS_PERSON
+    return 0 if kind is Kind.CRACK else 20 * advice.rank + 2 * kind.rank - in_dispute
