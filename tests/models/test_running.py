@@ -71,14 +71,13 @@ print([name for name in ("openvino", "openvino_telemetry", "tensorflow") if sys.
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['openvino']\n"
 
 
-def test_weights_that_give_nan_are_an_error_and_not_a_sound_weld(tmp_path):
+@pytest.mark.parametrize("value", [np.nan, 3e38])
+def test_weights_that_give_no_numbers_are_an_error_and_not_a_sound_weld(tmp_path, value):
     weights = load_file(weights_file(SHIPPED_MODEL, "outliner"))
-    weights["maps/bias"][0] = np.nan
+    weights["maps/kernel"] = np.full(weights["maps/kernel"].shape, value, np.float32)
     save_file(weights, weights_file(tmp_path, "outliner"))
     with pytest.raises(ModelError, match="not numbers"):
         Networks(tmp_path).outline(RELIEF)
-    with pytest.raises(ModelError, match="not numbers"):
-        Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF * np.float32(3e37))
 
 
 def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_stamp(tmp_path):

@@ -1,6 +1,3 @@
-"""Whole recipes, on a ResNet of the same build with one narrow block a stage."""
-
-
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
