@@ -8,12 +8,14 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from weldwatch.config.inspection import Runtime
+from weldwatch.domain import Kind
 from weldwatch.errors import ModelError
 from weldwatch.models.backend import keras, tf
 from weldwatch.models.keras_networks import build_outliner
 from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import assign
+from weldwatch.training.simulator import simulate_film
 
 RELIEF = np.random.default_rng(0).standard_normal((64, 96, 4), np.float32)
 
@@ -100,3 +102,16 @@ def test_require_gpu_refuses_the_cpu():
         Networks(SHIPPED_MODEL, require_gpu=True)
     with pytest.raises(ModelError, match="remove one"):
         Networks(SHIPPED_MODEL, runtime=Runtime.OPENVINO, require_gpu=True)
+
+
+def test_resnet50_in_8_bits_on_openvino_agrees_with_tensorflow():
+    film = simulate_film(7, [Kind.CRACK, Kind.PORE, Kind.LACK_OF_PENETRATION, Kind.PORE], 60)
+    centres = [(x + w // 2 + shift, y + h // 2) for x, y, w, h in (f.box for f in film.flaws) for shift in (-20, 0, 20)]
+    centres += [(x, y) for x in range(200, 1400, 300) for y in (450, 700, 950)]
+    tiles = [film.pixels[y - 40 : y + 40, x - 40 : x + 40].astype(np.float32) for x, y in centres]
+    model = read_model(None)
+    quick, exact = (Networks.of(model, runtime=each).classify(tiles) for each in (Runtime.OPENVINO, Runtime.TENSORFLOW))
+    assert len(set(exact.argmax(axis=1))) >= 3
+    gaps = np.abs(quick - exact).max(axis=1)
+    assert 1e-4 < gaps.mean() < 0.025
+    assert gaps.max() < 0.15

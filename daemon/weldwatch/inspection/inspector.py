@@ -2,7 +2,9 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -49,11 +51,14 @@ class _Findings:
 
 
 class Inspector:
+    """Several threads may inspect at once."""
+
     def __init__(self, settings: InspectionSettings) -> None:
         model = read_model(settings.model)
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm
-        self._networks = Networks.of(model, require_gpu=settings.require_gpu)
+        self._networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
+        self._lanes = settings.lanes
         self.stamp = model.stamp
         self.device = self._networks.device
 
@@ -86,17 +91,24 @@ class Inspector:
         return inspection, made
 
     def inspect_each(self, paths: Iterable[Path], hints: FilmHints) -> Iterator[tuple[Path, Inspection, Pictures]]:
-        """Whatever goes wrong with one film does not stop the next."""
-        for path in paths:
-            try:
-                inspection, made = self.inspect(path, hints)
-            except ModelError:
-                raise
-            except Exception as error:
-                logging.getLogger(__name__).exception("inspecting %r failed", str(path))
-                reason = f"the inspection failed ({type(error).__name__})"
-                inspection, made = Inspection(status=Status.NOT_EVALUABLE, reason=reason, model=self.stamp), Pictures()
-            yield path, inspection, made
+        """Several at once, and in the order given. Whatever goes wrong with one film does not stop the next."""
+        with ThreadPoolExecutor(self._lanes) as pool:
+            coming: deque[Future[tuple[Path, Inspection, Pictures]]] = deque()
+            for path in paths:
+                coming.append(pool.submit(self._inspect_or_explain, path, hints))
+                if len(coming) > self._lanes:
+                    yield coming.popleft().result()
+            yield from (each.result() for each in coming)
+
+    def _inspect_or_explain(self, path: Path, hints: FilmHints) -> tuple[Path, Inspection, Pictures]:
+        try:
+            return path, *self.inspect(path, hints)
+        except ModelError:
+            raise
+        except Exception as error:
+            logging.getLogger(__name__).exception("inspecting %r failed", str(path))
+            reason = f"the inspection failed ({type(error).__name__})"
+            return path, Inspection(status=Status.NOT_EVALUABLE, reason=reason, model=self.stamp), Pictures()
 
     def _inspect_page(self, decoded: DecodedPage, hints: FilmHints, earlier: list[Indication], made: Pictures) -> Page:
         """Adds the page's indications to `earlier`, and its pictures to `made`."""

@@ -11,6 +11,7 @@ from weldwatch.domain import SHAPE_FEATURES, ModelStamp
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.perceptron import Perceptron
+from weldwatch.models.topology import Ranges
 
 SHIPPED_MODEL = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
@@ -66,6 +67,8 @@ class Manifest(_Strict):
     calibration: Calibration
     shape_network: Perceptron | None = None
     """Without it there is no second opinion."""
+    ranges: dict[str, Ranges] = Field(default_factory=dict)
+    """By network. On OpenVINO, one that has them runs in 8 bits."""
     training: Training
     sha256: dict[str, str]
     """By network."""
@@ -90,7 +93,8 @@ class Model:
     @property
     def stamp(self) -> ModelStamp:
         """The checksum is the manifest's, so it covers the weights and everything else that decides a result."""
-        digest = hashlib.sha256(self.manifest.model_dump_json().encode()).hexdigest()
+        # Only what the file says counts, so that a field added by a later version changes no checksum.
+        digest = hashlib.sha256(self.manifest.model_dump_json(exclude_unset=True).encode()).hexdigest()
         return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=self.manifest.thresholds.model_dump())
 
 

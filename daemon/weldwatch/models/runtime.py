@@ -50,7 +50,7 @@ class Networks:
         return cls(
             model.folder,
             manifest.tile_form,
-            getattr(manifest, "ranges", None),
+            manifest.ranges,
             runtime=runtime,
             require_gpu=require_gpu,
         )

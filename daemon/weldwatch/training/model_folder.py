@@ -16,6 +16,7 @@ from weldwatch.models.manifest import (
     read_model,
     weights_file,
 )
+from weldwatch.models.topology import Ranges
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS, write_whole
 
@@ -37,6 +38,7 @@ def finish_model(
     base: Model,
     *,
     form: TileForm,
+    ranges: dict[str, Ranges],
     calibration: Calibration,
     training: Training,
     record: TrainingRecord,
@@ -54,6 +56,7 @@ def finish_model(
             "tile_mm_per_px": TILE_MM_PER_PX,
             "outline_mm_per_px": OUTLINE_MM_PER_PX,
             "normalisation": TILE_NORMALISATION if form.std is None else "data-set-std",
+            "ranges": ranges,
             "calibration": calibration,
             "training": training,
             "sha256": checksums(out),

@@ -1,6 +1,7 @@
 """Makes a whole model, stage by stage."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from weldwatch.training.locator import train_locator
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.outliner import train_outliner
+from weldwatch.training.ranges import classifier_ranges
 from weldwatch.training.recipe_names import RecipeName
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.rehearsal import simulated_tiles
@@ -173,7 +175,7 @@ class _Job:
         own, watched = self.examples.training, self.examples.validation or self.examples.held_out
         with self.run.precision():
             network = start_classifier(backbone)
-        simulated = self._mine() if self.stages["mining"].steps else None
+        simulated = self._simulated
         if simulated and not watched:
             self.run.say("No film is held out, so the curves are validated on simulated tiles.")
             last = np.arange(len(simulated)) >= len(simulated) - min(len(simulated) // 10, MOST_WATCHED)
@@ -188,7 +190,10 @@ class _Job:
         return curves
 
     def finish(self, curves: list[CurvePoint]) -> Model:
-        networks, earlier, own = Networks(self.draft), self.base.manifest, self.examples.training
+        earlier, own = self.base.manifest, self.examples.training
+        seen_tiles = [tiles for tiles in (own, self._simulated) if tiles]
+        ranges = {"classifier": classifier_ranges(self.draft, GRAIN_FORM, *seen_tiles)}
+        networks = Networks(self.draft, GRAIN_FORM, ranges)
         calibration = earlier.calibration
         if self.stages["calibration"].steps:
             calibration = fit_calibration(networks, earlier.thresholds, self.stages["calibration"])
@@ -211,6 +216,7 @@ class _Job:
             self.draft,
             self.base,
             form=GRAIN_FORM,
+            ranges=ranges,
             calibration=calibration,
             training=training,
             record=record,
@@ -221,7 +227,11 @@ class _Job:
             return self.goes_on
         return self.goes_on or self.name is not RecipeName.FULL or not self.stages[stage].steps
 
-    def _mine(self) -> TileSet:
+    @cached_property
+    def _simulated(self) -> TileSet | None:
+        if not self.stages["mining"].steps:
+            return None
+
         def mine() -> Weights:
             mined = simulated_tiles(Networks(self.draft), self.stages["mining"])
             return {"tiles": mined.tiles, "labels": mined.labels}

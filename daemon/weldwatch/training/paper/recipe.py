@@ -143,6 +143,7 @@ class _Trainer:
             draft,
             base,
             form=self.form,
+            ranges={},
             calibration=base.manifest.calibration,
             training=Training(start=self.run.imagenet_name, films=films, steps=steps, seed=self.run.seed),
             record=TrainingRecord(curves, fold.training.fingerprints()),
