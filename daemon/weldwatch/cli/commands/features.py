@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from weldwatch.cli.inspection_options import ModelOption, settings_with_model
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from weldwatch.config import Settings
+    from weldwatch.training.shape_samples import Samples
+    from weldwatch.training.stages import Report
+
+app = typer.Typer()
+
+
+@app.command()
+def features(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            exists=True,
+            dir_okay=False,
+            help="Indications as CSV, XLSX or JSON. Default: those in the records.",
+        ),
+    ] = None,
+    confirmed: Annotated[bool, typer.Option("--confirmed", help="Only those that an inspector confirmed.")] = False,
+    simulate: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Outline the flaws in N simulated scenes instead.")
+    ] = None,
+    per_class: Annotated[
+        int, typer.Option(min=5, metavar="N", help="Train on at most so many of a class. The paper had 30.")
+    ] = 500,
+    as_json: JsonOption = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a page with a heat map.")
+    ] = None,
+    model: ModelOption = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Study which shape features tell the kinds of flaw apart."""
+    from weldwatch.cli.stage_progress import stage_progress
+    from weldwatch.cli.study_text import study_text
+    from weldwatch.training.pages import render_evaluation
+    from weldwatch.training.shape_samples import Samples
+    from weldwatch.training.shape_study import ShapeStudy
+
+    if simulate and (files or confirmed):
+        raise InputError("--simulate makes its own indications: give it no file and no --confirmed")
+    if model and not simulate:
+        raise InputError("--model only chooses the outliner for --simulate")
+    if html and not html.parent.is_dir():
+        raise InputError(f"there is no folder {html.parent} for the page")
+    samples = Samples(confirmed_only=confirmed)
+    with stage_progress() as report:
+        if simulate:
+            _add_simulated(samples, settings_with_model(config, model=model, data=data), simulate, report)
+        elif files:
+            for file in files:
+                samples.add_file(file)
+        else:
+            _add_stored(samples, data, config)
+        study = ShapeStudy(samples, report, per_class=per_class)
+    print(json.dumps(study.as_json()) if as_json else study_text(study))
+    if html:
+        html.write_text(render_evaluation("features.html", study=study), encoding="utf-8")
+
+
+def _add_stored(samples: "Samples", data: Path | None, config: Path | None) -> None:
+    from weldwatch.api import History
+    from weldwatch.store.history.records import indication_record
+
+    with History.open(data=data, config=config) as history:
+        samples.add_records(indication_record(row, history.calendar.zone) for row in history.indications())
+
+
+def _add_simulated(samples: "Samples", settings: "Settings", scenes: int, report: "Report") -> None:
+    from weldwatch.models.manifest import read_model
+    from weldwatch.models.runtime import Networks
+    from weldwatch.training.shape_network import simulated_outlines
+    from weldwatch.training.shape_samples import NamedBy, Sample
+    from weldwatch.training.stages import Stage
+
+    model = read_model(settings.model)
+    networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
+    stage = Stage(name="scenes", steps=scenes, learning_rate=0, seed=0, folder=model.folder, report=report)
+    for outline in simulated_outlines(networks, model.manifest.thresholds, stage):
+        samples.add(Sample(outline.kind, outline.shape, str(outline.scene), NamedBy.SIMULATOR))
