@@ -149,3 +149,11 @@ def test_rates_count_joints_once_and_only_what_a_person_rejected(any_lab):
         (Kind.PORE, 1, 0),
     ]
     assert [(d.films, d.flagged, d.rejected) for d in days] == [(1, 0, 0), *[(0, 0, 0)] * 28, (6, 1, 3)]
+
+
+def test_a_renamed_flaw_is_reported_under_both_names(lab):
+    lab.log(J1="W-01")
+    lab.film("J-1.jpg", at(6), flaw(Kind.SLAG, 1.5) | {"first_kind": Kind.LACK_OF_FUSION, "second_kind": Kind.SLAG})
+    action = section(lab.morning(), "action")
+    assert "Opinions differ. It may be lack of fusion" in action
+    assert "Over limit" in action

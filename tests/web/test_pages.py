@@ -2,7 +2,8 @@ import re
 import time
 
 from support.review_lab import flag, plain_film
-from weldwatch.domain import Disposition, Status
+from support.weld_records import Records, found
+from weldwatch.domain import Disposition, Kind, Status
 
 
 def test_two_inspectors_are_given_different_films_and_a_skipped_one_returns(lab):
@@ -45,3 +46,18 @@ def test_the_overview_counts_today_and_the_backlog_and_says_the_daemon_is_down(l
     assert figures("today") == {"files seen": 4, "suspect": 2, "nothing found": 1, "not evaluable": 1}
     assert figures("backlog") == {"suspect": 1, "not evaluable": 1}
     assert "The daemon is not running" in page
+
+
+def test_a_dispute_shows_in_the_queue_the_viewer_the_search_and_the_api(lab):
+    records, client = Records(lab.database, lab.settings), lab.client("inspector")
+    lab.add_film(flag("pore"), name="shaped.png")
+    film = records.film("renamed.png", found(Kind.SLAG, 3, first_kind=Kind.LACK_OF_FUSION, second_kind=Kind.SLAG))
+    assert "1 to decide, 1 disputed" in client.get("/queue").text
+    assert "It may be lack of fusion" in client.get(f"/films/{film}").text
+    for query, name in ({"disputed": "true"}, "renamed"), ({"shape": "aspect_ratio>3"}, "shaped"):
+        assert re.findall(r"(\w+)\.png", client.get("/search", params=query).text) == [name]
+        (item,) = client.get("/api/v1/indications", params=query).json()["items"]
+        assert (item["first_kind"], item["aspect_ratio"]) == (
+            ("lack_of_fusion", None) if name == "renamed" else (None, 4)
+        )
+    assert client.get("/search", params={"shape": "size>3"}).status_code == 400
