@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 pytest_plugins = ["support.databases"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

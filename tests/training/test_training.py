@@ -83,7 +83,7 @@ def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_t
         for number, film in enumerate(("A", "held", "kept")):
             (tiles / label / f"{film}_Img1.png").write_bytes(tile(10 * index + number))
     (tiles / "films.csv").write_text("film,fold,kept_out_of_shipped_model\nA,0,no\nkept,1,yes\n")
-    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2"
+    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
     command = "train", tiles, "--recipe=full", "--out", out, "--start-from", SHIPPED_MODEL, "--validate", "held"
     run(*command, *(f"--steps={each}" for each in steps))
 

@@ -74,8 +74,8 @@ def _without_lettering(bead: Mask, markers: Mask, levels: Floats) -> Mask:
 
 def _is_a_speck(bead: Mask) -> bool:
     """On a film with no weld, an IQI wire can pass for a bead. Even a small pipe's is longer or wider."""
-    extent = float(np.hypot(*np.ptp(np.argwhere(bead), axis=0)))
-    return extent < 0.12 * max(bead.shape) and bands.band_width(bead) < 0.013 * max(bead.shape)
+    extent, film = float(np.hypot(*np.ptp(np.argwhere(bead), axis=0))), int(max(bead.shape))
+    return extent < 0.12 * film and bands.band_width(bead) < 0.013 * film
 
 
 def _films_with_a_bead(maps: Floats) -> Iterator[tuple[Mask, Floats]]:

@@ -81,7 +81,7 @@ def _clipped_share(seam: Seam) -> float:
     bead, levels, grain, inspected = (each[::4, ::4] for each in (seam.bead, seam.picture, seam.grain, seam.inspected))
     clipped = (grain < 0.12) & ((levels > 250) | (levels < 5))
     # A clipped stretch can break the bead's trace. There the whole band stands in for it.
-    traced = bead.any(axis=0)
+    traced = np.count_nonzero(bead, axis=0) > 0
     between = np.maximum.accumulate(traced) & np.maximum.accumulate(traced[::-1])[::-1]
     weld = bead | (inspected & between & ~traced)
     return np.count_nonzero(clipped & weld) / max(int(weld.sum()), 1)

@@ -101,7 +101,7 @@ class _Layers:
 
     def double(self, x: Tensor) -> Tensor:
         nearest = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-        return op.interpolate(x, np.float32([2, 2]), "nearest", "scales", axes=_ROWS_AND_COLUMNS, **nearest)
+        return op.interpolate(x, np.full(2, 2, np.float32), "nearest", "scales", axes=_ROWS_AND_COLUMNS, **nearest)
 
     def head(self, x: Tensor, hidden: int, labels: int) -> Tensor:
         features = op.reduce_mean(x, _ROWS_AND_COLUMNS)

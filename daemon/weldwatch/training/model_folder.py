@@ -16,6 +16,7 @@ from weldwatch.models.manifest import (
     read_model,
     weights_file,
 )
+from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.topology import Ranges
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS, write_whole
@@ -40,6 +41,7 @@ def finish_model(
     form: TileForm,
     ranges: dict[str, Ranges],
     calibration: Calibration,
+    shape_network: Perceptron | None = None,
     training: Training,
     record: TrainingRecord,
 ) -> Model:
@@ -58,6 +60,7 @@ def finish_model(
             "normalisation": TILE_NORMALISATION if form.std is None else "data-set-std",
             "ranges": ranges,
             "calibration": calibration,
+            "shape_network": shape_network or base.manifest.shape_network,
             "training": training,
             "sha256": checksums(out),
         }

@@ -35,10 +35,11 @@ from weldwatch.training.rehearsal import simulated_tiles
 from weldwatch.training.review_tiles import review_tiles
 from weldwatch.training.reviews import Reviews
 from weldwatch.training.run import Run, kept_arrays
+from weldwatch.training.shape_network import fit_shape_network
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
 
-# Each stage's steps and learning rate. The steps of mining and calibration are simulated scenes.
+# Each stage's steps and learning rate. The steps of mining, calibration and shapes are simulated scenes.
 STAGES = {
     "locator": (3600, 4e-3),
     "outliner": (6000, 3e-3),
@@ -46,6 +47,7 @@ STAGES = {
     "mining": (700, 0.0),
     "mixed": (900, 3e-4),
     "calibration": (500, 0.0),
+    "shapes": (1000, 0.0),
 }
 _SIMULATED_SHARE = 0.375
 # Fewer tiles than this do more good to a trained classifier than to a new one.
@@ -98,7 +100,7 @@ def _fitting_recipe(recipe: Recipe, examples: Examples) -> RecipeName:
 def _usual_stages(name: RecipeName, own_tiles: int) -> dict[str, tuple[int, float]]:
     if name is RecipeName.FULL:
         return STAGES
-    stages = STAGES | {stage: (0, STAGES[stage][1]) for stage in (*UNETS, "classifier")}
+    stages = STAGES | {stage: (0, STAGES[stage][1]) for stage in (*UNETS, "classifier", "shapes")}
     if name is RecipeName.SIMULATED:
         return stages | {"mining": (1000, 0.0), "mixed": (900, LEARNING_RATE)}
     steps = int(np.clip(own_tiles // _TILES_AN_ADAPTING_STEP, *_ADAPTING_STEPS))
@@ -197,6 +199,7 @@ class _Job:
         calibration = earlier.calibration
         if self.stages["calibration"].steps:
             calibration = fit_calibration(networks, earlier.thresholds, self.stages["calibration"])
+        shape_network = fit_shape_network(networks, earlier.thresholds, self.stages["shapes"])
         self._measure(networks, self.examples.held_out, "kept-out")
         training = Training(
             start=earlier.training.start if self.goes_on else self.run.imagenet_name,
@@ -218,12 +221,13 @@ class _Job:
             form=GRAIN_FORM,
             ranges=ranges,
             calibration=calibration,
+            shape_network=shape_network,
             training=training,
             record=record,
         )
 
     def _inherits(self, stage: str) -> bool:
-        if stage not in UNETS:
+        if stage not in (*UNETS, "shapes"):
             return self.goes_on
         return self.goes_on or self.name is not RecipeName.FULL or not self.stages[stage].steps
 

@@ -29,7 +29,7 @@ _SHAPE = (512, 1440)
 _COARSE_STEP = 8
 # Lower than in use, to bring out more of the outliner's mistakes.
 _EAGER = Thresholds(outline=0.1, proposal=0.15)
-_TILE_LABEL = {
+TILE_LABEL_OF = {
     None: "no_defect",
     Kind.CRACK: "crack",
     Kind.LACK_OF_FUSION: "lack_of_penetration",
@@ -78,8 +78,8 @@ def simulated_tiles(networks: Networks, stage: Stage) -> TileSet:
         for point, kind in spots:
             # Real tiles have their flaw anywhere, so these must too.
             shifted = point + rng.uniform(-1, 1, 2) * rng.choice([3, 13])
-            if kind in _TILE_LABEL and scene.kinds_in_tile(shifted) == ({kind} if kind else set()):
-                rows.append((to_bytes(scene.seam.tile(shifted)), TILE_LABELS.index(_TILE_LABEL[kind])))
+            if kind in TILE_LABEL_OF and scene.kinds_in_tile(shifted) == ({kind} if kind else set()):
+                rows.append((to_bytes(scene.seam.tile(shifted)), TILE_LABELS.index(TILE_LABEL_OF[kind])))
     tiles, labels = zip(*rows, strict=True)
     return TileSet(np.stack(tiles), np.array(labels), np.full(len(rows), "simulated"))
 

@@ -25,7 +25,7 @@ from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.runtime import Networks
 from weldwatch.store.reviews.examples import ReviewedIndication
 from weldwatch.training.mixing import NO_TILES, joined
-from weldwatch.training.rehearsal import _TILE_LABEL
+from weldwatch.training.rehearsal import TILE_LABEL_OF
 from weldwatch.training.reviews import ReviewedPage
 from weldwatch.training.run import kept_bytes
 from weldwatch.training.stages import Report
@@ -107,7 +107,7 @@ def _add_tiles(cut: _Cut, seam: Seam, indications: list[ReviewedIndication]) -> 
     for indication, proposal in traced:
         graver = [other.points for each, other in traced if _outweighs(each.kind, indication.kind)]
         spots = [spot for spot in tile_spots(proposal) if not any(_in_tile(spot, points) for points in graver)]
-        if indication.kind not in _TILE_LABEL:
+        if indication.kind not in TILE_LABEL_OF:
             cut.skipped.append(f"the classifier has no class for {indication.kind}")
         elif indication.machine_kind is None and not seam.strip.polarity_is_sure:
             cut.skipped.append("drawn on a film of unsure polarity; set polarity")
@@ -115,7 +115,7 @@ def _add_tiles(cut: _Cut, seam: Seam, indications: list[ReviewedIndication]) -> 
             cut.skipped.append("its tiles would show a graver flaw too")
         else:
             cut.tiles += b"".join(to_bytes(seam.tile(spot)).tobytes() for spot in spots)
-            cut.labels += [TILE_LABELS.index(_TILE_LABEL[indication.kind])] * len(spots)
+            cut.labels += [TILE_LABELS.index(TILE_LABEL_OF[indication.kind])] * len(spots)
 
 
 def _trace(seam: Seam, indication: ReviewedIndication) -> Proposal:
@@ -136,7 +136,7 @@ def _trace(seam: Seam, indication: ReviewedIndication) -> Proposal:
 
 def _outweighs(kind: Kind | None, other: Kind | None) -> bool:
     """Above all, a call that was dismissed beside a real flaw must not teach that the flaw is sound."""
-    if kind is None or _TILE_LABEL.get(kind) == _TILE_LABEL.get(other):
+    if kind is None or TILE_LABEL_OF.get(kind) == TILE_LABEL_OF.get(other):
         return False
     return other is None or kind.rank < other.rank
 

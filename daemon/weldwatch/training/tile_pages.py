@@ -68,7 +68,8 @@ def _tables(evaluation: TileEvaluation) -> list[Table]:
         [
             trial.name,
             f"{trial.confusion.tiles:,}",
-            *map(_percent, (trial.confusion.accuracy, trial.degraded and trial.degraded.accuracy)),
+            _percent(trial.confusion.accuracy),
+            _percent(trial.degraded.accuracy if trial.degraded else None),
             _percent(trial.validation_accuracy),
         ]
         for trial in evaluation.trials
