@@ -2,15 +2,14 @@
 
 import json
 
-from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, checksums
+from weldwatch.models.manifest import MANIFEST_FILE, NETWORKS, SHIPPED_MODEL, checksums, weights_file
 
 
 def variant(folder, *, name=None, films=(), weights=None, **thresholds):
     """With `weights`, each file holds those bytes under the right checksum: quick to copy, but it cannot run."""
     folder.mkdir()
-    for file in SHIPPED_MODEL.iterdir():
-        if file.name != MANIFEST_FILE:
-            (folder / file.name).write_bytes(weights) if weights else (folder / file.name).symlink_to(file)
+    for file in (weights_file(SHIPPED_MODEL, network) for network in NETWORKS):
+        (folder / file.name).write_bytes(weights) if weights else (folder / file.name).symlink_to(file)
     manifest = json.loads((SHIPPED_MODEL / MANIFEST_FILE).read_text())
     manifest["name"] = name or folder.name
     manifest["training"]["films"] += films

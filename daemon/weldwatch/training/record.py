@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
+
+from weldwatch.errors import ModelError
 
 _CURVES_FILE, _TILES_FILE = "curves.json", "tiles.safetensors"
 
@@ -34,10 +37,13 @@ class TrainingRecord:
     @classmethod
     def read(cls, folder: Path) -> "TrainingRecord":
         curves, tiles = folder / _CURVES_FILE, folder / _TILES_FILE
-        return cls(
-            CURVE.validate_json(curves.read_bytes()) if curves.exists() else [],
-            load_file(tiles)["fingerprints"] if tiles.exists() else np.zeros(0, np.uint64),
-        )
+        try:
+            return cls(
+                CURVE.validate_json(curves.read_bytes()) if curves.exists() else [],
+                load_file(tiles)["fingerprints"] if tiles.exists() else np.zeros(0, np.uint64),
+            )
+        except (ValidationError, SafetensorError, KeyError):
+            raise ModelError(f"{_CURVES_FILE} or {_TILES_FILE} in {folder} is damaged: copy the model again") from None
 
     def write(self, folder: Path) -> None:
         (folder / _CURVES_FILE).write_bytes(CURVE.dump_json(list(self.curves), indent=1, exclude_none=True))
