@@ -1,6 +1,7 @@
 """Runs the outliner over a seam, in windows of a few fixed sizes."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +46,16 @@ class Span:
 def outline(seam: Seam, networks: Networks) -> FlawMaps:
     height, width = seam.picture.shape
     logits = np.full((-(-height // 2), -(-width // 2), BLOCK_PIXELS + len(OUTLINE_KINDS)), -20, np.float32)
-    for rows, columns in windows(seam.inspected):
+
+    def fill(rows: Span, columns: Span) -> None:
         channels = relief(seam.picture[rows.seen, columns.seen], seam.grain[rows.seen, columns.seen])
         padding = (0, -channels.shape[0] % UNET_STEP), (0, _WINDOW_WIDTH - channels.shape[1]), (0, 0)
         answer = networks.outline(np.pad(channels, padding))
         logits[rows.blocks, columns.blocks] = answer[rows.own_blocks, columns.own_blocks]
+
+    with ThreadPoolExecutor(networks.lanes) as pool:
+        for filled in [pool.submit(fill, *window) for window in windows(seam.inspected)]:
+            filled.result()
     pixels = logits[..., :BLOCK_PIXELS].reshape(*logits.shape[:2], 2, 2).swapaxes(1, 2).reshape(2 * len(logits), -1)
     return FlawMaps(sigmoid(pixels[:height, :width]) * seam.inspected, logits[..., BLOCK_PIXELS:])
 

@@ -1,8 +1,8 @@
 """Runs a network on OpenVINO, which is for CPUs: in 8 bits where the ranges of its values have been measured."""
 
 import sys
-import threading
 from collections.abc import Iterable
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -26,12 +26,17 @@ def load(wiring: Wiring, weights: Weights, ranges: Ranges, lanes: int) -> Run:
     layers = _Layers(weights, ranges)
     inputs, logits = layers.build(wiring)
     compiled = _compile(ov.Model([logits], [inputs]), lanes)
-    mine = threading.local()
+    # A request keeps its working memory, so there are only as many as can run.
+    idle: SimpleQueue[Tensor] = SimpleQueue()
+    for _ in range(lanes):
+        idle.put(compiled.create_infer_request())
 
     def run(batch: Floats) -> Floats:
-        if not hasattr(mine, "request"):
-            mine.request = compiled.create_infer_request()
-        answer: Floats = mine.request.infer(batch, share_inputs=True)[0]
+        request = idle.get()
+        try:
+            answer: Floats = request.infer(batch, share_inputs=True)[0]
+        finally:
+            idle.put(request)
         return answer
 
     return run

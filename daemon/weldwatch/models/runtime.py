@@ -42,6 +42,8 @@ class Networks:
             plan = BatchPlan(size=256, step=32, linger_s=0.02)
         else:
             plan = BatchPlan(size=32, step=8)
+        self.lanes = plan.lanes
+        """How many calls at once keep the device busy."""
         self._batcher = Batcher(lambda tiles: self._run(classifier_wiring(form.px), tiles), plan)
 
     @classmethod
@@ -94,7 +96,7 @@ class Networks:
             return on_tensorflow.load(wiring, weights)
         from weldwatch.models import on_openvino
 
-        return on_openvino.load(wiring, weights, self._ranges.get(wiring.name, {}), usable_cores())
+        return on_openvino.load(wiring, weights, self._ranges.get(wiring.name, {}), self.lanes)
 
 
 def _choose(runtime: Runtime, *, require_gpu: bool) -> tuple[bool, str]:
