@@ -17,6 +17,8 @@ from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 
+_REJECTED, _SUSPECT = Disposition.REPAIR.value, Status.SUSPECT.value
+
 
 @dataclass(frozen=True, kw_only=True)
 class RepairRate:
@@ -48,21 +50,11 @@ class RepairRates:
 
 class _Film(NamedTuple):
     id: int
-    project: str
-    line: str
-    joint: str
+    weld: tuple[str, str, str]
     segment: str | None
     length_mm: float | None
     status: str
     disposition: str | None
-
-    @property
-    def weld(self) -> tuple[str, str, str]:
-        return self.project, self.line, self.joint
-
-    @property
-    def rejected(self) -> bool:
-        return self.disposition == Disposition.REPAIR
 
 
 def repair_rates(connection: Connection, period: Period) -> RepairRates:
@@ -82,16 +74,22 @@ def repair_rates(connection: Connection, period: Period) -> RepairRates:
             disposition.is_distinct_from(Disposition.RESHOOT),
         )
     )
-    usable = list(map(_Film._make, connection.execute(query)))
-    films = {film.id: film for film in usable if film.joint}
-    flawed = _flawed_lengths(connection, [film.id for film in films.values() if film.rejected])
+    usable = connection.execute(query).all()
+    films = {
+        film_id: _Film(film_id, (project, line, joint), *rest)
+        for film_id, project, line, joint, *rest in usable
+        if joint
+    }
+    flawed = _flawed_lengths(connection, [film.id for film in films.values() if film.disposition == _REJECTED])
 
     names: dict[str, str] = {}
     by_welder = defaultdict(list)
-    welders = select(film_welders).join(assessments, assessments.c.film_id == film_welders.c.film_id)
-    for row in connection.execute(welders.where(digitized_in(period))):
-        if row.film_id in films:
-            by_welder[names.setdefault(row.welder_key, row.welder)].append(films[row.film_id])
+    welders = select(film_welders.c["film_id", "welder_key", "welder"]).join(
+        assessments, assessments.c.film_id == film_welders.c.film_id
+    )
+    for film_id, key, welder in connection.execute(welders.where(digitized_in(period))).all():
+        if film_id in films:
+            by_welder[names.setdefault(key, welder)].append(films[film_id])
     rates = {welder: _rate(own, flawed) for welder, own in by_welder.items()}
     return RepairRates(
         overall=_rate(list(films.values()), flawed),
@@ -102,8 +100,8 @@ def repair_rates(connection: Connection, period: Period) -> RepairRates:
 
 
 def _rate(films: Sequence[_Film], flawed: dict[int, float]) -> RepairRate:
-    rejected = {film.weld for film in films if film.rejected}
-    undecided = {film.weld for film in films if film.status == Status.SUSPECT and not film.disposition}
+    rejected = {film.weld for film in films if film.disposition == _REJECTED}
+    undecided = {film.weld for film in films if film.status == _SUSPECT and not film.disposition}
     # A segment that was filmed twice counts once, by its film with the longest reject.
     stretches = {
         (film.weld, film.segment or film.id): (film.length_mm, min(flawed.get(film.id, 0), film.length_mm))

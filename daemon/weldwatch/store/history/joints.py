@@ -69,12 +69,13 @@ def welds_without_films(connection: Connection, limit: int | None = None) -> lis
     """A copy of another film does not count as one."""
     filmed = exists().where(
         assessments.c.joint_key == welds.c.joint_key,
-        or_(welds.c.line_key == "", assessments.c.line_key == welds.c.line_key),
         or_(welds.c.project_key == "", assessments.c.project_key == welds.c.project_key),
         assessments.c.unmatched.is_(None),
         assessments.c.inspection_id.is_not(None),
     )
-    query = select(welds).where(~filmed).order_by(*_BY_NAME).limit(limit)
+    # Apart, since under an OR the index could not be used for the line.
+    on_its_line, on_any = filmed.where(assessments.c.line_key == welds.c.line_key), filmed.where(welds.c.line_key == "")
+    query = select(welds).where(~on_its_line, ~on_any).order_by(*_BY_NAME).limit(limit)
     return [weld_from(row) for row in connection.execute(query).mappings()]
 
 
