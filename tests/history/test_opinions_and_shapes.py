@@ -63,6 +63,21 @@ def test_the_stricter_name_decides_until_a_person_does(records):
     assert (row.disputed, row.first_kind) == (True, Kind.LACK_OF_FUSION)
 
 
+def test_a_disputed_name_is_not_settled_along_with_others(sqlite_records):
+    sqlite_records.log(*LOG)
+    film = sqlite_records.film("J-1_a.jpg", found(Kind.SLAG, 3), found(Kind.SLAG, 3, along=90, **RENAMED))
+    with pytest.raises(InputError, match="indication 2 is disputed"):
+        sqlite_records.review(film, "judge", [1, 2], Verdict.CONFIRMED, None)
+    assert (sqlite_records.row(film).unreviewed, sqlite_records.row(film).advice) == (2, Advice.EXCEEDS)
+
+
+def test_disputes_that_pull_both_ways_do_not_break_up_a_sum(sqlite_records):
+    sqlite_records.log(*LOG)
+    opinions = [{"first_kind": Kind.SLAG, "second_kind": kind} for kind in (Kind.LACK_OF_PENETRATION, Kind.UNDERCUT)]
+    slag = [found(Kind.SLAG, 5.8, along=10 * index, **more) for index, more in enumerate([*opinions, {}, {}])]
+    assert sqlite_records.advice(sqlite_records.film("J-1_a.jpg", *slag)) == [Advice.EXCEEDS] * 4
+
+
 def test_a_dispute_goes_before_its_equals_but_not_before_a_crack(sqlite_records):
     film = sqlite_records.film
     sqlite_records.log(*LOG)

@@ -133,7 +133,7 @@ def _page(number, status):
     )
 
 
-def _indication(number, kind, box, page, relevant):
+def _indication(number, kind, box, page, relevant, **more):
     x, y, width, height = box
     return Indication(
         number=number,
@@ -160,4 +160,5 @@ def _indication(number, kind, box, page, relevant):
             fractal_dimension=1.1,
             mean_density=120,
         ),
+        **more,
     )

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from support.film_files import tiff
 from support.review_lab import PASSWORD, flag, plain_film
-from weldwatch.domain import Disposition
+from weldwatch.domain import Disposition, Kind
 from weldwatch.store.welds import import_log
 from weldwatch.web.links import one_time_link
 
@@ -208,3 +208,16 @@ def test_a_supervisor_searches_shares_the_link_and_exports(page, lab, tmp_path):
     wait_for_film(page, f"J-14 {MARKUP}")
     page.goto(f"{page.url}?indication=2")
     expect(page.locator(".indication[aria-current=true] b").first).to_have_text("2 Pore")
+
+
+def test_confirming_all_leaves_a_disputed_name_to_the_inspector(page, lab):
+    renamed = flag("slag", 500) | {"first_kind": Kind.LACK_OF_FUSION, "second_kind": Kind.SLAG}
+    film = lab.add_film(flag("pore"), renamed, name="renamed.png", pixels=plain_film())
+    enter(page, lab, f"/films/{film}")
+    wait_for_film(page, "renamed.png")
+    press(page, "Shift+C")
+    expect(page.get_by_role("dialog")).to_contain_text("Confirm 1 of 2 undecided?")
+    press(page, "Enter")
+    expect(page.locator("#progress")).to_have_text("1 to decide")
+    expect(page.locator(".indication[aria-current=true]")).to_contain_text("It may be lack of fusion")
+    assert lab.film(film).worst_kind is Kind.LACK_OF_FUSION

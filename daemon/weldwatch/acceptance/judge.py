@@ -27,9 +27,10 @@ def judge(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
     """
     if not any(flaw.other_kind for flaw in flaws):
         return _judge_as_named(code, flaws, seam)
-    # Sums and neighbours tie flaws together, so the whole picture is read once each way.
-    readings = [_judge_as_named(code, [_named(flaw, pick) for flaw in flaws], seam) for pick in (min, max)]
-    return [min(both, key=_seriousness) for both in zip(*readings, strict=True)]
+    # Sums and neighbours tie flaws together, so the whole picture is read as named, and once each way.
+    namings = [flaws, *([_named(flaw, pick) for flaw in flaws] for pick in (min, max))]
+    readings = [_judge_as_named(code, named, seam) for named in namings]
+    return [min(rulings, key=_seriousness) for rulings in zip(*readings, strict=True)]
 
 
 def _named(flaw: Flaw, pick: Callable[..., Kind]) -> Flaw:

@@ -69,10 +69,10 @@ class Review:
         self.judge([number], Verdict.DISMISSED, None, reason)
 
     def judge(self, numbers: Sequence[int], verdict: Verdict, kind: Kind | None, reason: str = "") -> None:
-        """Without a kind, each indication keeps the name it has."""
+        """Without a kind, each indication keeps the name it has. A disputed one must then be confirmed by itself."""
         rows = self._connection.execute(
             select(
-                *indications.c["id", "number"],
+                *indications.c["id", "number", "second_kind"],
                 *verdicts.c["flaw", "verdict", "drawn", "decided_by"],
                 func.coalesce(verdicts.c.kind, indications.c.kind).label("kind"),
             )
@@ -80,10 +80,13 @@ class Review:
             .where(indications.c.inspection_id == self._inspection_id)
         )
         by_number = {row.number: row for row in rows}
+        confirms_in_bulk = verdict is Verdict.CONFIRMED and kind is None and len(set(numbers)) > 1
         for number in dict.fromkeys(numbers):
             if number not in by_number:
                 raise InputError(f"this film has no indication {number}")
             row = by_number[number]
+            if confirms_in_bulk and row.second_kind and not row.verdict:
+                raise InputError(f"the name of indication {number} is disputed: confirm it by itself")
             named = kind or Kind(row.kind)
             if (row.verdict, row.kind) != (verdict, named):
                 self._explain_overruling(row.decided_by, f"verdict on indication {number}", reason)

@@ -70,6 +70,7 @@ def _script_data(site: Site, file: FilmFile) -> dict[str, Any]:
                 "label": row.kind.label,
                 "relevant": row.relevant,
                 "review": row.review,
+                "in_dispute": row.other_kind is not None,
                 "box": row.box,
                 "outlines": file.outlines[row.id],
             }

@@ -108,9 +108,16 @@ const commands = {
   dismiss: () => judge("dismissed", null, selected()),
   rename: (kind) => judge("confirmed", kind, selected()),
   async rest(verdict) {
-    const numbers = panel.undecided.map((each) => each.number);
-    if (!numbers.length) return tell("Every indication is decided.");
-    const question = `${verdict === "confirmed" ? "Confirm" : "Dismiss"} all ${numbers.length} undecided?`;
+    const { undecided } = panel;
+    if (!undecided.length) return tell("Every indication is decided.");
+    const confirms = verdict === "confirmed";
+    // Confirming settles the name, and nobody may yet have seen that there is a stricter one.
+    const numbers = undecided.filter((each) => !(confirms && each.in_dispute)).map((each) => each.number);
+    if (!numbers.length) return tell("Disputed indications are confirmed one by one.");
+    const question =
+      numbers.length < undecided.length
+        ? `Confirm ${numbers.length} of ${undecided.length} undecided? Disputed ones are confirmed one by one.`
+        : `${confirms ? "Confirm" : "Dismiss"} all ${numbers.length} undecided?`;
     return (await ask("ask-rest", { question })) !== null && judge(verdict, null, numbers);
   },
   async dispose(disposition) {
