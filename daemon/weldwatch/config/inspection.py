@@ -1,6 +1,8 @@
 """How films are inspected."""
 
+import math
 import os
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from pydantic import BaseModel, Field
 from weldwatch.domain import Polarity
 
 _MOST_LANES = 8
+_CGROUP = Path("/sys/fs/cgroup")
 
 
 class Runtime(StrEnum):
@@ -19,7 +22,18 @@ class Runtime(StrEnum):
 
 def usable_cores() -> int:
     """Past the cap, Python's own share of the work holds one process back, and a second worker does better."""
-    return min(len(os.sched_getaffinity(0)), _MOST_LANES)
+    return math.ceil(min(len(os.sched_getaffinity(0)), _cpu_quota(), _MOST_LANES))
+
+
+def _cpu_quota() -> float:
+    """A container sees every core of its host, however few it may use."""
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        # No limit is written as "max" or as -1.
+        with suppress(OSError, ValueError):
+            quota, period = (int(word) for name in files for word in (_CGROUP / name).read_text().split())
+            if quota > 0:
+                return quota / period
+    return math.inf
 
 
 class InspectionSettings(BaseModel):
