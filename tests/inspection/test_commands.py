@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 import tomllib
@@ -35,6 +36,22 @@ def test_inspect_prints_a_line_a_film_and_nothing_else(flawed, tmp_path):
     assert crack["length_mm"] == pytest.approx(crack["length_px"] * 0.04, abs=0.01)
     assert (cut["status"], cut["indications"], bool(cut["reason"])) == ("not_evaluable", [], True)
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["film-2-overlay.jpg", "film-overlay.jpg"]
+
+
+def test_a_second_ctrl_c_ends_a_command_whose_threads_are_busy():
+    script = """
+import signal
+from weldwatch.cli.interrupts import second_interrupt_kills
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with second_interrupt_kills():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        print("waiting", flush=True)
+        signal.raise_signal(signal.SIGINT)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (-signal.SIGINT, "waiting\n", "")
 
 
 def test_classify_labels_tiles_of_any_size_and_explains_the_rest(flawed, tmp_path):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
+from weldwatch.cli.interrupts import second_interrupt_kills
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.errors import InputError
 
@@ -85,7 +86,7 @@ def evaluate(
     from weldwatch.training.tile_evaluation import TileEvaluation
     from weldwatch.training.tile_set import read_tiles
 
-    with stage_progress() as report:
+    with second_interrupt_kills(), stage_progress() as report:
         if films:
             on_films = FilmEvaluation(films, Inspector(settings), film_hints(settings), report)
             record, text, page = on_films.as_json(), on_films.as_text(), on_films.as_html()

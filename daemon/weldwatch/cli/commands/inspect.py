@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
+from weldwatch.cli.interrupts import second_interrupt_kills
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.domain import Polarity, ScaleSource
 
@@ -41,12 +42,13 @@ def inspect(
         hints = replace(hints, scale=None)
     inspector = Inspector(settings)
     names: set[str] = set()
-    for path, inspection, pictures in inspector.inspect_each(files, hints):
-        if overlay:
-            for page, jpeg in pictures.overlays.items():
-                name = _unused(path.stem + f"-page{page}" * (len(inspection.pages) > 1), names)
-                (overlay / f"{name}-overlay.jpg").write_bytes(jpeg)
-        print(json.dumps(result_record(path, inspection)) if as_json else result_text(path, inspection), flush=True)
+    with second_interrupt_kills():
+        for path, inspection, pictures in inspector.inspect_each(files, hints):
+            if overlay:
+                for page, jpeg in pictures.overlays.items():
+                    name = _unused(path.stem + f"-page{page}" * (len(inspection.pages) > 1), names)
+                    (overlay / f"{name}-overlay.jpg").write_bytes(jpeg)
+            print(json.dumps(result_record(path, inspection)) if as_json else result_text(path, inspection), flush=True)
 
 
 def _unused(stem: str, taken: set[str]) -> str:

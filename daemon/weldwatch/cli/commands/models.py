@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from weldwatch.cli.inspection_options import ScaleOption
+from weldwatch.cli.interrupts import second_interrupt_kills
 from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
 from weldwatch.errors import InputError, ModelError, StoreError
@@ -79,7 +80,7 @@ def compare(
         raise InputError("reviewed films have their own scales; --mm-per-px is for a table given with --on")
     settings = settings_with_model(config, data=data, mm_per_px=mm_per_px, model=against)
     current, other = read_model(settings.model), find_model(settings, candidate)
-    with stage_progress() as report:
+    with second_interrupt_kills(), stage_progress() as report:
         comparison = compare_models(settings, current, other, on, limit, report)
     print(json.dumps(comparison.as_json()) if as_json else "\n".join(comparison_lines(comparison)))
 
