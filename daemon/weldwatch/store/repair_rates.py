@@ -84,7 +84,7 @@ def repair_rates(connection: Connection, period: Period) -> RepairRates:
 
     names: dict[str, str] = {}
     by_welder = defaultdict(list)
-    welders = select(film_welders.c["film_id", "welder_key", "welder"]).join(
+    welders = select(*film_welders.c["film_id", "welder_key", "welder"]).join(
         assessments, assessments.c.film_id == film_welders.c.film_id
     )
     for film_id, key, welder in connection.execute(welders.where(digitized_in(period))).all():
