@@ -106,6 +106,8 @@ def inject_faults():
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
+        # Other tests keep the cores busy, and the limits here are a few seconds.
+        isolation.NICENESS = 0
     station.STALL_MARGIN_S = 0
     film.MODEL_RETRY_S = 0.2
     if control("hurry").exists():

@@ -92,8 +92,6 @@ def _fault(error: Exception) -> Fault:
 
 def _yield_to_parent() -> None:
     """The parent decides when to stop, this process dies with it, and is the first to go if memory runs out."""
-    # The parent serves the pages, on which a person is waiting.
-    os.nice(10)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import os
 import signal
 import threading
 import time
@@ -23,6 +24,8 @@ from weldwatch.jobs.turns import Turn, Turns
 log = logging.getLogger(__name__)
 
 LOAD_TIMEOUT_S = 300
+NICENESS = 10
+"""The inspector yields to this process, which serves the pages that people wait for."""
 _WATCH_EVERY_S = 0.1
 
 
@@ -129,6 +132,8 @@ class _Child:
         needed = InspectionSettings(**settings.model_dump(include=set(InspectionSettings.model_fields)))
         self._process = context.Process(target=serve, args=(theirs, load_inspector, needed), name="inspector")
         self._process.start()
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid or 0, os.nice(0) + NICENESS)
         for pipe in theirs:
             pipe.close()
         self._reaping = threading.Lock()

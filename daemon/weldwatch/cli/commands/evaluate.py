@@ -73,6 +73,8 @@ def evaluate(
         raise InputError(f"--html: there is no folder {html.parent}")
     if not labelled.is_dir() and (all_tiles or degraded or cross_validate):
         raise InputError("--all-tiles, --degraded and --cross-validate need a folder of tiles")
+    if cross_validate and (model or all_tiles):
+        raise InputError("--cross-validate trains classifiers of its own, so it takes neither --model nor --all-tiles")
     if not cross_validate and (split is not Split.FILM or fold or steps or imagenet):
         raise InputError("--split, --fold, --steps and --imagenet need --cross-validate")
     films = None if labelled.is_dir() else read_labels(labelled)
