@@ -1,6 +1,6 @@
 """kill -9 at random moments while films arrive and reports are written, then an audit.
 
-By default a stand-in takes the model's place, since loading TensorFlow would fill nearly all of each
+By default a stand-in takes the model's place, since loading the model would fill much of each
 short life. It decodes each film and waits 0.1 s. Everything else is the real daemon.
 """
 
@@ -78,8 +78,13 @@ def audit(lab, written):
             if not path.exists() or not path.read_text().rstrip().endswith("</html>")
         ],
         "reports written twice": _repeated(Counter((row.kind, row.start_at, row.revision) for row in recorded)),
-        "errors logged": [line for each in lab.processes for line in each.lines if '"level": "error"' in line],
+        "errors logged": [line for each in lab.processes for line in each.lines if _is_unexpected(line)],
     }
+
+
+def _is_unexpected(line):
+    """DBOS logs an error when it gives up a workflow that was killed three times. The queue then makes a new one."""
+    return '"level": "error"' in line and "execution or recovery attempts" not in line
 
 
 def _repeated(counts):

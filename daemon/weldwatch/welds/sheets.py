@@ -64,7 +64,7 @@ def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequ
 
     text = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=1).best()
     if text is None:
-        raise InputError("its encoding is not known: save it as CSV UTF-8, or set weld_log_encoding")
+        raise InputError("its encoding is not known: save it as CSV UTF-8 or, for a weld log, set weld_log_encoding")
     whole = str(text)
 
     def headings_with(delimiter: str) -> int:
