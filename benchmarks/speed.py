@@ -19,8 +19,11 @@ from daemon_rig import Lab, memory_mb
 from film_cases import write_cases, write_resized
 from film_stages import COLUMNS, time_stages
 from simulated_history import LAST_FILM, simulated_history
+from sqlalchemy import update
 
 from weldwatch.models.labels import TILE_LABELS
+from weldwatch.store.database import opened
+from weldwatch.store.tables.ledger import films as films_table
 from weldwatch.training.simulator import simulate_film
 
 _FILMS_A_CASE = 16
@@ -105,13 +108,16 @@ def _write_tiles(folder, count):
 def records(bench):
     for films in bench.history // 10, bench.history:
         with simulated_history(films, keep=bench.keep) as settings:
+            with opened(settings) as database, database.begin() as connection:
+                # The history has no originals, and `backup` would rightly complain.
+                connection.execute(update(films_table).values(pruned_at=LAST_FILM))
             shift, out = settings.calendar.shift_at(LAST_FILM), bench.folder
             for label, arguments in {
                 "query": ["query", "--class", "crack", "--welder", "W-07"],
                 "export": ["query", "--limit", films * 5, "--output", out / f"{films}.csv"],
                 "report": ["report", "--date", shift.day, "--shift", shift.name, "--output", out / f"{films}.html"],
                 "welds import": ["welds", "import", settings.data / "simulated-weld-log.csv"],
-                "backup": ["backup", out / f"backup-{films}"],
+                "backup of the records": ["backup", out / f"backup-{films}"],
             }.items():
                 show(f"{label}, {films:,} films", *run_command(*arguments, settings=settings))
             # With no daemon running, `status` exits with an error by design.
@@ -136,7 +142,8 @@ def main():
     bench = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench.folder, bench.baseline = Path(folder), None
-        bench.films = [*write_cases(bench.folder), *bench.film]
+        needs_films = bench.reference or {"stages", "daemon", "commands"} & set(bench.only or PARTS)
+        bench.films = [*write_cases(bench.folder), *bench.film] if needs_films else []
         if bench.reference:
             command = [sys.executable, bench.reference, bench.films[0]]
             bench.baseline = float(subprocess.run(command, check=True, capture_output=True).stdout)
