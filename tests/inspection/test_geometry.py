@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from weldwatch.imaging.arrays import asinh
 from weldwatch.imaging.tiles import normalise_tile
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
@@ -105,3 +106,8 @@ def test_the_fractal_dimension_of_a_koch_snowflake():
     corners = (np.column_stack([rim.real, rim.imag]) + 300).round().astype(np.int32)
     flake = cv2.fillPoly(np.zeros((600, 600), np.uint8), [corners], 1) > 0
     assert shape_of(flake, np.zeros(1)).fractal_dimension == pytest.approx(np.log(4) / np.log(3), abs=0.06)
+
+
+@given(st.floats(-1e6, 1e6, width=32))
+def test_the_quick_asinh_is_the_real_one(value):
+    assert asinh(np.float32([value]))[0] == pytest.approx(np.arcsinh(value), abs=2e-6)

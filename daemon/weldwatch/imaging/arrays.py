@@ -51,6 +51,12 @@ def sigmoid(logits: Floats) -> Floats:
     return probabilities
 
 
+def asinh(values: Floats) -> Floats:
+    """NumPy's own is vectorised only on processors with AVX-512, and several times slower on the others."""
+    squashed: Floats = np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+    return squashed
+
+
 def softmax(logits: Floats) -> Floats:
     """Over the last axis."""
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))

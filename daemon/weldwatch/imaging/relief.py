@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, asinh, blur
 
 OUTLINE_MM_PER_PX = 0.08
 RELIEF_CHANNELS = 4
@@ -48,7 +48,7 @@ def relief(image: Floats, grain: Floats) -> Floats:
         valleys(smooth, 11) / grain - 0.5,
         valleys(smooth, 51) / (3 * grain) - 0.4,
     )
-    return np.arcsinh(cv2.merge(channels))
+    return cv2.merge([asinh(channel) for channel in channels])
 
 
 def overview(image: Floats, within: Mask | None = None) -> Floats:
@@ -60,5 +60,4 @@ def overview(image: Floats, within: Mask | None = None) -> Floats:
         (level - blur(level, 2)) * 40,
         (level - blur(level, 12)) * 15,
     )
-    squashed: Floats = np.arcsinh(cv2.merge(channels))
-    return squashed
+    return cv2.merge([asinh(channel) for channel in channels])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Pixels, blur, stretch
+from weldwatch.imaging.arrays import Floats, Pixels, asinh, blur, stretch
 
 TILE_PX = 80
 TILE_MM_PER_PX = 0.0403
@@ -51,8 +51,8 @@ def normalise_tile(tile: Floats) -> Floats:
     detail = fine - blur(tile, 7.0)
     return np.dstack(
         [
-            np.arcsinh(level / (4 * grain)),
-            np.arcsinh(detail / (5 * grain)),
+            asinh(level / (4 * grain)),
+            asinh(detail / (5 * grain)),
             (level + fine - smooth) / (level.std() + 5 * grain),
         ]
     ).astype(np.float32)

@@ -62,16 +62,16 @@ def long_pieces(chance: Floats, mask: Mask) -> Mask:
 
 def film_width(picture: Floats, film: Mask, in_frame: Mask) -> float | None:
     """Between the steepest changes near the two long edges, to a fraction of a pixel."""
-    slope, widths = np.abs(np.gradient(picture, axis=0)), []
     columns = np.flatnonzero(film.any(axis=0))[::4]
-    for column in columns:
-        rows = np.flatnonzero(film[:, column])
-        if rows[0] >= 4 and rows[-1] < len(film) - 4 and in_frame[[rows[0] - 4, rows[-1] + 4], column].all():
-            near = [np.arange(row - 4, row + 5) for row in (rows[0], rows[-1])]
-            top, bottom = (np.average(each, weights=slope[each, column] ** 3 + 1e-9) for each in near)
-            widths.append(bottom - top)
-    if len(widths) < len(columns) / 2:
+    edges = np.array([film[:, columns].argmax(axis=0), len(film) - 1 - film[::-1, columns].argmax(axis=0)])
+    near = edges[..., None] + np.arange(-4, 5)
+    # Rows past the picture count as out of the frame.
+    framed = np.pad(in_frame, ((4, 4), (0, 0)))
+    seen = framed[near[0, :, 0] + 4, columns] & framed[near[1, :, -1] + 4, columns]
+    if np.count_nonzero(seen) < len(columns) / 2:
         return None
+    slope = np.abs(np.gradient(picture, axis=0))[near[:, seen], columns[seen, None]]
+    top, bottom = np.average(near[:, seen], axis=2, weights=slope**3 + 1e-9)
     # Under perspective, or when the seam crosses the film at a slant, one width is no scale.
-    low, middle, high = np.percentile(widths, [25, 50, 75])
+    low, middle, high = np.percentile(bottom - top, [25, 50, 75])
     return float(middle) if high - low < 0.05 * middle else None

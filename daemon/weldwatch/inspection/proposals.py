@@ -76,7 +76,7 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
 
 def _pore_pixels(maps: FlawMaps, flaw: Mask) -> Mask:
     """A pore on a line is told from it here, so that both are reported. A compact blob is never split."""
-    rows, columns = np.nonzero(flaw)
+    columns, rows = _points_in(flaw).T
     share = np.zeros(flaw.shape, np.float32)
     share[rows, columns] = softmax(maps.kind_logits[rows // 2, columns // 2])[:, _PORE]
     round_ = blur((share - 0.5) * maps.chance * flaw, 2.0) > 0
@@ -98,10 +98,16 @@ def _pore_pixels(maps: FlawMaps, flaw: Mask) -> Mask:
 
 
 def _pieces(mask: Mask) -> Iterator[Floats]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    for label, (x, y, width, height, area) in enumerate(stats.tolist()):
-        if label and area >= _LEAST_PIXELS:
-            yield np.argwhere(labels[y : y + height, x : x + width] == label)[:, ::-1] + (x, y)
+    """Flaws cover little of a seam, so sorting their pixels is quicker than measuring every label's box."""
+    points = _points_in(mask)
+    labels = components(mask)[1][points[:, 1], points[:, 0]]
+    pieces = np.split(points[np.argsort(labels, kind="stable")], np.cumsum(np.bincount(labels))[:-1])
+    return (piece for piece in pieces if len(piece) >= _LEAST_PIXELS)
+
+
+def _points_in(mask: Mask) -> Floats:
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    return np.column_stack([columns, rows])
 
 
 def _proposal(maps: FlawMaps, points: Floats, family: Family | None = None) -> Proposal:
