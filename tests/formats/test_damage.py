@@ -72,6 +72,12 @@ def test_whole_zeroed_rows_are_refused(decode, form, rows):
         decode(FORMS[form](pixels))
 
 
+def test_a_hole_in_a_block_that_zstd_left_uncompressed_is_refused(decode):
+    data = tiff(np.random.default_rng(0).integers(1, 256, (200, 200), np.uint8), compression="zstd")
+    with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+        decode(DAMAGE["zeroed hole"](data, 9000))
+
+
 def test_a_hole_shorter_than_a_row_is_refused(decode):
     data = tiff(grainy(40, 9280))
     for at in range(100_000, 110_000, 1500):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from support.film_files import LOSSLESS_FORMS, LOSSY_FORMS, by_pillow, deep, grainy, jpeg, png, rgb, tiff
+from support.film_files import LOSSLESS_FORMS, LOSSY_FORMS, by_pillow, deep, diconde, grainy, jpeg, png, rgb, tiff
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.decode import read_pages
 
@@ -97,7 +97,26 @@ def test_a_default_resolution_is_not_a_scale(decode, kind, dpi):
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "BMP"])
 def test_a_scanners_resolution_is_a_scale(decode, kind):
     assert decode(by_pillow(FILM, kind, dpi=(508, 508)))[0].mm_per_px == 0.05
-    assert decode(by_pillow(FILM, kind, dpi=(508, 1016)))[0].mm_per_px is None
+    [page] = decode(by_pillow(FILM, kind, dpi=(508, 1016)))
+    assert (page.pixels.shape, page.mm_per_px) == ((240, 1280), 0.025)
+
+
+def test_a_cameras_exposure_among_a_tiffs_own_tags_rules_out_a_scale(decode):
+    exposure = (33434, 5, 1, (1, 60))
+    assert decode(tiff(FILM, resolution=(600, 600), resolutionunit="inch", extratags=[exposure]))[0].mm_per_px is None
+
+
+@pytest.mark.parametrize(("layout", "axis"), [("contig", 2), ("separate", 0)])
+def test_a_grey_tiffs_extra_samples_are_not_colours(decode, layout, axis):
+    samples = np.stack([FILM, FILM[::-1], np.zeros_like(FILM)], axis)
+    assert np.array_equal(decode(tiff(samples, photometric="minisblack", planarconfig=layout))[0].pixels, FILM)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.uint32])
+def test_a_hot_pixel_does_not_flatten_the_picture(decode, kind):
+    samples = FILM.astype(kind)
+    samples[0, 0] = 4e9
+    assert len(np.unique(decode(tiff(samples))[0].pixels[1:])) == len(np.unique(FILM[1:]))
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
@@ -139,9 +158,10 @@ def test_a_name_need_not_be_utf8(tmp_path, form):
         (b"%PDF-1.7 a scanned report", "not a JPEG, PNG, BMP, TIFF or DICONDE"),
         (tiff(FILM > 99), "pure black and white"),
         (by_pillow(FILM > 99, "PNG"), "pure black and white"),
+        (diconde(FILM, BitsAllocated=1, BitsStored=1, HighBit=0), "pure black and white"),
         (by_pillow(Image.fromarray(FILM).convert("CMYK"), "TIFF"), "neither grey nor RGB"),
     ],
-    ids=["empty", "zeros", "pdf", "fax", "bilevel", "cmyk"],
+    ids=["empty", "zeros", "pdf", "fax", "bilevel", "one-bit", "cmyk"],
 )
 def test_other_files_get_their_reason(decode, data, reason):
     with pytest.raises(UnreadableFilmError, match=reason):

@@ -116,6 +116,7 @@ LOSSLESS_FORMS = {
     "tiff-lzw-by-libtiff": lambda p: by_pillow(p, "TIFF", compression="tiff_lzw"),
     "tiff-deflate-tiled": lambda p: tiff(p, compression="zlib", tile=(64, 64)),
     "tiff-packbits": lambda p: tiff(p, compression="packbits"),
+    "tiff-zstd": lambda p: tiff(p, compression="zstd"),
     "tiff-white-is-zero": lambda p: tiff(65535 - deep(p), photometric="miniswhite"),
     "tiff-palette": lambda p: tiff(255 - p, colormap=deep(np.tile(np.arange(255, -1, -1), (3, 1)))),
     "tiff-signed": lambda p: tiff(p.astype(np.int16)),
@@ -123,11 +124,15 @@ LOSSLESS_FORMS = {
     "diconde": lambda p: diconde(deep(p, 12), bits=12),
     "diconde-rgb": lambda p: diconde(rgb(p)),
     "diconde-no-marker": lambda p: diconde(deep(p), syntax=uid.ImplicitVRLittleEndian, marker=False),
+    "diconde-no-preamble": lambda p: diconde(deep(p))[132:],
     "diconde-big-endian": lambda p: diconde(deep(p, 12), syntax=uid.ExplicitVRBigEndian, marker=False),
     "diconde-monochrome1": lambda p: diconde(
         4095 - deep(p, 12), bits=12, PhotometricInterpretation="MONOCHROME1", PresentationLUTShape="INVERSE"
     ),
     "diconde-deflated": lambda p: diconde(p, syntax=uid.DeflatedExplicitVRLittleEndian),
+    "diconde-deflated-padded": lambda p: diconde(
+        p, syntax=uid.DeflatedExplicitVRLittleEndian, DataSetTrailingPadding=b"\0\0"
+    ),
     "diconde-rle": lambda p: diconde(p, syntax=uid.RLELossless),
     "diconde-jpeg-lossless": lambda p: diconde(deep(p), syntax=uid.JPEGLosslessSV1),
     "diconde-jpeg-ls": lambda p: diconde(deep(p), syntax=uid.JPEGLSLossless),

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from weldwatch.domain import FilmTags
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.formats.page import PageReader, Picture, check_file_size, damaged
 
@@ -41,19 +40,6 @@ def read_pages(path: Path, *, only: int | None = None) -> Iterator[DecodedPage]:
         for number, read in enumerate(readers, start=1):
             if only in (None, number):
                 yield DecodedPage(number=number, **vars(read()))
-
-
-def read_tags(path: Path) -> FilmTags:
-    """Reads the header alone. A file that has no tags, or cannot be read, gives empty ones."""
-    try:
-        with _opened(path) as file:
-            if _format_of(file) == "diconde":
-                from weldwatch.imaging.formats.diconde_header import film_tags, read_header
-
-                return film_tags(read_header(file))
-    except UnreadableFilmError:
-        pass
-    return FilmTags()
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from PIL.BmpImagePlugin import BmpImageFile
 
 from weldwatch.imaging.formats import zeros
 from weldwatch.imaging.formats.grey import to_grey
-from weldwatch.imaging.formats.metadata import scanner_scale
 from weldwatch.imaging.formats.page import PageReader, Picture, check_sizes, cut_short, damaged, unsupported
+from weldwatch.imaging.formats.spacing import finest, scanner_spacing, squared
 
 _END_OF_RUNS = b"\0\x01"
 
@@ -27,8 +27,8 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
         if samples is None:
             raise damaged("its picture cannot be decoded")
-        scale = scanner_scale(*header.info.get("dpi", (0, 0)))
-        return Picture(pixels=to_grey(samples, bgr=True), mm_per_px=scale)
+        spacing = scanner_spacing(*header.info.get("dpi", (0, 0)))
+        return Picture(pixels=squared(to_grey(samples, bgr=True), spacing), mm_per_px=finest(spacing))
 
     return [read]
 

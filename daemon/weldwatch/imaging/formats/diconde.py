@@ -6,7 +6,6 @@ from typing import Any, BinaryIO, cast
 
 import imagecodecs
 import numpy as np
-import pydicom
 from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset
@@ -16,7 +15,7 @@ from pydicom.pixels.utils import get_expected_length, pixel_array
 
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.formats import zeros
-from weldwatch.imaging.formats.diconde_header import film_tags, read_header, scale_at_weld
+from weldwatch.imaging.formats.diconde_header import film_tags, is_inverted, read_dataset, spacing_and_scale
 from weldwatch.imaging.formats.grey import invert, to_grey
 from weldwatch.imaging.formats.jpeg_stream import JpegStream
 from weldwatch.imaging.formats.page import (
@@ -28,6 +27,8 @@ from weldwatch.imaging.formats.page import (
     damaged,
     unsupported,
 )
+from weldwatch.imaging.formats.spacing import squared
+from weldwatch.imaging.formats.stored_bits import stored_values
 
 # By whether types are implicit, and whether the byte order is little-endian.
 _PLAIN_SYNTAXES: dict[tuple[bool | None, bool | None], uid.UID] = {
@@ -40,7 +41,7 @@ _READ_BY_CODECS = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.
 
 
 def open_pages(file: BinaryIO) -> list[PageReader]:
-    header = read_header(file)
+    header = read_dataset(file, pixels=False)
     if not header.get("Rows") or not header.get("Columns"):
         raise UnreadableFilmError("the DICONDE file holds no picture, or is cut short")
     count = int(header.get("NumberOfFrames") or 1)
@@ -51,24 +52,28 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         raise unsupported(f"DICONDE compressed as {syntax.name}")
     if header.get("PhotometricInterpretation") == "PALETTE COLOR":
         raise unsupported("DICONDE in false colours")
+    if header.BitsAllocated == 1:
+        raise unsupported("a picture in pure black and white")
+    # Older files may keep their bits at the top of each sample, and floating-point ones state neither figure.
+    bits = max(header.get("BitsStored") or header.BitsAllocated, (header.get("HighBit") or 0) + 1)
     whole = cache(partial(_read_whole, file, syntax, count))
 
     def read(index: int) -> Picture:
         with warnings.catch_warnings(action="ignore"):
-            pixels = to_grey(_samples(whole(), index, count))
-        # INVERSE restates MONOCHROME1. It is not a second inversion.
-        if header.get("PhotometricInterpretation") == "MONOCHROME1" or header.get("PresentationLUTShape") == "INVERSE":
-            pixels = invert(pixels, header.BitsStored)
-        return Picture(pixels=pixels, mm_per_px=scale_at_weld(header), tags=film_tags(header))
+            samples = _samples(whole(), index, count)
+            pixels = to_grey(stored_values(samples, bits, signed=bool(header.get("PixelRepresentation"))))
+            if is_inverted(header):
+                pixels = invert(pixels, bits)
+        spacing, scale = spacing_and_scale(header)
+        return Picture(pixels=squared(pixels, spacing), mm_per_px=scale, tags=film_tags(header))
 
     return [partial(read, index) for index in range(count)]
 
 
 def _read_whole(file: BinaryIO, syntax: uid.UID, count: int) -> Dataset:
-    file.seek(0)
-    dataset = pydicom.dcmread(file, force=True)
+    dataset = read_dataset(file, pixels=True)
     dataset.file_meta.TransferSyntaxUID = syntax
-    data = dataset.get("PixelData") or dataset.get("FloatPixelData")
+    data = dataset.get("PixelData") or dataset.get("FloatPixelData") or dataset.get("DoubleFloatPixelData")
     if not data:
         raise cut_short()
     if not syntax.is_encapsulated:
@@ -78,7 +83,8 @@ def _read_whole(file: BinaryIO, syntax: uid.UID, count: int) -> Dataset:
         if len(data) >= expected + expected // count:
             raise damaged("it holds more frames than its header lists")
     # This Deflate has no checksum, but a hole makes it unpack to another length.
-    if syntax.is_deflated and not cast(DicomBytesIO, dataset.buffer).getvalue().endswith(data):
+    last = dataset.get("DataSetTrailingPadding") or data
+    if syntax.is_deflated and not cast(DicomBytesIO, dataset.buffer).getvalue().endswith(last):
         raise damaged("its compressed picture is corrupt")
     return dataset
 
@@ -86,7 +92,7 @@ def _read_whole(file: BinaryIO, syntax: uid.UID, count: int) -> Dataset:
 def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
     syntax = dataset.file_meta.TransferSyntaxUID
     if not syntax.is_encapsulated:
-        samples = pixel_array(dataset, index=index, raw=True)
+        samples = _as_stored(dataset, index)
         planar = dataset.get("PlanarConfiguration") and samples.ndim == 3
         for plane in np.moveaxis(samples, -1, 0) if planar else [samples]:
             zeros.check_rows(plane)
@@ -101,16 +107,18 @@ def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
         samples = _without_chroma(dataset, _decompress(dataset, index, frames[index]))
     if samples.shape[:2] != (dataset.Rows, dataset.Columns):
         raise damaged("its picture does not have the size that its header gives")
-    if dataset.PixelRepresentation and samples.dtype.kind == "u" and samples.ndim == 2:
-        spare_bits = max(0, 8 * samples.itemsize - dataset.BitsStored)
-        samples = (samples << spare_bits).view(f"i{samples.itemsize}") >> spare_bits
     return samples
+
+
+def _as_stored(dataset: Dataset, index: int) -> NDArray[Any]:
+    # The library's own masking takes no account of the high bit.
+    return pixel_array(dataset, index=index, raw=True, correct_unused_bits=False)
 
 
 def _decompress(dataset: Dataset, index: int, frame: bytes) -> NDArray[Any]:
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax == uid.RLELossless:
-        return pixel_array(dataset, index=index, raw=True)
+        return _as_stored(dataset, index)
     decode = imagecodecs.jpegls_decode if syntax in uid.JPEGLSTransferSyntaxes else imagecodecs.jpeg2k_decode
     return decode(frame)
 

@@ -1,22 +1,25 @@
-"""What a DICONDE file says of its weld and its scale."""
+"""What a DICONDE file says of its weld, its scale and its grey levels."""
 
 import math
 import warnings
 from typing import BinaryIO
 
+import numpy as np
 import pydicom
-from pydicom.dataset import Dataset
+from pydicom.dataset import Dataset, FileDataset
 from pydicom.multival import MultiValue
 
 from weldwatch.domain import FilmTags
+from weldwatch.imaging.formats.spacing import Spacing
 
 # Programs that know no spacing write 1.
 _PLAUSIBLE_MM_PER_PX = (0.002, 0.999)
 
 
-def read_header(file: BinaryIO) -> Dataset:
+def read_dataset(file: BinaryIO, *, pixels: bool) -> FileDataset:
+    file.seek(0)
     with warnings.catch_warnings(action="ignore"):
-        return pydicom.dcmread(file, force=True, stop_before_pixels=True)
+        return pydicom.dcmread(file, force=True, stop_before_pixels=not pixels)
 
 
 def film_tags(header: Dataset) -> FilmTags:
@@ -31,40 +34,66 @@ def film_tags(header: Dataset) -> FilmTags:
     )
 
 
-def scale_at_weld(header: Dataset) -> float | None:
-    """Spacing at the detector counts only together with the magnification."""
-    stated = _spacing(header, "PixelSpacing") or _spacing(_shared_measures(header), "PixelSpacing")
+def is_inverted(header: Dataset) -> bool:
+    """Whether a viewer shows higher stored values darker. Each step on the way to the screen can turn them round."""
+    # INVERSE restates MONOCHROME1. It is not a second inversion.
+    shown = header.get("PhotometricInterpretation") == "MONOCHROME1" or header.get("PresentationLUTShape") == "INVERSE"
+    rescaling = _shared(header, "PixelValueTransformationSequence") or header
+    slope_falls = any(text.startswith("-") for text in _texts(rescaling, "RescaleSlope"))
+    tables = (header.get(name) for name in ("ModalityLUTSequence", "VOILUTSequence"))
+    return bool((shown + slope_falls + sum(_falls(table[0]) for table in tables if table)) % 2)
+
+
+def spacing_and_scale(header: Dataset) -> tuple[Spacing | None, float | None]:
+    """The pixels' proportions, and millimetres at the weld for the finer of their sides."""
+    stated = _spacing(header, "PixelSpacing") or _spacing(_shared(header, "PixelMeasuresSequence"), "PixelSpacing")
     at_detector = _spacing(header, "ImagerPixelSpacing")
     on_film = _spacing(header, "NominalScannedPixelSpacing")
-    magnification = _magnification(header)
-    if stated and stated not in (at_detector, on_film):
-        scale = stated
-    elif magnification and (measured := stated or at_detector or on_film):
-        scale = measured / magnification
+    spacing = stated or at_detector or on_film
+    if not spacing:
+        return _spacing(header, "PixelAspectRatio"), None
+    # By the standard, a spacing that only repeats the detector's or the scanner's has not been calibrated.
+    if stated and (header.get("PixelSpacingCalibrationType") or not _repeats(stated, at_detector, on_film)):
+        scale = min(spacing)
+    elif magnification := _magnification(header):
+        scale = min(spacing) / magnification
     else:
-        scale = stated or on_film or 0
-    return scale if _PLAUSIBLE_MM_PER_PX[0] <= scale <= _PLAUSIBLE_MM_PER_PX[1] else None
+        # Film lies against the weld. A detector can stand anywhere behind it.
+        scale = min(on_film) if on_film else 0
+    return spacing, scale if _PLAUSIBLE_MM_PER_PX[0] <= scale <= _PLAUSIBLE_MM_PER_PX[1] else None
 
 
-def _shared_measures(header: Dataset) -> Dataset:
-    """Where files of several frames keep their spacing."""
-    for name in ("SharedFunctionalGroupsSequence", "PixelMeasuresSequence"):
+def _repeats(stated: Spacing, *others: Spacing | None) -> bool:
+    return any(other and np.allclose(stated, other, rtol=1e-4) for other in others)
+
+
+def _falls(table: Dataset) -> bool:
+    entries = table.get("LUTData")
+    if isinstance(entries, bytes):
+        # Entries of 8 bits may be packed two to a word.
+        width = 1 if len(entries) == table.LUTDescriptor[0] else 2
+        entries = np.frombuffer(entries, f"{'>' if table.original_encoding[1] is False else '<'}u{width}")
+    return np.size(entries) > 1 and bool(entries[0] > entries[-1])
+
+
+def _shared(header: Dataset, group: str) -> Dataset:
+    """Where files of several frames keep what holds for all of them."""
+    for name in ("SharedFunctionalGroupsSequence", group):
         header = (header.get(name) or [Dataset()])[0]
     return header
 
 
 def _magnification(header: Dataset) -> float | None:
-    if factor := _numbers(header, "EstimatedRadiographicMagnificationFactor"):
-        return factor[0]
-    to_detector = _numbers(header, "DistanceSourceToDetector")
-    to_weld = _numbers(header, "DistanceSourceToPatient")
-    return to_detector[0] / to_weld[0] if to_detector and to_weld else None
+    """A shadow is never smaller than its object, so a factor under 1 is a mistake."""
+    factors = _numbers(header, "EstimatedRadiographicMagnificationFactor")
+    distances = _numbers(header, "DistanceSourceToDetector"), _numbers(header, "DistanceSourceToPatient")
+    factors += [to_detector / to_weld for to_detector, to_weld in zip(*distances, strict=False)]
+    return next((factor for factor in factors if factor >= 1), None)
 
 
-def _spacing(header: Dataset, name: str) -> float | None:
-    """None for pixels that are not square, since no one scale is right for them."""
+def _spacing(header: Dataset, name: str) -> Spacing | None:
     values = _numbers(header, name)
-    return values[0] if values and math.isclose(values[0], values[-1], rel_tol=0.01) else None
+    return Spacing(down=values[0], across=values[-1]) if values else None
 
 
 def _numbers(header: Dataset, name: str) -> list[float]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from weldwatch.imaging.formats.page import Grey, damaged, unsupported
 
 _BAND_ROWS = 256
+_SAMPLES_A_SIDE = 512
+_OUTLIER_SPANS = 4
 
 
 def to_grey(samples: NDArray[Any], *, bgr: bool = False) -> Grey:
@@ -37,9 +39,19 @@ def _as_unsigned(samples: NDArray[Any]) -> NDArray[Any]:
     if not np.isfinite(high - low):
         raise damaged("some of its pixels have no value")
     fits = samples.dtype.kind != "f" and high - low <= 65535
+    if not fits:
+        low, high = _without_outliers(samples, low, high)
     gain = 1.0 if fits or high == low else 65535 / (high - low)
     result = np.empty(samples.shape, np.uint16)
     for top in range(0, len(samples), _BAND_ROWS):
         band = slice(top, top + _BAND_ROWS)
-        result[band] = np.rint((samples[band].astype(np.float64) - low) * gain)
+        result[band] = np.rint((samples[band].astype(np.float64).clip(low, high) - low) * gain)
     return result
+
+
+def _without_outliers(samples: NDArray[Any], low: float, high: float) -> tuple[float, float]:
+    """One hot pixel would otherwise squeeze the whole picture into a few levels."""
+    rows, columns = (max(side // _SAMPLES_A_SIDE, 1) for side in samples.shape[:2])
+    dark, light = np.percentile(samples[::rows, ::columns].astype(np.float64), [0.5, 99.5]).tolist()
+    reach = _OUTLIER_SPANS * (light - dark)
+    return (max(low, dark - reach), min(high, light + reach)) if reach else (low, high)

@@ -3,7 +3,7 @@
 from typing import BinaryIO
 
 from weldwatch.imaging.formats.jpeg_stream import JpegStream
-from weldwatch.imaging.formats.metadata import exif_orientation, upright
+from weldwatch.imaging.formats.orientation import exif_orientation, upright
 from weldwatch.imaging.formats.page import PageReader, Picture
 
 

@@ -6,8 +6,9 @@ import imagecodecs
 from PIL.PngImagePlugin import PngImageFile
 
 from weldwatch.imaging.formats.grey import to_grey
-from weldwatch.imaging.formats.metadata import exif_orientation, scanner_scale, upright
+from weldwatch.imaging.formats.orientation import exif_orientation, upright
 from weldwatch.imaging.formats.page import PageReader, Picture, check_sizes, cut_short, damaged, unsupported
+from weldwatch.imaging.formats.spacing import finest, scanner_spacing, squared
 
 
 def open_pages(file: BinaryIO) -> list[PageReader]:
@@ -29,9 +30,7 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         # Pillow would drop the low bits of 48-bit colour.
         pixels = to_grey(imagecodecs.png_decode(file.read()))
         exif = header.info.get("exif")
-        return Picture(
-            pixels=upright(pixels, exif_orientation(exif)),
-            mm_per_px=None if exif else scanner_scale(*header.info.get("dpi", (0, 0))),
-        )
+        spacing = None if exif else scanner_spacing(*header.info.get("dpi", (0, 0)))
+        return Picture(pixels=upright(squared(pixels, spacing), exif_orientation(exif)), mm_per_px=finest(spacing))
 
     return [read]

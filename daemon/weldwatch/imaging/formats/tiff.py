@@ -12,7 +12,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TiffFile, 
 from weldwatch.imaging.formats import zeros
 from weldwatch.imaging.formats.grey import invert, to_grey
 from weldwatch.imaging.formats.jpeg_stream import JpegStream
-from weldwatch.imaging.formats.metadata import scanner_scale, upright
+from weldwatch.imaging.formats.orientation import upright
 from weldwatch.imaging.formats.page import (
     MAX_PAGES,
     Grey,
@@ -25,13 +25,15 @@ from weldwatch.imaging.formats.page import (
     unsupported,
     zeroed,
 )
+from weldwatch.imaging.formats.spacing import Spacing, finest, scanner_spacing, squared
 
 # It logs the faults that are raised here in plainer words.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 _PREVIEWS_A_PAGE = 8
 _LARGEST_THUMBNAIL_PX = 512
-_WITHOUT_CHECKSUM = (COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.JPEG2000)
+_WITH_CHECKSUM = (COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE)
+_CAMERA_TAGS = ("FocalLength", "FNumber", "ExposureTime")
 _COLOUR_MODELS = (
     PHOTOMETRIC.MINISWHITE,
     PHOTOMETRIC.MINISBLACK,
@@ -39,6 +41,7 @@ _COLOUR_MODELS = (
     PHOTOMETRIC.PALETTE,
     PHOTOMETRIC.YCBCR,
 )
+_IN_COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
 _UNITS_AN_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
 
 
@@ -99,14 +102,18 @@ def _read(page: TiffPage) -> Picture:
     _check_compressed(page)
     samples = page.asarray()
     planar = page.planarconfig == PLANARCONFIG.SEPARATE and page.samplesperpixel > 1
+    if planar:
+        # Further planes, such as alpha, may well be all zeros.
+        samples = samples[: 3 if page.photometric in _IN_COLOUR else 1]
     if page.compression == COMPRESSION.NONE and samples.dtype != np.bool_:
         _check_uncompressed(page, samples if planar else samples[np.newaxis])
-    pixels = _grey(page, np.moveaxis(samples, 0, -1) if planar else samples)
-    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=_scale(page))
+    spacing = _spacing(page)
+    pixels = squared(_grey(page, np.moveaxis(samples, 0, -1) if planar else samples), spacing)
+    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=finest(spacing))
 
 
 def _check_compressed(page: TiffPage) -> None:
-    if page.compression not in (COMPRESSION.JPEG, *_WITHOUT_CHECKSUM):
+    if page.compression in (COMPRESSION.NONE, *_WITH_CHECKSUM):
         return
     for piece, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
         assert isinstance(piece, bytes)
@@ -124,6 +131,8 @@ def _check_uncompressed(page: TiffPage, planes: NDArray[Any]) -> None:
 
 
 def _grey(page: TiffPage, samples: NDArray[Any]) -> Grey:
+    if samples.ndim == 3 and page.photometric not in _IN_COLOUR:
+        samples = np.ascontiguousarray(samples[..., 0])
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return cast(Grey, to_grey(page.colormap.T[np.newaxis])[0][samples])
     # JPEG's decoder has already turned such samples into RGB.
@@ -136,10 +145,10 @@ def _grey(page: TiffPage, samples: NDArray[Any]) -> Grey:
     return invert(pixels, page.bitspersample) if page.photometric == PHOTOMETRIC.MINISWHITE else pixels
 
 
-def _scale(page: TiffPage) -> float | None:
+def _spacing(page: TiffPage) -> Spacing | None:
     exif = page.tags.valueof("ExifTag")
-    if isinstance(exif, dict) and exif.keys() & {"FocalLength", "FNumber", "ExposureTime"}:
+    if any(name in page.tags or (isinstance(exif, dict) and name in exif) for name in _CAMERA_TAGS):
         return None
     units = _UNITS_AN_INCH.get(page.resolutionunit, 0)
     x, y = (page.tags.valueof(name, (0, 1)) for name in ("XResolution", "YResolution"))
-    return scanner_scale(units * x[0] / x[1], units * y[0] / y[1]) if x[1] and y[1] else None
+    return scanner_spacing(units * x[0] / x[1], units * y[0] / y[1]) if x[1] and y[1] else None

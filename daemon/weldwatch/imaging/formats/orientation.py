@@ -1,4 +1,4 @@
-"""Orientation and resolution, as cameras and scanners record them."""
+"""Turns a picture upright, by the orientation that its camera or scanner recorded."""
 
 import struct
 import warnings
@@ -9,9 +9,6 @@ from PIL import ExifTags, Image
 
 from weldwatch.imaging.formats.page import Grey
 
-# Cameras and editors write 72, 96, 180, 240, 300 or 350 dpi whatever the picture shows.
-_LOWEST_SCANNER_DPI = 400
-_HIGHEST_SCANNER_DPI = 12800
 # How each EXIF orientation is undone: whether to swap the axes, then OpenCV's code for the flip.
 _TURNS = {
     2: (False, 1),
@@ -40,10 +37,3 @@ def upright(pixels: Grey, orientation: int) -> Grey:
     if swap:
         pixels = cast(Grey, cv2.transpose(pixels))
     return pixels if flip is None else cast(Grey, cv2.flip(pixels, flip, dst=pixels))
-
-
-def scanner_scale(x_dpi: float, y_dpi: float) -> float | None:
-    """Millimetres a pixel, if only a film scanner would have written this resolution."""
-    if _LOWEST_SCANNER_DPI <= round(x_dpi) <= _HIGHEST_SCANNER_DPI and abs(x_dpi - y_dpi) < 1:
-        return round(25.4 / x_dpi, 5)
-    return None
