@@ -15,7 +15,7 @@ from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, recipe
+from weldwatch.training import classifier, mining, recipe
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
@@ -127,7 +127,7 @@ def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_ada
         with pytest.raises(OSError):  # noqa: PT011
             run(*command)
     with monkeypatch.context() as patch:
-        patch.setattr(recipe, "simulated_tiles", interrupt)
+        patch.setattr(mining, "rehearse", interrupt)
         assert "mixed 2/2" not in run(*command).stderr
     assert [point.step for point in TrainingRecord.read(first).curves] == [1, 2]
     manifest = read_model(first).manifest

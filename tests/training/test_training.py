@@ -1,5 +1,7 @@
 import json
+import re
 import zipfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -7,14 +9,17 @@ import pytest
 from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
-from weldwatch.cli import build_app
+import weldwatch
+from weldwatch.cli import build_app, stage_progress
 from weldwatch.errors import InputError
 from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
-from weldwatch.training import loop
-from weldwatch.training.calibration import fit_logistic
+from weldwatch.models.runtime import Networks
+from weldwatch.training import kept, loop, rehearsal
+from weldwatch.training.calibration import fit_calibration, fit_logistic
 from weldwatch.training.imagenet import read_imagenet
+from weldwatch.training.mining import simulated_tiles
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import read_tiles
 
@@ -51,23 +56,72 @@ def test_torchvision_names_and_axes_become_ours(tmp_path):
     assert set(weights) == {"layer1_0_downsample_norm/moving_variance", "layer2_3_conv2_norm/gamma"}
 
 
-def test_an_interrupted_stage_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
+def train_line(folder, stop_at=None):
+    def report(_, step, *__):
+        steps.append(step)
+        if step == stop_at:
+            raise KeyboardInterrupt
 
-    def train(folder, stop_at=None):
+    steps, line = [], keras.layers.Dense(1, kernel_initializer="ones", dtype="float32")
+    network = keras.Sequential([keras.Input((3,)), keras.layers.Identity(), line])
+    stage = Stage(name="line", steps=8, learning_rate=0.1, seed=1, folder=folder, report=report)
+    loop.fit(network, keras.losses.mean_squared_error, lambda rng: (rng.random((4, 3)), rng.random((4, 1))), stage)
+    return steps, network.get_weights()[0].ravel().tolist()
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0), ("mixed_float16", 1e-3)])
+def test_an_interrupted_stage_resumes_to_the_same_weights_also_on_another_device(
+    tmp_path, monkeypatch, precision, tolerance
+):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
+    keras.config.set_dtype_policy(precision)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train_line(tmp_path / "broken", stop_at=6)
+    finally:
+        keras.config.set_dtype_policy("float32")
+    steps, weights = train_line(tmp_path / "broken")
+    assert steps == [5, 6, 7, 8]
+    assert weights == pytest.approx(train_line(tmp_path / "whole")[1], abs=tolerance)
+
+
+@pytest.mark.parametrize("job", ["mining", "calibration"])
+def test_interrupted_scenes_resume_to_the_same_result(tmp_path, monkeypatch, job):
+    monkeypatch.setattr(kept, "_STEPS_A_PART", 1)
+    monkeypatch.setattr(rehearsal, "_SHAPE", (320, 480))
+    model, steps = read_model(None), []
+    networks = Networks.of(model)
+
+    def work(folder, stop_at=None):
         def report(_, step, *__):
             steps.append(step)
             if step == stop_at:
                 raise KeyboardInterrupt
 
-        steps, network = [], keras.Sequential([keras.Input((3,)), keras.layers.Dense(1, kernel_initializer="ones")])
-        stage = Stage(name="line", steps=8, learning_rate=0.1, seed=1, folder=folder, report=report)
-        loop.fit(network, keras.losses.mean_squared_error, lambda rng: (rng.random((4, 3)), rng.random((4, 1))), stage)
-        return steps, network.get_weights()[0].tolist()
+        stage = Stage(name=job, steps=3, learning_rate=0, seed=1, folder=folder, report=report)
+        if job == "mining":
+            return simulated_tiles(networks, stage).tiles.tobytes()
+        return fit_calibration(networks, model.manifest.thresholds, stage)
 
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "broken", stop_at=6)
-    assert train(tmp_path / "broken") == ([6, 7, 8], train(tmp_path / "whole")[1])
+        work(tmp_path / "broken", stop_at=3)
+    assert work(tmp_path / "broken") == work(tmp_path / "whole")
+    assert steps == [1, 2, 3, 3, 1, 2, 3]
+
+
+def test_a_log_gets_a_line_at_a_stages_start_and_end_and_after_a_silence(capsys, monkeypatch):
+    with stage_progress.stage_progress() as report:
+        for done in 1, 2, 501:
+            report("fold 0", done, 501, None)
+        monkeypatch.setattr(stage_progress, "_LONGEST_SILENCE_S", -1)
+        report("fold 0", 3, 501, 0.5)
+    assert capsys.readouterr().err.splitlines() == ["fold 0 1/501", "fold 0 501/501", "fold 0 3/501 loss 0.500"]
+
+
+def test_only_the_backend_imports_tensorflow_since_it_keeps_it_quiet():
+    direct = re.compile(r"^\s*(import|from) (keras|tensorflow)\b", re.MULTILINE)
+    sources = Path(weldwatch.__file__).parent.rglob("*.py")
+    assert [source.name for source in sources if direct.search(source.read_text())] == ["backend.py"]
 
 
 def test_a_logistic_fit_recovers_its_weights():

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import keras
-from keras import layers
-
 from weldwatch.imaging.tiles import TILE_PX
+from weldwatch.models.backend import keras, layers
 from weldwatch.models.topology import (
     LOCATOR,
     NORM_EPSILON,

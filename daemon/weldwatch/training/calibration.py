@@ -1,8 +1,9 @@
 """Fits the logistic models that turn a proposal's clues into a confidence and a name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import sigmoid
@@ -10,6 +11,7 @@ from weldwatch.inspection.evidence import Clues, gather_evidence
 from weldwatch.inspection.proposals import Family
 from weldwatch.models.manifest import Calibration, Thresholds
 from weldwatch.models.runtime import Networks
+from weldwatch.training.kept import kept_rows
 from weldwatch.training.rehearsal import rehearse
 from weldwatch.training.stages import Stage
 
@@ -19,21 +21,27 @@ _ROUND_CLUES = ("constant", "outline_pore", "tiles_pore", "length")
 _NAME_CLUES = ("constant", "outline_crack", "tiles_crack", "slant", "waviness")
 
 Example = tuple[Clues, bool]
+_Seen = tuple[Clues, str, Kind | None]
+"""A proposal's clues, its family's name, and the flaw on which it lies."""
 
 
 def fit_calibration(networks: Networks, thresholds: Thresholds, stage: Stage) -> Calibration:
+    def look(steps: range) -> Iterator[_Seen]:
+        for scene in rehearse(networks, thresholds, stage, steps):
+            for evidence in gather_evidence(scene.seam, scene.proposals, networks):
+                yield evidence.clues, evidence.proposal.family.name, scene.truth(evidence.proposal)
+
     lines: list[Example] = []
     pores: list[Example] = []
     rounds: list[Example] = []
     names: list[Example] = []
-    for scene in rehearse(networks, thresholds, stage):
-        for evidence in gather_evidence(scene.seam, scene.proposals, networks):
-            kind, family = scene.truth(evidence.proposal), evidence.proposal.family
-            (pores if family is Family.PORE else lines).append((evidence.clues, kind is not None))
-            if family is not Family.PORE and kind:
-                rounds.append((evidence.clues, kind is Kind.PORE))
-            if family is Family.PLANAR and kind and kind.is_planar:
-                names.append((evidence.clues, kind is Kind.CRACK))
+    for clues, family_name, kind in kept_rows(stage, TypeAdapter(list[_Seen]), look):
+        family = Family[family_name]
+        (pores if family is Family.PORE else lines).append((clues, kind is not None))
+        if family is not Family.PORE and kind:
+            rounds.append((clues, kind is Kind.PORE))
+        if family is Family.PLANAR and kind and kind.is_planar:
+            names.append((clues, kind is Kind.CRACK))
     return Calibration(
         line_is_flaw=fit_logistic(lines, _LINE_CLUES),
         pore_is_flaw=fit_logistic(pores, _PORE_CLUES),

@@ -2,27 +2,25 @@
 
 from collections.abc import Sequence
 
-import keras
 import numpy as np
 from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats, Pixels
 from weldwatch.imaging.tiles import TILE_PX, normalise_tile
+from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
-from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, weights_of
 from weldwatch.training.augment import flip, redigitise, turn_and_zoom
 from weldwatch.training.loop import Batch, fit
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.stages import Report, Stage
+from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
 
 BATCH_SIZE = 48
 STEPS, LEARNING_RATE = 600, 4e-4
 MOST_WATCHED = 192
-_TILES_A_REPORT = 64
 _HEAD = ("hidden/", "labels/")
 _ONE_HOT = np.eye(len(TILE_LABELS), dtype=np.float32)
 # Lack of penetration always runs along the seam, and its direction is part of what tells it from a crack.
@@ -62,14 +60,6 @@ def train_classifier(
 
     loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.04)
     return fit(network, loss, batch, stage, classifies=True, validation=_watched(validation) if validation else None)
-
-
-def accuracy(networks: Networks, tiles: TileSet, name: str, report: Report) -> float:
-    starts, answers = range(0, len(tiles), _TILES_A_REPORT), []
-    for start in starts:
-        answers.append(networks.classify(list(tiles.tiles[start : start + _TILES_A_REPORT].astype(np.float32))))
-        report(name, len(answers), len(starts), None)
-    return round(float(np.mean(np.concatenate(answers).argmax(axis=1) == tiles.labels)), 4)
 
 
 def _watched(tiles: TileSet) -> Batch:

@@ -59,9 +59,14 @@ class Comparison:
     """Made by one model only, where no label says who is right."""
     cautions: list[str]
 
+    @property
+    def loses_a_crack(self) -> bool:
+        """A crack under another name sends no crack alert."""
+        return bool(self.cracks_lost or self.cracks_renamed)
+
     def as_json(self) -> dict[str, Any]:
         measures = [asdict(measure) | {"change": measure.change} for measure in self.measures]
-        return asdict(self) | {"measures": measures}
+        return asdict(self) | {"measures": measures, "loses_a_crack": self.loses_a_crack}
 
 
 def films_seen(current: Model, candidate: Model) -> dict[str, str]:

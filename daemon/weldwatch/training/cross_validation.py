@@ -11,6 +11,7 @@ from weldwatch.models.manifest import weights_file
 from weldwatch.models.on_tensorflow import choose_device
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import save_weights, weights_of
+from weldwatch.store.archive import put_in_place
 from weldwatch.training.classifier import LEARNING_RATE, start_classifier, train_classifier
 from weldwatch.training.imagenet import download_imagenet, read_imagenet
 from weldwatch.training.ranges import classifier_ranges
@@ -26,6 +27,7 @@ class FoldTraining:
     steps: int
     seed: int = 0
     imagenet: Path | None
+    require_gpu: bool = False
     report: Report
 
     def classifier(self, fold: Fold) -> tuple[Networks, TrainingRecord]:
@@ -39,7 +41,7 @@ class FoldTraining:
 
     def _train(self, fold: Fold, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        choose_device(require_gpu=False)
+        choose_device(require_gpu=self.require_gpu)
         keras.utils.set_random_seed(self.seed)
         network = start_classifier(read_imagenet(self.imagenet or download_imagenet()))
         name = f"fold {fold.name}"
@@ -50,6 +52,6 @@ class FoldTraining:
         curves = train_classifier(network, [(fold.training, 1.0)], stage, fold.validation or fold.test)
         TrainingRecord(curves, fold.training.fingerprints()).write(folder)
         save_weights(weights_of(network), folder / "partial")
-        (folder / "partial").replace(weights_file(folder, "classifier"))
+        put_in_place(folder / "partial", weights_file(folder, "classifier"))
         stage.checkpoint.unlink(missing_ok=True)
         keras.utils.clear_session()

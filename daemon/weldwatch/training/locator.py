@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from keras import ops
 from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.relief import overview
+from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.augment import flip
 from weldwatch.training.loop import Batch, fit

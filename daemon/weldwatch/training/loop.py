@@ -5,13 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import keras
 import numpy as np
 from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
 from weldwatch.imaging.arrays import Floats
+from weldwatch.models.backend import keras
 from weldwatch.models.topology import Network, Tensor
+from weldwatch.store.archive import put_in_place
 from weldwatch.training.record import CURVE, CurvePoint
 from weldwatch.training.stages import Stage
 
@@ -29,7 +30,6 @@ def fit(
     *,
     classifies: bool = False,
     validation: Batch | None = None,
-    steady_rate: bool = False,
 ) -> list[CurvePoint]:
     """Each step seeds its own batch, so a resumed run sees the same data as an unbroken one.
 
@@ -39,7 +39,7 @@ def fit(
     def seeded(step: int) -> Batch:
         return batch(np.random.default_rng([stage.seed, step]))
 
-    rate = stage.learning_rate if steady_rate else rising_then_falling(stage, stage.steps // 20)
+    rate = rising_then_falling(stage, stage.steps // 20)
     return fit_in_order(network, loss, seeded, stage, rate, classifies=classifies, validation=validation)
 
 
@@ -56,10 +56,14 @@ def fit_in_order(
     """`batch` is given the number of steps done. `rate` is a number or a schedule."""
     if not stage.steps:
         return []
-    network.compile(keras.optimizers.Adam(rate), loss, metrics=["accuracy"] if classifies else None)
+    adam = keras.optimizers.Adam(rate)
+    network.compile(adam, loss, metrics=["accuracy"] if classifies else None)
     network.optimizer.build(network.trainable_variables)
-    state = [*network.weights, *network.optimizer.variables]
+    # On a GPU, Keras wraps it for loss scaling. Without the wrapper's state, a run can resume on either device.
+    state = [*network.weights, *adam.variables]
     done, curve = _restore(state, stage.checkpoint)
+    if done < stage.steps:
+        stage.report(stage.name, done, stage.steps, None)
     saved_at, recent_loss = time.monotonic(), None
     since_point: list[dict[str, float]] = []
     with ThreadPoolExecutor(1) as maker:
@@ -103,7 +107,7 @@ def _save(state: list[Tensor], step: int, curve: list[CurvePoint], path: Path) -
     partial = path.with_suffix(".partial")
     arrays = {str(index): np.asarray(variable.numpy()) for index, variable in enumerate(state)}
     save_file(arrays | {"step": np.array([step]), "curve": np.frombuffer(CURVE.dump_json(curve), np.uint8)}, partial)
-    partial.replace(path)
+    put_in_place(partial, path)
 
 
 def _restore(state: list[Tensor], path: Path) -> tuple[int, list[CurvePoint]]:

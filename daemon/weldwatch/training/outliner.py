@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from keras import ops
 from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain, relief
+from weldwatch.models.backend import ops
 from weldwatch.models.labels import BLOCK_PIXELS, OUTLINE_KINDS
 from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.augment import flip, redigitise

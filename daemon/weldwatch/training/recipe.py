@@ -14,27 +14,27 @@ from weldwatch.models.keras_networks import build_locator, build_outliner
 from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
+from weldwatch.training.answers import accuracy
 from weldwatch.training.calibration import fit_calibration
 from weldwatch.training.classifier import (
     LEARNING_RATE,
     MOST_WATCHED,
     STEPS,
-    accuracy,
     start_classifier,
     train_classifier,
 )
 from weldwatch.training.examples import Examples, described
 from weldwatch.training.locator import train_locator
+from weldwatch.training.mining import simulated_tiles
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.outliner import train_outliner
 from weldwatch.training.ranges import classifier_ranges
 from weldwatch.training.recipe_names import RecipeName
 from weldwatch.training.record import CurvePoint, TrainingRecord
-from weldwatch.training.rehearsal import simulated_tiles
 from weldwatch.training.review_tiles import review_tiles
 from weldwatch.training.reviews import Reviews
-from weldwatch.training.run import Run, kept_arrays
+from weldwatch.training.run import Run
 from weldwatch.training.shape_network import fit_shape_network
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
@@ -235,13 +235,7 @@ class _Job:
     def _simulated(self) -> TileSet | None:
         if not self.stages["mining"].steps:
             return None
-
-        def mine() -> Weights:
-            mined = simulated_tiles(Networks(self.draft), self.stages["mining"])
-            return {"tiles": mined.tiles, "labels": mined.labels}
-
-        arrays = kept_arrays(self.stages["mining"].checkpoint, mine)
-        simulated = TileSet(arrays["tiles"], arrays["labels"], np.full(len(arrays["labels"]), "simulated"))
+        simulated = simulated_tiles(Networks(self.draft), self.stages["mining"])
         self.run.say(f"Simulated tiles: {len(simulated):,}")
         return simulated
 

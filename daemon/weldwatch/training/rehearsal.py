@@ -5,30 +5,24 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.random import Generator
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats, to_bytes
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View, edges_of
-from weldwatch.inspection.evidence import tile_spots
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import Proposal, propose
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
-from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks
 from weldwatch.training.augment import redigitise
 from weldwatch.training.scenes import close_up
 from weldwatch.training.simulator.plate import Plate
 from weldwatch.training.stages import Stage
-from weldwatch.training.tile_set import TileSet
 
 _SHAPE = (512, 1440)
 _COARSE_STEP = 8
-# Lower than in use, to bring out more of the outliner's mistakes.
-_EAGER = Thresholds(outline=0.1, proposal=0.15)
 TILE_LABEL_OF = {
     None: "no_defect",
     Kind.CRACK: "crack",
@@ -56,40 +50,14 @@ class Rehearsal:
         return {self.plate.kinds[n - 1] for n in np.unique(self.plate.flaws[y : y + TILE_PX, x : x + TILE_PX]) if n}
 
 
-def rehearse(networks: Networks, thresholds: Thresholds, stage: Stage) -> Iterator[Rehearsal]:
-    for step in range(stage.steps):
+def rehearse(networks: Networks, thresholds: Thresholds, stage: Stage, steps: range) -> Iterator[Rehearsal]:
+    for step in steps:
         rng = np.random.default_rng([stage.seed, step])
         picture, plate = close_up(rng, _SHAPE, TILE_MM_PER_PX, int(rng.choice([0, 1, 2, 3])))
         pixels = to_bytes(redigitise(rng, picture) if rng.random() < 0.3 else picture)
         seam = Seam.cut(pixels, _true_strip(plate, picture), TILE_MM_PER_PX)
         yield Rehearsal(seam, plate, propose(outline(seam, networks), thresholds))
         stage.report(stage.name, step + 1, stage.steps, None)
-
-
-def simulated_tiles(networks: Networks, stage: Stage) -> TileSet:
-    """Tiles on simulated flaws, on the outliner's false proposals, and on the busiest sound parts of the bead."""
-    rng = np.random.default_rng(stage.seed)
-    rows = []
-    for scene in rehearse(networks, _EAGER, stage):
-        spots: list[tuple[Floats, Kind | None]] = [(point, None) for point in _busy_points(rng, scene.seam)]
-        for proposal in scene.proposals:
-            points, kind = tile_spots(proposal), scene.truth(proposal)
-            spots += [(point, kind) for point in points[:: 1 + len(points) // 4]]
-        for point, kind in spots:
-            # Real tiles have their flaw anywhere, so these must too.
-            shifted = point + rng.uniform(-1, 1, 2) * rng.choice([3, 13])
-            if kind in TILE_LABEL_OF and scene.kinds_in_tile(shifted) == ({kind} if kind else set()):
-                rows.append((to_bytes(scene.seam.tile(shifted)), TILE_LABELS.index(TILE_LABEL_OF[kind])))
-    tiles, labels = zip(*rows, strict=True)
-    return TileSet(np.stack(tiles), np.array(labels), np.full(len(rows), "simulated"))
-
-
-def _busy_points(rng: Generator, seam: Seam) -> list[Floats]:
-    points = np.column_stack([rng.integers(size, size=40) for size in seam.picture.shape[::-1]])
-    unevenness = [
-        seam.picture[max(y - 8, 0) : y + 8, max(x - 8, 0) : x + 8].std() / seam.grain[y, x] for x, y in points
-    ]
-    return list(points[np.argsort(unevenness)[[-1, -6, -16]]])
 
 
 def _true_strip(plate: Plate, picture: Floats) -> Strip:

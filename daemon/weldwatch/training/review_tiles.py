@@ -24,10 +24,10 @@ from weldwatch.inspection.strip import Strip
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.runtime import Networks
 from weldwatch.store.reviews.examples import ReviewedIndication
+from weldwatch.training.kept import kept_bytes
 from weldwatch.training.mixing import NO_TILES, joined
 from weldwatch.training.rehearsal import TILE_LABEL_OF
 from weldwatch.training.reviews import ReviewedPage
-from weldwatch.training.run import kept_bytes
 from weldwatch.training.stages import Report
 from weldwatch.training.tile_set import TileSet
 

@@ -1,4 +1,4 @@
-"""What every recipe is given, and what it keeps on disk so that it can resume."""
+"""What every recipe is given."""
 
 import hashlib
 import zlib
@@ -7,15 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetensors.numpy import load_file, save
-
 from weldwatch.errors import InputError
-from weldwatch.imaging.arrays import Floats
-from weldwatch.models.backend import keras, tf
+from weldwatch.models.backend import keras
 from weldwatch.models.manifest import MANIFEST_FILE
 from weldwatch.models.on_tensorflow import choose_device
 from weldwatch.models.weights import Weights
-from weldwatch.store.archive import put_in_place
 from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
 from weldwatch.training.stages import Report, Stage
 from weldwatch.training.tile_set import TileSet
@@ -38,8 +34,6 @@ class Run:
     def begin(self) -> None:
         if (self.out / MANIFEST_FILE).exists():
             raise InputError(f"{self.out} already holds a model: give --out a new folder")
-        # A new network for each fold is intended, and TensorFlow would warn of it.
-        tf.get_logger().setLevel("ERROR")
         self.say(f"Device: {choose_device(require_gpu=self.require_gpu)}")
 
     def work_folder(self, tiles: TileSet, *choices: object) -> Path:
@@ -71,23 +65,3 @@ class Run:
             yield
         finally:
             keras.config.set_dtype_policy(policy)
-
-
-def kept_bytes(path: Path, make: Callable[[], bytes]) -> bytes:
-    """Made once, and read back by a resumed run."""
-    if not path.exists():
-        write_whole(path, make())
-    return path.read_bytes()
-
-
-def kept_arrays(path: Path, make: Callable[[], dict[str, Floats]]) -> dict[str, Floats]:
-    if not path.exists():
-        write_whole(path, save(make()))
-    return load_file(path)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    draft.write_bytes(content)
-    put_in_place(draft, path)

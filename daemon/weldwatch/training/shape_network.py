@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+
+from pydantic import TypeAdapter
 
 from weldwatch.domain import Kind, Shape
 from weldwatch.inspection.evidence import off_middle
@@ -12,6 +15,7 @@ from weldwatch.models.manifest import Thresholds
 from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.runtime import Networks
 from weldwatch.training.backpropagation import fit_perceptron
+from weldwatch.training.kept import kept_rows
 from weldwatch.training.rehearsal import rehearse
 from weldwatch.training.stages import Stage
 
@@ -30,12 +34,13 @@ class Outline:
 
 def fit_shape_network(networks: Networks, thresholds: Thresholds, stage: Stage) -> Perceptron | None:
     """The stage's steps are scenes. None if they are too few to show every class; about 150 are the least."""
-    return fit_to_outlines(list(simulated_outlines(networks, thresholds, stage)), stage.seed)
+    outlines = kept_rows(stage, TypeAdapter(list[Outline]), partial(simulated_outlines, networks, thresholds, stage))
+    return fit_to_outlines(outlines, stage.seed)
 
 
-def simulated_outlines(networks: Networks, thresholds: Thresholds, stage: Stage) -> Iterator[Outline]:
+def simulated_outlines(networks: Networks, thresholds: Thresholds, stage: Stage, steps: range) -> Iterator[Outline]:
     """Those on a flaw, and long enough to have a shape."""
-    for number, scene in enumerate(rehearse(networks, thresholds, stage)):
+    for number, scene in enumerate(rehearse(networks, thresholds, stage, steps), steps.start):
         for proposal in scene.proposals:
             if proposal.length_mm >= SHORTEST_LINE_MM and (kind := scene.truth(proposal)):
                 shape = shape_at(proposal.points, scene.seam.picture)

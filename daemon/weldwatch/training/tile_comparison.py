@@ -1,4 +1,4 @@
-"""Runs two models' classifiers on the same labelled tiles, and sets their answers side by side tile by tile."""
+"""Sets two classifiers' answers on the same labelled tiles side by side, tile by tile."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,15 +9,12 @@ from numpy.typing import NDArray
 from weldwatch.imaging.arrays import Mask
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Model
+from weldwatch.training.answers import Answers
 from weldwatch.training.comparison import Comparison, Crack, LeftOut, Measure, crack_caution, films_seen, nothing_to_try
 from weldwatch.training.record import TrainingRecord
-from weldwatch.training.stages import Report
 from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
 
-Answers = NDArray[np.int64]
-
-_TILES_AT_ONCE = 256
 _CRACK, _SOUND = TILE_LABELS.index("crack"), TILE_LABELS.index("no_defect")
 _ONLY_TILES = (
     "Tiles try only the classifier: not the search of a whole film, and not the thresholds. "
@@ -34,17 +31,6 @@ def unseen_tiles(tiles: TileSet, current: Model, candidate: Model) -> tuple[Tile
     if not len(unseen := tiles.without(seen)):
         raise nothing_to_try(left_out)
     return unseen, left_out
-
-
-def answers_of(model: Model, tiles: TileSet, stage: str, report: Report) -> Answers:
-    from weldwatch.models.runtime import Networks
-
-    networks, answers = Networks.of(model), []
-    batches = np.array_split(tiles.tiles, -(-len(tiles) // _TILES_AT_ONCE))
-    for batch in batches:
-        answers.append(networks.classify(list(batch.astype(np.float32))).argmax(axis=1))
-        report(stage, len(answers), len(batches), None)
-    return np.concatenate(answers)
 
 
 def compare_tiles(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -11,14 +11,13 @@ import numpy as np
 from weldwatch.errors import InputError
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
+from weldwatch.training.answers import answers_of
 from weldwatch.training.degrading import degrade
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.splits import Fold
 from weldwatch.training.stages import Report
 from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
-
-_TILES_AT_ONCE = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,10 +146,6 @@ class _Examiner:
         )
 
     def _confusion(self, tiles: TileSet, purpose: str, *, degraded: bool = False) -> Confusion:
-        rng, answers = np.random.default_rng(0), []
-        starts = range(0, len(tiles), _TILES_AT_ONCE)
-        for done, start in enumerate(starts, start=1):
-            batch = tiles.tiles[start : start + _TILES_AT_ONCE].astype(np.float32)
-            answers.append(self.networks.classify([degrade(rng, t) if degraded else t for t in batch]).argmax(axis=1))
-            self.report(f"{self.name}, {purpose} tiles", done, len(starts), None)
-        return Confusion.of(tiles.labels, np.concatenate(answers))
+        alter = partial(degrade, np.random.default_rng(0)) if degraded else None
+        answers = answers_of(self.networks, tiles, f"{self.name}, {purpose} tiles", self.report, alter)
+        return Confusion.of(tiles.labels, answers)

@@ -97,7 +97,13 @@ def evaluate(
                 from weldwatch.training.classifier import STEPS
                 from weldwatch.training.cross_validation import FoldTraining
 
-                training = FoldTraining(work=cross_validate, steps=steps or STEPS, imagenet=imagenet, report=report)
+                training = FoldTraining(
+                    work=cross_validate,
+                    steps=steps or STEPS,
+                    imagenet=imagenet,
+                    require_gpu=settings.require_gpu,
+                    report=report,
+                )
                 folds = _folds(labelled, split, fold)
                 on_tiles = TileEvaluation.of_recipe(folds, training.classifier, report, degraded=degraded)
             else:

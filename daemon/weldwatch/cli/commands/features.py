@@ -88,5 +88,5 @@ def _add_simulated(samples: "Samples", settings: "Settings", scenes: int, report
     model = read_model(settings.model)
     networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
     stage = Stage(name="scenes", steps=scenes, learning_rate=0, seed=0, folder=model.folder, report=report)
-    for outline in simulated_outlines(networks, model.manifest.thresholds, stage):
+    for outline in simulated_outlines(networks, model.manifest.thresholds, stage, range(scenes)):
         samples.add(Sample(outline.kind, outline.shape, str(outline.scene), NamedBy.SIMULATOR))

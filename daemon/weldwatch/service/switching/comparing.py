@@ -5,11 +5,13 @@ from pathlib import Path
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
 from weldwatch.models.manifest import Model
+from weldwatch.models.runtime import Networks
+from weldwatch.training.answers import answers_of
 from weldwatch.training.comparison import Comparison, films_seen
 from weldwatch.training.film_comparison import compare_films, try_model
 from weldwatch.training.held_out import from_reviews, from_table
 from weldwatch.training.stages import Report
-from weldwatch.training.tile_comparison import answers_of, compare_tiles, unseen_tiles
+from weldwatch.training.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.training.tile_set import read_tiles
 
 _STAGES = "current model", "candidate"
@@ -26,7 +28,7 @@ def compare_models(
         if limit is not None:
             raise InputError("--limit counts films, and does not apply to a folder of tiles")
         tiles, left_out = unseen_tiles(read_tiles(labelled), current, candidate)
-        old, new = (answers_of(model, tiles, stage, report) for model, stage in models)
+        old, new = (answers_of(Networks.of(model), tiles, stage, report) for model, stage in models)
         return compare_tiles(tiles, left_out, current, old, candidate, new)
     seen = films_seen(current, candidate)
     films = from_table(labelled, settings, seen, limit) if labelled else from_reviews(settings, seen, limit)

@@ -11,10 +11,11 @@ from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, fold_norms
+from weldwatch.training.kept import kept_arrays
 from weldwatch.training.paper.images import Images
 from weldwatch.training.paper.plan import BATCH_SIZE
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.run import Run, kept_arrays
+from weldwatch.training.run import Run
 from weldwatch.training.stages import Stage
 
 _TILES_A_FILE = 80

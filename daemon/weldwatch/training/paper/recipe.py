@@ -16,7 +16,9 @@ from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
-from weldwatch.training.classifier import accuracy, classifier_with
+from weldwatch.training.answers import accuracy
+from weldwatch.training.classifier import classifier_with
+from weldwatch.training.kept import kept_bytes, write_whole
 from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.paper.fine_tuning import fine_tune
 from weldwatch.training.paper.frozen import Backbone, new_head, train_head
@@ -24,7 +26,7 @@ from weldwatch.training.paper.images import Images
 from weldwatch.training.paper.plan import FINE_TUNING_RATE, HEAD_RATE, Plan
 from weldwatch.training.paper.results import FINE_TUNED, FROZEN, RESULTS_FILE, Results, Score
 from weldwatch.training.record import TrainingRecord
-from weldwatch.training.run import Run, kept_bytes, write_whole
+from weldwatch.training.run import Run
 from weldwatch.training.splits import Fold, random_folds
 from weldwatch.training.tile_set import kept_out_films, read_tiles
 
