@@ -45,7 +45,7 @@ def test_the_crack_that_a_real_candidate_misses_is_named(weldwatch, monkeypatch)
         lab.decide(trained_on, "confirm", 1)
         blind = variant(Path("blind"), films=[lab.film(trained_on).sha256], outline=0.9999999, proposal=0.9999999)
     code, output, error = weldwatch("models", "compare", blind)
-    assert code == 0, error
+    assert code == 1, error
     assert "CANDIDATE MISSES:\n  /share/cracked.png at {}, {}".format(*film.flaws[0].box) in output
     assert "1 film: the candidate was made with it" in output
     assert "crack found 1 0 1 worse" in " ".join(output.split())
@@ -111,6 +111,8 @@ def test_a_gain_does_not_hide_a_loss_and_an_unjudged_call_is_not_false():
         [gained],
         [unseen],
     ]
+    assert replace(found, cracks_lost=[]).loses_a_crack
+    assert not replace(found, cracks_lost=[], cracks_renamed=[]).loses_a_crack
     assert changes(found)["crack found"] == (2, 2, "same")
     assert changes(found)["dismissed spots flagged"] == (1, 0, "better")
     assert changes(found)["calls that nobody has judged"] == (0, 1, "more")

@@ -23,7 +23,7 @@ def test_a_running_daemon_follows_each_switch_and_reinspect_keeps_old_results(tm
         with lab.fault("hold"):
             lab.put("in-hand.jpg")
             lab.until(lab.calls)
-            command("models", "use", "--quick", variant(tmp_path / "plant", weights=b"weights"))
+            command("models", "use", "--untried", variant(tmp_path / "plant", weights=b"weights"))
             lab.until(lambda: len(daemon.events("inspector ready")) == 2)
         lab.put("later.jpg")
         assert (models_of("in-hand.jpg"), models_of("later.jpg")) == (["scripted"], ["plant"])

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,10 @@ from support.model_folders import variant
 from support.review_lab import Lab
 from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
+from weldwatch.errors import ModelError
 from weldwatch.models.manifest import read_model, weights_file
 from weldwatch.service.switching.choice import read_choice
+from weldwatch.service.switching.following import ModelFollower
 from weldwatch.store.archive import Archive
 
 MODELS = Path("data/archive/models")
@@ -34,7 +37,7 @@ def files():
 @pytest.fixture
 def use(weldwatch):
     def run(*arguments, code=0):
-        result = weldwatch("models", "use", "--quick", *arguments)
+        result = weldwatch("models", "use", "--untried", *arguments)
         assert result[0] == code, result
         return result[2 if code else 1]
 
@@ -105,6 +108,24 @@ def test_weights_that_would_run_code_are_refused_even_with_right_checksums(weldw
     assert (code, "does not run" in error, files(), Path("mark").exists()) == (2, True, {}, False)
     pickle.loads(content)
     assert Path("mark").exists()
+
+
+def test_a_blind_model_is_refused_even_once_installed_and_one_that_sees_is_not(weldwatch, use):
+    use(variant(Path("blind"), outline=0.9999999, proposal=0.9999999))
+    assert weldwatch("models", "use", variant(Path("keen"), crack=0.5))[0] == 0
+    shutil.rmtree("blind")
+    code, _, error = weldwatch("models", "use", "blind")
+    assert (code, "calls only 0 of 3" in error, in_use().name) == (2, True, "keen")
+
+
+def test_a_model_of_the_papers_recipe_may_not_screen_films(use):
+    file = small("paper") / "manifest.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"tile_px": 224, "tile_std": 40}))
+    assert "fitted for another classifier" in use("paper", code=2)
+    assert not files()
+    settings = load_settings(model="paper")
+    with pytest.raises(ModelError, match="fitted for another classifier"):
+        ModelFollower("daemon", settings, None, None, None, threading.Event())
 
 
 def test_two_models_of_one_name_are_told_apart_by_checksum(use):

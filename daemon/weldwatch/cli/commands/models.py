@@ -68,7 +68,7 @@ def compare(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Try a candidate and the model in use on films that neither was trained on, and name each crack that is lost."""
+    """Try a candidate and the model in use on films that neither was trained on. Exits with 1 if a crack is lost."""
     from weldwatch.cli.inspection_options import settings_with_model
     from weldwatch.cli.model_texts import comparison_lines
     from weldwatch.cli.stage_progress import stage_progress
@@ -83,6 +83,7 @@ def compare(
     with second_interrupt_kills(), stage_progress() as report:
         comparison = compare_models(settings, current, other, on, limit, report)
     print(json.dumps(comparison.as_json()) if as_json else "\n".join(comparison_lines(comparison)))
+    raise typer.Exit(int(comparison.loses_a_crack))
 
 
 @models.command()
@@ -90,7 +91,7 @@ def use(
     model: Annotated[str | None, typer.Argument(metavar="[MODEL]", help=_MODEL_HELP)] = None,
     previous: Annotated[bool, typer.Option("--previous", help="Go back to the model before the last switch.")] = False,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept with who switched, and when.")] = "",
-    quick: Annotated[bool, typer.Option("--quick", help="Do not run a new model once before installing it.")] = False,
+    untried: Annotated[bool, typer.Option("--untried", help="Skip the trial on simulated cracks.")] = False,
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -105,7 +106,7 @@ def use(
     settings = load_settings(config, data=data)
     chosen = previous_model(settings) if model is None else find_model(settings, model)
     label = printable(model_label(chosen.stamp.name, chosen.stamp.sha256))
-    if not switch_to(settings, chosen, printable(reason), trial=not quick):
+    if not switch_to(settings, chosen, printable(reason), trial=not (untried or previous)):
         print(f"{label} is in use already.")
         return
     print(

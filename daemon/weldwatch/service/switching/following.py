@@ -12,7 +12,9 @@ from weldwatch.errors import ModelError
 from weldwatch.jobs.child import Ready
 from weldwatch.jobs.film import FilmJob
 from weldwatch.jobs.isolation import IsolatedInspector, StoppingError
+from weldwatch.service.switching.catalogue import Entry
 from weldwatch.service.switching.choice import Choice, read_choice
+from weldwatch.service.switching.trial import refuse_unless_calibrated
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
@@ -41,6 +43,9 @@ class ModelFollower:
     ) -> None:
         self._name, self._settings, self._database = name, settings, database
         self._archive, self._alarms, self._stop = archive, alarms, stop
+        # The setting is the one way past the checks of `models use`. `load` reports a model that cannot be read.
+        if settings.model and (pinned := Entry.read(settings.model).model):
+            refuse_unless_calibrated(pinned)
         self._lock = threading.Lock()
         self._ready_before: Ready | None = None
         self._benches = [self._new_bench(read_choice(settings))]

@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from weldwatch.config import Settings
-from weldwatch.config.inspection import InspectionSettings
 from weldwatch.errors import InputError, ModelError, SettingsError, StoreError
 from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
 from weldwatch.service.switching.catalogue import Entry
+from weldwatch.service.switching.trial import refuse_unless_calibrated, try_out
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
@@ -24,12 +24,13 @@ def previous_model(settings: Settings) -> Model:
 
 
 def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool = True) -> bool:
-    """False if it was in use already. With `trial`, a model is run once before it is installed."""
+    """False if it was in use already. With `trial`, any but the shipped model must first find simulated cracks."""
     if settings.model:
         raise SettingsError(
             f"the setting model holds this installation to {settings.model}, so a switch would have no effect. "
             "Remove the setting and restart the daemon and workers; `models use` takes that folder too"
         )
+    refuse_unless_calibrated(model)
     _require_archive(settings)
     shelf = ModelShelf(settings.archive_folder)
     folder = _install(shelf, model, trial=trial)
@@ -65,6 +66,8 @@ def _install(shelf: ModelShelf, model: Model, *, trial: bool) -> Path | None:
         return None
     for folder in shelf.folders():
         if folder.resolve() == model.folder.resolve():
+            if trial:
+                try_out(folder, model.stamp.name)
             return folder
     with shelf.draft_of(model.folder) as draft:
         copy = Entry.read(draft).model
@@ -73,16 +76,5 @@ def _install(shelf: ModelShelf, model: Model, *, trial: bool) -> Path | None:
                 f"{model.folder} did not arrive intact in the archive. Try again once nothing writes to it"
             )
         if trial:
-            _try_out(draft, model.folder)
+            try_out(draft, model.stamp.name)
         return shelf.keep(draft, model.stamp, last=MANIFEST_FILE)
-
-
-def _try_out(draft: Path, source: Path) -> None:
-    """Right checksums do not show that the weights fit this version's networks."""
-    from weldwatch.inspection.inspector import Inspector
-
-    try:
-        Inspector(InspectionSettings(model=draft)).warm_up()
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"the model in {source} does not run, and was not installed: {cause}") from None
