@@ -1,5 +1,7 @@
+import asyncio
 import email
 import email.policy
+import smtplib
 import socket
 import ssl
 import subprocess
@@ -84,6 +86,50 @@ def test_the_nightly_is_retried_until_each_recipient_has_it_once(any_lab, port):
     assert "Have an inspector decide now: J-1.jpg" in mail.get_body(["plain"]).get_content()
     (attachment,) = mail.iter_attachments()
     assert attachment.get_content() == lab.page("2026-06-01-nightly.html")
+
+
+def test_a_mail_that_was_taken_is_not_sent_again_after_a_slow_answer_or_a_rude_goodbye(lab, port, monkeypatch):
+    take = Inbox.handle_DATA
+
+    async def take_slowly(*arguments):
+        answer = await take(*arguments)
+        await asyncio.sleep(0.3)
+        return answer
+
+    async def hang_up(*_):
+        return "421 closing"
+
+    monkeypatch.setattr(Inbox, "handle_DATA", take_slowly)
+    monkeypatch.setattr(Inbox, "handle_QUIT", hang_up, raising=False)
+    connect = smtplib.SMTP.connect
+
+    def connect_impatiently(server, *arguments):
+        greeting = connect(server, *arguments)
+        server.sock.settimeout(0.1)
+        return greeting
+
+    monkeypatch.setattr(smtplib.SMTP, "connect", connect_impatiently)
+    lab = mailing(lab, port)
+    lab.turn(at(7))
+    lab.turn(at(7, days=1))
+    with mail_server(port) as inbox:
+        assert [send(lab, at(hour, days=1)) for hour in (7, 8)] == [None, None]
+    assert len(inbox.mails) == 1
+
+
+@pytest.mark.parametrize("cause", ["too large for the mail server", "could not be read"])
+def test_a_report_that_cannot_be_attached_is_still_told_of(lab, port, cause):
+    lab = mailing(lab, port)
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), flaw(Kind.CRACK, 9))
+    lab.turn(at(7, days=1))
+    if cause == "could not be read":
+        next(lab.settings.reports_folder.rglob("*nightly.html")).unlink()
+    with mail_server(port, data_size_limit=3000) as inbox:
+        assert send(lab, at(7, days=1)) is None
+    ((_, mail),) = inbox.mails
+    assert "decide now: J-1.jpg" in mail.get_content()
+    assert cause in mail.get_content()
 
 
 def test_users_text_adds_no_header_and_no_line(lab, port):

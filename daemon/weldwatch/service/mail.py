@@ -5,7 +5,7 @@ import logging
 import smtplib
 import ssl
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -20,12 +20,20 @@ from weldwatch.store.reports import ReportRow, report_by_id
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _TIMEOUT_S = 20
+# A server may scan a large mail before it answers, and giving up then would send it twice. The next try is due
+# after two minutes, when another machine could take it up.
+_DELIVERY_TIMEOUT_S = 110
+_TOO_LARGE = 552
 
 log = logging.getLogger(__name__)
 
 
 class MailError(WeldwatchError):
     """The mail server cannot be reached, or refuses."""
+
+
+class _TooLargeError(MailError):
+    pass
 
 
 def check_mail(settings: Settings) -> None:
@@ -54,8 +62,8 @@ def mail_due_reports(database: Database, settings: Settings, now: datetime) -> s
         if not recipients:
             continue
         try:
-            errors = _deliver(settings, _report_message(settings, report), recipients)
-        except (MailError, OSError) as error:
+            errors = _deliver_report(settings, report, recipients)
+        except MailError as error:
             errors = dict.fromkeys(recipients, str(error))
         with database.begin() as connection:
             report_mails.record_attempt(connection, report.id, {to: errors.get(to) for to in recipients}, now)
@@ -70,17 +78,29 @@ def mail_due_reports(database: Database, settings: Settings, now: datetime) -> s
         return report_mails.standing_error(connection)
 
 
-def _report_message(settings: Settings, report: ReportRow) -> EmailMessage:
+def _deliver_report(settings: Settings, report: ReportRow, recipients: Sequence[str]) -> dict[str, str]:
+    """The tasks go out even if the report cannot go with them."""
+    path = settings.reports_folder / report.path
+    try:
+        message = _report_message(settings, report, "The whole report is attached.")
+        message.add_attachment(path.read_bytes(), "text", "html", filename=path.name, params={"charset": "utf-8"})
+        return _deliver(settings, message, recipients)
+    except _TooLargeError:
+        note = f"The whole report, {report.path}, is too large for the mail server."
+    except OSError as error:
+        note = f"The whole report, {report.path}, could not be read: {error.strerror}."
+    return _deliver(settings, _report_message(settings, report, note), recipients)
+
+
+def _report_message(settings: Settings, report: ReportRow, note: str) -> EmailMessage:
     lines = [report.title, "", *([f"- {task}" for task in report.summary] or [f"{report.headline}."]), ""]
-    lines.append(f"{counted(report.films, 'file')} seen. The whole report is attached.")
+    lines.append(f"{counted(report.films, 'file')} seen. {note}")
     if settings.web_url:
         lines.append(f"{settings.base_url}/reports/{report.path}")
     message = _message(settings, f"{report.headline} ({report.title})", "\n".join(lines))
     # The same for every try, so that a mail program can drop a second copy.
     identity = hashlib.sha256(f"{report.path} {report.written_at}".encode()).hexdigest()[:32]
     message["Message-ID"] = f"<{identity}@{str(settings.mail_from).rpartition('@')[2]}>"
-    path = settings.reports_folder / report.path
-    message.add_attachment(path.read_bytes(), "text", "html", filename=path.name, params={"charset": "utf-8"})
     return message
 
 
@@ -99,8 +119,14 @@ def _message(settings: Settings, subject: str, text: str) -> EmailMessage:
 def _deliver(settings: Settings, message: EmailMessage, recipients: Sequence[str]) -> dict[str, str]:
     """Returns the reason for each recipient who was refused."""
     with _connected(settings) as server:
+        if server.sock:
+            server.sock.settimeout(_DELIVERY_TIMEOUT_S)
         try:
             refused = server.send_message(message, to_addrs=recipients)
+        except smtplib.SMTPResponseException as error:
+            if error.smtp_code == _TOO_LARGE:
+                raise _TooLargeError("the mail server refused the mail as too large") from None
+            raise
         except smtplib.SMTPRecipientsRefused as error:
             # With code 421 the server hangs up, so those that it had accepted get nothing either.
             refused = dict.fromkeys(recipients, next(iter(error.recipients.values()))) | error.recipients
@@ -122,12 +148,15 @@ def _connected(settings: Settings) -> Iterator[smtplib.SMTP]:
             )
         else:
             server = smtplib.SMTP(host, port, timeout=_TIMEOUT_S)
-        with server:
+        with closing(server):
             if settings.smtp_security == "starttls":
                 server.starttls(context=ssl.create_default_context())
             if settings.smtp_user and settings.smtp_password:
                 server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
             yield server
+            # Whatever the server says to this, it has taken the mail.
+            with suppress(OSError):
+                server.quit()
     except UnicodeError:
         raise MailError("smtp_host, smtp_user and smtp_password may hold only ASCII characters") from None
     except OSError as error:
