@@ -14,9 +14,8 @@ from weldwatch.web import csrf
 from weldwatch.web.refusals import refuse, refuse_outage, refuse_stranger
 
 SESSION_COOKIE = "weldwatch_session"
-_OPEN_PATHS = ("/sign-in", "/healthz")
-# Styles and scripts from the package, which the sign-in page needs. They hold no records.
-_OPEN_FOLDER = "/static/"
+# The two static files are those that the sign-in page shows.
+_OPEN_PATHS = ("/sign-in", "/healthz", "/static/site.css", "/static/icon.svg")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Gate:
 
     async def _answerer(self, request: Request) -> ASGIApp:
         path = request.scope["path"]
-        if path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDER):
+        if path not in _OPEN_PATHS:
             try:
                 caller = await run_in_threadpool(self._identify, request)
             except DATABASE_OUTAGES as error:
