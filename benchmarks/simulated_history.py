@@ -22,7 +22,6 @@ from weldwatch.config import Settings, load_settings
 from weldwatch.domain import (
     Box,
     Disposition,
-    FileState,
     Indication,
     Inspection,
     Kind,
@@ -36,11 +35,10 @@ from weldwatch.domain import (
 )
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import opened
-from weldwatch.store.results import record_inspection
 from weldwatch.store.reviews import Review
+from weldwatch.store.simulated import add_simulated_film
 from weldwatch.store.tables import metadata
 from weldwatch.store.tables.base import UtcTime
-from weldwatch.store.tables.ledger import films as films_table
 from weldwatch.store.welds import import_log
 
 LAST_FILM = datetime(2026, 12, 31, 5, 0, tzinfo=UTC)
@@ -139,17 +137,12 @@ def _record_line(connection: Connection, count: int, start: datetime, dice: rand
         name = f"J-{joint + 1}{dice.choices(('', 'R1', 'RS'), (94, 4, 2))[0]}_{'abc'[segment]}"
         path = f"L-{_FIRST_LINE}/{name if dice.random() > 0.02 else f'IMG_{index:04}'}.jpg"
         at = start + index * BETWEEN_FILMS
-        sha256 = hashlib.sha256(path.encode()).hexdigest()
-        film_id = connection.scalar(
-            insert(films_table).returning(films_table.c.id),
-            {"source": "/simulated", "path": f"/simulated/{path}", "relative_path": path, "sha256": sha256}
-            | {"state": FileState.INSPECTED, "digitized_at": at, "first_seen_at": at, "changed_at": at},
-        )
         inspection = _inspection(owners.count(index), dice)
-        record_inspection(connection, film_id, sha256, inspection, None, at)
+        film_id = add_simulated_film(connection, path, inspection, at)
         if inspection.status is Status.SUSPECT and dice.random() < 0.6:
             _review(Review(connection, film_id, by="inspector1", at=at), inspection, dice)
-        connection.execute(metadata.tables["assessments"].update().filter_by(film_id=film_id).values(changed_at=at))
+    assessments = metadata.tables["assessments"]
+    connection.execute(assessments.update().values(changed_at=assessments.c.digitized_at, worsened_at=None))
 
 
 def _inspection(count: int, dice: random.Random) -> Inspection:

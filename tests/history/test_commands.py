@@ -78,7 +78,7 @@ def test_exports_open_with_their_types(weldwatch, tmp_path):
 
 def test_no_text_becomes_a_formula_and_no_row_is_lost(monkeypatch):
     records = [{"text": text, "number": -1.5} for text in HOSTILE]
-    lines = b"".join(export.csv_chunks(["text", "number"], records)).decode("utf-8-sig")
+    lines = b"".join(export.export_chunks("csv", ["text", "number"], records)).decode("utf-8-sig")
     for delimiter in ",;":
         cells = [cell for row in csv.reader(io.StringIO(lines, newline=""), delimiter=delimiter) for cell in row]
         assert {cell for cell in cells if re.match(r"\s*[=+@-]", cell)} <= {"-1.5"}

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -64,12 +63,12 @@ class Listing:
             print(f"These are the first {limit}. For all, add --limit 0.", file=sys.stderr)
 
     def _write_out(self, records: Iterable[Record], columns: Sequence[str], table: TableColumns) -> None:
-        from weldwatch.store.history.export import csv_chunks
+        from weldwatch.store.history.export import export_chunks
 
         if self.format is Format.TABLE:
             sys.stdout.write(table_text(records, table))
         elif self.format is Format.CSV and sys.stdout.isatty():
-            for chunk in csv_chunks(columns, records):
+            for chunk in export_chunks(self.format, columns, records):
                 print(*map(printable, chunk.decode("utf-8-sig").split("\r\n")[:-1]), sep="\n")
         else:
             sys.stdout.flush()
@@ -90,18 +89,12 @@ class Listing:
             partial.unlink(missing_ok=True)
 
     def _write(self, out: BinaryIO, records: Iterable[Record], columns: Sequence[str], table: TableColumns) -> None:
-        from weldwatch.store.history.export import csv_chunks, json_chunks, write_xlsx
+        from weldwatch.store.history.export import export_chunks
 
-        if self.format is Format.XLSX:
-            # A ZIP file is written by seeking, which a pipe cannot do.
-            with tempfile.TemporaryFile() as book:
-                write_xlsx(columns, records, book)
-                book.seek(0)
-                shutil.copyfileobj(book, out)
-        elif self.format is Format.TABLE:
+        if self.format is Format.TABLE:
             out.write(table_text(records, table).encode())
         else:
-            out.writelines(json_chunks(records) if self.format is Format.JSON else csv_chunks(columns, records))
+            out.writelines(export_chunks(self.format, columns, records))
 
 
 def table_text(records: Iterable[Record], columns: TableColumns) -> str:

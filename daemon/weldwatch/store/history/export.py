@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain, islice
@@ -20,7 +21,14 @@ _FORMULA_START = re.compile(r'^(?=[\t\r\n]|\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])')
 _AS_THEY_ARE = frozenset({type(None), int, float})
 
 
-def json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
+def export_chunks(format_: str, columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+    """The format is json, csv or xlsx."""
+    if format_ == "json":
+        return _json_chunks(records)
+    return _csv_chunks(columns, records) if format_ == "csv" else _xlsx_chunks(columns, records)
+
+
+def _json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
     """One array, with a record on each line."""
     encode = json.JSONEncoder(default=_json_time).encode
     opening = "["
@@ -30,7 +38,7 @@ def json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
     yield b"[]\n" if opening == "[" else b"]\n"
 
 
-def csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+def _csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
     """The byte-order mark tells Excel that it is UTF-8."""
     yield codecs.BOM_UTF8 + _csv_lines([columns])
     for batch in batches(records, 200):
@@ -38,6 +46,14 @@ def csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[by
             [value if type(value) in _AS_THEY_ARE else _csv_cell(value) for value in map(record.get, columns)]
             for record in batch
         )
+
+
+def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+    # A ZIP file is written by seeking, which neither a pipe nor a socket can do.
+    with tempfile.TemporaryFile() as file:
+        write_xlsx(columns, records, file)
+        file.seek(0)
+        yield from iter(lambda: file.read(2**20), b"")
 
 
 def write_xlsx(columns: Sequence[str], records: Iterable[Record], file: BinaryIO) -> None:

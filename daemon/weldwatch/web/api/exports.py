@@ -1,7 +1,6 @@
 """Whole searches as files."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -9,7 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
 from weldwatch.store.history import group_indications, iter_films, iter_indications, records
-from weldwatch.store.history.export import csv_chunks, json_chunks, write_xlsx
+from weldwatch.store.history.export import export_chunks
 from weldwatch.store.history.filters import GroupBy, HistoryFilter
 from weldwatch.store.history.records import Record
 from weldwatch.web.api.shapes import FILTERS
@@ -37,10 +36,7 @@ def export(
 ) -> StreamingResponse:
     """Every row that matches, with no paging. `by` is for groups."""
     columns, rows = _table(site, subject, read_filter(request, site, ("by",)), by)
-    if format == "xlsx":
-        chunks = _workbook(columns, rows)
-    else:
-        chunks = csv_chunks(columns, rows) if format == "csv" else json_chunks(rows)
+    chunks = export_chunks(format, columns, rows)
     # Taken now, so that a refusal is an error page and not a broken download.
     first = next(chunks, b"")
     saved_as = {"Content-Disposition": f'attachment; filename="weldwatch-{subject}.{format}"'}
@@ -57,10 +53,3 @@ def _table(site: Site, subject: Subject, where: HistoryFilter, by: GroupBy) -> t
         return records.INDICATION_COLUMNS, (records.indication_record(row, calendar.zone) for row in found)
     with site.database.connect() as connection:
         return records.GROUP_COLUMNS, map(records.group_record, group_indications(connection, where, by, calendar))
-
-
-def _workbook(columns: Sequence[str], rows: Iterable[Record]) -> Iterator[bytes]:
-    with tempfile.TemporaryFile() as file:
-        write_xlsx(columns, rows, file)
-        file.seek(0)
-        yield from iter(lambda: file.read(2**20), b"")
