@@ -23,23 +23,24 @@ from weldwatch.store.history import GroupBy, find_films, find_indications, group
 
 OF_WELDER = "film_id IN (SELECT film_id FROM v_film_welders WHERE welder = '{}')"
 OF_STATUS = "film_id IN (SELECT film_id FROM v_films WHERE {})"
+STANDING = "kind = '{}' AND review <> 'dismissed'"
 NIGHT = "substr(CAST({at} AS TEXT), 12, 2) NOT BETWEEN '06' AND '21'"
 # Those that find little or nothing are the slow ones: they cannot stop early.
 FILTERS = {
     "": "1 = 1",
-    "class=crack": "kind = 'crack'",
+    "class=crack": STANDING.format("crack"),
     "class=crack min_confidence=0.97 review=unreviewed": (
         "kind = 'crack' AND confidence >= 0.97 AND review = 'unreviewed'"
     ),
     "class=crack advice=within": "kind = 'crack' AND advice = 'within'",
-    "class=pore min_length=15": "kind = 'pore' AND length_mm >= 15",
-    "class=slag max_length=0.5": "kind = 'slag' AND length_mm <= 0.5",
+    "class=pore min_length=15": STANDING.format("pore") + " AND length_mm >= 15",
+    "class=slag max_length=0.5": STANDING.format("slag") + " AND length_mm <= 0.5",
     "review=dismissed advice=within": "review = 'dismissed' AND advice = 'within'",
     "min_confidence=0.9999": "confidence >= 0.9999",
     "min_length=500": "length_mm >= 500",
     "advice=exceeds review=confirmed": "advice = 'exceeds' AND review = 'confirmed'",
     "welder=W-07": OF_WELDER.format("W-07"),
-    "welder=W-07 class=crack": OF_WELDER.format("W-07") + " AND kind = 'crack'",
+    "welder=W-07 class=crack": OF_WELDER.format("W-07") + " AND " + STANDING.format("crack"),
     "welder=nobody": OF_WELDER.format("nobody"),
     "joint=J-14": "joint = 'J-14'",
     "line=L-100": "line = 'L-100'",
@@ -50,7 +51,7 @@ FILTERS = {
     "disposition=reshoot": OF_STATUS.format("disposition = 'reshoot'"),
     "state=failed": OF_STATUS.format("state = 'failed'"),
     "until=2025-01-05": "digitized_at < '2025-01-06 06:00:00'",
-    "shift=night class=crack": f"kind = 'crack' AND {NIGHT}",
+    "shift=night class=crack": STANDING.format("crack") + f" AND {NIGHT}",
     "shift=night welder=nobody": OF_WELDER.format("nobody"),
 }
 

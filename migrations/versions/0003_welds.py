@@ -83,6 +83,7 @@ def upgrade() -> None:
         sa.Column("seam_length_mm", sa.Float(), nullable=True),
         sa.Column("worst_kind", sa.String(length=24), nullable=True),
         sa.Column("urgency", sa.Integer(), nullable=True),
+        sa.Column("gravity", sa.Integer(), nullable=False),
         sa.Column("indications", sa.Integer(), nullable=False),
         sa.Column("unreviewed", sa.Integer(), nullable=False),
         sa.Column("disputed", sa.Integer(), nullable=False),
@@ -99,6 +100,7 @@ def upgrade() -> None:
         sa.Column("stale", sa.Boolean(), nullable=False),
         sa.Column("digest", sa.String(length=32), nullable=False),
         sa.Column("changed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("worsened_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_assessments_film_id")),
         sa.PrimaryKeyConstraint("film_id", name=op.f("pk_assessments")),
     )
@@ -133,6 +135,7 @@ def upgrade() -> None:
         ],
         unique=False,
     )
+    op.create_index(op.f("ix_assessments_worsened_at"), "assessments", ["worsened_at"], unique=False)
     op.create_index(op.f("ix_assessments_stale"), "assessments", ["stale"], unique=False)
     op.create_table(
         "film_welders",
@@ -151,6 +154,7 @@ def upgrade() -> None:
         sa.Column("film_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(length=24), nullable=False),
+        sa.Column("other_kind", sa.String(length=24), nullable=True),
         sa.Column("iso_6520", sa.String(length=8), nullable=False),
         sa.Column("confidence", sa.Float(), nullable=False),
         sa.Column("relevant", sa.Boolean(), nullable=False),
@@ -172,6 +176,6 @@ def upgrade() -> None:
     op.create_index(
         "ix_findings_search",
         "findings",
-        ["film_id", "kind", "review", "advice", "relevant", "confidence", "length_mm"],
+        ["film_id", "kind", "other_kind", "review", "advice", "relevant", "confidence", "length_mm"],
         unique=False,
     )

@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_name"], ["users.name"], name=op.f("fk_credentials_user_name")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_credentials")),
         sa.UniqueConstraint("secret_sha256", name=op.f("uq_credentials_secret_sha256")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "film_reviews",
@@ -43,6 +44,7 @@ def upgrade() -> None:
         sa.Column("disposition", sa.String(length=16), nullable=True),
         sa.Column("decided_by", sa.String(length=64), nullable=True),
         sa.Column("decided_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("exceeding", sa.Integer(), nullable=True),
         sa.Column("settled", sa.Boolean(), nullable=False),
         sa.Column("line", sa.Text(), nullable=True),
         sa.Column("joint", sa.Text(), nullable=True),
@@ -69,6 +71,7 @@ def upgrade() -> None:
         sa.Column("line", sa.Text(), nullable=True),
         sa.Column("joint", sa.Text(), nullable=True),
         sa.Column("mm_per_px", sa.Float(), nullable=True),
+        sa.Column("pictures_key", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_decisions_film_id")),
         sa.ForeignKeyConstraint(["indication_id"], ["indications.id"], name=op.f("fk_decisions_indication_id")),
         sa.ForeignKeyConstraint(["inspection_id"], ["inspections.id"], name=op.f("fk_decisions_inspection_id")),

@@ -61,6 +61,7 @@ def upgrade() -> None:
         ),
         sa.Column("changed_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("review_version", sa.Integer(), nullable=False),
+        sa.Column("gravity", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["film_id"], ["films.id"], name=op.f("fk_reported_films_film_id")),
         sa.PrimaryKeyConstraint("film_id", name=op.f("pk_reported_films")),
     )

@@ -107,6 +107,8 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
     assert list(iter_indications(records.database, HistoryFilter())) == rows
 
     def passes(thing, table, names):
+        if table is FLAW_TESTS and "kinds" in names and thing.review == "dismissed":
+            return False
         return all(test(thing, value) for name, (value, test) in table.items() if name in names)
 
     choices = [[name] for name in tests] + [dice.sample(list(tests), 3) for _ in range(12)] + [["shifts", "kinds"]]
@@ -186,3 +188,27 @@ def test_the_views_hold_what_the_manual_says(records):
         for view in inspect(connection).get_view_names():
             documented = re.findall(r"`(\w+)`", re.search(rf"^\| `{view}` (.*)", manual, re.MULTILINE)[1])
             assert documented == list(connection.execute(text(f"SELECT * FROM {view}")).keys())
+
+
+def test_a_welders_cracks_are_those_that_stand_under_either_name(records):
+    crew = "/".join(f"Welder with a long name {number}" for number in range(9))
+    records.log("Joint,Welder", *(f"J-{n},W-07" for n in range(1, 6)), f"J-6,{crew}/Z-1")
+    crack, slag = found(Kind.CRACK, 9), found(Kind.SLAG, 9)
+    records.film("J-1.jpg", crack)
+    records.review(records.film("J-2.jpg", crack), "dismiss", 1)
+    records.review(records.film("J-3.jpg", crack), "confirm", 1, Kind.SLAG)
+    records.review(records.film("J-4.jpg", slag), "confirm", 1, Kind.CRACK)
+    disputed = records.film("J-5.jpg", slag | {"first_kind": Kind.PORE, "second_kind": Kind.SLAG})
+    records.film("J-6.jpg", crack)
+
+    def joints(welder, kind, **more):
+        where = HistoryFilter(welders=(welder,), kinds=(kind,), min_length_mm=1, **more)
+        with records.database.connect() as connection:
+            return [row.group for row in group_indications(connection, where, GroupBy.JOINT)]
+
+    assert joints("W-07", Kind.CRACK) == ["J-1", "J-4"]
+    assert joints("W-07", Kind.CRACK, reviews=(ReviewState.DISMISSED,)) == ["J-2"]
+    assert joints("Z-1", Kind.CRACK) == ["J-6"]
+    assert (joints("W-07", Kind.PORE), joints("W-07", Kind.SLAG)) == (["J-5"], ["J-3", "J-5"])
+    records.review(disputed, "confirm", 1)
+    assert joints("W-07", Kind.PORE) == []

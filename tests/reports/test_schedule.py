@@ -14,6 +14,7 @@ from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, Kind
 from weldwatch.reports.due import subjects_ending
 from weldwatch.service.reporting import start_schedule, write_batch_report
+from weldwatch.store.reports import advance_schedule
 from weldwatch.store.welds import import_log
 
 FIRST_DAY = [
@@ -130,6 +131,31 @@ def test_films_that_a_late_log_makes_worse_are_in_the_next_nightly_only(any_lab)
     assert [n for n in range(1, 8) if f"J-{n}.jpg" in section(nightly, "action")] == [1, 6, 7]
     assert [n for n in range(1, 8) if f"J-{n}.jpg" in nightly] == [1, 6, 7]
     assert ".jpg" not in lab.page("2026-06-03-nightly.html")
+
+
+def test_an_old_report_is_revised_only_if_a_log_makes_its_film_worse(lab):
+    log_walls(lab, 10, 10)
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), flaw(Kind.PORE, 1.5))
+    lab.film("J-2.jpg", at(15), flaw(Kind.PORE, 1.5))
+    lab.turn(at(7, days=1))
+    with lab.database.begin() as connection:
+        advance_schedule(connection, "written_until", at(7, days=20))
+    log_walls(lab, 4, 12)
+    assert set(lab.turn(at(7, days=20))) == {"2026-06-01-0600-morning.r2.html", "2026-06-01-nightly.r2.html"}
+
+
+def test_an_accepted_film_that_a_log_puts_over_its_limit_needs_action_again(lab):
+    log_walls(lab, 10, 4)
+    lab.turn(at(7))
+    for name in ("J-1.jpg", "J-2.jpg"):
+        lab.review(lab.film(name, at(8), flaw(Kind.PORE, 1.5)), at(9), Disposition.ACCEPT, confirm=[1])
+    lab.turn(at(7, days=1))
+    log_walls(lab, 4, 3)
+    lab.turn(at(7, days=2))
+    nightly = lab.page("2026-06-02-nightly.html")
+    assert "1 film with a flaw over its limit Have an inspector decide: J-1" in section(nightly, "summary")
+    assert "1 film waits for an inspector" in section(nightly, "backlog")
 
 
 def test_a_log_that_comes_while_a_nightly_is_written_is_in_the_next(lab, monkeypatch):

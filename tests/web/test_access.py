@@ -3,12 +3,14 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from support.review_lab import PASSWORD, flag, plain_film
+from weldwatch import web
 from weldwatch.cli import build_app
 from weldwatch.config import load_settings
 from weldwatch.errors import InputError, SettingsError
@@ -102,6 +104,24 @@ def test_every_route_with_no_credentials_and_with_each_role(lab):
             assert "default-src 'none'" in answer.headers["Content-Security-Policy"], path
             assert answer.headers["Cache-Control"] == "no-store", path
     assert [each.decided_by for each in lab.trail(film)] == ["inspector1", "admin1"]
+
+
+def test_a_stranger_gets_only_the_files_of_the_sign_in_page(lab):
+    stranger, viewer = lab.client(), lab.client("viewer")
+    folder = Path(web.__file__).parent
+    files = {f"/{path.relative_to(folder)}" for path in folder.glob("static/**/*.*")}
+    needed = set(re.findall(r'"(/static/.+?)"', stranger.get("/sign-in").text))
+    assert {path for path in files if stranger.get(path).status_code == 200} == needed < files
+    assert {viewer.get(path).status_code for path in files} == {200}
+
+
+def test_a_revoked_tokens_number_is_not_used_again(database):
+    with database.begin() as connection:
+        users.add_user(connection, "mes", users.Role.VIEWER, None)
+        users.issue_secret(connection, "mes", Purpose.TOKEN, None)
+        users.revoke_token(connection, 1)
+        users.issue_secret(connection, "mes", Purpose.TOKEN, None)
+        assert [token.id for token in users.list_tokens(connection)] == [2]
 
 
 def test_a_cookie_changes_nothing_without_its_own_csrf_token(lab):

@@ -1,9 +1,10 @@
+import html
 import re
 import time
 
 from support.review_lab import flag, plain_film
 from support.weld_records import Records, found
-from weldwatch.domain import Disposition, Kind, Status
+from weldwatch.domain import Disposition, Kind, Status, Verdict
 
 
 def test_two_inspectors_are_given_different_films_and_a_skipped_one_returns(lab):
@@ -40,8 +41,8 @@ def test_the_overview_counts_today_and_the_backlog_and_says_the_daemon_is_down(l
     page = lab.client("viewer").get("/").text
 
     def figures(section):
-        html = page.partition(f'id="{section}"')[2].partition("</section>")[0]
-        return {name: int(count) for count, name in re.findall(r"<b>(\d+)</b> ([a-z ]+)", html) if count != "0"}
+        markup = page.partition(f'id="{section}"')[2].partition("</section>")[0]
+        return {name: int(count) for count, name in re.findall(r"<b>(\d+)</b> ([a-z ]+)", markup) if count != "0"}
 
     assert figures("today") == {"files seen": 4, "suspect": 2, "nothing found": 1, "not evaluable": 1}
     assert figures("backlog") == {"suspect": 1, "not evaluable": 1}
@@ -61,3 +62,14 @@ def test_a_dispute_shows_in_the_queue_the_viewer_the_search_and_the_api(lab):
             ("lack_of_fusion", None) if name == "renamed" else (None, 4)
         )
     assert client.get("/search", params={"shape": "size>3"}).status_code == 400
+
+
+def test_a_welders_page_leads_to_the_joints_with_cracks_and_counts_no_dismissed_flag(lab):
+    Records(lab.database, lab.settings).log("Joint,Welder", "J-1,W-07", "J-2,W-07")
+    lab.add_film(flag("crack"), name="J-1.png")
+    lab.decide(lab.add_film(flag("crack"), flag("slag", 400), name="J-2.png"), "judge", [1, 2], Verdict.DISMISSED, None)
+    client = lab.client("viewer")
+    page = client.get("/welder?name=W-07").text
+    assert "slag" not in page
+    address = html.unescape(re.search(r'href="([^"]+)">Joints with cracks', page)[1])
+    assert re.findall(r"J-\d", client.get(f"{address}&since=1d").text) == ["J-1"]

@@ -1,3 +1,5 @@
+import base64
+
 import cv2
 import numpy as np
 from hypothesis import given, settings
@@ -6,7 +8,9 @@ from hypothesis import strategies as st
 from support.film_files import png, tiff
 from support.review_lab import HEIGHT, WIDTH, flag, plain_film
 from weldwatch.domain import Page, Status
+from weldwatch.service.reporting import write_batch_report
 from weldwatch.store.archive import Archive
+from weldwatch.store.reviews.trail import revision_of
 from weldwatch.web.pyramids import TILE_OVERLAP, TILE_SIZE, Pyramid, Pyramids, Window
 
 
@@ -71,3 +75,25 @@ def test_the_cache_keeps_to_its_budget(tmp_path):
     viewed = tight.get(films[0], 1)
     tight.prefetch(films[1], page)
     assert tight.get(films[0], 1) is viewed
+
+
+def test_a_flaw_that_only_a_person_found_keeps_its_crop(lab):
+    film, pruned = lab.add_film(flag("pore"), flag("slag", 400), pixels=plain_film()), lab.add_film()
+    lab.archive.discard(lab.film(pruned).sha256)
+    client = lab.client("inspector")
+    lab.decide(film, "confirm", 2)
+    for each in (film, pruned):
+        drawing = {"action": "draw", "kind": "crack", "box": [900, 300, 50, 10]}
+        revision = {"revision": lab.read(revision_of, each)}
+        assert client.post(f"/api/v1/films/{each}/decisions", json=drawing | revision).status_code == 201
+    _, confirmed, drawn = (row.crop for row in lab.indications(film))
+    assert lab.indications(pruned)[0].crop is None
+
+    lab.decide(film, "confirm", 3)
+    lab.inspect(film)
+    assert [row.crop for row in lab.indications(film)] == [confirmed, drawn]
+    address = f"/pictures/{drawn.key}/crops/{drawn.number}"
+    assert address in client.get("/search?class=crack").text
+    jpeg = client.get(address).content
+    assert decoded(jpeg).shape == (200, 320, 3)
+    assert base64.b64encode(jpeg) in write_batch_report(lab.database, lab.settings, [film]).read_bytes()

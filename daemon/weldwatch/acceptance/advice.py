@@ -1,5 +1,6 @@
 """What a code is asked about, and what it answers. Sizes are in millimetres."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -64,6 +65,8 @@ class Flaw:
     across: float = 0.0
     other_kind: Kind | None = None
     """What else it may be."""
+    is_cut_off: bool = False
+    """It runs to the end of the picture, so it may be longer than it measures."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -77,3 +80,9 @@ class Seam:
     weld_length: float | None = None
     """Of the whole weld, which may take several films."""
     weld_width: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Picture:
+    flaws: Sequence[Flaw]
+    seam: Seam

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
+from weldwatch.acceptance.advice import Advice, Flaw, Picture, Ruling, Seam
 from weldwatch.acceptance.codes import Code, FlawType, Measure, Rule
 from weldwatch.acceptance.windows import chains, worst_sums
 from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
@@ -12,6 +12,8 @@ from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LI
 ELONGATED_RATIO = 3
 # A weld in thick plate can be far narrower than the plate is thick.
 _WIDEST_ASSUMED_MM = 10
+_CLUSTER_GAP_MM = 2.5
+_SUMS = (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
 _PORE_TYPES = {
     ISO_PORE_CLUSTER: FlawType.PORE_CLUSTER,
     ISO_PORE_LINE: FlawType.PORE_LINE,
@@ -20,17 +22,38 @@ _PORE_TYPES = {
 _GROUPS = (FlawType.PORE_CLUSTER, FlawType.PORE_LINE)
 
 
-def judge(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
+def judge(code: Code, flaws: Sequence[Flaw], seam: Seam, elsewhere: Sequence[Picture] | None = ()) -> list[Ruling]:
     """For each flaw, the ruling that decides: the most serious, then the one nearest its limit.
 
     A flaw with two names is judged under both, and the stricter ruling stands.
+    `elsewhere` are the joint's other pictures. None means that what they hold is not known.
     """
+    readings = [_judge_as_named(code, named, seam, elsewhere) for named in _namings(flaws)]
+    strictest = [min(rulings, key=_seriousness) for rulings in zip(*readings, strict=True)]
+    return [
+        replace(ruling, advice=Advice.NEEDS_PERSON, note=doubt)
+        if ruling.advice is Advice.WITHIN and (doubt := _doubt(flaw, flaws))
+        else ruling
+        for flaw, ruling in zip(flaws, strictest, strict=True)
+    ]
+
+
+def _doubt(flaw: Flaw, flaws: Sequence[Flaw]) -> str | None:
+    """Why the flaw may be more than was measured."""
+    if flaw.is_cut_off and _type_of(flaw) is not FlawType.PORE:
+        return "it runs to the end of the picture, so it may be longer"
+    if flaw.other_kind is Kind.PORE and any(
+        other.kind is Kind.PORE and _gap(flaw, other) <= _CLUSTER_GAP_MM for other in flaws
+    ):
+        return "if it is a pore, it may form a cluster with its neighbours"
+    return None
+
+
+def _namings(flaws: Sequence[Flaw]) -> list[Sequence[Flaw]]:
+    """Sums and neighbours tie flaws together, so the whole picture is read as named, and once each way."""
     if not any(flaw.other_kind for flaw in flaws):
-        return _judge_as_named(code, flaws, seam)
-    # Sums and neighbours tie flaws together, so the whole picture is read as named, and once each way.
-    namings = [flaws, *([_named(flaw, pick) for flaw in flaws] for pick in (min, max))]
-    readings = [_judge_as_named(code, named, seam) for named in namings]
-    return [min(rulings, key=_seriousness) for rulings in zip(*readings, strict=True)]
+        return [flaws]
+    return [flaws, *([_named(flaw, pick) for flaw in flaws] for pick in (min, max))]
 
 
 def _named(flaw: Flaw, pick: Callable[..., Kind]) -> Flaw:
@@ -38,15 +61,23 @@ def _named(flaw: Flaw, pick: Callable[..., Kind]) -> Flaw:
     return flaw if kind is flaw.kind else replace(flaw, kind=kind, iso_6520=kind.iso_6520)
 
 
-def _judge_as_named(code: Code, flaws: Sequence[Flaw], seam: Seam) -> list[Ruling]:
-    types = [_type_of(flaw) for flaw in flaws]
+def _judge_as_named(code: Code, flaws: Sequence[Flaw], seam: Seam, elsewhere: Sequence[Picture] | None) -> list[Ruling]:
     rulings: list[list[Ruling]] = [[] for _ in flaws]
     for rule in code.rules:
-        chosen = [i for i, each in enumerate(types) if each in rule.flaws and _covers(rule, flaws, i)]
-        if chosen and _fits_weld(rule, seam):
-            for index, measured in _measure(rule, [flaws[i] for i in chosen], seam):
-                if ruling := _rule_on(rule, measured, seam, code.near_limit_percent):
-                    rulings[chosen[index]].append(ruling)
+        if not (_fits_weld(rule, seam) and (chosen := _chosen(rule, flaws))):
+            continue
+        members = [flaws[i] for i in chosen]
+        found = [
+            (index, _rule_on(rule, measured, seam, code.near_limit_percent))
+            for index, measured in _measure(rule, members, seam)
+        ]
+        if rule.measure in _SUMS and (more := _most_elsewhere(rule, seam, elsewhere)):
+            found += enumerate(
+                _rule_with_others(rule, own, more, seam, code.near_limit_percent) for own in _sums(rule, members, seam)
+            )
+        for index, ruling in found:
+            if ruling:
+                rulings[chosen[index]].append(ruling)
     no_rule = Ruling(advice=Advice.NEEDS_PERSON, rule="No rule", note=f"{code.name} has none for this flaw")
     return [min(each, key=_seriousness, default=no_rule) for each in rulings]
 
@@ -73,6 +104,10 @@ def _fits_weld(rule: Rule, seam: Seam) -> bool:
     return thickness_fits and (seam.weld_length or seam.length_shown) < (rule.weld_shorter_than or math.inf)
 
 
+def _chosen(rule: Rule, flaws: Sequence[Flaw]) -> list[int]:
+    return [i for i, flaw in enumerate(flaws) if _type_of(flaw) in rule.flaws and _covers(rule, flaws, i)]
+
+
 def _covers(rule: Rule, flaws: Sequence[Flaw], index: int) -> bool:
     flaw = flaws[index]
     is_group = _type_of(flaw) in _GROUPS
@@ -95,19 +130,57 @@ def _gap(one: Flaw, other: Flaw) -> float:
 
 
 def _measure(rule: Rule, flaws: Sequence[Flaw], seam: Seam) -> Iterator[tuple[int, float | None]]:
-    if rule.measure not in (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT):
+    if rule.measure not in _SUMS:
         yield from enumerate(_size(rule.measure, flaw) for flaw in flaws)
         return
-    window = rule.window or (rule.window_t or 0) * seam.thickness
     everything = [list(range(len(flaws)))]
     for group in chains(flaws, rule.gap_times_longest) if rule.gap_times_longest else everything:
-        members = [flaws[index] for index in group]
-        if rule.measure is Measure.AREA_PERCENT:
-            amounts = [100 * flaw.area / (window * _width_of(seam)) for flaw in members]
-        else:
-            amounts = [flaw.length for flaw in members]
-        sums = worst_sums(members, amounts, window) if window else [sum(amounts)] * len(members)
-        yield from zip(group, sums, strict=True)
+        yield from zip(group, _sums(rule, [flaws[index] for index in group], seam), strict=True)
+
+
+def _window(rule: Rule, seam: Seam) -> float:
+    """0 for the whole weld."""
+    return rule.window or (rule.window_t or 0) * seam.thickness
+
+
+def _sums(rule: Rule, flaws: Sequence[Flaw], seam: Seam) -> list[float]:
+    window = _window(rule, seam)
+    if rule.measure is Measure.AREA_PERCENT:
+        amounts = [100 * flaw.area / (window * _width_of(seam)) for flaw in flaws]
+    else:
+        amounts = [flaw.length for flaw in flaws]
+    return worst_sums(flaws, amounts, window) if window else [sum(amounts)] * len(flaws)
+
+
+def _most_elsewhere(rule: Rule, seam: Seam, elsewhere: Sequence[Picture] | None) -> float:
+    """The most that other pictures can add to a sum. Nothing tells how they lie, so the worst are taken to adjoin."""
+    if elsewhere is None:
+        return math.inf
+    if not elsewhere:
+        return 0.0
+    worst = sorted((_worst_sum(rule, picture) for picture in elsewhere), reverse=True)
+    window, shortest = _window(rule, seam), min(each.seam.length_shown for each in elsewhere)
+    if not (window and shortest):
+        return sum(worst)
+    # Besides this picture, a window holds whole ones and part of one more; of two, if it holds all of this one.
+    return sum(worst[: math.ceil(window / shortest) + (window > seam.length_shown)])
+
+
+def _worst_sum(rule: Rule, picture: Picture) -> float:
+    counted = ([flaws[i] for i in _chosen(rule, flaws)] for flaws in _namings(picture.flaws))
+    return max((max(_sums(rule, flaws, picture.seam)) for flaws in counted if flaws), default=0.0)
+
+
+def _rule_with_others(rule: Rule, own: float, more: float, seam: Seam, near_percent: float) -> Ruling | None:
+    """Films overlap and may not adjoin, so their total can clear a flaw but not condemn it."""
+    ruling = _rule_on(rule, own + more, seam, near_percent)
+    if ruling is None or ruling.advice is Advice.WITHIN:
+        return None
+    if math.isinf(more):
+        note = "the joint has too many films to add up"
+    else:
+        note = f"up to {ruling.measured:g} {ruling.unit} with the joint's other films"
+    return replace(ruling, advice=Advice.NEEDS_PERSON, measured=round(own, 2), note=note)
 
 
 def _width_of(seam: Seam) -> float:

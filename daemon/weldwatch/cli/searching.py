@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from weldwatch.api import History, HistoryFilter
 
 TABLE_ROWS = 50
+_KINDS_HELP = (
+    "crack, lack_of_fusion, lack_of_penetration, slag, undercut or pore. Leaves out dismissed flags, unless "
+    "--review asks for them."
+)
 
 Texts = list[str] | None
 
@@ -46,7 +50,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         context: typer.Context,
         since: Annotated[str | None, _when("Digitized since: 7d, 12h, yesterday, 2026-03-25.")] = None,
         until: Annotated[str | None, _when("Up to and including this.")] = None,
-        date: Annotated[str | None, _when("One day, week or month: today, last week, 2026-03.")] = None,
+        date: Annotated[str | None, _when("One day, week or month: today, last week, march, 2026-03.")] = None,
         shift: Annotated[Texts, typer.Option(metavar="NAME", help="A shift's name.", rich_help_panel="When")] = None,
         name: Annotated[str | None, _film("TEXT", "Part of the path. * and ? are wildcards.", "--name")] = None,
         state: Annotated[Texts, _film("WORD", "waiting, inspected, duplicate, ignored or failed.")] = None,
@@ -59,7 +63,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         unmatched: Annotated[bool, _film("", "With no row in the weld log.", "--unmatched")] = False,
         kind: Annotated[
             Texts,
-            _flaw("WORD", "crack, lack_of_fusion, lack_of_penetration, slag, undercut or pore.", "--class", "--kind"),
+            _flaw("WORD", _KINDS_HELP, "--class", "--kind"),
         ] = None,
         advice: Annotated[Texts, _flaw("WORD", "exceeds, needs_person or within.")] = None,
         review: Annotated[Texts, _flaw("WORD", "unreviewed, confirmed or dismissed.")] = None,

@@ -103,11 +103,15 @@ def films_of(connection: Connection, subject: Subject) -> list[Brief]:
 
 
 def gather(
-    connection: Connection, settings: Settings, subject: Subject, now: datetime, late: Sequence[Brief] = ()
+    connection: Connection,
+    settings: Settings,
+    subject: Subject,
+    now: datetime,
+    seen: Sequence[Brief],
+    late: Sequence[Brief] = (),
 ) -> Report:
-    """`late` are films of earlier days that this report is the first to tell of."""
+    """`seen` are the subject's own films. `late` are those of earlier days that this report is the first to tell of."""
     calendar, period = settings.calendar, subject.period
-    seen = films_of(connection, subject)
     # The nightly report is mailed, and a backlog sends no mail.
     own = [film for film in seen if not (film.backlog and subject.kind is ReportKind.NIGHTLY)]
     told = [*own, *late]

@@ -31,16 +31,18 @@ def choose_pictures(cards: Sequence[FlawedFilm], archive: Archive, budget: int) 
     worst = [(card, flaw) for card in cards for flaw in card.flaws[:1]]
     others = [(card, flaw) for card in cards for flaw in (None, *card.flaws[1:])]
     for card, flaw in [*worst, *others]:
-        if not (key := card.film.pictures_key):
-            continue
+        key, page = card.film.pictures_key, card.flaws[0].page if card.flaws else 1
         try:
-            page = card.flaws[0].page if card.flaws else 1
-            jpeg = archive.crop(key, flaw.number) if flaw else archive.overlay(key, page)
+            if flaw and flaw.crop:
+                jpeg = archive.crop(*flaw.crop)
+            elif not flaw and key:
+                jpeg = archive.overlay(key, page)
+            else:
+                continue
         except (OSError, BadZipFile):
             jpeg = None
         if jpeg is None:
-            # No crop is ever made of a flaw that a person drew.
-            gallery.unreadable += not (flaw and flaw.drawn)
+            gallery.unreadable += 1
         elif len(address := data_address(jpeg)) > budget:
             gallery.left_out += 1
         else:

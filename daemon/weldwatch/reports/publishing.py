@@ -48,7 +48,7 @@ class Publisher:
         with self.database.snapshot() as connection:
             films = films_of(connection, subject)
             late = _late_films(connection, subject, replaces, since)
-            report = gather(connection, self.settings, subject, now, late)
+            report = gather(connection, self.settings, subject, now, films, late)
         html = self._render(report, replaces)
         row = _row_for(report, replaces.revision + 1 if replaces else 1, films)
         path = self.settings.reports_folder / row.path

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
-from weldwatch.reports.content import gather
+from weldwatch.reports.content import films_of, gather
 from weldwatch.reports.pdf import to_pdf
 from weldwatch.reports.publishing import write_whole
 from weldwatch.reports.rendering import Renderer
@@ -65,6 +65,6 @@ def requested_subject(
 def export_report(database: Database, settings: Settings, subject: Subject, now: datetime, path: Path) -> None:
     """Writes only this file, so it needs no right to write to the records."""
     with database.snapshot() as connection:
-        report = gather(connection, settings, subject, now)
+        report = gather(connection, settings, subject, now, films_of(connection, subject))
     html = Renderer(settings).report(report)
     write_whole(path, to_pdf(html) if path.suffix.lower() == ".pdf" else html.encode())

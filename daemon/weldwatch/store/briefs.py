@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
 
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, Status
@@ -19,7 +19,6 @@ from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
-from weldwatch.store.worsened import IS_GRAVE, IS_WORSENED, TOLD_REVIEW_VERSION, gravity, mark_worsened, save_told
 from weldwatch.welds.names import repair_stage
 
 _CRACK_URGENCY = 0
@@ -39,6 +38,7 @@ class Brief(NamedTuple):
     worst_kind: Kind | None
     advice: Advice | None
     urgency: int | None
+    gravity: int | None
     digest: str | None
     disposition: Disposition | None
     settled: bool | None
@@ -83,37 +83,38 @@ def unreported_briefs(connection: Connection, *, dated_before: datetime, since: 
 
     Also those that a weld log or a rule has made worse, whenever they came.
     """
-    told = select(reported_films.c.film_id).where(
-        reported_films.c.film_id == films.c.id,
-        reported_films.c.changed_at == films.c.changed_at,
-        TOLD_REVIEW_VERSION == _REVIEW_VERSION,
+    told = select(reported_films.c.film_id).where(reported_films.c.film_id == films.c.id)
+    as_it_is = told.where(
+        reported_films.c.changed_at == films.c.changed_at, reported_films.c.review_version == _REVIEW_VERSION
     )
-    untold = or_(films.c.changed_at >= since, film_reviews.c.changed_at >= since) & ~told.exists()
-    worsened = films.c.id.in_(select(reported_films.c.film_id).where(IS_WORSENED)) & IS_GRAVE
+    untold = or_(films.c.changed_at >= since, film_reviews.c.changed_at >= since) & ~as_it_is.exists()
+    as_grave = told.where(reported_films.c.gravity >= assessments.c.gravity)
+    worsened = assessments.c.worsened_at.is_not(None) & (assessments.c.gravity > 0) & ~as_grave.exists()
     return _briefs(connection, ~films.c.backlog, films.c.digitized_at < dated_before, untold | worsened)
 
 
 def mark_reported(connection: Connection, briefs: Sequence[Brief]) -> None:
-    rows = [{"film_id": b.id, "changed_at": b.changed_at, "review_version": b.review_version} for b in briefs]
-    save_told(connection, rows)
-    # A log may have come while the report was being written.
-    told = {b.id: gravity(b.worst_kind, b.advice) for b in briefs}
-    present = briefs_of(connection, list(told))
-    mark_worsened(connection, [b.id for b in present if gravity(b.worst_kind, b.advice) > told[b.id]])
+    """Call it under `lock_reports`."""
+    for batch in batches(briefs):
+        connection.execute(delete(reported_films).where(reported_films.c.film_id.in_([b.id for b in batch])))
+        rows = [
+            {"film_id": b.id, "changed_at": b.changed_at, "review_version": b.review_version, "gravity": b.gravity or 0}
+            for b in batch
+        ]
+        connection.execute(insert(reported_films), rows)
 
 
 def dates_of_changes(connection: Connection, since: datetime, *, advice_from: datetime) -> list[datetime]:
     """When the films that changed after `since` were digitized, in order.
 
-    A change of log or rules can touch years of films, so it counts only for those from `advice_from` on.
+    A change of log or rules can touch years of films, so before `advice_from` it counts only for those that got worse.
     """
-    dated = select(films.c.digitized_at)
+    dated, assessed = select(films.c.digitized_at), select(assessments.c.digitized_at)
     queries = (
         dated.where(films.c.changed_at >= since),
         dated.join(film_reviews).where(film_reviews.c.changed_at >= since),
-        select(assessments.c.digitized_at).where(
-            assessments.c.changed_at >= since, assessments.c.digitized_at >= advice_from
-        ),
+        assessed.where(assessments.c.changed_at >= since, assessments.c.digitized_at >= advice_from),
+        assessed.where(assessments.c.worsened_at >= since),
     )
     return sorted({moment for query in queries for moment in connection.scalars(query)})
 
@@ -165,8 +166,9 @@ def _briefs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Br
             *films.c["id", "state", "backlog", "digitized_at", "changed_at"],
             assessments.c.status,
             inspections.c.reason,
-            *assessments.c["worst_kind", "advice", "urgency", "digest"],
-            *film_reviews.c["disposition", "settled"],
+            *assessments.c["worst_kind", "advice", "urgency", "gravity", "digest"],
+            film_reviews.c.disposition,
+            assessments.c.settled,
             _REVIEW_VERSION,
         )
         .select_from(films)

@@ -8,15 +8,16 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, ColumnElement, Select, Table, and_, false, literal_column, or_, select, true
+from sqlalchemy import Column, ColumnElement, Select, Table, and_, literal_column, or_, select, true
 
 from weldwatch.domain import FileState, Kind
 from weldwatch.store.history.filters import HistoryFilter
+from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.history.shape_limits import COMPARISONS
-from weldwatch.store.history.traits import DISPUTED, RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.history.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
-from weldwatch.store.tables.welds import assessments, findings
+from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.welds.names import name_key, search_name, split_joint
 
 Tests = list[ColumnElement[bool]]
@@ -61,7 +62,11 @@ def finding_tests(where: HistoryFilter) -> Tests:
     tests: Tests = [findings.c.relevant == true()] if where.relevant else []
     if where.disputed:
         tests.append(findings.c.disputed == true())
-    for column, values in (("kind", where.kinds), ("advice", where.advice), ("review", where.reviews)):
+    if where.kinds:
+        tests.append(findings.c.kind.in_(where.kinds) | findings.c.other_kind.in_(where.kinds))
+    if where.kinds and not where.reviews:
+        tests.append(findings.c.review != ReviewState.DISMISSED)
+    for column, values in (("advice", where.advice), ("review", where.reviews)):
         if values:
             tests.append(findings.c[column].in_(values))
     for column, least, most in (
@@ -109,14 +114,20 @@ def _assessment_tests(where: HistoryFilter) -> Tests:
     if where.joints:
         tests.append(or_(*map(_is_joint, where.joints)))
     if where.welders:
-        lists = (f"%{welder_list([key])}%" for key in _keys(where.welders))
-        tests.append(or_(false(), *map(assessments.c.welder_keys.like, lists)))
+        tests.append(_has_welder(_keys(where.welders)))
     return tests
 
 
 def _overlaps(summary: str, least: float | None, most: float | None) -> Tests:
     tests: Tests = [] if least is None else [assessments.c[f"max_{summary}"] >= least]
     return tests if most is None else [*tests, assessments.c[f"min_{summary}"] <= most]
+
+
+def _has_welder(keys: list[str]) -> ColumnElement[bool]:
+    listed = (assessments.c.welder_keys.like(f"%{welder_list([key])}%") for key in keys)
+    own = film_welders.alias("crew").c
+    looked_up = _probe(select(own.film_id).where(own.film_id == assessments.c.film_id, own.welder_key.in_(keys)))
+    return or_(*listed, (assessments.c.welder_keys == MANY_WELDERS) & looked_up)
 
 
 def _is_joint(name: str) -> ColumnElement[bool]:

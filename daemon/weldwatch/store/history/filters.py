@@ -49,6 +49,7 @@ class HistoryFilter:
     """Only films with no row in the weld log."""
 
     kinds: tuple[Kind, ...] = ()
+    """Under either name while disputed. What a person dismissed is of no kind, unless `reviews` asks for it."""
     advice: tuple[Advice, ...] = ()
     reviews: tuple[ReviewState, ...] = ()
     relevant: bool = False

@@ -9,11 +9,13 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, func, s
 from weldwatch.acceptance.advice import Advice, Ruling
 from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
 from weldwatch.store.batches import batches
-from weldwatch.store.history.rows import FilmRow, IndicationRow, ReviewState
+from weldwatch.store.history.rows import DRAWN_CROP_NUMBER, Crop, FilmRow, IndicationRow, ReviewState
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
-from weldwatch.store.tables.reviews import film_reviews, verdicts
+from weldwatch.store.tables.reviews import Action, decisions, film_reviews, verdicts
 from weldwatch.store.tables.welds import assessments, findings
+
+_KeptCrops = dict[tuple[int, int], Crop | None]
 
 _FROM_ELSEWHERE: dict[str, ColumnElement[Any]] = {
     "machine_status": inspections.c.status,
@@ -53,7 +55,7 @@ _INDICATIONS = (
         indications.c.kind.label("machine_kind"),
         *indications.c["page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
         *indications.c["largest_pore_px", "along_px", "across_px", "shape", "first_kind", "second_kind"],
-        *verdicts.c["decided_by", "decided_at"],
+        *verdicts.c["flaw", "decided_by", "decided_at"],
     )
     .join(indications, indications.c.id == findings.c.indication_id)
     .outerjoin(verdicts, verdicts.c.indication_id == findings.c.indication_id)
@@ -80,9 +82,34 @@ def indications_of(
         by_film: dict[int, list[RowMapping]] = {film.id: [] for film in batch}
         for row in connection.execute(query, {"ids": list(by_film)}).mappings():
             by_film[row["film_id"]].append(row)
+        kept = _kept_crops(connection, [key for key, own in by_film.items() if any(row["drawn"] for row in own)])
         for film in batch:
-            rows += sorted((_indication(film, row) for row in by_film[film.id]), key=lambda each: each.number)
+            rows += sorted((_indication(film, row, kept) for row in by_film[film.id]), key=lambda each: each.number)
     return rows
+
+
+def _kept_crops(connection: Connection, film_ids: Sequence[int]) -> _KeptCrops:
+    """A flaw that the current inspection did not find keeps the crop from when it was first drawn or judged."""
+    if not film_ids:
+        return {}
+    query = (
+        select(*decisions.c["film_id", "flaw", "action", "pictures_key"], indications.c.number)
+        .add_columns(inspections.c.pictures_key.label("inspection_key"))
+        .join_from(decisions, indications, indications.c.id == decisions.c.indication_id)
+        .join(inspections, inspections.c.id == decisions.c.inspection_id)
+        .where(decisions.c.film_id.in_(film_ids))
+        .order_by(decisions.c.id.desc())
+    )
+    return {
+        (row.film_id, row.flaw): _crop(row.pictures_key, DRAWN_CROP_NUMBER)
+        if row.action == Action.DRAW
+        else _crop(row.inspection_key, row.number)
+        for row in connection.execute(query)
+    }
+
+
+def _crop(key: str | None, number: int) -> Crop | None:
+    return Crop(key, number) if key else None
 
 
 def _film(row: Sequence[Any]) -> FilmRow:
@@ -96,7 +123,7 @@ def _film(row: Sequence[Any]) -> FilmRow:
     return FilmRow(**values)
 
 
-def _indication(film: FilmRow, row: RowMapping) -> IndicationRow:
+def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationRow:
     scale = row["mm_per_px"]
 
     def in_mm(pixels: float | None, power: int = 1) -> float | None:
@@ -116,6 +143,7 @@ def _indication(film: FilmRow, row: RowMapping) -> IndicationRow:
         confidence=row["confidence"],
         relevant=row["relevant"],
         box=Box(row["x"], row["y"], row["width"], row["height"]),
+        crop=kept.get((film.id, row["flaw"])) if row["drawn"] else _crop(film.pictures_key, row["number"]),
         length_px=row["length_px"],
         width_px=row["width_px"],
         along_px=row["along_px"],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from weldwatch.acceptance.advice import Advice, Ruling
 from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
@@ -84,6 +84,17 @@ class FilmRow:
     disposition_at: datetime | None
 
 
+class Crop(NamedTuple):
+    """Where a close view lies in the archive."""
+
+    key: str
+    number: int
+
+
+DRAWN_CROP_NUMBER = 1
+"""A drawn flaw's crop is alone under its key."""
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class IndicationRow:
     """An indication of a film's current inspection, as it stands after review."""
@@ -105,6 +116,7 @@ class IndicationRow:
     relevant: bool
     """Also true of a small pore that is over its limit, and of whatever a person confirmed."""
     box: Box
+    crop: Crop | None
     length_px: float
     width_px: float
     along_px: float

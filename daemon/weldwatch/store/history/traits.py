@@ -5,6 +5,8 @@ from collections.abc import Iterable
 RELEVANT = "relevant"
 UNMATCHED = "unmatched"
 DISPUTED = "disputed"
+MANY_WELDERS = "*"
+"""Stands for a list of welders that is too long for the index."""
 
 _TRAITS = (
     *("crack", "lack_of_fusion", "lack_of_penetration", "slag", "undercut", "pore"),

@@ -9,8 +9,7 @@ from weldwatch.domain import Indication, Kind, Verdict
 from weldwatch.store.indications import add_indication, read_indications
 from weldwatch.store.reviews.deciding import hold_film
 from weldwatch.store.reviews.geometry import overlap, read_page_results
-from weldwatch.store.reviews.trail import Action
-from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
+from weldwatch.store.tables.reviews import Action, decisions, film_reviews, verdicts
 
 SAME_FLAW_OVERLAP = 0.5
 

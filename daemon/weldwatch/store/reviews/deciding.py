@@ -9,11 +9,11 @@ from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Box, Disposition, Kind, Status, Verdict
 from weldwatch.errors import InputError
 from weldwatch.store.indications import add_indication
-from weldwatch.store.reviews.geometry import drawn_indication, read_page_results
-from weldwatch.store.reviews.trail import Action, current_inspection, list_decisions, revision_of
+from weldwatch.store.reviews.geometry import drawn_indication, lies_on, read_page_results
+from weldwatch.store.reviews.trail import current_inspection, list_decisions, revision_of
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
-from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
+from weldwatch.store.tables.reviews import Action, decisions, film_reviews, verdicts
 from weldwatch.store.tables.welds import assessments, findings
 from weldwatch.store.welds import refresh_film
 from weldwatch.store.welds.evidence import AnyRow
@@ -95,19 +95,18 @@ class Review:
             self._add_verdict(Action.VERDICT, row.id, row.flaw, verdict, named, bool(row.drawn), reason)
         refresh_film(self._connection, self._film_id)
 
-    def draw(self, kind: Kind, box: Box, page: int = 1, reason: str = "") -> int:
+    def draw(self, kind: Kind, box: Box, page: int = 1, reason: str = "", pictures_key: str | None = None) -> int:
         """Adds a flaw that the machine missed, and returns its number."""
         pages = {each.number: each for each in read_page_results(self._connection, self._inspection_id)}
         if page not in pages:
             raise InputError(f"this film has no page {page}")
         shown = pages[page]
-        x, y, width, height = box
-        if not (0 <= x < x + width <= shown.width and 0 <= y < y + height <= shown.height):
+        if not lies_on(box, shown):
             raise InputError(f"draw the flaw inside the picture of {shown.width} by {shown.height} pixels")
         last = select(func.max(indications.c.number)).where(indications.c.inspection_id == self._inspection_id)
         number = (self._connection.scalar(last) or 0) + 1
         drawn = add_indication(self._connection, self._inspection_id, drawn_indication(number, kind, box, shown))
-        self._add_verdict(Action.DRAW, drawn, None, Verdict.CONFIRMED, kind, True, reason)
+        self._add_verdict(Action.DRAW, drawn, None, Verdict.CONFIRMED, kind, True, reason, pictures_key)
         self._reopen_if_accepted()
         refresh_film(self._connection, self._film_id)
         return number
@@ -190,7 +189,8 @@ class Review:
             self._explain_overruling(previous.decided_by, action, reason)
         self._log(action, reason, **values)
         if action is Action.DISPOSITION:
-            values |= {"decided_by": self._by, "decided_at": self._at, "settled": True}
+            exceeding = sum(row.advice == Advice.EXCEEDS for row in self._standing())
+            values |= {"decided_by": self._by, "decided_at": self._at, "exceeding": exceeding, "settled": True}
         self._connection.execute(update(film_reviews).where(film_reviews.c.film_id == self._film_id).values(**values))
         refresh_film(self._connection, self._film_id)
 
@@ -203,13 +203,14 @@ class Review:
         kind: Kind,
         drawn: bool,
         reason: str,
+        pictures_key: str | None = None,
     ) -> None:
         execute = self._connection.execute
         if flaw is None:
             last = select(func.max(decisions.c.flaw)).where(decisions.c.film_id == self._film_id)
             flaw = (self._connection.scalar(last) or 0) + 1
         judged = {"indication_id": indication_id, "flaw": flaw, "verdict": verdict, "kind": kind}
-        self._log(action, reason, **judged)
+        self._log(action, reason, pictures_key=pictures_key, **judged)
         execute(delete(verdicts).where(verdicts.c.indication_id == indication_id))
         execute(
             insert(verdicts).values(

@@ -46,6 +46,10 @@ def inspected_box(page: Page) -> Box:
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
+def lies_on(box: Box, page: Page) -> bool:
+    return 0 <= box.x < box.x + box.width <= page.width and 0 <= box.y < box.y + box.height <= page.height
+
+
 def overlap(first: Box, second: Box) -> float:
     """Intersection over union."""
     width = min(first.x + first.width, second.x + second.width) - max(first.x, second.x)

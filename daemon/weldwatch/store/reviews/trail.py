@@ -2,22 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 
 from sqlalchemy import Connection, select
 
 from weldwatch.domain import Box, Disposition, Kind, Verdict
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
-from weldwatch.store.tables.reviews import decisions, film_reviews
-
-
-class Action(StrEnum):
-    VERDICT = "verdict"
-    DRAW = "draw"
-    JOINT = "joint"
-    SCALE = "scale"
-    DISPOSITION = "disposition"
+from weldwatch.store.tables.reviews import Action, decisions, film_reviews
 
 
 @dataclass(frozen=True, kw_only=True)

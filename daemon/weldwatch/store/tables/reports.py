@@ -60,6 +60,7 @@ reported_films = Table(
     Column("film_id", Id, ForeignKey("films.id"), primary_key=True, autoincrement=False),
     Column("changed_at", UtcTime, nullable=False),
     Column("review_version", Integer, nullable=False),
+    Column("gravity", Integer, nullable=False),
 )
 
 report_mails = Table(

@@ -1,8 +1,19 @@
 """People and their decisions."""
 
+from enum import StrEnum
+
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
+
+
+class Action(StrEnum):
+    VERDICT = "verdict"
+    DRAW = "draw"
+    JOINT = "joint"
+    SCALE = "scale"
+    DISPOSITION = "disposition"
+
 
 # Never deleted, so that a name in the audit trail always means one person.
 users = Table(
@@ -26,6 +37,8 @@ credentials = Table(
     Column("label", Text),
     Column("created_at", UtcTime, nullable=False),
     Column("expires_at", UtcTime),
+    # Otherwise SQLite gives a revoked token's number to the next token.
+    sqlite_autoincrement=True,
 )
 
 # The audit trail: rows are only ever added. `action` says which of the other columns are set.
@@ -49,6 +62,8 @@ decisions = Table(
     Column("line", Text),
     Column("joint", Text),
     Column("mm_per_px", Float),
+    # Of a drawn flaw's crop.
+    Column("pictures_key", Text),
 )
 
 # The standing verdict on each indication of a current inspection. No row means not reviewed.
@@ -79,7 +94,9 @@ film_reviews = Table(
     # Who gave the disposition, and when.
     Column("decided_by", String(64)),
     Column("decided_at", UtcTime),
-    # Out of the queue: it has a disposition, and no later inspection has flagged anything new.
+    # How many flaws were over their limit then.
+    Column("exceeding", Integer),
+    # It has a disposition, and nothing new has been flagged since.
     Column("settled", Boolean, nullable=False, default=False, index=True),
     Column("line", Text),
     Column("joint", Text),

@@ -77,7 +77,7 @@ assessments = Table(
     # The keys of the joints that it might show, so that a change to the log finds it.
     Column("candidates", Text, nullable=False),
     Column("welders", JSON, nullable=False),
-    # As in "|w-07|w-12|".
+    # As in "|w-07|w-12|", or MANY_WELDERS.
     Column("welder_keys", Text, nullable=False),
     Column("thickness_mm", Float),
     Column("code", Text),
@@ -91,6 +91,8 @@ assessments = Table(
     Column("worst_kind", String(24)),
     # 0 is the most urgent. Null with no relevant indication that has not been dismissed.
     Column("urgency", Integer),
+    # 0 for nothing found or within limits. Then no clear advice, over a limit, and a crack.
+    Column("gravity", Integer, nullable=False),
     Column("indications", Integer, nullable=False),
     # Relevant ones only.
     Column("unreviewed", Integer, nullable=False),
@@ -98,6 +100,7 @@ assessments = Table(
     Column("disputed", Integer, nullable=False),
     Column("confirmed", Integer, nullable=False),
     Column("exceeding", Integer, nullable=False),
+    # Out of the review queue.
     Column("settled", Boolean, nullable=False),
     # A summary of the film's findings, with which a search passes over most films unopened.
     Column("traits", Integer, nullable=False),
@@ -113,6 +116,8 @@ assessments = Table(
     Column("digest", String(32), nullable=False),
     # When a refresh last gave another result.
     Column("changed_at", UtcTime, nullable=False, index=True),
+    # When its gravity last rose with no new inspection.
+    Column("worsened_at", UtcTime, index=True),
     Index(None, "joint_key", "line_key", "project_key"),
     Index("ix_assessments_queue", "settled", "status", "urgency", "digitized_at", "film_id"),
     # Holds all that a search tests, in the order that it lists.
@@ -151,6 +156,8 @@ findings = Table(
     Column("film_id", Id, ForeignKey("films.id"), nullable=False),
     Column("number", Integer, nullable=False),
     Column("kind", String(24), nullable=False),
+    # The second name of a disputed one, until a person decides.
+    Column("other_kind", String(24)),
     Column("iso_6520", String(8), nullable=False),
     Column("confidence", Float, nullable=False),
     Column("relevant", Boolean, nullable=False),
@@ -165,5 +172,7 @@ findings = Table(
     Column("allowed", Float),
     Column("unit", String(4)),
     Column("note", Text),
-    Index("ix_findings_search", "film_id", "kind", "review", "advice", "relevant", "confidence", "length_mm"),
+    Index(
+        "ix_findings_search", "film_id", "kind", "other_kind", "review", "advice", "relevant", "confidence", "length_mm"
+    ),
 )

@@ -1,13 +1,14 @@
 """Works out a film's rows in the derived tables from its evidence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from weldwatch.acceptance.advice import Advice, Flaw, Ruling, Seam
-from weldwatch.acceptance.judge import judge
-from weldwatch.domain import ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind, Status, Verdict
+from weldwatch.acceptance.advice import Advice, Ruling
+from weldwatch.domain import ISO_PORE_CLUSTER, ISO_PORE_LINE, Disposition, Kind, Status
 from weldwatch.store.history.rows import ReviewState
-from weldwatch.store.history.traits import DISPUTED, RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.history.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.welds.advising import advise, name_of, other_kind_of, scale_of
 from weldwatch.store.welds.evidence import AnyRow, Evidence
 from weldwatch.welds.names import name_key, repair_of, search_name
 
@@ -23,15 +24,16 @@ class Assessed:
     welders: list[Values]
 
 
-def assess(evidence: Evidence) -> Assessed:
+def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None) -> Assessed:
     film, identity, code = evidence.film, evidence.identity, evidence.code
-    rulings = _rulings(evidence)
+    rulings = advise(evidence, joint_films)
     findings = [_finding(evidence, each, rulings.get(each.id)) for each in evidence.indications]
     welders = {name_key(welder): welder for welder in reversed(evidence.welders) if name_key(welder)}
     traits = [film.disposition, UNMATCHED if identity.unmatched else None]
     for finding in findings:
         traits += [finding["kind"], finding["advice"], finding["review"], finding["relevant"] and RELEVANT]
-        traits.append(finding["disputed"] and DISPUTED)
+        traits += [finding["other_kind"], finding["disputed"] and DISPUTED]
+    welder_keys = welder_list(sorted(welders))
     values = {
         "film_id": film.id,
         "inspection_id": film.inspection_id,
@@ -51,7 +53,7 @@ def assess(evidence: Evidence) -> Assessed:
         "unmatched": identity.unmatched,
         "candidates": " ".join(sorted(evidence.candidates)),
         "welders": list(evidence.welders),
-        "welder_keys": welder_list(sorted(welders))[:_LONGEST_WELDER_LIST],
+        "welder_keys": welder_keys if len(welder_keys) <= _LONGEST_WELDER_LIST else MANY_WELDERS,
         "thickness_mm": evidence.thickness_mm,
         "code": code.name if code else None,
         "code_version": code.edition if code else None,
@@ -60,7 +62,6 @@ def assess(evidence: Evidence) -> Assessed:
         "mm_per_px": film.given_mm_per_px or film.mm_per_px,
         "scale_source": "person" if film.given_mm_per_px else film.scale_source,
         "seam_length_mm": _seam_length(film),
-        "settled": bool(film.settled),
         "traits": trait_bits(traits),
     }
     return Assessed(
@@ -83,62 +84,6 @@ def _missing_for_advice(evidence: Evidence) -> str | None:
     return ", ".join(missing) or None
 
 
-def _rulings(evidence: Evidence) -> dict[int, Ruling]:
-    if evidence.code is None or not evidence.thickness_mm:
-        return {}
-    film, weld = evidence.film, evidence.identity.weld
-    by_page: dict[int, list[AnyRow]] = {}
-    for each in evidence.indications:
-        if each.verdict != Verdict.DISMISSED and _scale(film, each):
-            by_page.setdefault(each.page, []).append(each)
-    shown_px = {page["number"]: page["seam_length_px"] for page in film.pages or ()}
-    rulings: dict[int, Ruling] = {}
-    for page, standing in by_page.items():
-        pixel = _scale(film, standing[0])
-        seam = Seam(
-            thickness=evidence.thickness_mm,
-            pixel=pixel,
-            length_shown=shown_px.get(page, 0) * pixel,
-            weld_length=weld.length_mm if weld else None,
-            weld_width=weld.width_mm if weld else None,
-        )
-        flaws = [_flaw(each, _scale(film, each)) for each in standing]
-        rulings.update(zip((each.id for each in standing), judge(evidence.code, flaws, seam), strict=True))
-    return rulings
-
-
-def _scale(film: AnyRow, indication: AnyRow) -> Any:
-    return film.given_mm_per_px or indication.mm_per_px
-
-
-def _named(indication: AnyRow) -> tuple[Kind, str]:
-    """A renamed indication loses the finer code, such as cluster, that went with its first name."""
-    kind = Kind(indication.given_kind or indication.kind)
-    return kind, indication.iso_6520 if kind == indication.kind else kind.iso_6520
-
-
-def _other_kind(indication: AnyRow) -> Kind | None:
-    """The name from the opinion that was not followed. A person's verdict ends the dispute."""
-    if indication.verdict or not indication.second_kind:
-        return None
-    return Kind(indication.first_kind if indication.kind == indication.second_kind else indication.second_kind)
-
-
-def _flaw(indication: AnyRow, scale: float) -> Flaw:
-    kind, iso_6520 = _named(indication)
-    return Flaw(
-        kind=kind,
-        iso_6520=iso_6520,
-        length=indication.length_px * scale,
-        width=indication.width_px * scale,
-        area=indication.area_px * scale**2,
-        largest_pore=indication.largest_pore_px and indication.largest_pore_px * scale,
-        along=indication.along_px * scale,
-        across=indication.across_px * scale,
-        other_kind=_other_kind(indication),
-    )
-
-
 def _is_flagged(evidence: Evidence, indication: AnyRow) -> bool:
     """A lone pore is flagged by its size, which a person's scale changes."""
     scale = evidence.film.given_mm_per_px
@@ -149,8 +94,8 @@ def _is_flagged(evidence: Evidence, indication: AnyRow) -> bool:
 
 def _finding(evidence: Evidence, indication: AnyRow, ruling: Ruling | None) -> Values:
     film = evidence.film
-    kind, iso_6520 = _named(indication)
-    scale = _scale(film, indication)
+    kind, iso_6520 = name_of(indication)
+    scale = scale_of(film, indication)
     review = indication.verdict or ReviewState.UNREVIEWED
     # A pore too small to flag by itself still counts once its joint's limit turns out to be smaller.
     is_over = ruling is not None and ruling.is_over_limit
@@ -159,6 +104,7 @@ def _finding(evidence: Evidence, indication: AnyRow, ruling: Ruling | None) -> V
         "film_id": film.id,
         "number": indication.number,
         "kind": kind,
+        "other_kind": other_kind_of(indication),
         "iso_6520": iso_6520,
         "confidence": indication.confidence,
         "relevant": _is_flagged(evidence, indication) or is_over or review == ReviewState.CONFIRMED,
@@ -189,25 +135,29 @@ def _seam_length(film: AnyRow) -> float | None:
 def _summary(evidence: Evidence, findings: list[Values]) -> Values:
     relevant = [each for each in findings if each["relevant"]]
     standing = [each for each in relevant if each["review"] != ReviewState.DISMISSED]
-    others = {each.id: _other_kind(each) for each in evidence.indications}
-    kinds = [_graver(each["kind"], others[each["indication_id"]]) for each in standing]
+    kinds = [min(_names(each), key=lambda kind: kind.rank) for each in standing]
     advice = {each["advice"] for each in findings}
     if Advice.WITHIN in advice and not all(each["advice"] for each in standing):
         # A flaw on a page with no scale is not cleared by the other pages.
         advice.add(Advice.NEEDS_PERSON)
+    worst_advice = next((each for each in Advice if each in advice), None)
+    worst_kind = min(kinds, key=lambda kind: kind.rank, default=None)
+    exceeding = sum(each["advice"] is Advice.EXCEEDS for each in findings)
     return {
         "status": Status.SUSPECT if standing else evidence.film.status,
-        "advice": next((each for each in Advice if each in advice), None),
-        "worst_kind": min(kinds, key=lambda kind: kind.rank, default=None),
+        "advice": worst_advice,
+        "worst_kind": worst_kind,
+        "gravity": _gravity(worst_kind, worst_advice),
+        "settled": _is_settled(evidence.film, exceeding),
         "urgency": min(map(_urgency, standing, kinds), default=None),
         "indications": len(findings),
         "unreviewed": sum(each["review"] == ReviewState.UNREVIEWED for each in relevant),
         "disputed": sum(map(_is_in_dispute, relevant)),
         "confirmed": sum(each["review"] == ReviewState.CONFIRMED for each in findings),
-        "exceeding": sum(each["advice"] is Advice.EXCEEDS for each in findings),
+        "exceeding": exceeding,
         **_extremes("confidence", [each["confidence"] for each in findings]),
-        **_extremes("pore_mm", [each["length_mm"] for each in findings if each["kind"] is Kind.PORE]),
-        **_extremes("linear_mm", [each["length_mm"] for each in findings if each["kind"] is not Kind.PORE]),
+        **_extremes("pore_mm", [each["length_mm"] for each in findings if Kind.PORE in _names(each)]),
+        **_extremes("linear_mm", [each["length_mm"] for each in findings if _names(each) != {Kind.PORE}]),
     }
 
 
@@ -216,8 +166,21 @@ def _extremes(column: str, values: list[float | None]) -> Values:
     return {f"min_{column}": min(known, default=None), f"max_{column}": max(known, default=None)}
 
 
-def _graver(kind: Kind, other: Kind | None) -> Kind:
-    return other if other and other.rank < kind.rank else kind
+def _names(finding: Values) -> set[Kind]:
+    return {finding["kind"], finding["other_kind"] or finding["kind"]}
+
+
+def _gravity(worst_kind: Kind | None, advice: Advice | None) -> int:
+    if worst_kind is Kind.CRACK:
+        return 3
+    if worst_kind is None or advice is Advice.WITHIN:
+        return 0
+    return 2 if advice is Advice.EXCEEDS else 1
+
+
+def _is_settled(film: AnyRow, exceeding: int) -> bool:
+    """Whoever accepted a film did not know of a flaw that a later log or rule puts over its limit."""
+    return bool(film.settled) and not (film.disposition == Disposition.ACCEPT and exceeding > film.exceeding)
 
 
 def _is_in_dispute(finding: Values) -> bool:

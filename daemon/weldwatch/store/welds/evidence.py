@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, Row, and_, bindparam, select
@@ -14,6 +15,8 @@ from weldwatch.store.tables.reviews import film_reviews, verdicts
 from weldwatch.store.weld_rows import welds_by_joint
 from weldwatch.store.welds.practice import Practice, practice_in_force
 from weldwatch.welds.identity import Clues, Identity
+from weldwatch.welds.names import name_key
+from weldwatch.welds.weld import WeldKey
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -22,7 +25,7 @@ _FILMS = (
         *films.c["id", "source", "relative_path", "digitized_at"],
         inspections.c.id.label("inspection_id"),
         *inspections.c["status", "mm_per_px", "scale_source", "pages", "tags"],
-        *film_reviews.c["line", "joint", "disposition", "settled"],
+        *film_reviews.c["line", "joint", "disposition", "settled", "exceeding"],
         film_reviews.c.mm_per_px.label("given_mm_per_px"),
     )
     .outerjoin(inspections, and_(inspections.c.film_id == films.c.id, inspections.c.current))
@@ -52,6 +55,11 @@ class Evidence:
     code_name: str | None
     code: Code | None
     relevant_pore_mm: float
+
+    @cached_property
+    def joint(self) -> WeldKey | None:
+        identity = self.identity
+        return (name_key(identity.project), name_key(identity.line), identity.joint_key) if identity.joint_key else None
 
 
 def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evidence]:

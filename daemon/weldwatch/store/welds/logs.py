@@ -15,7 +15,7 @@ from weldwatch.store.batches import batches
 from weldwatch.store.database import Database
 from weldwatch.store.tables.welds import assessments, weld_logs, welds
 from weldwatch.store.weld_rows import weld_from, weld_values
-from weldwatch.store.welds.locks import hold_for_changing
+from weldwatch.store.welds.locks import hold_assessments
 from weldwatch.store.welds.practice import adopt_practice, given_settings, practice_in_force, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 from weldwatch.welds.log import WeldLog, parse_log
@@ -84,7 +84,7 @@ def is_stored(connection: Connection, file: LogFile) -> bool:
 
 
 def store_log(connection: Connection, file: LogFile) -> Changes:
-    hold_for_changing(connection)
+    hold_assessments(connection)
     connection.execute(delete(weld_logs).where(weld_logs.c.path == file.path))
     connection.execute(
         insert(weld_logs),
@@ -100,7 +100,7 @@ def store_log(connection: Connection, file: LogFile) -> Changes:
 
 def forget_log(database: Database, path: Path) -> Changes:
     with database.begin() as connection:
-        hold_for_changing(connection)
+        hold_assessments(connection)
         if not connection.execute(delete(weld_logs).where(weld_logs.c.path == _stored_path(path))).rowcount:
             known = ", ".join(connection.scalars(select(weld_logs.c.path).order_by(weld_logs.c.id)))
             raise InputError(f"no log was imported from {path}. Imported logs: {known or 'none'}")

@@ -12,7 +12,7 @@ from weldwatch.config import Settings
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.errors import SettingsError
 from weldwatch.store.tables.welds import assessments, practices
-from weldwatch.store.welds.locks import hold_for_changing
+from weldwatch.store.welds.locks import hold_assessments
 
 PRACTICE_SETTINGS = frozenset({"name_patterns", "acceptance_code", "acceptance_tables", "shares", "relevant_pore_mm"})
 
@@ -91,7 +91,7 @@ def practice_from(
 
 def adopt_practice(connection: Connection, settings: Settings, tables: Tables, given: Collection[str]) -> None:
     """If that changes anything, every film waits for a refresh."""
-    hold_for_changing(connection)
+    hold_assessments(connection)
     earlier = practice_in_force(connection)
     definition = practice_from(settings, tables, earlier, given).definition
     if definition != earlier.definition or not has_practice(connection):

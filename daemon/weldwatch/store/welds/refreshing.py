@@ -10,12 +10,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, true, upda
 
 from weldwatch.acceptance.judge import pore_limit
 from weldwatch.store.database import Database
-from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.store.welds.assessing import Assessed, assess
 from weldwatch.store.welds.evidence import AnyRow, gather_evidence
-from weldwatch.store.welds.locks import hold_for_assessing
-from weldwatch.store.worsened import gravity, mark_worsened
+from weldwatch.store.welds.joint_films import with_their_joints
+from weldwatch.store.welds.locks import hold_assessments
 
 _FILMS_PER_TRANSACTION = 200
 # SQLite does not queue writers, so one that never rests would starve the daemon and the pages.
@@ -61,25 +60,24 @@ def pore_limit_mm(connection: Connection, film_id: int) -> float | None:
 
 
 def _refresh(connection: Connection, film_ids: Sequence[int]) -> None:
-    hold_for_assessing(connection)
-    connection.execute(
-        select(films.c.id).where(films.c.id.in_(film_ids)).order_by(films.c.id).with_for_update(key_share=True)
-    ).close()
-    stored = select(*assessments.c["film_id", "digest", "inspection_id", "worst_kind", "advice"])
-    earlier = {row.film_id: row for row in connection.execute(stored.where(assessments.c.film_id.in_(film_ids)))}
-    changed, same = [], []
-    for assessed in map(assess, gather_evidence(connection, film_ids)):
+    hold_assessments(connection)
+    results = [assess(*each) for each in with_their_joints(connection, film_ids)]
+    stored = select(*assessments.c["film_id", "digest", "inspection_id", "gravity", "worsened_at"]).where(
+        assessments.c.film_id.in_([each.film["film_id"] for each in results])
+    )
+    earlier = {row.film_id: row for row in connection.execute(stored)}
+    changed, same, now = [], [], datetime.now(UTC)
+    for assessed in results:
         film_id, digest = assessed.film["film_id"], _digest(assessed)
         if film_id in earlier and digest == earlier[film_id].digest:
             same.append({"film": film_id, "candidates": assessed.film["candidates"], "stale": False})
         else:
-            assessed.film.update(digest=digest, stale=False, changed_at=datetime.now(UTC))
+            worsened_at = _worsened_at(assessed, earlier.get(film_id), now)
+            assessed.film.update(digest=digest, stale=False, changed_at=now, worsened_at=worsened_at)
             changed.append(assessed)
     if same:
         connection.execute(update(assessments).where(assessments.c.film_id == bindparam("film")), same)
     replaced = [each.film["film_id"] for each in changed if each.film["film_id"] in earlier]
-    worse = [each.film["film_id"] for each in changed if _is_worse(each, earlier.get(each.film["film_id"]))]
-    mark_worsened(connection, worse)
     for table, rows in (
         (assessments, [each.film for each in changed]),
         (findings, [row for each in changed for row in each.findings]),
@@ -91,12 +89,11 @@ def _refresh(connection: Connection, film_ids: Sequence[int]) -> None:
             connection.execute(insert(table), rows)
 
 
-def _is_worse(assessed: Assessed, earlier: AnyRow | None) -> bool:
-    """A new inspection does not count, since it is news for a nightly report in any case."""
-    film = assessed.film
-    if earlier is None or earlier.inspection_id != film["inspection_id"]:
-        return False
-    return gravity(film["worst_kind"], film["advice"]) > gravity(earlier.worst_kind, earlier.advice)
+def _worsened_at(assessed: Assessed, earlier: AnyRow | None, now: datetime) -> datetime | None:
+    """A new inspection does not count, since it is news for the reports in any case."""
+    if earlier is None or earlier.inspection_id != assessed.film["inspection_id"]:
+        return None
+    return now if assessed.film["gravity"] > earlier.gravity else earlier.worsened_at
 
 
 def _digest(assessed: Assessed) -> str:

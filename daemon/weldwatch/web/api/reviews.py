@@ -1,5 +1,7 @@
 """The review queue, and decisions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, status
@@ -14,6 +16,7 @@ from weldwatch.store.users import canonical_name
 from weldwatch.web.access import Inspector
 from weldwatch.web.api.records import Film, as_film
 from weldwatch.web.api.shapes import Limit, Listing, Position, listing
+from weldwatch.web.drawn_crops import save_crop
 from weldwatch.web.films import only_film
 from weldwatch.web.site import RowId, ThisSite
 
@@ -45,8 +48,8 @@ class DrawFlaw(_Request):
     box: Box = Field(description="x, y, width and height in pixels of the upright original.")
     page: int = 1
 
-    def record(self, review: Review) -> None:
-        review.draw(self.kind, self.box, self.page, self.reason)
+    def record(self, review: Review, pictures_key: str | None) -> None:
+        review.draw(self.kind, self.box, self.page, self.reason, pictures_key)
 
 
 class SetJoint(_Request):
@@ -102,7 +105,13 @@ def decisions(site: ThisSite, by: str = "", limit: Limit = 100, after: Position 
 @router.post("/films/{film_id}/decisions", status_code=status.HTTP_201_CREATED)
 def decide(site: ThisSite, user: Inspector, film_id: RowId, decision: NewDecision) -> Recorded:
     """Records a decision in the name of the token's user, who must be an inspector."""
+    record: Callable[[Review], None]
+    if isinstance(decision, DrawFlaw):
+        # Before the transaction, since the film may have to be decoded.
+        record = partial(decision.record, pictures_key=save_crop(site, film_id, decision.page, decision.box))
+    else:
+        record = decision.record
     with site.database.begin() as connection:
         only_film(films_by_id(connection, [film_id]))
-        decision.record(Review(connection, film_id, by=user.name, seen=decision.revision))
+        record(Review(connection, film_id, by=user.name, seen=decision.revision))
         return Recorded(revision=revision_of(connection, film_id))

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from weldwatch.shifts import Period
 from weldwatch.store.history import find_films, group_indications, joint_history, welds_without_films
 from weldwatch.store.history.filters import GroupBy, HistoryFilter
+from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.repair_rates import repair_rates
 from weldwatch.web.rendering import render
 from weldwatch.web.site import PAGE_SIZE, Site, ThisSite
@@ -48,7 +49,8 @@ def joint(request: Request, site: ThisSite, name: str, line: str | None = None, 
 @router.get("/welder")
 def welder(request: Request, site: ThisSite, name: str, days: Days = 30) -> Response:
     period = _last_days(site, days)
-    flaws = HistoryFilter(welders=(name,), since=period.start, until=period.end, relevant=True)
+    standing = (ReviewState.UNREVIEWED, ReviewState.CONFIRMED)
+    flaws = HistoryFilter(welders=(name,), since=period.start, until=period.end, relevant=True, reviews=standing)
     with site.database.snapshot() as connection:
         rates = repair_rates(connection, period)
         return render(

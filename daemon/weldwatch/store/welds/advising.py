@@ -1,0 +1,106 @@
+"""Puts a film's indications to its code, along with what the joint's other films show."""
+
+from collections.abc import Sequence
+
+from weldwatch.acceptance.advice import Flaw, Picture, Ruling, Seam
+from weldwatch.acceptance.judge import judge
+from weldwatch.domain import Kind, Verdict
+from weldwatch.store.welds.evidence import AnyRow, Evidence
+from weldwatch.welds.names import name_key, repair_stage
+
+_END_OF_PICTURE_MM = 1.0
+
+
+def advise(evidence: Evidence, joint_films: Sequence[Evidence] | None) -> dict[int, Ruling]:
+    """By indication ID. `joint_films` is None where the joint has too many to read."""
+    own = _pictures(evidence)
+    if evidence.code is None or not own:
+        return {}
+    others = [picture for film in _other_stretches(evidence, joint_films or ()) for _, picture in _pictures(film)]
+    rulings: dict[int, Ruling] = {}
+    for ids, picture in own:
+        elsewhere = None if joint_films is None else [*others, *(each for _, each in own if each is not picture)]
+        rulings.update(zip(ids, judge(evidence.code, picture.flaws, picture.seam, elsewhere), strict=True))
+    return rulings
+
+
+def scale_of(film: AnyRow, indication: AnyRow) -> float | None:
+    scale: float | None = film.given_mm_per_px or indication.mm_per_px
+    return scale
+
+
+def name_of(indication: AnyRow) -> tuple[Kind, str]:
+    """A renamed indication loses the finer code, such as cluster, that went with its first name."""
+    kind = Kind(indication.given_kind or indication.kind)
+    return kind, indication.iso_6520 if kind == indication.kind else kind.iso_6520
+
+
+def other_kind_of(indication: AnyRow) -> Kind | None:
+    """The name from the opinion that was not followed. A person's verdict ends the dispute."""
+    if indication.verdict or not indication.second_kind:
+        return None
+    return Kind(indication.first_kind if indication.kind == indication.second_kind else indication.second_kind)
+
+
+def _other_stretches(evidence: Evidence, joint_films: Sequence[Evidence]) -> list[Evidence]:
+    """The rest of the weld, as it stood when this film was shot: a repair replaces only its own segment."""
+    stage, segment = _stage(evidence), _segment(evidence)
+    by_segment: dict[str, list[Evidence]] = {}
+    for other in joint_films:
+        # Films that name no segment may each show another one.
+        is_elsewhere = _segment(other) != segment or (
+            not segment and other.film.id != evidence.film.id and other.identity.exposure == evidence.identity.exposure
+        )
+        if is_elsewhere and (stage[0], 0) <= _stage(other) <= stage:
+            by_segment.setdefault(_segment(other), []).append(other)
+    return [film for films in by_segment.values() for film in films if _stage(film) == max(map(_stage, films))]
+
+
+def _stage(evidence: Evidence) -> tuple[int, int]:
+    return repair_stage(evidence.identity.exposure)
+
+
+def _segment(evidence: Evidence) -> str:
+    return name_key(evidence.identity.segment)
+
+
+def _pictures(evidence: Evidence) -> list[tuple[list[int], Picture]]:
+    """Each page with flaws that stand and can be measured, and their IDs."""
+    if not evidence.thickness_mm:
+        return []
+    film, weld = evidence.film, evidence.identity.weld
+    by_page: dict[tuple[int, float], list[AnyRow]] = {}
+    for each in evidence.indications:
+        if each.verdict != Verdict.DISMISSED and (scale := scale_of(film, each)):
+            by_page.setdefault((each.page, scale), []).append(each)
+    shown_px = {page["number"]: page["seam_length_px"] for page in film.pages or ()}
+    pictures = []
+    for (page, scale), standing in by_page.items():
+        seam = Seam(
+            thickness=evidence.thickness_mm,
+            pixel=scale,
+            length_shown=shown_px.get(page, 0) * scale,
+            weld_length=weld.length_mm if weld else None,
+            weld_width=weld.width_mm if weld else None,
+        )
+        flaws = [_flaw(each, seam) for each in standing]
+        pictures.append(([each.id for each in standing], Picture(flaws=flaws, seam=seam)))
+    return pictures
+
+
+def _flaw(indication: AnyRow, seam: Seam) -> Flaw:
+    kind, iso_6520 = name_of(indication)
+    scale = seam.pixel
+    along, length = indication.along_px * scale, indication.length_px * scale
+    return Flaw(
+        kind=kind,
+        iso_6520=iso_6520,
+        length=length,
+        width=indication.width_px * scale,
+        area=indication.area_px * scale**2,
+        largest_pore=indication.largest_pore_px and indication.largest_pore_px * scale,
+        along=along,
+        across=indication.across_px * scale,
+        other_kind=other_kind_of(indication),
+        is_cut_off=min(along, seam.length_shown - along - length) < _END_OF_PICTURE_MM,
+    )
