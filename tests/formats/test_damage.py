@@ -72,6 +72,25 @@ def test_whole_zeroed_rows_are_refused(decode, form, rows):
         decode(FORMS[form](pixels))
 
 
+@pytest.mark.parametrize("form", ["jpeg", "png", "bmp", "bmp-run-length", "tiff", "tiff-lzw", "diconde"])
+def test_a_file_cut_short_is_told_by_its_length_and_not_left_to_the_decoder(decode, form):
+    with pytest.raises(UnreadableFilmError, match="ends before the picture does"):
+        decode(whole(form)[:-1000])
+
+
+def test_a_png_with_one_wrong_bit_is_told_by_its_checksums(decode):
+    data = bytearray(whole("png"))
+    data[5000] ^= 1
+    with pytest.raises(UnreadableFilmError, match="checksums do not match"):
+        decode(data)
+
+
+def test_a_tiff_tile_that_was_never_written_is_not_taken_for_black(decode):
+    tiles = iter([FILM[:64, :64], None, FILM[:64, :64]])
+    with pytest.raises(UnreadableFilmError, match="zeros in its place"):
+        decode(tiff(tiles, shape=(64, 192), dtype=np.uint8, tile=(64, 64), compression="zlib"))
+
+
 def test_a_hole_in_a_block_that_zstd_left_uncompressed_is_refused(decode):
     data = tiff(np.random.default_rng(0).integers(1, 256, (200, 200), np.uint8), compression="zstd")
     with pytest.raises(UnreadableFilmError, match="zeros in its place"):
