@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("first_scan_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("empty_inode", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("source", name=op.f("pk_shares")),
     )
     op.create_table(
@@ -81,5 +82,6 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("stopped", sa.Boolean(), nullable=False),
+        sa.Column("films_at_once", sa.Integer(), server_default="1", nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
     )

@@ -93,16 +93,36 @@ def test_an_emptied_share_is_lost_unless_people_are_known_to_empty_it(tmp_path):
         strict.scan()
 
 
-def test_events_tell_of_new_names_and_writes(tmp_path):
-    events, written = Events(str(tmp_path)), set()
+def test_the_newest_files_are_rechecked_at_once_however_far_the_slow_sweep_has_to_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(tree_module, "_SWEEP_SHARE_OF_A_CORE", 0)
+    monkeypatch.setattr(tree_module, "_RECENT_FILES", 4)
+    monkeypatch.setattr(tree_module, "_RECENT_IN_A_STEP", 2)
+    for number in range(30):
+        (tmp_path / f"{number}.jpg").touch()
+        os.utime(tmp_path / f"{number}.jpg", (0, 2**32 + number))
+    tree, changes = watched(tmp_path)
+    tree.scan()
+    changes.clear()
+    for path in tmp_path.iterdir():
+        path.write_bytes(b"another film")
+    tree.sweep()
+    tree.sweep()
+    assert changes == ["29.jpg", "28.jpg", "27.jpg", "26.jpg"]
+
+
+@pytest.mark.parametrize("name", ["share", "link"])
+def test_events_tell_of_writes_under_the_watched_name(tmp_path, name):
+    (tmp_path / "share").mkdir()
+    (tmp_path / "link").symlink_to("share")
+    events, written = Events(str(tmp_path / name)), set()
     events.listen()
     for number in range(1000):
-        (tmp_path / f"{number}.jpg").write_bytes(b"1")
+        (tmp_path / "share" / f"{number}.jpg").write_bytes(b"1")
         threading.Event().wait(0.02)
         if written := events.take_written():
             break
     events.stop()
-    assert {Path(path).parent for path in written} == {tmp_path}
+    assert {Path(path).parent for path in written} == {tmp_path / name}
 
 
 @pytest.mark.parametrize("name", ["IM000001", "1.2.840.1234"])

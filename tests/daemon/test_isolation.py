@@ -57,7 +57,9 @@ def test_a_file_that_takes_the_whole_daemon_down_fails_after_bounded_restarts(tm
             # This also waits for the child to follow its parent, since they share standard error.
             lab.run("run", "--once", code=-signal.SIGKILL)
         lab.put("b.jpg", new_film(CRACK))
-        assert "1 inspected, 1 failed" in lab.run("run", "--once").log
+        lab.put("empty.jpg", b"")
+        assert "1 inspected, 2 failed" in lab.run("run", "--once").log
+        assert lab.film("empty.jpg", "failed").reason == "the file is empty", "no later scan would come back to it"
         assert lab.film("a.jpg", "failed").reason == "the daemon died 2 times while inspecting it"
 
 

@@ -1,8 +1,11 @@
 import os
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from weldwatch.config import inspection
+from weldwatch.config import inspection, load_settings
+from weldwatch.jobs import capacity
 
 
 @pytest.mark.parametrize(
@@ -22,3 +25,27 @@ def test_a_container_on_a_large_host_takes_only_as_many_films_as_it_has_cores(tm
     monkeypatch.setattr(inspection, "_CGROUP", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
     assert inspection.InspectionSettings().lanes == lanes
+
+
+@pytest.mark.parametrize(
+    ("machine_gb", "limits", "given", "films"),
+    [
+        (64, {"memory.max": "max"}, {}, 8),
+        (4, {}, {}, 3),
+        (1, {}, {}, 1),
+        (64, {"memory.max": 4 * 10**9}, {}, 3),
+        (64, {"memory/memory.limit_in_bytes": 4 * 10**9}, {}, 3),
+        (64, {"lab.slice/memory.max": 4 * 10**9, "lab.slice/weldwatch.service/memory.max": "max"}, {}, 3),
+        (64, {}, {"film_memory_gb": 2}, 2),
+        (1, {}, {"films_at_once": 6}, 6),
+    ],
+)
+def test_no_more_films_are_taken_at_once_than_memory_holds(tmp_path, monkeypatch, machine_gb, limits, given, films):
+    for name, text in (limits | {"own": "0::/lab.slice/weldwatch.service"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(inspection, "usable_cores", lambda: 8)
+    monkeypatch.setattr(capacity, "_CGROUP", tmp_path)
+    monkeypatch.setattr(capacity, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=machine_gb * 10**9))
+    assert capacity.films_at_once(load_settings(**given)) == films

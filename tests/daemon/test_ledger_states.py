@@ -36,9 +36,7 @@ class Story:
     def __init__(self, share, database, archive):
         share.mkdir()
         self.share, self.database, self.archive = share, database, archive
-        self.admission = Admission(
-            str(share), database, archive, model=lambda: STAMP, beat=lambda: None, empty_wait=99, busy_wait=99
-        )
+        self.admission = Admission(str(share), database, archive, model=lambda: STAMP, beat=lambda: None, busy_wait=99)
         self.in_hand, self.finished, self.whole_films, self.results = [], [], set(), {}
 
     def write(self, name, film, size):

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import Counter
 
 import pytest
 
@@ -27,16 +28,17 @@ def test_kills_lose_and_repeat_nothing_and_a_dead_workers_films_are_taken_over(l
         daemon.kill()
     assert lab.health().level is Level.CRITICAL
     names.append(lab.put("while-down.jpg").name)
-    daemon, worker = lab.spawn("run"), lab.spawn("worker")
+    # DBOS has one limit for all, which a smaller process that starts later must not lower.
+    worker = lab.start("worker", WELDWATCH_FILMS_AT_ONCE="5")
+    daemon = lab.start()
     assert not any(lab.film(name).backlog for name in names)
     assert len(lab.calls(lab.film("done.jpg").sha256)) == 1
 
-    lab.until(lambda: worker.events("ready") and daemon.events("ready"))
     lab.switch(f"hold-{worker.pid}")
     with lab.fault(f"hold-{daemon.pid}"):
         before = len(lab.calls())
-        names += [lab.put(f"later-{number}.jpg").name for number in range(6)]
-        lab.until(lambda: {call["daemon"] for call in lab.calls()[before:]} == {daemon.pid, worker.pid})
+        names += [lab.put(f"later-{number}.jpg").name for number in range(12)]
+        lab.until(lambda: Counter(call["daemon"] for call in lab.calls()[before:]) == {daemon.pid: 2, worker.pid: 5})
         worker.kill()
     assert {len(lab.results(lab.film(name))) for name in names} == {1}
     assert str(worker.pid) in lab.incidents("worker_lost")[-1].message

@@ -47,9 +47,7 @@ CRACKED = Inspection(
 @pytest.fixture
 def arrive(settings, database, tmp_path):
     archive = Archive(settings.archive_folder)
-    admission = Admission(
-        str(tmp_path), database, archive, model=lambda: STAMP, beat=lambda: None, empty_wait=9, busy_wait=9
-    )
+    admission = Admission(str(tmp_path), database, archive, model=lambda: STAMP, beat=lambda: None, busy_wait=9)
 
     def arrive(name, content, inspection=None):
         (tmp_path / name).write_bytes(content)
@@ -145,6 +143,16 @@ def test_a_worker_that_cannot_see_the_daemons_archive_refuses_to_start(settings,
     Archive(tmp_path / "own").prepare()
     with pytest.raises(StoreError, match="is not the daemon's archive"):
         run_worker(settings.model_copy(update={"archive": tmp_path / "own"}), None)
+
+
+def test_a_daemon_does_not_fill_the_empty_mount_point_of_its_archive(settings, arrive, tmp_path):
+    arrive("a.jpg", b"1")
+    unmounted = settings.model_copy(update={"archive": tmp_path / "nas"})
+    with pytest.raises(StoreError, match="Mount it"), take_over(unmounted, DAEMON):
+        pass
+    (tmp_path / "nas/incoming").mkdir(parents=True)
+    with take_over(unmounted, DAEMON):
+        pass
 
 
 def test_downtime_is_an_outage_and_a_daemon_elsewhere_on_postgresql_is_refused(settings, database):

@@ -21,7 +21,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 
 class Events(events.FileSystemEventHandler):
     def __init__(self, root: str) -> None:
-        self._root = root
+        self._root = self._real_root = root
         self._done: threading.Event | None = None
         self._lock = threading.Lock()
         self._written: set[str] = set()
@@ -42,7 +42,9 @@ class Events(events.FileSystemEventHandler):
     def _observe(self, done: threading.Event) -> None:
         observer = Observer()
         try:
-            observer.schedule(self, self._root, recursive=True, event_filter=_WANTED)
+            # Given a link, watchdog watches the link itself.
+            self._real_root = os.path.realpath(self._root)
+            observer.schedule(self, self._real_root, recursive=True, event_filter=_WANTED)
             observer.start()
             done.wait()
             observer.stop()
@@ -52,7 +54,7 @@ class Events(events.FileSystemEventHandler):
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         with self._lock:
             if isinstance(event, events.FileModifiedEvent):
-                self._written.add(os.fsdecode(event.src_path))
+                self._written.add(self._root + os.fsdecode(event.src_path).removeprefix(self._real_root))
             else:
                 self._new_names = True
 

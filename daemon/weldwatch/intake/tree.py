@@ -1,5 +1,6 @@
 """Finds new and changed files in a folder tree, cheaply enough to do so every few seconds."""
 
+import heapq
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from weldwatch.intake.names import is_system_name
 
 _SWEEP_SHARE_OF_A_CORE = 0.015
 _LONGEST_SWEEP_STEP_S = 1.0
+_RECENT_FILES = 1000
+_RECENT_IN_A_STEP = 100
 
 
 class ShareLostError(Exception):
@@ -26,11 +29,32 @@ class _Folder:
     subfolders: list[str] = field(default_factory=list)
 
 
+class _Recent:
+    """The files that were written last, handed out in turn."""
+
+    def __init__(self) -> None:
+        self._written: dict[str, int] = {}
+        self._round: list[str] = []
+
+    def offer(self, path: str, written_ns: int) -> None:
+        self._written[path] = written_ns
+        if len(self._written) > 4 * _RECENT_FILES:
+            self._written = {each: self._written[each] for each in self._newest()}
+
+    def next_few(self) -> list[str]:
+        ahead = self._round or self._newest()
+        self._round = ahead[_RECENT_IN_A_STEP:]
+        return ahead[:_RECENT_IN_A_STEP]
+
+    def _newest(self) -> list[str]:
+        return heapq.nlargest(_RECENT_FILES, self._written, key=self._written.__getitem__)
+
+
 class Tree:
     """A scan lists only the folders whose own times moved, and looks only at their new names.
 
     That misses a file rewritten in place, and servers that do not update a folder's times. A slow sweep
-    through every folder and file finds those.
+    through every folder and file finds those. The newest files, which get rewritten most, have a quick one.
     """
 
     def __init__(
@@ -48,6 +72,13 @@ class Tree:
         self._sweep = self._visit_everything()
         self._sweep_credit = 0.0
         self._swept_at = time.monotonic()
+        self._recent = _Recent()
+
+    @property
+    def root_inode(self) -> str | None:
+        """As of the last scan. None if that could not list it."""
+        folder = self._folders.get(self.root)
+        return str(folder.identity[1]) if folder else None
 
     def require_present(self) -> None:
         try:
@@ -80,6 +111,8 @@ class Tree:
 
     def sweep(self) -> None:
         """Goes on from where it stopped, for as long as its share of a core allows."""
+        for path in self._recent.next_few():
+            self.recheck(path)
         now = time.monotonic()
         earned = (now - self._swept_at) * _SWEEP_SHARE_OF_A_CORE
         self._sweep_credit = min(self._sweep_credit + earned, _LONGEST_SWEEP_STEP_S / 4)
@@ -92,14 +125,17 @@ class Tree:
         self._sweep_credit -= time.thread_time() - started
 
     def recheck(self, path: str) -> None:
-        """For a file that an event names. Others are left to the scan."""
+        """Only a file that the scan knows. Others are left to it."""
         parent, _, name = path.rpartition("/")
         if (folder := self._folders.get(parent)) and name in folder.inodes:
             self._check(path)
 
     def _check(self, path: str) -> None:
         self._beat()
-        if (look := look_at(path)) and self.signatures.get(path) != (signature := look.signature):
+        if (look := look_at(path)) is None:
+            return
+        self._recent.offer(path, max(look.modified_ns, look.changed_ns))
+        if self.signatures.get(path) != (signature := look.signature):
             self._on_change(path, look)
             self.signatures[path] = signature
 

@@ -19,6 +19,8 @@ _QUEUE = "films"
 _VERSION = "1"
 _ACTIVE = ("ENQUEUED", "PENDING")
 _FORGOTTEN_AFTER_S = 10
+_SPARE_IN_HAND = 2
+"""Beside those being inspected, one being recorded and one ready. More would delay new arrivals."""
 
 
 class FilmQueue:
@@ -30,8 +32,7 @@ class FilmQueue:
         self._database = database
         self._work = work
         self._engine = queue_engine(settings)
-        # Beside those being inspected, one being recorded and one ready. More would delay new arrivals.
-        self._most_in_hand = settings.lanes + 2
+        self._most_in_hand: int | None = None
         self._heard: dict[str, tuple[datetime, float]] = {}
         self._unclaimed_since: dict[str, float] = {}
         self._active: set[str] = set()
@@ -59,7 +60,9 @@ class FilmQueue:
 
         self._workflow = inspect_film
         DBOS.launch()
-        DBOS.register_queue(_QUEUE, worker_concurrency=self._most_in_hand, on_conflict="always_update")
+        # Until the first `top_up` has heard of the others, a limit that they have set stands.
+        own = self._settings.lanes + _SPARE_IN_HAND
+        self._queue = DBOS.register_queue(_QUEUE, worker_concurrency=own, on_conflict="never_update")
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True)
@@ -73,16 +76,24 @@ class FilmQueue:
             # While the database is down nobody can be heard, so silence proves nothing.
             self._heard.clear()
             raise
-        if dead := {each.executor_id or "" for each in workflows if each.status == "PENDING"} - alive:
+        if dead := {each.executor_id or "" for each in workflows if each.status == "PENDING"} - alive.keys():
             DBOS.recover_workflows(sorted(dead))
         active = {each.workflow_id for each in workflows if each.status in _ACTIVE} - self._forgotten(workflows)
         if over := [each.workflow_id for each in workflows if each.workflow_id not in active]:
             DBOS.delete_workflows(over)
-        active |= self._enqueue(active, self._most_in_hand * len(alive))
+        active |= self._enqueue(active, self._fit_limit(max(alive.values())) * len(alive))
         if not active or active != self._active:
             self._active, self.moved_at = active, time.monotonic()
         if active - self.in_hand:
             DBOS.wake_queue(_QUEUE)
+
+    def _fit_limit(self, most_lanes: int) -> int:
+        """DBOS has one limit for all processes, so it suits the largest. In a smaller one, films wait their turn."""
+        limit = most_lanes + _SPARE_IN_HAND
+        if limit != self._most_in_hand:
+            self._queue.set_worker_concurrency(limit)
+            self._most_in_hand = limit
+        return limit
 
     def _run(self, ticket: Ticket) -> None:
         self.in_hand.add(_workflow_id(ticket))
@@ -103,8 +114,8 @@ class FilmQueue:
                 DBOS.enqueue_workflow(_QUEUE, self._workflow, ticket.film_id, ticket.turn)
         return set(map(_workflow_id, added))
 
-    def _living_workers(self) -> set[str]:
-        """By whether their heartbeat changes, so that the machines' clocks need not agree."""
+    def _living_workers(self) -> dict[str, int]:
+        """With their lanes. Judged by whether a heartbeat changes, so that the machines' clocks need not agree."""
         with self._database.connect() as connection:
             others = [each for each in list_workers(connection) if not each.stopped and each.name != self._name]
         now = time.monotonic()
@@ -116,7 +127,8 @@ class FilmQueue:
                 self._heard[worker.name] = (worker.seen_at, heard_at)
             else:
                 self._bury(worker.name)
-        return {self._name, *self._heard}
+        living = {each.name: each.films_at_once for each in others if each.name in self._heard}
+        return living | {self._name: self._settings.lanes}
 
     def _bury(self, name: str) -> None:
         with self._database.begin() as connection:

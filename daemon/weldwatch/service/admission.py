@@ -44,7 +44,6 @@ class Admission:
         *,
         model: Callable[[], ModelStamp],
         beat: Callable[[], None],
-        empty_wait: float,
         busy_wait: float,
     ) -> None:
         self._source = root
@@ -52,7 +51,6 @@ class Admission:
         self._archive = archive
         self._model = model
         self._beat = beat
-        self._empty_wait = timedelta(seconds=empty_wait)
         self._busy_wait = timedelta(seconds=busy_wait)
 
     def sighting(self, path: str, look: Look) -> Sighting:
@@ -74,7 +72,7 @@ class Admission:
                 ledger.ignore(connection, file, reason, previous)
             return Next.NOTHING
         if look.size == 0:
-            self._hold(file, previous, EMPTY, self._empty_wait)
+            self._hold(file, previous, EMPTY, self._busy_wait)
             return Next.TRY_AGAIN
         if look.size > MAX_FILE_BYTES:
             self._hold(file, previous, f"the file is larger than {MAX_FILE_BYTES >> 30} GiB", timedelta(0))
@@ -100,7 +98,7 @@ class Admission:
 
     def note_gone(self, path: str) -> None:
         entry = self._newest(path_as_text(path))
-        if entry is None or entry.state != FileState.WAITING or entry.sha256:
+        if entry is None or not entry.is_uncopied:
             return
         was_film = entry.size and entry.reason != GROWING and Path(path).suffix.lower() in FILM_SUFFIXES
         reason = "it was removed from the share before it could be copied"

@@ -8,11 +8,13 @@ from itertools import permutations
 from pathlib import Path
 
 from weldwatch.config import Settings
-from weldwatch.errors import SettingsError
+from weldwatch.errors import SettingsError, StoreError
 from weldwatch.intake.names import path_as_text
 from weldwatch.service.station import Station
+from weldwatch.store.archive import Archive
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
+from weldwatch.store.ledger import newest_copy
 from weldwatch.store.lock import DataFolderBusyError, hold_data_folder
 from weldwatch.store.shares import save_shares
 from weldwatch.store.workers import BATCH, DAEMON, Worker, list_workers, retire_worker
@@ -48,6 +50,7 @@ def check_shares(settings: Settings) -> None:
 def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker | None]]:
     """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
     with hold_data_folder(settings), opened(settings) as database:
+        _require_archive(settings, database)
         with database.begin() as connection:
             earlier = {each.name: each for each in list_workers(connection) if each.name in (DAEMON, BATCH)}
             for each in earlier.values():
@@ -71,6 +74,17 @@ def adopt_incidents(station: Station) -> None:
 
 def _forms(folder: Path) -> set[Path]:
     return {Path(os.path.normpath(folder.absolute())), folder.resolve()}
+
+
+def _require_archive(settings: Settings, database: Database) -> None:
+    """Copies made into an empty mount point would vanish under the mount."""
+    with database.connect() as connection:
+        should_hold_films = newest_copy(connection) is not None
+    if settings.archive and should_hold_films and not Archive(settings.archive).is_in_use():
+        raise StoreError(
+            f"{settings.archive} is not the archive that holds the films on record. Mount it, or move the archive "
+            f"there. If it is lost, begin a new one with `mkdir -p {settings.archive / 'incoming'}`"
+        )
 
 
 def _require_gone(earlier: Worker, settings: Settings) -> None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from weldwatch.config import Settings
 from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
 from weldwatch.intake.names import text_as_path
 from weldwatch.service.switching.choice import read_choice
 from weldwatch.store.archive import Archive
+from weldwatch.store.batches import batches
 from weldwatch.store.database import Database
 from weldwatch.store.history.rows import FilmRow
 from weldwatch.store.line import ask_again
@@ -27,8 +27,7 @@ def ask_for_reinspection(settings: Settings, database: Database, films: Iterable
     with database.begin() as connection:
         save_shares(connection, settings)
     request = Request()
-    rest = iter(films)
-    while some := list(islice(rest, 500)):
+    for some in batches(films):
         ids = [film.id for film in some if _has_copy(archive, film)]
         request.films += len(ids)
         request.without_copy += len(some) - len(ids)

@@ -9,7 +9,6 @@ from functools import partial
 from itertools import chain
 
 from weldwatch.config.daemon import Share
-from weldwatch.domain import FileState
 from weldwatch.intake.events import Events
 from weldwatch.intake.files import FileChangedError, Look, look_at
 from weldwatch.intake.names import path_as_text, text_as_path
@@ -17,8 +16,9 @@ from weldwatch.intake.settling import Candidate, Settling
 from weldwatch.intake.tree import ShareLostError, Tree
 from weldwatch.jobs.isolation import StoppingError
 from weldwatch.service.admission import Admission, Next
+from weldwatch.service.first_scan import FirstScan
 from weldwatch.service.station import Station
-from weldwatch.store import ledger, shares
+from weldwatch.store import ledger
 from weldwatch.store.database import DATABASE_OUTAGES
 from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import first_tries_due
@@ -44,7 +44,7 @@ class ShareWatcher:
         settings = station.settings
         self.source = share.source
         self._station, self._settings = station, settings
-        self._once, self._wants_backlog = once, backlog
+        self._once = once
         self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
         self._tree = Tree(share.source, may_be_empty=share.may_be_empty, on_change=self._notice, beat=self._beat)
         self._events = Events(share.source)
@@ -54,10 +54,12 @@ class ShareWatcher:
             station.archive,
             model=station.model,
             beat=self._beat,
-            empty_wait=settings.busy_wait_seconds,
             busy_wait=_BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
         )
-        self._first_scan: dict[str, Look] | None = None
+        watched = [each.source for each in settings.watched]
+        self._first_scan: FirstScan | None = FirstScan(
+            share.source, station.database, watched=watched, backlog=backlog, beat=self._beat
+        )
         self._loaded = self._present = self._scanned = False
         self._next_scan = self._earliest_scan = 0.0
         self._doubts_read_at = datetime.now(UTC) - timedelta(seconds=_LAST_COMPARISON_S)
@@ -103,25 +105,24 @@ class ShareWatcher:
         self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, self.lost)
 
     def _load(self) -> None:
+        uncopied: dict[str, bool] = {}
         with self._station.database.connect() as connection:
-            self._first_scan = None if shares.was_scanned(connection, self.source) else {}
-            uncopied: dict[str, bool] = {}
             for entry in ledger.entries_under(connection, self.source):
                 path = text_as_path(entry.path)
                 self._tree.signatures[path] = entry.signature or ""
                 uncopied.pop(path, None)
-                if entry.state == FileState.WAITING and entry.sha256 is None:
+                if entry.is_uncopied:
                     uncopied[path] = entry.backlog
         for path, backlog in uncopied.items():
             (self._backlog if backlog else self._arrivals).notice(path, None, time.monotonic())
         self._loaded = True
 
     def _notice(self, path: str, look: Look) -> None:
-        first_scan = self._first_scan if self._wants_backlog else None
+        first = self._first_scan
         if path in self._backlog:
             self._backlog.notice(path, look, time.monotonic())
-        elif first_scan is not None and (path in first_scan or path not in self._tree.signatures):
-            first_scan[path] = look
+        elif first and (path in first.found or path not in self._tree.signatures):
+            first.found[path] = look
         else:
             self._let_settle(path, look)
 
@@ -153,8 +154,8 @@ class ShareWatcher:
 
     def _scan(self) -> None:
         self._tree.scan()
-        if self._first_scan is not None:
-            self._enter_backlog(self._first_scan)
+        if self._first_scan and (inode := self._tree.root_inode):
+            self._end_first_scan(self._first_scan, inode)
         self._present = self._scanned = True
         self.lost = None
         unreadable = {path_as_text(path): cause for path, cause in self._tree.unreadable.items()}
@@ -162,17 +163,21 @@ class ShareWatcher:
         self._station.alarms.set_all(IncidentKind.SHARE_LOST, messages, under=f"{self.source}/")
         self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, messages.get(self.source))
 
-    def _enter_backlog(self, found: dict[str, Look]) -> None:
-        """All in one transaction, so that no crash can turn old films into new arrivals."""
-        paths = sorted(found, key=lambda path: found[path].modified_ns)
-        with self._station.database.begin() as connection:
-            ledger.add_backlog(connection, (self._admission.sighting(path, found[path]) for path in paths))
-            shares.mark_scanned(connection, self.source, datetime.now(UTC))
+    def _end_first_scan(self, first: FirstScan, inode: str) -> None:
+        if not self._tree.signatures:
+            first.note_empty(inode)
+            return
+        finds = first.enter(inode, self._admission.sighting)
         self._first_scan = None
         now = time.monotonic()
-        fresh_since = datetime.now(UTC) - ledger.FRESH
-        for path in sorted(paths, key=lambda path: found[path].modified_at < fresh_since):
-            self._backlog.notice(path, found[path], now)
+        for path in finds.backlog:
+            self._backlog.notice(path, first.found.pop(path), now)
+        for path, look in first.found.items():
+            entry = finds.moved.get(path)
+            if entry and entry.is_uncopied and entry.backlog:
+                self._backlog.notice(path, look, now)
+            elif entry is None or entry.signature != look.signature:
+                self._arrivals.notice(path, look, now)
 
     def _compare_doubted(self) -> None:
         now = datetime.now(UTC)

@@ -12,6 +12,7 @@ from typing import Self
 
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
+from weldwatch.jobs.capacity import films_at_once
 from weldwatch.jobs.isolation import StoppingError
 from weldwatch.jobs.queue import FilmQueue
 from weldwatch.service.loops import start_loop
@@ -39,6 +40,7 @@ class Station:
         stop: threading.Event,
         started_at: datetime | None = None,
     ) -> None:
+        settings = settings.model_copy(update={"films_at_once": films_at_once(settings)})
         self.name, self.settings, self.database, self.stop = name, settings, database, stop
         self.archive = Archive(settings.archive_folder)
         self.alarms = Alarms(database)
@@ -52,6 +54,7 @@ class Station:
             started_at=started_at or datetime.now(UTC),
             seen_at=datetime.now(UTC),
             stopped=False,
+            films_at_once=settings.lanes,
         )
         self._loops: list[threading.Thread] = []
         self._beat_soon = threading.Event()

@@ -1,17 +1,19 @@
 """Enters each version of each file on a share in the ledger."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
-from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, or_, select, update
 
 from weldwatch.domain import FileState
+from weldwatch.store.batches import batches
 from weldwatch.store.line import Priority, in_line
 from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.welds import assessments
 from weldwatch.store.welds import refresh_film
+from weldwatch.store.welds.locks import hold_assessments
 from weldwatch.welds.names import search_name
 
 FRESH = timedelta(days=2)
@@ -46,12 +48,17 @@ class Entry:
     signature: str | None
     """None while the archive has no copy that can be trusted."""
     backlog: bool
+    digitized_at: datetime
     first_seen_at: datetime
     changed_at: datetime
 
     @property
     def is_unfinished(self) -> bool:
         return self.state in _UNFINISHED
+
+    @property
+    def is_uncopied(self) -> bool:
+        return self.state == FileState.WAITING and self.sha256 is None
 
     @property
     def awaits_copy(self) -> bool:
@@ -98,9 +105,20 @@ def doubted_since(connection: Connection, since: datetime, now: datetime) -> lis
 
 
 def add_backlog(connection: Connection, files: Iterable[Sighting]) -> None:
-    rows = (_new_row(file) | {"backlog": True} for file in files)
-    while some := list(islice(rows, 5000)):
+    for some in batches((_new_row(file) | {"backlog": True} for file in files), 5000):
         connection.execute(insert(films), some)
+
+
+def relocate(connection: Connection, moves: Collection[tuple[Entry, Sighting]]) -> None:
+    """With each file's earlier versions. That a whole share has moved is no news for a report."""
+    for some in batches(moves, 5000):
+        places = [_place(file) | {"former": entry.path, "renamed_from": entry.path} for entry, file in some]
+        connection.execute(update(films).where(films.c.path == bindparam("former")), places)
+    for source in {file.source for _, file in moves}:
+        # A path may name its weld, and the new share may have other patterns.
+        hold_assessments(connection)
+        there = select(films.c.id).where(films.c.source == source)
+        connection.execute(update(assessments).where(assessments.c.film_id.in_(there)).values(stale=True))
 
 
 def admit(connection: Connection, file: Sighting, sha256: str, continues: Entry | None) -> int:

@@ -1,7 +1,7 @@
 """What is remembered of each watched folder."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
 
@@ -11,6 +11,11 @@ from weldwatch.config.inspection import InspectionSettings
 from weldwatch.store.tables.ledger import shares
 
 _SCALE = {"mm_per_px", "film_width_mm", "calibrated_mm_per_px"}
+
+
+class FirstLook(NamedTuple):
+    at: datetime
+    empty_inode: str | None
 
 
 def save_shares(connection: Connection, settings: Settings) -> None:
@@ -37,9 +42,12 @@ def share_settings(connection: Connection, source: str, settings: InspectionSett
     return InspectionSettings.model_validate(general | options)
 
 
-def was_scanned(connection: Connection, source: str) -> bool:
-    return connection.scalar(select(shares.c.first_scan_at).where(shares.c.source == source)) is not None
+def first_scans(connection: Connection) -> dict[str, FirstLook]:
+    """Of every folder that was ever scanned, watched now or not."""
+    rows = connection.execute(select(shares).where(shares.c.first_scan_at.is_not(None)))
+    return {row.source: FirstLook(row.first_scan_at, row.empty_inode) for row in rows}
 
 
-def mark_scanned(connection: Connection, source: str, at: datetime) -> None:
-    connection.execute(update(shares).where(shares.c.source == source).values(first_scan_at=at))
+def mark_scanned(connection: Connection, source: str, at: datetime, empty_inode: str | None = None) -> None:
+    values = {"first_scan_at": at, "empty_inode": empty_inode}
+    connection.execute(update(shares).where(shares.c.source == source).values(values))

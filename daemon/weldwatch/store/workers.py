@@ -27,6 +27,7 @@ class Worker:
     started_at: datetime
     seen_at: datetime
     stopped: bool
+    films_at_once: int = 1
 
     def is_alive(self, now: datetime) -> bool:
         if self.stopped or now - self.seen_at > _SILENCE:

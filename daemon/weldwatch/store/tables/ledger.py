@@ -69,9 +69,11 @@ shares = Table(
     "shares",
     metadata,
     Column("source", Text, primary_key=True),
-    # Its scale, polarity and naming, kept here so that every worker uses the same.
+    # Its scale and polarity, kept here so that every worker uses the same.
     Column("options", JSON, nullable=False),
     Column("first_scan_at", UtcTime),
+    # The folder's inode, while it has never held a file. Another one means that the share was mounted over it.
+    Column("empty_inode", Text),
 )
 
 workers = Table(
@@ -86,6 +88,7 @@ workers = Table(
     Column("started_at", UtcTime, nullable=False),
     Column("seen_at", UtcTime, nullable=False),
     Column("stopped", Boolean, nullable=False),
+    Column("films_at_once", Integer, nullable=False, server_default="1"),
 )
 
 incidents = Table(

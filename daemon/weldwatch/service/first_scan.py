@@ -1,0 +1,99 @@
+"""Sorts the unknown files of a process's first scan: on record under another mount point, backlog, or new."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from weldwatch.intake.files import Look, look_at
+from weldwatch.intake.names import path_as_text, text_as_path
+from weldwatch.store import ledger, shares
+from weldwatch.store.database import Database
+from weldwatch.store.ledger import Entry, Sighting
+
+log = logging.getLogger(__name__)
+
+# File systems and protocols round a file's time differently, FAT to two seconds.
+_SAME_TIME = timedelta(seconds=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finds:
+    """By path on the share. Any other file is a new arrival."""
+
+    moved: dict[str, Entry]
+    backlog: list[str]
+    """In the order in which to take them."""
+
+
+class FirstScan:
+    def __init__(
+        self, source: str, database: Database, *, watched: Collection[str], backlog: bool, beat: Callable[[], None]
+    ) -> None:
+        self._source, self._database = source, database
+        self._watched, self._wants_backlog, self._beat = watched, backlog, beat
+        self._noted_empty = False
+        self.found: dict[str, Look] = {}
+
+    def note_empty(self, inode: str) -> None:
+        """It may be a new share, or a mount point. The inode tells later which it was."""
+        if not self._noted_empty:
+            with self._database.begin() as connection:
+                if self._source not in shares.first_scans(connection):
+                    shares.mark_scanned(connection, self._source, datetime.now(UTC), empty_inode=inode)
+            self._noted_empty = True
+
+    def enter(self, inode: str, sighting: Callable[[str, Look], Sighting]) -> Finds:
+        """All in one transaction, so that no crash can turn old films into new arrivals."""
+        now = datetime.now(UTC)
+        with self._database.connect() as connection:
+            scans = shares.first_scans(connection)
+        moved = self._moved_from([source for source in scans if source not in self._watched])
+        own = scans.get(self._source)
+        since = own.at if own else min((scans[e.source].at for e in moved.values() if e.source in scans), default=None)
+        old = [path for path in self.found if path not in moved]
+        if not self._wants_backlog or (own and own.empty_inode in (None, inode)):
+            old = []
+        elif since:
+            # What came while we were meant to be watching still gets its alert. The share's clock may be off.
+            old = [path for path in old if self.found[path].modified_at < since - ledger.FRESH]
+        old.sort(key=lambda path: self.found[path].modified_ns)
+        with self._database.begin() as connection:
+            ledger.relocate(connection, [(entry, sighting(path, self.found[path])) for path, entry in moved.items()])
+            ledger.add_backlog(connection, (sighting(path, self.found[path]) for path in old))
+            shares.mark_scanned(connection, self._source, since or now)
+        if moved:
+            log.info("records follow a share that has moved", extra={"share": self._source, "files": len(moved)})
+        old.sort(key=lambda path: self.found[path].modified_at < now - ledger.FRESH)
+        return Finds(moved=moved, backlog=old)
+
+    def _moved_from(self, former_sources: list[str]) -> dict[str, Entry]:
+        by_name: dict[str, list[Entry]] = defaultdict(list)
+        for source in former_sources if self.found else ():
+            with self._database.connect() as connection:
+                newest = {entry.path: entry for entry in ledger.entries_under(connection, source)}
+            for entry in newest.values():
+                if not entry.path.startswith(tuple(f"{each}/" for each in self._watched)):
+                    by_name[entry.path.rpartition("/")[2]].append(entry)
+        moved, taken = {}, set()
+        for path, look in self.found.items():
+            self._beat()
+            text = path_as_text(path)
+            for entry in by_name.get(text.rpartition("/")[2], ()):
+                if entry.id not in taken and _is_dated_alike(entry, look) and self._has_moved(entry, text, look):
+                    moved[path] = entry
+                    taken.add(entry.id)
+                    break
+        return moved
+
+    def _has_moved(self, entry: Entry, path: str, look: Look) -> bool:
+        """The share may now be mounted a folder higher or lower. A copy whose original stays is a duplicate."""
+        here, there = path.removeprefix(self._source), entry.path.removeprefix(entry.source)
+        return (here.endswith(there) or there.endswith(here)) and look_at(text_as_path(entry.path)) in (None, look)
+
+
+def _is_dated_alike(entry: Entry, look: Look) -> bool:
+    if look.was_written_as(entry.signature):
+        return True
+    return entry.size == look.size and abs(entry.digitized_at - look.modified_at) <= _SAME_TIME
