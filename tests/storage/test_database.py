@@ -19,6 +19,7 @@ from weldwatch.config import load_settings
 from weldwatch.errors import StoreError
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import connected, database_url, open_database, opened, read_revision
+from weldwatch.store.queue_engine import queue_engine
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.tables import metadata
 
@@ -145,3 +146,26 @@ def test_a_snapshot_stands_still_and_holds_up_no_writer(database):
         assert reader.scalar(read) == 0
     with database.connect() as reader:
         assert reader.scalar(read) == 1
+
+
+def test_sqlite_records_are_closed_to_other_users_and_flushed_at_each_commit(tmp_path):
+    with opened(load_settings(data=tmp_path / "data")) as database, database.connect() as connection:
+        pragmas = [connection.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]
+    assert pragmas == ["wal", 2]
+    assert (tmp_path / "data").stat().st_mode & 0o007 == 0
+
+
+def test_postgresql_and_its_clients_give_each_other_up_within_a_minute(postgres_url):
+    settings = load_settings(database_url=postgres_url)
+    queue = queue_engine(settings)
+    with connected(database_url(settings)) as records:
+        for engine, idle_limit in ((records, "0"), (queue, "1min")):
+            with engine.connect() as connection:
+                connection.execute(text("SELECT 1"))
+                connection.rollback()
+                assert connection.scalar(text("SHOW idle_in_transaction_session_timeout")) == idle_limit
+                # Over a Unix socket the values read as 0, but their source still shows.
+                own = connection.scalars(text("SELECT name FROM pg_settings WHERE source = 'session'"))
+                assert {"tcp_keepalives_idle", "tcp_user_timeout"} <= set(own)
+                assert connection.connection.driver_connection.info.get_parameters()["tcp_user_timeout"] == "60000"
+    queue.dispose()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy import Connection as Connection
@@ -24,8 +25,17 @@ _POSTGRES_DEFAULTS = {
     "keepalives_idle": "30",
     "keepalives_interval": "10",
     "keepalives_count": "3",
+    # Keepalives are sent only while nothing else waits for an answer.
+    "tcp_user_timeout": "60000",
     "application_name": "weldwatch",
     "client_encoding": "utf8",
+}
+# The server's side of the same. By default it keeps a vanished worker's locks for over two hours.
+_POSTGRES_SESSION = {
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "60000",
 }
 
 
@@ -85,7 +95,7 @@ def open_database(settings: StorageSettings, *, create: bool = True) -> Database
         if not create and not settings.sqlite_file.exists():
             raise _no_records(settings.data.resolve())
     if create:
-        settings.data.mkdir(parents=True, exist_ok=True)
+        make_data_folder(settings)
     database = _make_database(database_url(settings))
     try:
         _bring_up_to_date(database, create)
@@ -102,6 +112,24 @@ def opened(settings: StorageSettings, *, create: bool = True) -> Iterator[Databa
         yield database
     finally:
         database.dispose()
+
+
+def make_data_folder(settings: StorageSettings) -> None:
+    """Closed to other users, since it holds password hashes and welders' records."""
+    settings.data.mkdir(mode=0o750, parents=True, exist_ok=True)
+
+
+def postgres_engine(url: URL, **session: str) -> Engine:
+    engine = create_engine(url, pool_pre_ping=True)
+    statements = "; ".join(f"SET {name} = {value}" for name, value in (_POSTGRES_SESSION | session).items())
+
+    # Not as options of the connection, which a pooler such as PgBouncer refuses.
+    @event.listens_for(engine.pool, "connect")
+    def prepare(connection: Any, _: object) -> None:
+        connection.execute(statements)
+        connection.commit()
+
+    return engine
 
 
 def check_sqlite_place(settings: StorageSettings) -> None:
@@ -148,7 +176,7 @@ def _make_database(url: URL) -> Database:
         engine = create_engine(url, connect_args={"timeout": _LOCK_WAIT_S})
         event.listen(engine.pool, "connect", _prepare_sqlite)
     else:
-        engine = create_engine(url, pool_pre_ping=True)
+        engine = postgres_engine(url)
     # Values stay out of errors and logs: some are password hashes.
     return Database(engine.pool, engine.dialect, engine.url, hide_parameters=True)
 

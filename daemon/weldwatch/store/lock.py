@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 
 from weldwatch.config.storage import StorageSettings
 from weldwatch.errors import StoreError
+from weldwatch.store.database import make_data_folder
 
 
 class DataFolderBusyError(StoreError):
@@ -16,7 +17,7 @@ class DataFolderBusyError(StoreError):
 @contextmanager
 def hold_data_folder(settings: StorageSettings) -> Iterator[None]:
     """The kernel frees the lock when its holder dies, so there is never a stale one to remove."""
-    settings.data.mkdir(parents=True, exist_ok=True)
+    make_data_folder(settings)
     lock = FileLock(settings.data / "daemon.lock", blocking=False, thread_local=False)
     try:
         lock.acquire()

@@ -5,12 +5,13 @@ import sqlite3
 from sqlalchemy import Engine, create_engine, event
 
 from weldwatch.config.storage import StorageSettings
-from weldwatch.store.database import database_url, sqlite_url
+from weldwatch.store.database import database_url, postgres_engine, sqlite_url
 
 
 def queue_engine(settings: StorageSettings) -> Engine:
     if settings.database_url:
-        return create_engine(database_url(settings), pool_pre_ping=True)
+        # DBOS sets this only on an engine of its own.
+        return postgres_engine(database_url(settings), idle_in_transaction_session_timeout="60000")
     # A file of its own, so that polling never waits for the records' write lock.
     engine = create_engine(
         sqlite_url(settings.data / "queue.sqlite"),
