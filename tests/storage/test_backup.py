@@ -189,6 +189,45 @@ def test_a_rotted_original_is_named_and_the_rest_is_saved(old, new, tmp_path, we
         assert "ü'5" in errors
 
 
+def test_the_sites_own_files_come_back_without_secrets_and_overwrite_nothing(old, new, tmp_path, weldwatch):
+    site, backup = tmp_path / "etc", tmp_path / "fresh"
+    (site / "tables").mkdir(parents=True)
+    backup.mkdir(mode=0o755)
+    for name in ("log.csv", "shift.html", "tables/own.toml", "tables/withdrawn.toml"):
+        (site / name).write_text(name)
+    config = site / "lab.toml"
+    config.write_text(
+        f"data = '{old.data}'\nweld_logs = ['log.csv']\nacceptance_tables = 'tables'\nreport_templates = '.'\n"
+        "alert_urls = ['json://localhost/hunter2']  # was hunter1\nsmtp_password = 'hunter3'\n"
+        "[[shares]]\npath = '/mnt/scanner'\nfilm_width_mm = 100\n"
+    )
+    assert weldwatch("backup", backup, "--config", config)[0] == 0
+    (site / "tables/withdrawn.toml").unlink()
+    assert weldwatch("backup", backup, "--config", config)[0] == 0
+    assert backup.stat().st_mode & 0o077 == 0
+    assert not any(b"hunter" in file.read_bytes() for file in backup.rglob("*") if file.is_file())
+
+    (site / "shift.html").write_text("newer")
+    assert str(new.data / "restored") in weldwatch("restore", backup, "--data", new.data)[1]
+    back = new.data / "restored" / site.relative_to("/")
+    names = {str(file.relative_to(back)) for file in back.rglob("*.*")}
+    assert names == {"lab.toml", "log.csv", "shift.html", "tables/own.toml"}
+    assert [(each / "shift.html").read_text() for each in (site, back)] == ["newer", "shift.html"]
+    restored = load_settings(back / "lab.toml")
+    assert (restored.shares, restored.weld_logs) == (load_settings(config).shares, (back / "log.csv",))
+    assert "set them again: alert_urls, smtp_password" in (back / "lab.toml").read_text()
+
+
+def test_a_weld_log_that_is_away_is_named_and_its_last_copy_kept(old, saved, tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("joint")
+    settings = old.model_copy(update={"weld_logs": (log,)})
+    back_up(settings, saved)
+    log.unlink()
+    assert back_up(settings, saved).unread == [f"{log}: No such file or directory"]
+    assert [file.read_text() for file in saved.rglob("log.csv")] == ["joint"]
+
+
 def test_simulated_records_stay_marked(old, saved, new):
     mark_simulated(old)
     back_up(old, saved)

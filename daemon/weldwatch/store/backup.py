@@ -1,10 +1,10 @@
-"""A backup is a folder: the records as one SQLite file, the archive, the reports, and a manifest.
+"""A backup is a folder: the records as one SQLite file, the archive, the reports, the site's files and a manifest.
 
 The records file has the schema of its day, so a later weldwatch restores it through its own migrations.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,17 +18,19 @@ from weldwatch import __version__
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
 from weldwatch.store.archive import Archive
-from weldwatch.store.database import connected, opened, sqlite_url
+from weldwatch.store.database import connected, make_data_folder, opened, sqlite_url
 from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.mirror import copy_whole, mirror, sha256_of
 from weldwatch.store.model_shelf import MODELS_FOLDER
 from weldwatch.store.schema import upgrade_schema
 from weldwatch.store.simulated import is_simulated, mark_simulated
+from weldwatch.store.site_files import save_site_files
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
 from weldwatch.store.transfer import copy_records, require_empty
 
 _MANIFEST = "backup.json"
+_SITE = "site"
 _NOTICE = "WELDWATCH-BACKUP.txt"
 
 
@@ -50,9 +52,13 @@ class Copied:
     files: int
     missing: list[str]
     """Paths of inspected films whose original was not there to copy, or had rotted."""
+    unread: Sequence[str] = ()
+    """The site's files that could not be backed up, with the cause."""
+    site_folder: Path | None = None
+    """Where the site's files were restored to."""
 
 
-def back_up(settings: Settings, folder: Path) -> Copied:
+def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Copied:
     """Safe while the daemon runs. In the folder of an earlier backup, only new files are copied."""
     _check_place(settings, folder)
     with (
@@ -74,6 +80,7 @@ def back_up(settings: Settings, folder: Path) -> Copied:
         # Unlike a film, a model that was damaged can be mended.
         files += mirror(settings.archive_folder / MODELS_FOLDER, folder / "archive" / MODELS_FOLDER, replace=True)
         files += mirror(settings.reports_folder, folder / "reports", replace=True)
+        unread = save_site_files(settings, config, folder / _SITE, scratch.with_name("settings.toml"))
         with copy.connect() as connection:
             missing = _missing_originals(connection, folder / "archive")
             manifest = Manifest(
@@ -85,7 +92,7 @@ def back_up(settings: Settings, folder: Path) -> Copied:
                 simulated=is_simulated(settings),
             )
         _publish(scratch, manifest, folder)
-    return Copied(made_at=made_at, rows=rows, files=files, missing=missing)
+    return Copied(made_at=made_at, rows=rows, files=files, missing=missing, unread=unread)
 
 
 def restore(settings: Settings, folder: Path) -> Copied:
@@ -93,6 +100,7 @@ def restore(settings: Settings, folder: Path) -> Copied:
     manifest = _read_manifest(folder)
     if manifest.simulated and settings.database_url:
         raise InputError(f"the records in {folder} are simulated; they would pass for real ones there")
+    restored = settings.data / "restored"
     with hold_data_folder(settings), _scratch(settings) as scratch:
         if not copy_whole(folder / manifest.records, scratch, manifest.records_sha256):
             raise InputError(f"{folder / manifest.records} is damaged: its checksum differs. Use another backup")
@@ -104,11 +112,14 @@ def restore(settings: Settings, folder: Path) -> Copied:
                 Archive(settings.archive_folder).prepare()
                 files = mirror(folder / "archive", settings.archive_folder, replace=False)
                 files += mirror(folder / "reports", settings.reports_folder, replace=False)
+                # Not to their old places, which may be on a share, in use, or another machine's.
+                files += mirror(folder / _SITE, restored, replace=False)
                 if manifest.simulated:
                     mark_simulated(settings)
                 rows = copy_records(source, database)
             missing = _missing_originals(source, settings.archive_folder)
-    return Copied(made_at=manifest.made_at, rows=rows, files=files, missing=missing)
+    site_folder = restored if restored.exists() else None
+    return Copied(made_at=manifest.made_at, rows=rows, files=files, missing=missing, site_folder=site_folder)
 
 
 def _check_place(settings: Settings, folder: Path) -> None:
@@ -129,6 +140,10 @@ def _check_place(settings: Settings, folder: Path) -> None:
 def _claimed(folder: Path) -> Iterator[None]:
     # The records hold password hashes.
     folder.mkdir(mode=0o700, exist_ok=True)
+    if not (folder / _NOTICE).exists():
+        # Also a folder that was made for us. A network mount may have no modes, or another owner.
+        with suppress(OSError):
+            folder.chmod(0o700)
     (folder / _NOTICE).write_text("Written by `weldwatch backup`. `weldwatch restore FOLDER` reads it.\n")
     try:
         with FileLock(folder / "backup.lock", blocking=False):
@@ -140,7 +155,7 @@ def _claimed(folder: Path) -> Iterator[None]:
 @contextmanager
 def _scratch(settings: Settings) -> Iterator[Path]:
     """SQLite must not work on the backup's disk, which is often a network mount."""
-    settings.data.mkdir(parents=True, exist_ok=True)
+    make_data_folder(settings)
     with TemporaryDirectory(prefix=".records-", dir=settings.data) as folder:
         yield Path(folder) / "records.sqlite"
 

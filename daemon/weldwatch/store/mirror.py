@@ -1,12 +1,13 @@
 """Copies a tree of files so that each arrives whole or not at all. Nothing is ever deleted."""
 
 import hashlib
-import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+from weldwatch.store.archive import put_in_place
 
 _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{64}")
 
@@ -17,7 +18,7 @@ def mirror(source: Path, target: Path, *, replace: bool, leave_out: Collection[s
     A file named by its SHA-256 is checked against it, and left out if it has rotted.
     """
     copied = 0
-    for path in _files(source, leave_out):
+    for path in files_under(source, leave_out):
         copy = target / path.relative_to(source)
         # Retention may remove a file at any moment.
         with suppress(FileNotFoundError):
@@ -34,9 +35,7 @@ def copy_whole(source: Path, target: Path, sha256: str | None = None) -> bool:
         shutil.copyfile(source, draft)
         if sha256 and sha256_of(draft) != sha256:
             return False
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
+        put_in_place(draft, target)
     finally:
         draft.unlink(missing_ok=True)
     return True
@@ -52,9 +51,9 @@ def _has_changed(source: Path, copy: Path) -> bool:
     return ours.st_size != theirs.st_size or ours.st_mtime > theirs.st_mtime
 
 
-def _files(root: Path, leave_out: Collection[str]) -> Iterator[Path]:
+def files_under(root: Path, leave_out: Collection[str] = ()) -> Iterator[Path]:
     """Hidden files are drafts. A folder that cannot be listed is an error, not an empty one."""
     with suppress(FileNotFoundError):
         for path in sorted(root.iterdir()):
             if not path.name.startswith(".") and path.name not in leave_out:
-                yield from _files(path, ()) if path.is_dir() else [path]
+                yield from files_under(path) if path.is_dir() else [path]

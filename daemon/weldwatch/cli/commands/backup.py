@@ -17,8 +17,13 @@ def backup(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Copy the records, the archive with its models, and the reports. The daemon may keep running."""
+    """Copy the records, archive, reports, settings and the files that they name. The daemon may keep running."""
     from weldwatch.config import load_settings
     from weldwatch.store.backup import back_up
 
-    report_copied("Backed up", back_up(load_settings(config, data=data), folder), folder / "archive")
+    copied = back_up(load_settings(config, data=data), folder, config)
+    for problem in copied.unread:
+        typer.echo(f"weldwatch: not backed up: {problem}", err=True)
+    report_copied("Backed up", copied, folder / "archive")
+    if copied.unread:
+        raise typer.Exit(1)

@@ -22,4 +22,7 @@ def restore(
     from weldwatch.store import backup
 
     settings = load_settings(config, data=data)
-    report_copied("Restored", backup.restore(settings, folder), settings.archive_folder)
+    copied = backup.restore(settings, folder)
+    if copied.site_folder:
+        print(f"The settings and the files that they name are in {copied.site_folder}, under their former paths.")
+    report_copied("Restored", copied, settings.archive_folder)
