@@ -10,6 +10,7 @@ import pytest
 from support.databases import require
 from weldwatch.config import Settings, load_settings
 from weldwatch.config.template import has_default, settings_file
+from weldwatch.jobs.isolation import LOAD_TIMEOUT_S
 from weldwatch.resources import resource_folder
 
 UNITS = ("weldwatch.service", "weldwatch-worker.service")
@@ -80,3 +81,8 @@ def test_daemon_and_worker_are_confined_alike():
     daemon, worker = (set((resource_folder("systemd") / name).read_text().splitlines()) for name in UNITS)
     assert {line.partition("=")[0] for line in daemon ^ worker} == {"Description", "ExecStart"}
     assert {"Type=notify", "ProtectSystem=strict"} <= daemon
+
+
+def test_systemd_waits_longer_for_a_start_than_the_daemon_waits_for_its_model():
+    unit = (resource_folder("systemd") / UNITS[0]).read_text()
+    assert int(re.search(r"TimeoutStartSec=(\d+)", unit)[1]) > 2 * LOAD_TIMEOUT_S

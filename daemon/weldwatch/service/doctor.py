@@ -3,9 +3,7 @@
 import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -27,6 +25,7 @@ from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
 from weldwatch.service.switching.choice import model_label, read_choice
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
+from weldwatch.store.errands import Errand
 from weldwatch.store.model_shelf import ModelShelf
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.welds.logs import read_log
@@ -89,17 +88,8 @@ def _outcome(subject: str, check: Callable[[], str]) -> Finding:
 
 
 def _in_time(check: Callable[[], str], seconds: float) -> str:
-    """A hard mount can block for ever, so the check runs in a thread that may be left behind."""
-    answer: Future[str] = Future()
-
-    def run() -> None:
-        try:
-            answer.set_result(check())
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    if not wait([answer], seconds).done:
+    answer = Errand("check", check)
+    if not answer.ends_within(seconds):
         raise SettingsError(f"no answer in {seconds:g} s. Check its mount or its server")
     return answer.result()
 
