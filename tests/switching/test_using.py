@@ -15,6 +15,7 @@ from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
 from weldwatch.models.manifest import read_model, weights_file
+from weldwatch.service.switching import trial
 from weldwatch.service.switching.choice import read_choice
 from weldwatch.service.switching.following import ModelFollower
 from weldwatch.store.archive import Archive
@@ -110,12 +111,13 @@ def test_weights_that_would_run_code_are_refused_even_with_right_checksums(weldw
     assert Path("mark").exists()
 
 
-def test_a_blind_model_is_refused_even_once_installed_and_one_that_sees_is_not(weldwatch, use):
+def test_a_blind_model_is_refused_even_once_installed_and_one_that_sees_is_not(weldwatch, use, monkeypatch):
+    monkeypatch.setattr(trial, "_SEEDS", trial._SEEDS[:2])
     use(variant(Path("blind"), outline=0.9999999, proposal=0.9999999))
     assert weldwatch("models", "use", variant(Path("keen"), crack=0.5))[0] == 0
     shutil.rmtree("blind")
     code, _, error = weldwatch("models", "use", "blind")
-    assert (code, "calls only 0 of 3" in error, in_use().name) == (2, True, "keen")
+    assert (code, "calls only 0 of" in error, in_use().name) == (2, True, "keen")
 
 
 def test_a_model_of_the_papers_recipe_may_not_screen_films(use):

@@ -20,6 +20,7 @@ from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
 from weldwatch.training.paper import recipe as paper
+from weldwatch.training.paper.fine_tuning import fine_tuning_rate
 from weldwatch.training.paper.images import Images
 from weldwatch.training.paper.plan import Plan
 from weldwatch.training.record import TrainingRecord
@@ -57,6 +58,14 @@ def test_the_default_plan_is_the_papers():
     assert (plan.tile_px, plan.images, 4 * plan.test_tiles_a_class, plan.steps_an_epoch) == (224, 8000, 400, 200)
     assert plan.departures() == []
     assert frozen.new_head(build_classifier(32, folded=True)).count_params() == 1_051_140
+
+
+@pytest.mark.parametrize(("steps", "highest", "last"), [(None, 1e-4, 1e-4), (1000, 1e-4, 1e-6), (16, 4e-6, 4e-8)])
+def test_the_rate_of_fine_tuning_rises_slowly_however_short_the_run(steps, highest, last):
+    plan = Plan(fine_tune_steps=steps)
+    rate = fine_tuning_rate(plan)
+    found = [float(rate(step)) for step in (1, plan.rising_steps, plan.fine_tuning_length)]
+    assert found == pytest.approx([5e-7, highest, last], rel=1e-3)
 
 
 def test_no_copy_of_a_validation_tile_is_trained_on():

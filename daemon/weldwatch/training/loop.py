@@ -39,7 +39,7 @@ def fit(
     def seeded(step: int) -> Batch:
         return batch(np.random.default_rng([stage.seed, step]))
 
-    rate = rising_then_falling(stage, stage.steps // 20)
+    rate = rising_then_falling(stage.learning_rate, stage.steps, stage.steps // 20)
     return fit_in_order(network, loss, seeded, stage, rate, classifies=classifies, validation=validation)
 
 
@@ -85,10 +85,10 @@ def fit_in_order(
     return curve
 
 
-def rising_then_falling(stage: Stage, rising_steps: int) -> Tensor:
+def rising_then_falling(highest: float, steps: int, rising_steps: int, last_share: float = 0.01) -> Tensor:
     warm_up = max(1, rising_steps)
     return keras.optimizers.schedules.CosineDecay(
-        0.0, max(1, stage.steps - warm_up), alpha=0.01, warmup_target=stage.learning_rate, warmup_steps=warm_up
+        0.0, max(1, steps - warm_up), alpha=last_share, warmup_target=highest, warmup_steps=warm_up
     )
 
 

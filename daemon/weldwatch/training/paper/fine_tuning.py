@@ -4,7 +4,7 @@ import numpy as np
 
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.backend import keras
-from weldwatch.models.topology import Network
+from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.loop import Batch, fit_in_order, rising_then_falling
 from weldwatch.training.paper.images import Images, Numbers
 from weldwatch.training.paper.plan import BATCH_SIZE, Plan
@@ -28,9 +28,12 @@ def fine_tune(
     # Watching a very short run would cost more than the run.
     watched = examples(images.validation(fold)) if stage.steps >= Plan().steps_an_epoch else None
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    # Adam's first steps at the full rate throw the features off, and a short run has no time to recover.
-    rate = rising_then_falling(stage, stage.steps // 2) if plan.fine_tuning_is_short else stage.learning_rate
-    return fit_in_order(network, loss, batch, stage, rate, classifies=True, validation=watched)
+    return fit_in_order(network, loss, batch, stage, fine_tuning_rate(plan), classifies=True, validation=watched)
+
+
+def fine_tuning_rate(plan: Plan) -> Tensor:
+    last_share = 0.01 if plan.fine_tuning_is_short else 1
+    return rising_then_falling(plan.highest_rate, plan.fine_tuning_length, plan.rising_steps, last_share)
 
 
 def _hold_statistics(network: Network) -> None:

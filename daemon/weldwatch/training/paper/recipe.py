@@ -23,7 +23,7 @@ from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.paper.fine_tuning import fine_tune
 from weldwatch.training.paper.frozen import Backbone, new_head, train_head
 from weldwatch.training.paper.images import Images
-from weldwatch.training.paper.plan import FINE_TUNING_RATE, HEAD_RATE, Plan
+from weldwatch.training.paper.plan import HEAD_RATE, Plan
 from weldwatch.training.paper.results import FINE_TUNED, FROZEN, RESULTS_FILE, Results, Score
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import Run
@@ -108,7 +108,9 @@ class _Trainer:
 
     def fine_tuned(self, fold: Fold) -> Score:
         folder = self._folder(fold, FINE_TUNED)
-        stage = self.run.stage(f"{FINE_TUNED} {fold.name}", self.plan.fine_tuning_length, FINE_TUNING_RATE, folder)
+        stage = self.run.stage(
+            f"{FINE_TUNED} {fold.name}", self.plan.fine_tuning_length, self.plan.highest_rate, folder
+        )
 
         def train() -> Score:
             assign(self.network, self._frozen_weights(fold))
