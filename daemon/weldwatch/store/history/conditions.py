@@ -125,8 +125,10 @@ def _overlaps(summary: str, least: float | None, most: float | None) -> Tests:
 
 def _has_welder(keys: list[str]) -> ColumnElement[bool]:
     listed = (assessments.c.welder_keys.like(f"%{welder_list([key])}%") for key in keys)
-    own = film_welders.alias("crew").c
-    looked_up = _probe(select(own.film_id).where(own.film_id == assessments.c.film_id, own.welder_key.in_(keys)))
+    # Not a probe, whose cost PostgreSQL would reckon for every film.
+    looked_up = assessments.c.film_id.in_(
+        select(film_welders.c.film_id).where(film_welders.c.welder_key.in_(keys)).correlate(None)
+    )
     return or_(*listed, (assessments.c.welder_keys == MANY_WELDERS) & looked_up)
 
 
