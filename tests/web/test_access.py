@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -174,6 +175,20 @@ def test_a_new_password_ends_other_sessions_and_signing_out_ends_this_one(lab):
     session = here.cookies[SESSION_COOKIE]
     post("/sign-out")
     assert lab.read(users.holder_of, session, Purpose.SESSION) is None
+
+
+def test_a_sign_in_needs_the_password_and_lasts_its_hours(lab, monkeypatch):
+    lab.add_user("viewer1", "viewer")
+    client, guesser = lab.client(), lab.client()
+    assert sign_in(client, "viewer1").status_code == 303
+    assert sign_in(guesser, "viewer1", PASSWORD.upper()).status_code == 401
+    guesser.cookies[SESSION_COOKIE] = "ww_made-up"
+    assert guesser.get("/api/v1/films").status_code == 401
+
+    for hours, code in ((11.9, 200), (12.1, 401)):
+        later = datetime.now(UTC) + timedelta(hours=hours)
+        monkeypatch.setattr(users, "datetime", SimpleNamespace(now=lambda _, later=later: later))
+        assert client.get("/api/v1/films").status_code == code
 
 
 def test_a_link_works_once_and_a_secret_only_for_its_purpose_and_time(lab):
