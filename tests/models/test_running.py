@@ -95,6 +95,24 @@ def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_
         read_model(folder)
 
 
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("classes", ["no_defect", "pore", "lack_of_penetration", "crack"]),
+        ("tile_mm_per_px", 0.1),
+        ("outline_mm_per_px", 0.04),
+        ("normalisation", "grain-asinh-2"),
+    ],
+)
+def test_a_model_that_expects_other_inputs_or_classes_is_refused(tmp_path, field, value):
+    for network in NETWORKS:
+        weights_file(tmp_path, network).symlink_to(weights_file(SHIPPED_MODEL, network))
+    manifest = json.loads((SHIPPED_MODEL / "manifest.json").read_text())
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {field: value}))
+    with pytest.raises(ModelError, match=f"has {field} .* this version needs"):
+        read_model(tmp_path)
+
+
 @pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="needs a machine with no GPU")
 def test_require_gpu_refuses_the_cpu():
     assert Networks(SHIPPED_MODEL).device == "CPU (OpenVINO)"

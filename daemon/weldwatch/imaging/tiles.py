@@ -9,7 +9,6 @@ from weldwatch.imaging.arrays import Floats, Pixels, asinh, blur, stretch
 
 TILE_PX = 80
 TILE_MM_PER_PX = 0.0403
-TILE_NORMALISATION = "grain-asinh-1"
 
 _RAMP = np.linspace(-1, 1, TILE_PX, dtype=np.float32)
 # What rounding to 256 levels leaves in the grain band. It keeps a flat tile flat.
@@ -23,6 +22,10 @@ class TileForm:
     px: int = TILE_PX
     std: float | None = None
     """The published recipe only divides by its data set's standard deviation. None: by each tile's grain."""
+
+    @property
+    def normalisation(self) -> str:
+        return "grain-asinh-1" if self.std is None else "data-set-std"
 
     def __call__(self, tile: Floats) -> Floats:
         if self.std is None:

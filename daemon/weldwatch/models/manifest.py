@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from weldwatch.domain import SHAPE_FEATURES, ModelStamp
 from weldwatch.errors import ModelError
-from weldwatch.imaging.tiles import TileForm
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
+from weldwatch.imaging.tiles import TILE_MM_PER_PX, TileForm
+from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.topology import Ranges
 
@@ -98,6 +100,18 @@ class Model:
         return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=self.manifest.thresholds.model_dump())
 
 
+def conventions(form: TileForm) -> dict[str, object]:
+    """The manifest's fields that say how this version feeds the networks and reads their answers."""
+    return {
+        "classes": TILE_LABELS,
+        "tile_px": form.px,
+        "tile_std": form.std,
+        "tile_mm_per_px": TILE_MM_PER_PX,
+        "outline_mm_per_px": OUTLINE_MM_PER_PX,
+        "normalisation": form.normalisation,
+    }
+
+
 def weights_file(folder: Path, network: str) -> Path:
     return folder / f"{network}.safetensors"
 
@@ -122,6 +136,9 @@ def read_model(folder: Path | None) -> Model:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise ModelError(f"{folder / MANIFEST_FILE} is not a valid manifest: {where} {first['msg']}") from None
+    for name, needed in conventions(manifest.tile_form).items():
+        if (stated := getattr(manifest, name)) != needed:
+            raise ModelError(f"{folder / MANIFEST_FILE} has {name} {stated}, but this version needs {needed}")
     for network, digest in found.items():
         if manifest.sha256.get(network) != digest:
             raise ModelError(f"{weights_file(folder, network)} has the wrong checksum: install or copy it again")

@@ -3,9 +3,7 @@
 import shutil
 from pathlib import Path
 
-from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
-from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_NORMALISATION, TileForm
-from weldwatch.models.labels import TILE_LABELS
+from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.manifest import (
     MANIFEST_FILE,
     NETWORKS,
@@ -13,6 +11,7 @@ from weldwatch.models.manifest import (
     Model,
     Training,
     checksums,
+    conventions,
     read_model,
     weights_file,
 )
@@ -53,12 +52,7 @@ def finish_model(
     manifest = base.manifest.model_copy(
         update={
             "name": out.resolve().name,
-            "classes": TILE_LABELS,
-            "tile_px": form.px,
-            "tile_std": form.std,
-            "tile_mm_per_px": TILE_MM_PER_PX,
-            "outline_mm_per_px": OUTLINE_MM_PER_PX,
-            "normalisation": TILE_NORMALISATION if form.std is None else "data-set-std",
+            **conventions(form),
             "ranges": ranges,
             "calibration": calibration,
             "shape_network": shape_network or base.manifest.shape_network,
