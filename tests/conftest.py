@@ -16,4 +16,6 @@ def _no_settings_from_the_shell():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("WELDWATCH_")]:
             patch.delenv(name)
+        # Nor from an installation on this machine, also in the processes that tests start.
+        patch.setenv("WELDWATCH_CONFIG", "")
         yield

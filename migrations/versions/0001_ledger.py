@@ -58,6 +58,7 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("alerted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("end_alerted_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_incidents")),
     )
     op.create_index(op.f("ix_incidents_alerted_at"), "incidents", ["alerted_at"], unique=False)
@@ -67,6 +68,7 @@ def upgrade() -> None:
         "shares",
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("scale_changed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("first_scan_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("empty_inode", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("source", name=op.f("pk_shares")),

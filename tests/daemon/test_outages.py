@@ -35,7 +35,7 @@ def lab(tmp_path_factory, hook):
 @pytest.fixture
 def well(lab, hook):
     lab.until(lambda: lab.health().level is Level.OK)
-    lab.until(lambda: all(each.alerted_at for each in lab.incidents("share_lost")))
+    lab.until(lambda: all(each.end_alerted_at for each in lab.incidents("share_lost")))
     hook.received.clear()
 
 
@@ -58,7 +58,7 @@ def test_a_share_that_drops_and_returns_is_one_outage_and_nothing_is_inspected_t
     shutil.rmtree(away)
     (lab.folder / "back").replace(lab.share)
     lab.pass_a_film()
-    lab.until(lambda: not lab.open_incidents("share_lost"))
+    lab.until(lambda: hook.about("Over: share lost"))
     assert len(lab.incidents("share_lost")) == outages + 1
     assert len(hook.about("Share lost")) == 1
     assert len(lab.calls()) == calls + 1

@@ -4,6 +4,7 @@ import email
 import email.policy
 import json
 import logging
+import os
 import random
 import socket
 from dataclasses import replace
@@ -16,23 +17,28 @@ from sqlalchemy import select, update
 
 from support.scripted_daemon import CRACK_FOUND, STAMP
 from weldwatch.config import load_settings
-from weldwatch.domain import Inspection, Page, Status
-from weldwatch.errors import SettingsError, StoreError
+from weldwatch.config.daemon import Share
+from weldwatch.domain import Inspection, Page, Scale, ScaleSource, Status
+from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.intake.files import look_at
-from weldwatch.service import checks
+from weldwatch.service import alerts, checks
 from weldwatch.service.admission import Admission
 from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.daemon import run_worker
 from weldwatch.service.logs import configure_logs
 from weldwatch.service.premises import take_over
 from weldwatch.service.reinspection import ask_for_reinspection
+from weldwatch.service.rescaling import rescaling_advice
 from weldwatch.store import line, outcomes
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.health import read_health
 from weldwatch.store.history import HistoryFilter, iter_films
 from weldwatch.store.incidents import IncidentKind, outages_between
+from weldwatch.store.scale_results import films_of_other_scales
+from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.welds import assessments
 from weldwatch.store.workers import DAEMON, Worker, save_worker
 from weldwatch.web.monitoring import metrics
 
@@ -92,6 +98,84 @@ def test_backlog_disk_and_cracks_are_mailed_once_also_across_a_restart(settings,
     titles = ["Low disk space", "Suspected crack", "Films are piling up"]
     assert [message["Subject"] for message in inbox] == [f"[weldwatch] {title}" for title in titles]
     assert all(name in inbox[1].get_content() for name in ("J-1", "J-2.jpg"))
+
+
+@pytest.fixture
+def mails(monkeypatch):
+    """The address, title and text of each. Mail to dead@ is refused."""
+
+    def send(settings, title, text):
+        if settings.mail_to == ("dead@",):
+            raise WeldwatchError("refused")
+        sent.append((*settings.mail_to, title, text))
+
+    sent = []
+    monkeypatch.setattr(alerts, "send_mail", send)
+    return sent
+
+
+def with_mail(settings, **addresses):
+    return settings.model_copy(update={"smtp_host": "unused", "mail_from": "ww@", **addresses})
+
+
+def test_a_crack_goes_to_its_own_addresses_with_its_weld_and_link(settings, database, arrive, mails):
+    settings = with_mail(settings, alert_mail_to=("it@",), crack_mail_to=("qc@",))
+    arrive("a.jpg", b"1", CRACKED)
+    with database.begin() as connection:
+        connection.execute(update(assessments).values(joint="J-7", welders=["W-1", "W-2"]))
+    alarms = Alarms(database)
+    alarms.set(IncidentKind.LOW_DISK, "/data", "full")
+    alarms.save()
+    for _ in range(2):
+        Alerter(settings, database, alarms).send_due()
+    assert [mail[:2] for mail in mails] == [("it@", "Low disk space"), ("qc@", "Suspected crack")]
+    assert mails[1][2].splitlines()[1:] == ["joint J-7, welder W-1 and W-2", "http://127.0.0.1:8750/films/1"]
+
+
+@pytest.mark.parametrize("others", [(), ("dead@",)])
+def test_an_outage_is_called_over_once_and_not_while_it_is_back(settings, database, mails, others):
+    alarms = Alarms(database)
+    alerter = Alerter(with_mail(settings, alert_mail_to=(*others, "it@")), database, alarms)
+    for messages in (["lost"], [None, "lost again"], [None], []):
+        for message in messages:
+            alarms.set(IncidentKind.SHARE_LOST, "/share", message)
+        alarms.save()
+        alerter.send_due()
+    assert [title for _, title, _ in mails] == ["Share lost", "Share lost", "Over: share lost"]
+
+
+def test_an_outage_comes_before_an_older_warning(database, arrive):
+    alarms = Alarms(database)
+    alarms.set(IncidentKind.FAILURES, "", "one file")
+    alarms.set(IncidentKind.SHARE_LOST, "/share", "gone")
+    alarms.save()
+    assert read_health(database).problems[1:] == ["Share lost: gone", "Files could not be inspected: one file"]
+
+
+def test_only_films_that_a_second_inspection_would_rescale_are_named(settings, database, arrive, tmp_path):
+    def scaled(mm_per_px):
+        scale = Scale(mm_per_px=mm_per_px, source=ScaleSource.CALIBRATION)
+        return replace(CRACKED, pages=(replace(CRACKED.pages[0], scale=scale),))
+
+    def outdated(**scale):
+        with database.connect() as connection:
+            return list(films_of_other_scales(connection, watching.model_copy(update=scale)))
+
+    watching = settings.model_copy(update={"watch": (tmp_path,)})
+    for number, inspection in enumerate((CRACKED, scaled(0.04), scaled(0.05))):
+        arrive(f"{number}.jpg", b"%d" % number, inspection)
+    assert outdated() == []
+    assert outdated(calibrated_mm_per_px=0.04) == [1, 3]
+    assert outdated(calibrated_mm_per_px=0.04, shares=(Share(path=tmp_path, mm_per_px=0.05),)) == [1, 2]
+    advice = rescaling_advice(watching.model_copy(update={"mm_per_px": 0.04}), tmp_path / "my lab.toml")
+    assert f"2 ({tmp_path}/0.jpg, {tmp_path}/2.jpg)" in advice
+    assert f"`weldwatch reinspect --other-scale --config '{tmp_path}/my lab.toml'`" in advice
+
+    with database.begin() as connection:
+        save_shares(connection, watching.model_copy(update={"film_width_mm": 100}))
+        line.ask_again(connection, [2])
+    arrive("no edges.jpg", b"4", CRACKED)
+    assert outdated(film_width_mm=100) == [1, 3]
 
 
 def test_a_wrong_alert_url_is_refused_without_being_shown():
@@ -192,3 +276,13 @@ def test_logs_are_json_lines_without_secrets(capsys, monkeypatch):
     (text,) = capsys.readouterr().err.splitlines()
     assert "ss-1" not in text
     assert {"event": "to ***", "path": "a\nb ***", "level": "error"}.items() <= json.loads(text).items()
+
+
+@pytest.mark.parametrize(("inode_offset", "start"), [(0, '<4>{"'), (1, '{"')])
+def test_only_the_journal_gets_priorities(capsys, monkeypatch, inode_offset, start):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setenv("JOURNAL_STREAM", f"{os.fstat(2).st_dev}:{os.fstat(2).st_ino + inode_offset}")
+    configure_logs(load_settings())
+    logging.getLogger("weldwatch").warning("share lost")
+    logging.captureWarnings(False)
+    assert capsys.readouterr().err.startswith(start)

@@ -1,10 +1,12 @@
 import os
 import re
+import shutil
 import socket
 from pathlib import Path
 
 import pytest
 
+from weldwatch.service import units
 from weldwatch.service.doctor import Outcome, examine
 
 SOUND = """
@@ -56,6 +58,23 @@ def test_each_fault_is_named_with_its_fix(doctor, setting, line):
     code, lines = doctor(setting)
     assert re.match(line, lines[0])
     assert code == line.startswith("FAULT")
+
+
+def test_a_unit_that_the_settings_have_outgrown(doctor, weldwatch, monkeypatch, tmp_path):
+    monkeypatch.setattr(units, "UNIT_FOLDER", tmp_path / "units")
+    Path("weldwatch-data").mkdir()
+    doctor()
+    weldwatch("init", "lab.toml", "--systemd", "units")
+    assert doctor() == (0, [])
+    moved = 'archive = "100% films"'
+    code, (line,) = doctor(moved)
+    assert code == 1
+    assert re.match("FAULT systemd .*out of date.*100% films.*weldwatch init lab.toml --systemd", line)
+    shutil.rmtree("units")
+    weldwatch("init", "lab.toml", "--systemd", "units")
+    assert "cannot make" in doctor(moved)[1][0]
+    Path("100% films").mkdir()
+    assert doctor(moved) == (0, [])
 
 
 def test_servers_that_are_down(doctor):

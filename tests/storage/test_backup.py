@@ -12,6 +12,7 @@ from support.databases import add_migration
 from support.installations import ROWS, command_line, contents, fill
 from weldwatch.config import load_settings
 from weldwatch.errors import InputError, StoreError
+from weldwatch.service.premises import take_over
 from weldwatch.store import transfer
 from weldwatch.store.archive import Archive
 from weldwatch.store.backup import back_up, restore
@@ -19,6 +20,7 @@ from weldwatch.store.database import opened
 from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.tables.ledger import films, incidents
+from weldwatch.store.workers import DAEMON
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +119,18 @@ def test_a_backup_that_fails_leaves_the_last_one_usable(old, saved, new):
         back_up(old, saved)
     restore(new, saved)
     assert contents(new) == before
+
+
+def test_records_of_a_start_that_came_too_early_are_set_aside_on_request(old, saved, new, weldwatch):
+    with take_over(new.model_copy(update={"watch": (saved,)}), DAEMON):
+        assert weldwatch("restore", saved, "--data", new.data)[2].endswith("(`systemctl stop weldwatch`)\n")
+    (new.reports_folder / "2026").mkdir(parents=True)
+    (new.reports_folder / "2026" / "night.html").write_text("no films")
+    early = contents(new)
+    assert "Add --set-aside" in weldwatch("restore", saved, "--data", new.data)[2]
+    assert weldwatch("restore", saved, "--data", new.data, "--set-aside")[0] == 0
+    assert contents(new) == contents(old)
+    assert contents(load_settings(data=next(new.data.glob("set-aside-*")))) == early
 
 
 def test_restore_never_overwrites(saved, settings):

@@ -15,6 +15,7 @@ from typer.core import TyperGroup
 from weldwatch import __version__
 from weldwatch.cli import commands
 from weldwatch.errors import WeldwatchError
+from weldwatch.store.refusals import explained
 
 HELP_PANELS = {
     "Start": ("demo", "init", "doctor"),
@@ -72,7 +73,7 @@ def main() -> None:
         except OSError:
             _drop_output()
         if message:
-            print(f"weldwatch: {message}", file=sys.stderr)
+            print(f"weldwatch: {explained(message)}", file=sys.stderr)
         sys.exit(2)
     sys.exit(code if isinstance(code, int) else 0)
 

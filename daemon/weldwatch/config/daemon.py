@@ -74,11 +74,16 @@ class DaemonSettings(BaseModel):
         examples=[730],
     )
     alert_mail_to: tuple[str, ...] = Field(
-        default=(), description="Who gets alerts by e-mail.", examples=[["it@plant.example"]]
+        default=(), description="Who gets alerts on outages and faults by e-mail.", examples=[["it@plant.example"]]
+    )
+    crack_mail_to: tuple[str, ...] = Field(
+        default=(),
+        description="Who gets alerts on suspected cracks by e-mail. Default: those in alert_mail_to.",
+        examples=[["qc@plant.example"]],
     )
     alert_urls: tuple[SecretStr, ...] = Field(
         default=(),
-        description="Webhooks and chat services that get alerts, as Apprise URLs.",
+        description="Webhooks and chat services that get every alert, as Apprise URLs.",
         examples=[["jsons://hooks.plant.example/weldwatch"]],
     )
     low_disk_gb: float = Field(default=2, ge=0, description="Alert when less than this is free.")

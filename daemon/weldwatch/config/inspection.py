@@ -78,7 +78,8 @@ class InspectionSettings(BaseModel):
         default=None,
         ge=1,
         le=64,
-        description="Films that one process inspects side by side. Default: one a core, up to 8.",
+        description="Films that one process inspects side by side. "
+        "Default: one a core, up to 8, and fewer where memory is short.",
         examples=[4],
     )
 

@@ -126,6 +126,9 @@ class IsolatedInspector:
 
 class _Child:
     def __init__(self, settings: Settings) -> None:
+        # The new process enters this one's folder, which after sudo may be closed to this user.
+        if not os.access(Path.cwd(), os.X_OK):
+            os.chdir("/")
         # A fork of a process with threads can hang.
         context = multiprocessing.get_context("spawn")
         self.pipes, theirs = zip(*(context.Pipe() for _ in range(settings.lanes)), strict=True)

@@ -1,4 +1,4 @@
-"""Tells people of each incident once, by e-mail or through Apprise."""
+"""Tells people of each incident once, and of each outage's end, by e-mail or through Apprise."""
 
 import logging
 import time
@@ -6,18 +6,30 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
+from itertools import product
 
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.reports.rendering import links_to_viewer
 from weldwatch.service.mail import send_mail
 from weldwatch.store.alarms import Alarms
-from weldwatch.store.database import DATABASE_OUTAGES, Database
-from weldwatch.store.incidents import IncidentKind, awaiting_alert, mark_alerted
+from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
+from weldwatch.store.film_welds import weld_in_words
+from weldwatch.store.incidents import (
+    Incident,
+    IncidentKind,
+    awaiting_alert,
+    awaiting_end_alert,
+    mark_alerted,
+    mark_end_alerted,
+    open_incidents,
+)
 
 log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S = 2
 _LONGEST_RETRY_S = 600
+_ALL_KINDS = frozenset(IncidentKind)
 
 
 @dataclass(frozen=True)
@@ -26,15 +38,24 @@ class _Alert:
     subject: str
     started_at: datetime
     text: str = field(compare=False)
+    is_end: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"Over: {self.kind.label.lower()}" if self.is_end else self.kind.label
 
 
 @dataclass
 class _Target:
     name: str
     send: Callable[[str, str], None]
+    kinds: frozenset[IncidentKind] = _ALL_KINDS
     told: set[_Alert] = field(default_factory=set)
     pause: float = 0.0
     next_try: float = 0.0
+
+    def awaits(self, alert: _Alert) -> bool:
+        return alert.kind in self.kinds and alert not in self.told
 
 
 class Alerter:
@@ -50,15 +71,23 @@ class Alerter:
         self._send_database_alarm()
         try:
             with self._database.connect() as connection:
-                incidents = awaiting_alert(connection)
+                # First, so that no end is read without its start.
+                ended = awaiting_end_alert(connection)
+                starts = {each.id: self._start(connection, each) for each in awaiting_alert(connection)}
+                standing = {(each.kind, each.subject) for each in open_incidents(connection)}
         except DATABASE_OUTAGES:
             return
-        alerts = {each.id: self._alert(each.kind, each.subject, each.message, each.started_at) for each in incidents}
-        self._tell(list(alerts.values()))
-        done = [number for number, alert in alerts.items() if all(alert in each.told for each in self._targets)]
+        # "Over" must not be the last word on something that has broken again.
+        ends = {each.id: self._end(each) for each in ended if (each.kind, each.subject) not in standing}
+        self._tell([*starts.values(), *ends.values()])
+        self._mark_told(starts, mark_alerted)
+        self._mark_told(ends, mark_end_alerted)
+
+    def _mark_told(self, alerts: dict[int, _Alert], mark: Callable[[Connection, list[int], datetime], None]) -> None:
+        done = [number for number, alert in alerts.items() if not any(each.awaits(alert) for each in self._targets)]
         if done:
             with self._database.begin() as connection:
-                mark_alerted(connection, done, datetime.now(UTC))
+                mark(connection, done, datetime.now(UTC))
             for target in self._targets:
                 target.told -= {alerts[number] for number in done}
 
@@ -69,18 +98,33 @@ class Alerter:
             self._tell([self._alert(each.kind, each.subject, each.message or "", each.at) for each in starts])
 
     def _alert(self, kind: IncidentKind, subject: str, message: str, at: datetime) -> _Alert:
-        text = f"{self._settings.calendar.local(at):%Y-%m-%d %H:%M}  {message}"
-        if kind is IncidentKind.CRACK and self._settings.web_url:
-            text += f"\n{self._settings.viewer_url(int(subject))}"
-        return _Alert(kind, subject, at, text)
+        return _Alert(kind, subject, at, f"{self._local(at)}  {message}")
+
+    def _start(self, connection: Connection, incident: Incident) -> _Alert:
+        settings, lines = self._settings, [incident.message]
+        if incident.kind is IncidentKind.CRACK:
+            lines.append(weld_in_words(connection, int(incident.subject)))
+            if links_to_viewer(settings):
+                lines.append(settings.viewer_url(int(incident.subject)))
+        elif incident.kind is IncidentKind.DOWNTIME and incident.ended_at:
+            lines.append(f"Running again since {self._local(incident.ended_at)}")
+        return self._alert(incident.kind, incident.subject, "\n".join(filter(None, lines)), incident.started_at)
+
+    def _end(self, incident: Incident) -> _Alert:
+        until = self._local(incident.ended_at or incident.started_at)
+        text = f"{until}  Over. Since {self._local(incident.started_at)} it had been: {incident.message}"
+        return _Alert(incident.kind, incident.subject, incident.started_at, text, is_end=True)
+
+    def _local(self, moment: datetime) -> str:
+        return f"{self._settings.calendar.local(moment):%Y-%m-%d %H:%M}"
 
     def _tell(self, alerts: list[_Alert]) -> None:
         """One message for each kind, so that a bad hour is not a hundred mails."""
         for target in self._targets:
-            for kind in IncidentKind:
-                news = [each for each in alerts if each.kind is kind and each not in target.told]
+            for is_end, kind in product((False, True), IncidentKind):
+                news = [each for each in alerts if (each.is_end, each.kind) == (is_end, kind) and target.awaits(each)]
                 if news and time.monotonic() >= target.next_try:
-                    self._send(target, kind.label, news)
+                    self._send(target, news[0].title, news)
 
     def _send(self, target: _Target, title: str, news: list[_Alert]) -> None:
         try:
@@ -104,10 +148,14 @@ def _targets(settings: Settings) -> list[_Target]:
         _webhook(settings, f"alert_urls, entry {number}", url.get_secret_value())
         for number, url in enumerate(settings.alert_urls, 1)
     ]
-    if settings.alert_mail_to and not (settings.smtp_host and settings.mail_from):
-        raise SettingsError("setting alert_mail_to: needs a mail server. Set smtp_host and mail_from")
-    for address in settings.alert_mail_to:
-        targets.append(_Target(address, partial(send_mail, settings.model_copy(update={"mail_to": (address,)}))))
+    cracks = frozenset({IncidentKind.CRACK})
+    mailed = {"alert_mail_to": _ALL_KINDS - cracks if settings.crack_mail_to else _ALL_KINDS, "crack_mail_to": cracks}
+    for setting, kinds in mailed.items():
+        for address in getattr(settings, setting):
+            if not (settings.smtp_host and settings.mail_from):
+                raise SettingsError(f"setting {setting}: needs a mail server. Set smtp_host and mail_from")
+            send = partial(send_mail, settings.model_copy(update={"mail_to": (address,)}))
+            targets.append(_Target(address, send, kinds))
     return targets
 
 

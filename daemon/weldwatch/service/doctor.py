@@ -1,9 +1,11 @@
 """Checks an installation without changing it. A check returns what it found, or raises with the fix."""
 
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -15,7 +17,7 @@ from weldwatch.config.daemon import Share
 from weldwatch.config.fields import form_of
 from weldwatch.config.sources import file_source
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource, Status
-from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
 from weldwatch.reports.pdf import require_pdf
@@ -23,7 +25,9 @@ from weldwatch.reports.rendering import Renderer
 from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
+from weldwatch.service.rescaling import rescaling_advice
 from weldwatch.service.switching.choice import model_label, read_choice
+from weldwatch.service.units import installed_units
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.errands import Errand
 from weldwatch.store.model_shelf import ModelShelf
@@ -57,10 +61,11 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         ("settings", partial(_settings_file, config)),
         ("data", partial(_writable, settings.data, "data", settings)),
         ("archive", partial(_writable, settings.archive_folder, "archive", settings)),
+        ("systemd", partial(_units, settings, config)),
         ("database", partial(_database, settings)),
         ("watch", partial(_watched, settings)),
         *(("share", partial(_share, share)) for share in settings.watched),
-        ("scale", partial(_scale, settings)),
+        ("scale", partial(_scale, settings, config)),
         ("welds", partial(_welds, settings)),
         ("reports", partial(_reports, settings)),
         ("mail", partial(_mail, settings)),
@@ -117,6 +122,27 @@ def _writable(folder: Path, setting: str, settings: Settings) -> str:
     return f"{folder}, {free_gb:.0f} GB free" + ("" if folder.exists() else "; it is made at the first start")
 
 
+def _units(settings: Settings, config: Path | None) -> str:
+    """This process is not confined as the service is, so its own writing proves nothing."""
+    units = installed_units(config) if config else {}
+    for unit, writable in units.items():
+        for folder in (settings.data.absolute(), settings.archive_folder.absolute()):
+            allowed = [each for each in writable if folder.resolve().is_relative_to(each.resolve())]
+            if not allowed:
+                remove = shlex.join(["rm", *map(str, units)])
+                write = shlex.join(["weldwatch", "init", str(config), "--systemd", str(unit.parent)])
+                raise SettingsError(
+                    f"{unit} is out of date: it does not let the service write to {folder}. "
+                    f"As root, run `{remove} && {write} && systemctl daemon-reload`, and restart the service"
+                )
+            if not any(map(Path.exists, allowed)):
+                raise SettingsError(
+                    f"the service cannot make {folder}. As root, mount it, "
+                    f"or run `install -d -m 0750 -o weldwatch -g weldwatch {shlex.quote(str(folder))}`"
+                )
+    return "the units may write to the data folder and the archive" if units else "no unit runs on these settings"
+
+
 def _database(settings: Settings) -> str:
     if not settings.database_url:
         check_sqlite_place(settings)
@@ -144,7 +170,11 @@ def _share(share: Share) -> str:
     return f"{share.path} can be read"
 
 
-def _scale(settings: Settings) -> str:
+def _scale(settings: Settings, config: Path | None) -> str:
+    # A database that does not open has a line of its own.
+    with suppress(StoreError):
+        if advice := rescaling_advice(settings, config):
+            raise _AdviceError(advice)
     hints = film_hints(settings)
     each_share_has_one = settings.watched and all(each.mm_per_px or each.film_width_mm for each in settings.watched)
     if hints.scale or hints.film_width_mm or each_share_has_one:
@@ -181,8 +211,13 @@ def _mail(settings: Settings) -> str:
 def _alerts(settings: Settings) -> str:
     check_alerts(settings)
     if not (settings.alert_mail_to or settings.alert_urls):
-        raise _AdviceError("nobody is told of a crack or a lost share. Set alert_mail_to or alert_urls")
-    return f"addresses: {len(settings.alert_mail_to)}; webhooks: {len(settings.alert_urls)}"
+        untold = "a lost share" if settings.crack_mail_to else "a crack or a lost share"
+        raise _AdviceError(f"nobody is told of {untold}. Set alert_mail_to or alert_urls")
+    faults, cracks = settings.alert_mail_to, settings.crack_mail_to or settings.alert_mail_to
+    return (
+        f"faults are mailed to {', '.join(faults) or 'nobody'}; cracks to {', '.join(cracks) or 'nobody'}; "
+        f"webhooks: {len(settings.alert_urls)}"
+    )
 
 
 def _model(settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -12,13 +13,15 @@ from pydantic import SecretStr
 from weldwatch.config import Settings
 
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+_SYSLOG_PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3, logging.CRITICAL: 2}
 
 
 class _Formatter(logging.Formatter):
-    def __init__(self, secrets: list[str], *, as_json: bool) -> None:
+    def __init__(self, secrets: list[str], *, as_json: bool, to_journal: bool) -> None:
         super().__init__()
         self._secrets = sorted(secrets, key=len, reverse=True)
         self._as_json = as_json
+        self._to_journal = to_journal
 
     def format(self, record: logging.LogRecord) -> str:
         facts = {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
@@ -29,7 +32,11 @@ class _Formatter(logging.Formatter):
         level, event = record.levelname.lower(), self._blank(record.getMessage())
         if self._as_json:
             stamp = time.isoformat(timespec="milliseconds")
-            return json.dumps({"time": stamp, "level": level, "logger": record.name, "event": event, **facts})
+            # The journal takes this off the line, which stays JSON.
+            priority = f"<{_SYSLOG_PRIORITIES.get(record.levelno, 6)}>" if self._to_journal else ""
+            return priority + json.dumps(
+                {"time": stamp, "level": level, "logger": record.name, "event": event, **facts}
+            )
         line = " ".join([f"{time.astimezone():%H:%M:%S} {level:7} {event}", *(f"{k}={v}" for k, v in facts.items())])
         return "".join(each if each.isprintable() else repr(each)[1:-1] for each in line)
 
@@ -44,13 +51,20 @@ class _Formatter(logging.Formatter):
 
 def configure_logs(settings: Settings) -> None:
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Formatter(list(filter(None, _secrets(settings))), as_json=not sys.stderr.isatty()))
+    secrets = list(filter(None, _secrets(settings)))
+    handler.setFormatter(_Formatter(secrets, as_json=not sys.stderr.isatty(), to_journal=_writes_to_journal()))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("weldwatch").setLevel(settings.log_level.upper())
     # DBOS adds a plain handler of its own unless it finds one.
     logging.getLogger("dbos").handlers = [logging.NullHandler()]
     logging.getLogger("dbos").propagate = True
+
+
+def _writes_to_journal() -> bool:
+    """The variable alone is not enough: a process whose output was redirected inherits it too."""
+    stream = os.fstat(2)
+    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
 
 
 def _secrets(settings: Settings) -> Iterator[str]:

@@ -49,7 +49,7 @@ def check_shares(settings: Settings) -> None:
 @contextmanager
 def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker | None]]:
     """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
-    with hold_data_folder(settings), opened(settings) as database:
+    with hold_data_folder(settings, otherwise="add capacity with `weldwatch worker`"), opened(settings) as database:
         _require_archive(settings, database)
         with database.begin() as connection:
             earlier = {each.name: each for each in list_workers(connection) if each.name in (DAEMON, BATCH)}
@@ -66,7 +66,7 @@ def adopt_incidents(station: Station) -> None:
     """Those of a share that is no longer watched are over."""
     station.alarms.adopt_open()
     folders = [share.source for share in station.settings.watched]
-    for kind in (IncidentKind.SHARE_LOST, IncidentKind.ARCHIVE_FAILING):
+    for kind in (IncidentKind.SHARE_LOST, IncidentKind.SHARE_EMPTY, IncidentKind.ARCHIVE_FAILING):
         for subject in station.alarms.subjects(kind):
             if subject.startswith("/") and not any(map(Path(subject).is_relative_to, folders)):
                 station.alarms.set(kind, subject, None)

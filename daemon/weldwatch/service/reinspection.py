@@ -13,6 +13,7 @@ from weldwatch.store.database import Database
 from weldwatch.store.history.rows import FilmRow
 from weldwatch.store.line import ask_again
 from weldwatch.store.model_results import films_of_other_models
+from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 
 
@@ -42,6 +43,12 @@ def only_of_other_models(settings: Settings, database: Database, films: Iterable
     in_use = read_model(read_choice(settings).folder).stamp
     with database.connect() as connection:
         outdated = films_of_other_models(connection, in_use.sha256)
+    return (film for film in films if film.id in outdated)
+
+
+def only_of_other_scales(settings: Settings, database: Database, films: Iterable[FilmRow]) -> Iterator[FilmRow]:
+    with database.connect() as connection:
+        outdated = films_of_other_scales(connection, settings)
     return (film for film in films if film.id in outdated)
 
 

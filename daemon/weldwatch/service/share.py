@@ -45,6 +45,7 @@ class ShareWatcher:
         self.source = share.source
         self._station, self._settings = station, settings
         self._once = once
+        self._expects_files = not (once or share.may_be_empty)
         self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
         self._tree = Tree(share.source, may_be_empty=share.may_be_empty, on_change=self._notice, beat=self._beat)
         self._events = Events(share.source)
@@ -162,6 +163,9 @@ class ShareWatcher:
         messages = {path: f"{path} cannot be read: {cause}" for path, cause in unreadable.items()}
         self._station.alarms.set_all(IncidentKind.SHARE_LOST, messages, under=f"{self.source}/")
         self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, messages.get(self.source))
+        is_bare = self._expects_files and not (self._tree.signatures or messages)
+        doubt = f"{self.source} is empty. Unless it is new, check that the share is mounted there"
+        self._station.alarms.set(IncidentKind.SHARE_EMPTY, self.source, doubt if is_bare else None)
 
     def _end_first_scan(self, first: FirstScan, inode: str) -> None:
         if not self._tree.signatures:

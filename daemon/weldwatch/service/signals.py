@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 _LONGEST_STOP_S = 25
 
 
-def stop_on_signals() -> threading.Event:
+def stop_on_signals(*, exit_code_if_stuck: int = 0) -> threading.Event:
     stop = threading.Event()
 
     def enforce() -> None:
@@ -19,7 +19,7 @@ def stop_on_signals() -> threading.Event:
         time.sleep(_LONGEST_STOP_S)
         # Safe, as a kill is: whatever was not recorded is still in line.
         log.warning("stopped without waiting for a stuck task")
-        os._exit(0)
+        os._exit(exit_code_if_stuck)
 
     for number in (signal.SIGTERM, signal.SIGINT):
         # In a thread, since the handler may have interrupted a holder of the event's own lock.

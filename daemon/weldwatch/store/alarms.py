@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import IncidentKind, close_incident, mark_alerted, open_incident, open_incidents
+from weldwatch.store.incidents import (
+    IncidentKind,
+    close_incident,
+    mark_alerted,
+    mark_end_alerted,
+    open_incident,
+    open_incidents,
+)
+from weldwatch.store.refusals import explained
 from weldwatch.store.workers import DAEMON
 
 log = logging.getLogger(__name__)
@@ -40,6 +48,7 @@ class Alarms:
             self._standing |= {(each.kind, each.subject): each.message for each in open_incidents(connection)}
 
     def set(self, kind: IncidentKind, subject: str, message: str | None) -> None:
+        message = message and explained(message)
         with self._lock:
             before = self._standing.get((kind, subject))
             if before == message:
@@ -89,3 +98,4 @@ class Alarms:
             # Every process notices a lost database. Only the daemon's notice becomes an alert.
             if change.kind is IncidentKind.DATABASE_LOST and change.subject != DAEMON:
                 mark_alerted(connection, [incident], change.at)
+                mark_end_alerted(connection, [incident], change.at)

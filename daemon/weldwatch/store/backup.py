@@ -3,6 +3,8 @@
 The records file has the schema of its day, so a later weldwatch restores it through its own migrations.
 """
 
+import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,7 +18,7 @@ from sqlalchemy import Connection, select
 
 from weldwatch import __version__
 from weldwatch.config import Settings
-from weldwatch.errors import InputError
+from weldwatch.errors import InputError, StoreError
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import connected, make_data_folder, opened, sqlite_url
 from weldwatch.store.lock import hold_data_folder
@@ -27,7 +29,7 @@ from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.site_files import save_site_files
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
-from weldwatch.store.transfer import copy_records, require_empty
+from weldwatch.store.transfer import copy_records, holds_records, require_sole_use
 
 _MANIFEST = "backup.json"
 _SITE = "site"
@@ -56,6 +58,8 @@ class Copied:
     """The site's files that could not be backed up, with the cause."""
     site_folder: Path | None = None
     """Where the site's files were restored to."""
+    set_aside: Path | None = None
+    """Where the records that were in the way went."""
 
 
 def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Copied:
@@ -95,7 +99,7 @@ def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Cop
     return Copied(made_at=made_at, rows=rows, files=files, missing=missing, unread=unread)
 
 
-def restore(settings: Settings, folder: Path) -> Copied:
+def restore(settings: Settings, folder: Path, *, set_aside: bool = False) -> Copied:
     """Only into a database without records. Files already there are kept. If cut short, it can be rerun."""
     manifest = _read_manifest(folder)
     if manifest.simulated and settings.database_url:
@@ -106,9 +110,8 @@ def restore(settings: Settings, folder: Path) -> Copied:
             raise InputError(f"{folder / manifest.records} is damaged: its checksum differs. Use another backup")
         with connected(sqlite_url(scratch)) as saved, saved.begin() as source:
             upgrade_schema(source)
+            aside = _make_way(settings, set_aside)
             with opened(settings) as database:
-                with database.connect() as connection:
-                    require_empty(connection, database.location)
                 Archive(settings.archive_folder).prepare()
                 files = mirror(folder / "archive", settings.archive_folder, replace=False)
                 files += mirror(folder / "reports", settings.reports_folder, replace=False)
@@ -119,7 +122,30 @@ def restore(settings: Settings, folder: Path) -> Copied:
                 rows = copy_records(source, database)
             missing = _missing_originals(source, settings.archive_folder)
     site_folder = restored if restored.exists() else None
-    return Copied(made_at=manifest.made_at, rows=rows, files=files, missing=missing, site_folder=site_folder)
+    return Copied(
+        made_at=manifest.made_at, rows=rows, files=files, missing=missing, site_folder=site_folder, set_aside=aside
+    )
+
+
+def _make_way(settings: Settings, set_aside: bool) -> Path | None:
+    """Even a daemon that saw no film has left records and reports, whose names the backup's may share."""
+    with opened(settings) as database:
+        with database.connect() as connection:
+            if not holds_records(connection):
+                return None
+        refusal = f"{database.location} already holds records, and they are never overwritten"
+        if settings.database_url:
+            raise StoreError(f"{refusal}. Make an empty database with `createdb`, and name it in database_url")
+        if not set_aside:
+            raise StoreError(f"{refusal}. Add --set-aside to move them into a folder of their own, and restore")
+        require_sole_use(database)
+    aside = settings.data / f"set-aside-{datetime.now(UTC):%Y%m%dT%H%M%S}"
+    aside.mkdir()
+    # The records go last, so that a run that is cut short is refused again.
+    for path in (*settings.data.glob("queue.sqlite*"), settings.reports_folder, settings.sqlite_file):
+        if path.exists():
+            path.rename(aside / path.name)
+    return aside
 
 
 def _check_place(settings: Settings, folder: Path) -> None:
@@ -139,7 +165,11 @@ def _check_place(settings: Settings, folder: Path) -> None:
 @contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
     # The records hold password hashes.
-    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except PermissionError as error:
+        make = ["install", "-d", "-m", "0700", "-o", str(os.geteuid()), str(folder.absolute())]
+        raise InputError(f"cannot make {folder}: {error.strerror}. As root, run `{shlex.join(make)}`") from None
     if not (folder / _NOTICE).exists():
         # Also a folder that was made for us. A network mount may have no modes, or another owner.
         with suppress(OSError):

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy import Connection as Connection
 
+from weldwatch.config.installed import INSTALLED_CONFIG
 from weldwatch.config.storage import StorageSettings
 from weldwatch.errors import StoreError
 from weldwatch.store.mounts import filesystem_type, is_network
@@ -217,6 +218,10 @@ def _use_write_ahead_log(database: Database) -> None:
 
 
 def _no_records(place: object) -> StoreError:
-    return StoreError(
-        f"there are no records in {place}. Give the daemon's --data or --config, or start it with `weldwatch run`"
-    )
+    fix = "Give the daemon's --data or --config, or start it with `weldwatch run`"
+    if INSTALLED_CONFIG.parent.is_dir():
+        fix = (
+            f"For those of {INSTALLED_CONFIG}, use sudo and give no --data. "
+            "They begin with `systemctl start weldwatch`, or with `weldwatch restore`"
+        )
+    return StoreError(f"there are no records in {place}. {fix}")

@@ -68,7 +68,9 @@ class Health:
 
     @property
     def problems(self) -> list[str]:
-        found = [f"{incident.kind.label}: {incident.message}" for incident in self.incidents]
+        """The worst first."""
+        ranked = sorted(self.incidents, key=lambda incident: incident.kind not in OUTAGES)
+        found = [f"{incident.kind.label}: {incident.message}" for incident in ranked]
         return ["The daemon is not running", *found] if self._daemon_is_missed else found
 
     @property

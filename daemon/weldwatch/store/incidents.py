@@ -17,6 +17,7 @@ class IncidentKind(StrEnum):
     ARCHIVE_FAILING = "archive_failing"
     INSPECTOR_DOWN = "inspector_down"
     STALLED = "stalled"
+    SHARE_EMPTY = "share_empty"
     LOW_DISK = "low_disk"
     BACKLOG = "backlog"
     FAILURES = "failures"
@@ -38,6 +39,7 @@ _LABELS = {
     IncidentKind.ARCHIVE_FAILING: "Archive unavailable",
     IncidentKind.INSPECTOR_DOWN: "Inspector is down",
     IncidentKind.STALLED: "Work has stalled",
+    IncidentKind.SHARE_EMPTY: "Share has shown no file yet",
     IncidentKind.LOW_DISK: "Low disk space",
     IncidentKind.BACKLOG: "Films are piling up",
     IncidentKind.FAILURES: "Files could not be inspected",
@@ -70,6 +72,7 @@ class Incident:
     started_at: datetime
     ended_at: datetime | None
     alerted_at: datetime | None
+    end_alerted_at: datetime | None = None
 
 
 def open_incident(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> int:
@@ -120,6 +123,20 @@ def awaiting_alert(connection: Connection) -> list[Incident]:
 
 def mark_alerted(connection: Connection, ids: Collection[int], at: datetime) -> None:
     connection.execute(update(incidents).where(incidents.c.id.in_(ids)).values(alerted_at=at))
+
+
+def awaiting_end_alert(connection: Connection) -> list[Incident]:
+    """Outages that are over. Downtime is only ever told of afterwards."""
+    return _select(
+        connection,
+        incidents.c.kind.in_(OUTAGES - {IncidentKind.DOWNTIME}),
+        incidents.c.ended_at.is_not(None),
+        incidents.c.end_alerted_at.is_(None),
+    )
+
+
+def mark_end_alerted(connection: Connection, ids: Collection[int], at: datetime) -> None:
+    connection.execute(update(incidents).where(incidents.c.id.in_(ids)).values(end_alerted_at=at))
 
 
 def _about(kind: IncidentKind, subject: str) -> tuple[ColumnElement[bool], ...]:

@@ -15,7 +15,7 @@ class DataFolderBusyError(StoreError):
 
 
 @contextmanager
-def hold_data_folder(settings: StorageSettings) -> Iterator[None]:
+def hold_data_folder(settings: StorageSettings, *, otherwise: str | None = None) -> Iterator[None]:
     """The kernel frees the lock when its holder dies, so there is never a stale one to remove."""
     make_data_folder(settings)
     lock = FileLock(settings.data / "daemon.lock", blocking=False, thread_local=False)
@@ -24,7 +24,7 @@ def hold_data_folder(settings: StorageSettings) -> Iterator[None]:
     except Timeout:
         raise DataFolderBusyError(
             f"weldwatch is already running on the data folder {settings.data}. "
-            "Stop it first, or add capacity with `weldwatch worker`"
+            f"Stop it first (`systemctl stop weldwatch`){f', or {otherwise}' if otherwise else ''}"
         ) from None
     try:
         yield

@@ -1,6 +1,6 @@
 """What is remembered of each watched folder."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
@@ -20,19 +20,28 @@ class FirstLook(NamedTuple):
 
 def save_shares(connection: Connection, settings: Settings) -> None:
     for share in settings.watched:
-        _save_share(connection, share, settings)
+        changed_at = scale_changed_at(connection, share, settings) or datetime.now(UTC)
+        values = {"options": share_options(share, settings), "scale_changed_at": changed_at}
+        if not connection.execute(update(shares).where(shares.c.source == share.source).values(values)).rowcount:
+            connection.execute(insert(shares).values(source=share.source, **values))
 
 
-def _save_share(connection: Connection, share: Share, settings: InspectionSettings) -> None:
-    source = share.source
+def scale_changed_at(connection: Connection, share: Share, settings: InspectionSettings) -> datetime | None:
+    """When the share got the scale that these settings give it. None if it has not got it yet."""
+    row = connection.execute(select(shares).where(shares.c.source == share.source)).first()
+    wanted = share_options(share, settings)
+    return row.scale_changed_at if row and all(row.options.get(name) == wanted[name] for name in _SCALE) else None
+
+
+def share_options(share: Share, settings: InspectionSettings) -> dict[str, Any]:
+    """Its scale and polarity under these settings."""
     options = settings.model_dump(mode="json", include=_SCALE | {"polarity"})
     # All or none, or a general pixel size would outrank the share's own film width.
     if share.mm_per_px or share.film_width_mm:
         options |= dict.fromkeys(_SCALE) | share.model_dump(include=_SCALE)
     if share.polarity:
         options["polarity"] = share.polarity.value
-    if not connection.execute(update(shares).where(shares.c.source == source).values(options=options)).rowcount:
-        connection.execute(insert(shares).values(source=source, options=options))
+    return options
 
 
 def share_settings(connection: Connection, source: str, settings: InspectionSettings) -> InspectionSettings:

@@ -21,7 +21,10 @@ def copy_records(source: Connection, target: Database) -> int:
     rows = 0
     try:
         with target.begin() as connection:
-            require_empty(connection, target.location)
+            if holds_records(connection):
+                raise StoreError(
+                    f"{target.location} already holds records, and they are never overwritten. Use an empty database"
+                )
             with _references_checked_last(connection):
                 for table in metadata.sorted_tables:
                     for batch in _batches(source, table):
@@ -36,12 +39,8 @@ def copy_records(source: Connection, target: Database) -> int:
     return rows
 
 
-def require_empty(connection: Connection, location: str) -> None:
-    if any(connection.execute(select(1).select_from(each).limit(1)).first() for each in metadata.sorted_tables):
-        raise StoreError(
-            f"{location} already holds records, and they are never overwritten. "
-            "Use a new data folder or an empty database"
-        )
+def holds_records(connection: Connection) -> bool:
+    return any(connection.execute(select(1).select_from(each).limit(1)).first() for each in metadata.sorted_tables)
 
 
 def move_to_postgres(settings: StorageSettings) -> int:
@@ -52,7 +51,7 @@ def move_to_postgres(settings: StorageSettings) -> int:
     if is_simulated(local):
         raise InputError(f"the records in {settings.data} are simulated; they would pass for real ones there")
     with opened(local, create=False) as source, hold_data_folder(settings):
-        _require_sole_use(source)
+        require_sole_use(source)
         with source.begin() as connection, opened(settings) as target:
             rows = copy_records(connection, target)
             # A process that still has the old settings must not carry on a second history.
@@ -60,13 +59,15 @@ def move_to_postgres(settings: StorageSettings) -> int:
     return rows
 
 
-def _require_sole_use(database: Database) -> None:
+def require_sole_use(database: Database) -> None:
     """SQLite leaves write-ahead mode only for a file's sole user. The file is then whole by itself."""
     try:
         with database.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
     except exc.OperationalError:
-        raise StoreError(f"another program has {database.location} open. Stop `weldwatch serve` too") from None
+        raise StoreError(
+            f"another program has {database.location} open. Stop workers and `weldwatch serve` too"
+        ) from None
 
 
 def _batches(source: Connection, table: Table) -> Iterator[list[dict[str, Any]]]:

@@ -7,6 +7,7 @@ import typer
 
 from weldwatch.cli.copied import report_copied
 from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.store.refusals import explained
 
 app = typer.Typer()
 
@@ -23,7 +24,7 @@ def backup(
 
     copied = back_up(load_settings(config, data=data), folder, config)
     for problem in copied.unread:
-        typer.echo(f"weldwatch: not backed up: {problem}", err=True)
+        typer.echo(f"weldwatch: not backed up: {explained(problem)}", err=True)
     report_copied("Backed up", copied, folder / "archive")
     if copied.unread:
         raise typer.Exit(1)

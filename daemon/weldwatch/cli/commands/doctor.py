@@ -6,6 +6,7 @@ import typer
 
 from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.store.refusals import explained
 
 app = typer.Typer()
 
@@ -16,7 +17,7 @@ def doctor(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Check this installation and name each fix. Run it as the daemon's user."""
+    """Check this installation and name each fix. Run it as root or as the daemon's user."""
     from weldwatch.config import load_settings
     from weldwatch.service.doctor import Outcome, examine
 
@@ -24,6 +25,6 @@ def doctor(
     for finding in examine(load_settings(config, data=data), config, quick=quick):
         is_fault = finding.outcome is Outcome.FAULT
         mark = finding.outcome.upper() if is_fault else finding.outcome
-        print(f"{mark:<8} {finding.subject:<9} {printable(finding.message)}", flush=True)
+        print(f"{mark:<8} {finding.subject:<9} {printable(explained(finding.message))}", flush=True)
         faulty |= is_fault
     raise typer.Exit(int(faulty))

@@ -27,6 +27,7 @@ def init(
 ) -> None:
     """Write a commented settings file. It never overwrites a file."""
     from weldwatch.config import load_settings
+    from weldwatch.config.installed import command_for
     from weldwatch.config.template import settings_file
     from weldwatch.service.units import STATE_FOLDER, unit_files
 
@@ -56,7 +57,8 @@ def init(
         path.touch(0o640 if path == file else 0o644, exist_ok=False)
         path.write_text(text, encoding="utf-8")
         print(path)
-    typer.echo(f"Next: edit {file}, then run `weldwatch doctor --config {file}`.", err=True)
+    step = "run `systemctl daemon-reload`" if only_units else f"edit {file}"
+    typer.echo(f"Next: {step}, then run `{command_for('doctor', file, given.data)}`.", err=True)
 
 
 def _holds(path: Path, text: str) -> bool:

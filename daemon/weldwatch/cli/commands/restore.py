@@ -14,6 +14,10 @@ app = typer.Typer()
 @app.command()
 def restore(
     folder: Annotated[Path, typer.Argument(help="A folder made by `weldwatch backup`.")],
+    set_aside: Annotated[
+        bool,
+        typer.Option("--set-aside", help="First move SQLite records and reports that are in the way to a subfolder."),
+    ] = False,
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -22,7 +26,9 @@ def restore(
     from weldwatch.store import backup
 
     settings = load_settings(config, data=data)
-    copied = backup.restore(settings, folder)
+    copied = backup.restore(settings, folder, set_aside=set_aside)
+    if copied.set_aside:
+        print(f"The former records and reports are in {copied.set_aside}.")
     if copied.site_folder:
         print(f"The settings and the files that they name are in {copied.site_folder}, under their former paths.")
     report_copied("Restored", copied, settings.archive_folder)

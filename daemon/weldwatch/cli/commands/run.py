@@ -28,7 +28,7 @@ def run(
     from weldwatch.service.logs import configure_logs
     from weldwatch.service.signals import stop_on_signals
 
-    stop = stop_on_signals()
+    stop = stop_on_signals(exit_code_if_stuck=int(once))
     settings = load_settings(config, data=data, watch=watch or None, mm_per_px=mm_per_px)
     if not once:
         from weldwatch.service.daemon import run_daemon

@@ -71,6 +71,7 @@ shares = Table(
     Column("source", Text, primary_key=True),
     # Its scale and polarity, kept here so that every worker uses the same.
     Column("options", JSON, nullable=False),
+    Column("scale_changed_at", UtcTime),
     Column("first_scan_at", UtcTime),
     # The folder's inode, while it has never held a file. Another one means that the share was mounted over it.
     Column("empty_inode", Text),
@@ -101,5 +102,6 @@ incidents = Table(
     Column("started_at", UtcTime, nullable=False),
     Column("ended_at", UtcTime, index=True),
     Column("alerted_at", UtcTime, index=True),
+    Column("end_alerted_at", UtcTime),
     Index("ix_incidents_subject", "subject", postgresql_using="hash"),
 )
