@@ -28,6 +28,7 @@ from weldwatch.store.history import (
     iter_indications,
     joint_history,
     logged_welds,
+    search_caveats,
     welds_without_films,
 )
 from weldwatch.store.history.periods import read_period
@@ -92,6 +93,11 @@ class History:
     def groups(self, by: GroupBy, where: HistoryFilter = _EVERYTHING) -> list[GroupRow]:
         with self._database.snapshot() as connection:
             return group_indications(connection, where, GroupBy(by), self.calendar)
+
+    def caveats(self, where: HistoryFilter) -> list[str]:
+        """Why the filter may find less than was meant, such as a welder whom no film and no log names."""
+        with self._database.snapshot() as connection:
+            return search_caveats(connection, where, self.calendar)
 
     def joint(self, name: str, *, line: str | None = None, project: str | None = None) -> list[JointHistory]:
         """One history for each line that has a joint of this name."""

@@ -10,8 +10,9 @@ CREATE VIEW v_films AS
 SELECT f.id AS film_id, f.path, f.source, f.sha256, f.digitized_at, f.state, f.duplicate_of, f.backlog,
        a.status, i.status AS machine_status, COALESCE(f.reason, i.reason) AS reason,
        a.project, a.line, a.joint, a.segment, a.exposure, a.is_repair, a.is_reshoot, a.unmatched,
-       a.thickness_mm, a.seam_length_mm, a.mm_per_px, a.code, a.code_version, a.code_verified,
-       a.advice, a.no_advice, a.worst_kind, a.indications, a.unreviewed, a.disputed, a.confirmed, a.exceeding,
+       a.welded_on, a.thickness_mm, a.seam_length_mm, a.mm_per_px, a.code, a.code_version, a.code_verified,
+       a.advice, a.advice_kind, a.no_advice, a.worst_kind, a.worst_kind_advice,
+       a.indications, a.unreviewed, a.disputed, a.confirmed, a.exceeding,
        r.disposition, r.decided_by AS disposition_by, r.decided_at AS disposition_at,
        i.inspected_at, i.model_name
 FROM films f
@@ -22,7 +23,7 @@ LEFT JOIN film_reviews r ON r.film_id = f.id
 
 INDICATIONS = """
 CREATE VIEW v_indications AS
-SELECT n.indication_id, n.film_id, f.path, a.digitized_at, a.project, a.line, a.joint, a.exposure,
+SELECT n.indication_id, n.film_id, f.path, a.digitized_at, a.project, a.line, a.joint, a.exposure, a.welded_on,
        n.number, i.page, n.kind, CASE WHEN n.drawn THEN NULL ELSE i.kind END AS machine_kind,
        n.disputed, i.first_kind, i.second_kind, n.iso_6520, n.confidence, n.relevant,
        n.length_mm, i.width_px * n.mm_per_px AS width_mm,

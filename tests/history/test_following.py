@@ -217,3 +217,39 @@ def test_a_flaw_with_no_scale_keeps_its_film_from_being_within_limits(sqlite_rec
     records.log(HEAD, "J-1,W-07,10,ISO 5817 B")
     film = records.film("J-1.tif", found(Kind.PORE, 1.5), found(Kind.SLAG, 40, page=2, mm_per_px=None))
     assert (records.advice(film), records.row(film).advice) == ([WITHIN, None], Advice.NEEDS_PERSON)
+
+
+def test_a_log_that_has_moved_has_no_more_say_under_its_old_name(records, tmp_path):
+    old, new = tmp_path / "old.csv", tmp_path / "new.csv"
+    old.write_text(f"{HEAD}\nJ-1,W-07,10,\nJ-2,W-07,10,\nJ-3,W-07,10,")
+    records.log(HEAD, "J-9,W-09,9,", name="by-hand.csv")
+    film = records.film("J-1.jpg")
+    keeper(records, weld_logs=(old,)).poll(None)
+    moved = keeper(records, weld_logs=(new,))
+    assert (list(moved.poll(None)), records.row(film).thickness_mm) == ([str(new)], 10)
+
+    new.write_text("Line,Joint,Welder\nL-1,J-1,W-08\nL-1,J-2,W-08")
+    moved.poll(None)
+    assert (records.row(film).welders, records.row(film).thickness_mm) == (("W-08",), None)
+    assert [weld.label for weld in read(records, logged_welds)] == ["J-9", "L-1 J-1", "L-1 J-2"]
+
+    keeper(records, weld_logs=(old,)).poll(None)
+    assert (records.row(film).welders, records.row(film).thickness_mm) == (("W-07",), 10)
+
+
+def test_last_year_s_log_keeps_only_the_joints_that_this_year_s_lacks(sqlite_records, tmp_path):
+    records, link = sqlite_records, tmp_path / "current.csv"
+    for year, rows in (("2025", "J-1,W-07,10,\nJ-2,W-07,10,\nJ-3,W-07,10,"), ("2026", "J-3,W-08,,\nJ-4,W-08,8,")):
+        (tmp_path / year).write_text(f"{HEAD}\n{rows}")
+        link.unlink(missing_ok=True)
+        link.symlink_to(tmp_path / year)
+        keeper(records, weld_logs=(link,)).poll(None)
+    assert [weld.thickness_mm for weld in read(records, logged_welds)] == [10, 10, None, 8]
+
+
+def test_logs_that_the_settings_name_together_add_up(sqlite_records, tmp_path):
+    logs = tmp_path / "welders.csv", tmp_path / "walls.csv"
+    logs[0].write_text("Joint,Welder\nJ-1,W-07")
+    logs[1].write_text("Joint,Thickness\nJ-1,10")
+    keeper(sqlite_records, weld_logs=logs).poll(None)
+    assert [(weld.welders, weld.thickness_mm) for weld in read(sqlite_records, logged_welds)] == [(("W-07",), 10)]

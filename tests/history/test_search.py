@@ -123,7 +123,9 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
             assert all_pages(find_films, connection, where, 8) == (holders if FLAW_TESTS.keys() & names else passing)
 
             for by in GROUPS_OF if names[0] == "shifts" else [list(GROUPS_OF)[index % len(GROUPS_OF)]]:
-                members = [(group, row) for row in wanted for group in GROUPS_OF[by](row)]
+                counts_dismissed = "reviews" in names or by is GroupBy.REVIEW
+                counted = [row for row in wanted if counts_dismissed or row.review != "dismissed"]
+                members = [(group, row) for row in counted for group in GROUPS_OF[by](row)]
                 film_counts = Counter(group for group, _ in {(group, row.film.id) for group, row in members})
                 confirmed = Counter(group for group, row in members if row.review == "confirmed")
                 exceeding = Counter(group for group, row in members if row.advice == "exceeds")

@@ -178,10 +178,11 @@ def test_a_supervisor_searches_shares_the_link_and_exports(page, lab, tmp_path):
 
     enter(page, lab, "/search")
     page.get_by_label("Class").select_option("crack")
-    page.get_by_label("Since").fill("whenever")
+    page.get_by_text("More filters").click()
+    page.get_by_label("Digitized since").fill("whenever")
     press(page, "Enter")
     expect(page.get_by_role("alert")).to_contain_text("whenever")
-    page.get_by_label("Since").fill("7d")
+    page.get_by_label("Digitized since").fill("7d")
     press(page, "Enter")
     expect(rows).to_have_count(50)
     assert page.url == f"{lab.url}/search?show=indications&since=7d&class=crack"

@@ -73,3 +73,21 @@ def test_a_welders_page_leads_to_the_joints_with_cracks_and_counts_no_dismissed_
     assert "slag" not in page
     address = html.unescape(re.search(r'href="([^"]+)">Joints with cracks', page)[1])
     assert re.findall(r"J-\d", client.get(f"{address}&since=1d").text) == ["J-1"]
+
+
+def test_pages_say_whose_advice_which_date_and_which_name_is_unknown(lab):
+    records, client = Records(lab.database, lab.settings), lab.client("viewer")
+    records.log("Joint,Welder,Thickness,Code,Date", "J-01,W-07,10,ISO 5817 B,2025-03-31")
+    records.film("J-01.png", found(Kind.UNDERCUT, 5), found(Kind.PORE, 4, 200))
+
+    def words(address):
+        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", client.get(address).text)).split())
+
+    assert "Undercut needs a person Pore exceeds" in words("/queue")
+    assert "welded 2025-03-31" in words("/search?welded=2025-03")
+    assert "No indication matches" in words("/search?date=2025-03")
+    assert [film["welded_on"] for film in client.get("/api/v1/films?welded=2025-03").json()["items"]] == ["2025-03-31"]
+    for address in ("/search?welder=W-7", "/search?welder=W-7&show=joint", "/welder?name=W-7"):
+        assert "names the welder 'W-7'. Did you mean W-07?" in words(address)
+    assert "Did you mean J-01?" in words("/joint?name=J-1")
+    assert "<i>" not in client.get("/search?welder=<i>").text

@@ -1,12 +1,13 @@
 """The options that `query` and `films` share."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption
+from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, printable
 from weldwatch.cli.options import ConfigOption, DataOption
 from weldwatch.errors import InputError
 
@@ -31,8 +32,12 @@ class Search:
     limit: int | None
 
 
-def _when(text: str) -> Any:
-    return typer.Option(metavar="WHEN", help=text, rich_help_panel="When")
+def _when(text: str, metavar: str = "WHEN") -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="When the film was digitized (its file's time)")
+
+
+def _welded(text: str) -> Any:
+    return typer.Option(metavar="WHEN", help=text, rich_help_panel="When the joint was welded (from the weld log)")
 
 
 def _film(metavar: str, text: str, *names: str) -> Any:
@@ -49,9 +54,12 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
     def command(
         context: typer.Context,
         since: Annotated[str | None, _when("Digitized since: 7d, 12h, yesterday, 2026-03-25.")] = None,
-        until: Annotated[str | None, _when("Up to and including this.")] = None,
-        date: Annotated[str | None, _when("One day, week or month: today, last week, march, 2026-03.")] = None,
-        shift: Annotated[Texts, typer.Option(metavar="NAME", help="A shift's name.", rich_help_panel="When")] = None,
+        until: Annotated[str | None, _when("Digitized up to and including this.")] = None,
+        date: Annotated[str | None, _when("Digitized in one day, week or month: today, march, 2026-03.")] = None,
+        shift: Annotated[Texts, _when("Digitized in the shift of this name.", "NAME")] = None,
+        welded: Annotated[str | None, _welded("Welded in one day, week or month: last week, march.")] = None,
+        welded_since: Annotated[str | None, _welded("Welded on or after this day.")] = None,
+        welded_until: Annotated[str | None, _welded("Welded on or before this day.")] = None,
         name: Annotated[str | None, _film("TEXT", "Part of the path. * and ? are wildcards.", "--name")] = None,
         state: Annotated[Texts, _film("WORD", "waiting, inspected, duplicate, ignored or failed.")] = None,
         status: Annotated[Texts, _film("WORD", "suspect, clear or not_evaluable.")] = None,
@@ -105,6 +113,9 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         with History.open(data=data, config=config) as history:
             where = parse_filter(typed, history.calendar, date_order=history.settings.date_order)
             show(Search(history=history, where=where, group_by=group_by, listing=listing, limit=limit))
+            sys.stdout.flush()
+            for caveat in history.caveats(where):
+                print(printable(caveat), file=sys.stderr)
 
     command.__doc__ = show.__doc__
     return command

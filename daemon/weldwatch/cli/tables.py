@@ -28,10 +28,19 @@ def _rule(record: Record) -> str | None:
     return f"{ruling.summary}; {record['code']}{'' if record['code_verified'] else ', unverified'}"
 
 
+def _film_advice(record: Record) -> str | None:
+    """It stands beside the worst class, so worse advice on another class names that class."""
+    own, overall = record["worst_kind_advice"], record["advice"]
+    if record["worst_kind"] is None or own is overall:
+        return overall.label if overall else None
+    return f"{own.label if own else 'none'}; {record['advice_kind'].label}: {overall.label}"
+
+
 INDICATIONS: TableColumns = {
     "Digitized": _minute,
     "Weld": _weld,
     "Welders": itemgetter("welders"),
+    "Welded": itemgetter("welded_on"),
     "No.": itemgetter("number"),
     "Class": lambda record: record["kind"].label + ("" if record["relevant"] else " (minor)"),
     "Opinions": lambda record: (
@@ -48,10 +57,11 @@ FILMS: TableColumns = {
     "Digitized": _minute,
     "Weld": _weld,
     "Welders": itemgetter("welders"),
+    "Welded": itemgetter("welded_on"),
     "State": itemgetter("state"),
     "Status": lambda record: record["status"] and record["status"].label,
     "Worst": lambda record: record["worst_kind"] and record["worst_kind"].label,
-    "Advice": lambda record: record["advice"] and record["advice"].label,
+    "Advice": _film_advice,
     "Disposition": itemgetter("disposition"),
     "Film": itemgetter("path"),
     "Reason": itemgetter("reason"),
@@ -75,8 +85,8 @@ WELDS: TableColumns = {
 }
 
 
-def groups(by: str) -> TableColumns:
+def groups(heading: str) -> TableColumns:
     return {
-        by.capitalize(): lambda record: record["group"] or "(none)",
+        heading: lambda record: record["group"] or "(none)",
         **{name.capitalize(): itemgetter(name) for name in ("indications", "films", "confirmed", "exceeding")},
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from datetime import date
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -14,13 +15,15 @@ _FIELDS = [field.name for field in fields(Weld)]
 
 
 def weld_values(weld: Weld) -> dict[str, Any]:
-    return {name: getattr(weld, name) for name in _FIELDS}
+    repaired_on = {suffix: day.isoformat() for suffix, day in weld.repaired_on.items()}
+    return {name: getattr(weld, name) for name in _FIELDS} | {"repaired_on": repaired_on}
 
 
 def weld_from(row: Mapping[Any, Any]) -> Weld:
     values = {name: row[name] for name in _FIELDS}
     values["welders"] = tuple(row["welders"])
     values["repairs"] = {suffix: tuple(welders) for suffix, welders in row["repairs"].items()}
+    values["repaired_on"] = {suffix: date.fromisoformat(day) for suffix, day in row["repaired_on"].items()}
     return Weld(**values)
 
 

@@ -35,6 +35,11 @@ def is_blank(cell: str) -> bool:
     return cell.casefold() in _BLANKS
 
 
+def is_placeholder(cell: str) -> bool:
+    """A word such as TBD, which is read as blank. A dash says no more than an empty cell."""
+    return is_blank(cell) and re.search(r"[\w?]", cell) is not None
+
+
 def read_name(cell: str) -> str:
     if isinstance(cell, DateCell):
         raise ValueError(f"the spreadsheet has turned it into the date {cell}: format the column as text")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from weldwatch.welds.cells import circumference
@@ -60,7 +61,8 @@ def _weld(rows: list[Entry]) -> Weld:
         material=_listed(basis, LogField.MATERIAL),
         process=_listed(basis, LogField.PROCESS),
         wps=_listed(basis, LogField.WPS),
-        welded_on=max(_given(original, LogField.DATE), default=None),
+        welded_on=_last_day(original),
+        repaired_on={suffix: day for suffix, stage in stages.items() if suffix and (day := _last_day(stage))},
         code=code or None,
     )
 
@@ -79,6 +81,10 @@ def _stages(rows: list[Entry]) -> dict[str | None, list[Entry]]:
 
 def _given(rows: Sequence[Entry], field: LogField) -> list[Any]:
     return [row.values[field] for row in rows if field in row.values]
+
+
+def _last_day(rows: Sequence[Entry]) -> date | None:
+    return max(_given(rows, LogField.DATE), default=None)
 
 
 def _listed(rows: Sequence[Entry], field: LogField) -> str | None:

@@ -15,6 +15,7 @@ from weldwatch.welds.sheets import HEADER_WITHIN_ROWS, MAX_COLUMNS, Sheet, read_
 from weldwatch.welds.weld import Weld
 
 PROBLEMS_LISTED = 10
+_PLACES_LISTED = 20
 
 _TOTAL = re.compile(r"(?:grand |sub ?)?(?:totals?|sum|count|end of \w+)\b(?![-_/]\w)", re.IGNORECASE)
 _PROSE = re.compile(r"\S\s+\S+\s+\S|: |^#\s|^#[A-Za-z]{3}|^\W+$")
@@ -27,6 +28,15 @@ class WeldLog:
     unread_columns: list[str]
     skipped: list[str]
     """Totals, notes and sheets that hold no weld."""
+    placeholders: dict[tuple[str, str], list[str]]
+    """The rows in which a word such as TBD stands for a value, by heading and word."""
+
+    @property
+    def gaps(self) -> list[str]:
+        return [
+            f"{heading} is left empty where it says {word!r}: {first_few(places)}"
+            for (heading, word), places in self.placeholders.items()
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +57,7 @@ def parse_log(
     entries: list[Entry] = []
     problems: list[str] = []
     skipped: list[str] = []
+    placeholders: dict[tuple[str, str], list[str]] = {}
     unread: dict[str, None] = {}
     has_table = False
     for sheet in read_sheets(data, encoding, lambda row: _heading_count(row, columns)):
@@ -57,7 +68,7 @@ def parse_log(
         has_table = True
         read = {heading.column for heading in table.columns}
         unread |= {title: None for column, title in enumerate(table.titles) if title and column not in read}
-        entries += _entries(sheet.name, table, date_order, problems, skipped)
+        entries += _entries(sheet.name, table, date_order, problems, skipped, placeholders)
     if not has_table:
         raise InputError(
             f"no column is headed Joint or Weld No in the first {HEADER_WITHIN_ROWS} rows: "
@@ -69,7 +80,14 @@ def parse_log(
         raise InputError("; ".join(problems[:PROBLEMS_LISTED] + more))
     if not welds:
         raise InputError("it has headings but no welds")
-    return WeldLog(welds=welds, rows=len(entries), unread_columns=list(unread), skipped=skipped)
+    return WeldLog(
+        welds=welds, rows=len(entries), unread_columns=list(unread), skipped=skipped, placeholders=placeholders
+    )
+
+
+def first_few(places: Sequence[str]) -> str:
+    more = len(places) - _PLACES_LISTED
+    return ", ".join(places[:_PLACES_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _heading_count(row: Sequence[str], mapped: Mapping[str, LogField]) -> int:
@@ -121,7 +139,12 @@ def _joined_headings(titles: list[str], below: list[str], mapped: Mapping[str, L
 
 
 def _entries(
-    sheet: str | None, table: _Table, order: DateOrder | None, problems: list[str], skipped: list[str]
+    sheet: str | None,
+    table: _Table,
+    order: DateOrder | None,
+    problems: list[str],
+    skipped: list[str],
+    placeholders: dict[tuple[str, str], list[str]],
 ) -> Iterator[Entry]:
     dated = [each.column for each in table.columns if each.field is LogField.DATE]
     shown = order_shown(row[column] for _, row in table.rows for column in dated if column < len(row))
@@ -141,6 +164,8 @@ def _entries(
         elif sheet is None and any(row[len(table.titles) :]):
             problems.append(f"{place}: it has more cells than there are headings; quote text that holds a comma")
         else:
+            for placeholder in _placeholders(table, row):
+                placeholders.setdefault(placeholder, []).append(place)
             values: dict[LogField, Any] = {LogField.WELDER: []}
             for heading, cell in filled:
                 try:
@@ -151,6 +176,13 @@ def _entries(
                 values[heading.field] = values[heading.field] + value if heading.field in values else value
             else:
                 yield Entry(sheet=sheet, place=place, values=values)
+
+
+def _placeholders(table: _Table, row: list[str]) -> Iterator[tuple[str, str]]:
+    for each in table.columns:
+        # Most welds have no repair, so "none" is a full answer there.
+        if each.field is not LogField.REPAIR and each.column < len(row) and cells.is_placeholder(row[each.column]):
+            yield " ".join(each.text.split()), row[each.column]
 
 
 def _is_remark(row: list[str], joint: str | None, width: int) -> bool:

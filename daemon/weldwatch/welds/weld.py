@@ -25,6 +25,8 @@ class Weld:
     process: str | None = None
     wps: str | None = None
     welded_on: date | None = None
+    repaired_on: dict[str, date] = field(default_factory=dict)
+    """By suffix, for the repairs and re-welds whose rows give a date."""
     code: str | None = None
 
     @property
@@ -39,7 +41,16 @@ class Weld:
         """Those of the repair that the exposure shows, if it is logged; else those of the weld."""
         return self.repairs.get(repair_of(exposure) or "") or self.welders
 
+    def date_at(self, exposure: str | None) -> date | None:
+        """That of the repair that the exposure shows, if it is logged; else that of the weld."""
+        return self.repaired_on.get(repair_of(exposure) or "") or self.welded_on
+
+    def may_be(self, other: "Weld") -> bool:
+        """The same joint, though one log may lack the other's project or line."""
+        return all(own == theirs or not (own and theirs) for own, theirs in zip(self.key, other.key, strict=True))
+
     def updated_by(self, later: "Weld") -> "Weld":
         """A later log may hold only a repair, or only some columns: what it leaves out still stands."""
         given = {each.name: value for each in fields(self) if (value := getattr(later, each.name))}
-        return replace(replace(self, **given), repairs=self.repairs | later.repairs)
+        given |= {"repairs": self.repairs | later.repairs, "repaired_on": self.repaired_on | later.repaired_on}
+        return replace(self, **given)

@@ -22,7 +22,7 @@ def query(search: Search) -> None:
     except ValueError:
         raise InputError(f"cannot group by {search.group_by!r}: choose from {', '.join(GroupBy)}") from None
     groups = map(group_record, history.groups(by, search.where))
-    search.listing.write(groups, GROUP_COLUMNS, tables.groups(by), search.limit)
+    search.listing.write(groups, GROUP_COLUMNS, tables.groups(by.heading), search.limit)
 
 
 app.command("query")(search_command(query, can_group=True))

@@ -37,6 +37,7 @@ def import_(
     from weldwatch.config import load_settings
     from weldwatch.store.database import opened
     from weldwatch.store.welds.logs import import_read_log, read_log
+    from weldwatch.welds.log import first_few
 
     settings = load_settings(config, data=data, date_order=date_order, weld_log_encoding=encoding)
     settings = _with_columns(settings, column or [])
@@ -52,12 +53,11 @@ def import_(
         f"No advice for the {count} under {name!r}: there is no such table (see `weldwatch welds tables`)"
         for name, count in result.unknown_codes.items()
     ]
+    notes += log.gaps
     if log.unread_columns:
         notes.append(f"Columns not read: {', '.join(log.unread_columns)} (see --column)")
     if log.skipped:
-        notes.append(
-            f"Passed over, as holding no weld: {', '.join(log.skipped[:20])}{', ...' * (len(log.skipped) > 20)}"
-        )
+        notes.append(f"Passed over, as holding no weld: {first_few(log.skipped)}")
     for note in notes:
         print(printable(note), file=sys.stderr)
 
@@ -117,7 +117,7 @@ def show(
     config: ConfigOption = None,
 ) -> None:
     """Show a joint's films, repairs and reshoots, in order."""
-    from weldwatch.api import History
+    from weldwatch.api import History, HistoryFilter
     from weldwatch.store.history.records import film_record, weld_record
 
     with History.open(data=data, config=config) as history:
@@ -131,8 +131,9 @@ def show(
             }
             for each in history.joint(joint, line=line)
         ]
-    if not found:
-        raise InputError(f"no film and no logged weld has the joint {joint!r}")
+        if not found:
+            caveats = history.caveats(HistoryFilter(joints=(joint,), lines=(line,) if line else ()))
+            raise InputError(" ".join(caveats) or f"the line {line!r} has no joint {joint!r}")
     if as_json:
         Listing(Format.JSON).write(found, (), {})
         return

@@ -31,6 +31,7 @@ _WELDERS = {"W-01": 0.01, "W-03": 0.02, "W-04": 0.02, "W-07": 0.12, "W-12": 0.03
 _CAUSES = {Kind.LACK_OF_FUSION: 4, Kind.SLAG: 3, Kind.LACK_OF_PENETRATION: 2, Kind.CRACK: 1}
 _MM_PER_PX = 0.04
 _SEAM_MM = 300
+_WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
 
 
@@ -75,10 +76,13 @@ def plan_history(calendar: ShiftCalendar, last_day: date, now: datetime) -> list
 def write_weld_log(path: Path, past: Sequence[PastFilm], new_joints: Iterable[tuple[str, str]]) -> None:
     welders = {(film.line, film.joint): film.welder for film in past}
     welders |= {joint: list(_WELDERS)[(3 + index) % len(_WELDERS)] for index, joint in enumerate(new_joints)}
+    first_filmed = {(film.line, film.joint): film.digitized_at.date() for film in reversed(past)}
+    last_day = max(first_filmed.values())
     with path.open("w", newline="") as file:
         log = csv.writer(file)
-        log.writerow(["Line", "Joint", "Welder", "Thickness", "Code"])
-        log.writerows([line, joint, welder, 12, "ISO 5817 B"] for (line, joint), welder in welders.items())
+        log.writerow(["Line", "Joint", "Welder", "Weld date", "Thickness", "Code"])
+        for weld, welder in welders.items():
+            log.writerow([*weld, welder, first_filmed.get(weld, last_day) - _WAIT_FOR_A_FILM, 12, "ISO 5817 B"])
 
 
 def record_history(connection: Connection, films: Iterable[PastFilm]) -> None:

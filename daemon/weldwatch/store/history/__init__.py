@@ -1,5 +1,6 @@
 """The history queries that the command line, the web pages and the reports share."""
 
+from weldwatch.store.history.caveats import search_caveats
 from weldwatch.store.history.filters import GroupBy, HistoryFilter
 from weldwatch.store.history.groups import group_indications
 from weldwatch.store.history.joints import JointHistory, joint_history, logged_welds, welds_without_films
@@ -30,5 +31,6 @@ __all__ = [
     "joint_history",
     "logged_welds",
     "parse_filter",
+    "search_caveats",
     "welds_without_films",
 ]

@@ -115,6 +115,12 @@ def _assessment_tests(where: HistoryFilter) -> Tests:
         tests.append(or_(*map(_is_joint, where.joints)))
     if where.welders:
         tests.append(_has_welder(_keys(where.welders)))
+    if where.welded_since:
+        tests.append(assessments.c.welded_on >= where.welded_since)
+    if where.welded_until:
+        tests.append(assessments.c.welded_on <= where.welded_until)
+    if where.no_weld_date:
+        tests.append(assessments.c.welded_on.is_(None))
     return tests
 
 

@@ -1,7 +1,7 @@
 """What to look for."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 
 from weldwatch.acceptance.advice import Advice
@@ -21,6 +21,11 @@ class GroupBy(StrEnum):
     WEEK = "week"
     MONTH = "month"
 
+    @property
+    def heading(self) -> str:
+        is_period = self in (GroupBy.DAY, GroupBy.WEEK, GroupBy.MONTH)
+        return self.capitalize() + " digitized" * is_period
+
 
 @dataclass(frozen=True, kw_only=True)
 class HistoryFilter:
@@ -32,6 +37,10 @@ class HistoryFilter:
     since: datetime | None = None
     until: datetime | None = None
     """Exclusive. Both bound the time of digitizing."""
+    welded_since: date | None = None
+    welded_until: date | None = None
+    """Inclusive. Both bound the weld log's date, and a film with none passes neither."""
+    no_weld_date: bool = False
     shifts: tuple[str, ...] = ()
     """By name. The query then needs the shift calendar."""
     film_ids: tuple[int, ...] = ()

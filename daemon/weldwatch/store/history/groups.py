@@ -72,10 +72,14 @@ def _queries(
 
 
 def _counts(where: HistoryFilter, by: GroupBy) -> Select[*tuple[Any, ...]]:
+    """What a person dismissed counts against nobody, so it is left out unless reviews are asked about."""
     tests = finding_tests(where)
     if not tests and by not in _OF_FINDINGS:
-        indications, confirmed, exceeding = map(func.sum, assessments.c["indications", "confirmed", "exceeding"])
-        return select(indications, func.count(), confirmed, exceeding).select_from(assessments)
+        standing = assessments.c.indications - assessments.c.dismissed
+        indications, confirmed, exceeding = map(func.sum, (standing, *assessments.c["confirmed", "exceeding"]))
+        return select(indications, func.count(), confirmed, exceeding).select_from(assessments).where(standing > 0)
+    if not where.reviews and by is not GroupBy.REVIEW:
+        tests.append(findings.c.review != ReviewState.DISMISSED)
     return (
         select(
             func.count(),

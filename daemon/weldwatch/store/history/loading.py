@@ -46,7 +46,9 @@ _FILM_ENUMS = {
     "status": Status,
     "machine_status": Status,
     "advice": Advice,
+    "advice_kind": Kind,
     "worst_kind": Kind,
+    "worst_kind_advice": Advice,
     "disposition": Disposition,
 }
 _INDICATIONS = (
@@ -119,7 +121,7 @@ def _film(row: Sequence[Any]) -> FilmRow:
     values["welders"] = tuple(values["welders"] or ())
     if values["indications"] is None:
         values.update(indications=0, unreviewed=0, disputed=0, confirmed=0, exceeding=0)
-        values.update(is_repair=False, is_reshoot=False)
+        values.update(is_repair=False, is_reshoot=False, worst_kind_confirmed=False)
     return FilmRow(**values)
 
 

@@ -12,17 +12,18 @@ from weldwatch.welds.weld import Weld
 
 Record = dict[str, Any]
 
-_WELD = ("project", "line", "joint", "segment", "exposure", "welders", "thickness_mm")
+_WELD = ("project", "line", "joint", "segment", "exposure", "welders", "welded_on", "thickness_mm")
 _CODE = ("code", "code_version", "code_verified", "no_advice")
 FILM_COLUMNS = (
     *("id", "path", "digitized_at", "state", "status", "reason", *_WELD, "unmatched"),
-    *("indications", "unreviewed", "disputed", "confirmed", "exceeding", "worst_kind", "advice", *_CODE),
+    *("indications", "unreviewed", "disputed", "confirmed", "exceeding"),
+    *("worst_kind", "worst_kind_advice", "advice", "advice_kind", *_CODE),
     *("disposition", "disposition_by", "disposition_at", "machine_status", "mm_per_px", "scale_source"),
     *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
     *("first_seen_at", "inspected_at", "model_name"),
 )
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
-WELD_COLUMNS = tuple(field.name for field in fields(Weld))
+WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
 
 _PLAIN_SOURCES = {
     "id": "id",
@@ -67,8 +68,10 @@ def group_record(row: GroupRow) -> Record:
 
 
 def weld_record(weld: Weld) -> Record:
-    repairs = tuple(" ".join((suffix, *welders)) for suffix, welders in weld.repairs.items())
-    return weld_values(weld) | {"repairs": repairs}
+    values = weld_values(weld)
+    days = values.pop("repaired_on")
+    repairs = (filter(None, (suffix, *welders, days.get(suffix))) for suffix, welders in weld.repairs.items())
+    return values | {"repairs": tuple(map(" ".join, repairs))}
 
 
 def _in_zone(record: Record, zone: tzinfo, *names: str) -> Record:

@@ -1,7 +1,7 @@
 """What the history queries return. Times are in UTC."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
@@ -59,6 +59,8 @@ class FilmRow:
     unmatched: str | None
     """Why it has no row in the weld log."""
     welders: tuple[str, ...]
+    welded_on: date | None
+    """From the weld log. For a repair's film it is the repair's date, if that is logged."""
     thickness_mm: float | None
 
     code: str | None
@@ -66,9 +68,15 @@ class FilmRow:
     code_verified: bool | None
     advice: Advice | None
     """The worst among its indications."""
+    advice_kind: Kind | None
+    """The class that `advice` is about, which need not be `worst_kind`."""
     no_advice: str | None
     """What is missing for advice."""
     worst_kind: Kind | None
+    worst_kind_advice: Advice | None
+    """The worst among the indications of that class."""
+    worst_kind_confirmed: bool
+    """A person has confirmed one of them."""
     urgency: int | None
     """0 is the most urgent. None with no relevant indication that has not been dismissed."""
     indications: int

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import TypeVar
 
@@ -17,8 +17,12 @@ from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.history.shape_limits import ShapeLimit
 from weldwatch.welds.dates import DateOrder
 
+_DIGITIZED = ("since", "until", "date")
+_WELDED = ("welded_since", "welded_until", "welded")
 FILTER_KEYS = (
-    *("since", "until", "date", "shift", "name", "state", "status", "disposition"),
+    *_DIGITIZED,
+    *_WELDED,
+    *("shift", "name", "state", "status", "disposition"),
     *("project", "line", "joint", "welder", "unmatched", "class", "advice", "review", "relevant"),
     *("min_confidence", "max_confidence", "min_length", "max_length", "disputed", "shape"),
 )
@@ -43,12 +47,16 @@ def parse_filter(
 ) -> HistoryFilter:
     """Blank values, and keys other than FILTER_KEYS, are passed over."""
     typed = _Typed(values)
-    since, until = _bounds(typed, calendar, now or datetime.now(UTC), date_order)
+    now = now or datetime.now(UTC)
+    since, until = _bounds(typed, _DIGITIZED, calendar, now, date_order)
+    welded_since, welded_until = _bounds(typed, _WELDED, calendar, now, date_order)
     min_confidence, max_confidence = typed.range("confidence", "%", most=1)
     min_length, max_length = typed.range("length", "mm", most=math.inf)
     return HistoryFilter(
         since=since,
         until=until,
+        welded_since=calendar.day_at(welded_since) if welded_since else None,
+        welded_until=calendar.day_at(welded_until - timedelta.resolution) if welded_until else None,
         shifts=tuple(map(calendar.known_name, typed.listed("shift"))),
         name=typed.single("name"),
         states=typed.choices("state", FileState),
@@ -135,17 +143,16 @@ class _Typed:
 
 
 def _bounds(
-    typed: _Typed, calendar: ShiftCalendar, now: datetime, order: DateOrder | None
+    typed: _Typed, keys: tuple[str, str, str], calendar: ShiftCalendar, now: datetime, order: DateOrder | None
 ) -> tuple[datetime | None, datetime | None]:
-    since, until, day = (
-        read_period(text, calendar, now, order) if (text := typed.single(key)) else None
-        for key in ("since", "until", "date")
-    )
+    texts = [typed.single(key) for key in keys]
+    since, until, day = (read_period(text, calendar, now, order) if text else None for text in texts)
+    since_name, until_name, day_name = (key.replace("_", " ") for key in keys)
     if day and (since or until):
-        raise InputError("give either date, or since and until")
+        raise InputError(f"give either {day_name}, or {since_name} and {until_name}")
     if day and day.start == day.end:
-        raise InputError(f"date: {typed.single('date')!r} is a moment, not a day: use since")
+        raise InputError(f"{day_name}: {texts[2]!r} is a moment, not a day: use {since_name}")
     start, end = since or day, until or day
     if start and end and start.start >= end.end:
-        raise InputError(f"since ({typed.single('since')}) is not before until ({typed.single('until')})")
+        raise InputError(f"{since_name} ({texts[0]}) is not before {until_name} ({texts[1]})")
     return start.start if start else None, end.end if end else None

@@ -22,6 +22,10 @@ weld_logs = Table(
     Column("fingerprint", String(64), nullable=False),
     Column("imported_at", UtcTime, nullable=False),
     Column("content", JSON, nullable=False),
+    # Its entry in `weld_logs`, with links not followed. Null if it was only imported by hand.
+    Column("named_as", Text),
+    # The settings have named other logs since.
+    Column("retired", Boolean, nullable=False),
 )
 
 # All logs merged, one row a joint. A `_key` is a name without its case and punctuation, or empty.
@@ -46,6 +50,8 @@ welds = Table(
     Column("process", Text),
     Column("wps", Text),
     Column("welded_on", Date),
+    # The date of each logged repair, by its suffix.
+    Column("repaired_on", JSON, nullable=False),
     Column("code", Text),
     Index(None, "joint_key", "line_key", "project_key", unique=True),
 )
@@ -79,6 +85,7 @@ assessments = Table(
     Column("welders", JSON, nullable=False),
     # As in "|w-07|w-12|", or MANY_WELDERS.
     Column("welder_keys", Text, nullable=False),
+    Column("welded_on", Date),
     Column("thickness_mm", Float),
     Column("code", Text),
     Column("code_version", Text),
@@ -89,6 +96,10 @@ assessments = Table(
     Column("scale_source", String(16)),
     Column("seam_length_mm", Float),
     Column("worst_kind", String(24)),
+    Column("worst_kind_advice", String(16)),
+    Column("worst_kind_confirmed", Boolean, nullable=False),
+    # The class that `advice` is about, which need not be the worst.
+    Column("advice_kind", String(24)),
     # 0 is the most urgent. Null with no relevant indication that has not been dismissed.
     Column("urgency", Integer),
     # 0 for nothing found or within limits. Then no clear advice, over a limit, and a crack.
@@ -99,6 +110,7 @@ assessments = Table(
     # Those of the unreviewed on which the two opinions differ.
     Column("disputed", Integer, nullable=False),
     Column("confirmed", Integer, nullable=False),
+    Column("dismissed", Integer, nullable=False),
     Column("exceeding", Integer, nullable=False),
     # Out of the review queue.
     Column("settled", Boolean, nullable=False),
@@ -134,6 +146,7 @@ assessments = Table(
         "min_linear_mm",
         "max_linear_mm",
         "welder_keys",
+        "welded_on",
         "line_key",
         "project_key",
         "search_name",

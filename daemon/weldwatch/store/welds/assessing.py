@@ -54,6 +54,7 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None) -> Assess
         "candidates": " ".join(sorted(evidence.candidates)),
         "welders": list(evidence.welders),
         "welder_keys": welder_keys if len(welder_keys) <= _LONGEST_WELDER_LIST else MANY_WELDERS,
+        "welded_on": identity.weld.date_at(identity.exposure) if identity.weld else None,
         "thickness_mm": evidence.thickness_mm,
         "code": code.name if code else None,
         "code_version": code.edition if code else None,
@@ -135,18 +136,18 @@ def _seam_length(film: AnyRow) -> float | None:
 def _summary(evidence: Evidence, findings: list[Values]) -> Values:
     relevant = [each for each in findings if each["relevant"]]
     standing = [each for each in relevant if each["review"] != ReviewState.DISMISSED]
-    kinds = [min(_names(each), key=lambda kind: kind.rank) for each in standing]
-    advice = {each["advice"] for each in findings}
-    if Advice.WITHIN in advice and not all(each["advice"] for each in standing):
-        # A flaw on a page with no scale is not cleared by the other pages.
-        advice.add(Advice.NEEDS_PERSON)
-    worst_advice = next((each for each in Advice if each in advice), None)
+    kinds = list(map(_stricter_name, standing))
     worst_kind = min(kinds, key=lambda kind: kind.rank, default=None)
+    of_worst_kind = [each for each in findings if _stricter_name(each) is worst_kind]
+    worst_advice, advice_kind = _worst_advice(findings)
     exceeding = sum(each["advice"] is Advice.EXCEEDS for each in findings)
     return {
         "status": Status.SUSPECT if standing else evidence.film.status,
         "advice": worst_advice,
+        "advice_kind": advice_kind,
         "worst_kind": worst_kind,
+        "worst_kind_advice": worst_advice if advice_kind is worst_kind else _worst_advice(of_worst_kind)[0],
+        "worst_kind_confirmed": any(each["review"] == ReviewState.CONFIRMED for each in of_worst_kind),
         "gravity": _gravity(worst_kind, worst_advice),
         "settled": _is_settled(evidence.film, exceeding),
         "urgency": min(map(_urgency, standing, kinds), default=None),
@@ -154,11 +155,25 @@ def _summary(evidence: Evidence, findings: list[Values]) -> Values:
         "unreviewed": sum(each["review"] == ReviewState.UNREVIEWED for each in relevant),
         "disputed": sum(map(_is_in_dispute, relevant)),
         "confirmed": sum(each["review"] == ReviewState.CONFIRMED for each in findings),
+        "dismissed": sum(each["review"] == ReviewState.DISMISSED for each in findings),
         "exceeding": exceeding,
         **_extremes("confidence", [each["confidence"] for each in findings]),
         **_extremes("pore_mm", [each["length_mm"] for each in findings if Kind.PORE in _names(each)]),
         **_extremes("linear_mm", [each["length_mm"] for each in findings if _names(each) != {Kind.PORE}]),
     }
+
+
+def _worst_advice(findings: list[Values]) -> tuple[Advice, Kind] | tuple[None, None]:
+    """With the worst class that has it."""
+    if not any(each["advice"] for each in findings):
+        return None, None
+    # A flaw on a page with no scale is not cleared by the other pages.
+    advised = [
+        (each["advice"] or Advice.NEEDS_PERSON, _stricter_name(each))
+        for each in findings
+        if each["advice"] or (each["relevant"] and each["review"] != ReviewState.DISMISSED)
+    ]
+    return min(advised, key=lambda pair: (pair[0].rank, pair[1].rank))
 
 
 def _extremes(column: str, values: list[float | None]) -> Values:
@@ -168,6 +183,10 @@ def _extremes(column: str, values: list[float | None]) -> Values:
 
 def _names(finding: Values) -> set[Kind]:
     return {finding["kind"], finding["other_kind"] or finding["kind"]}
+
+
+def _stricter_name(finding: Values) -> Kind:
+    return min(_names(finding), key=lambda kind: kind.rank)
 
 
 def _gravity(worst_kind: Kind | None, advice: Advice | None) -> int:

@@ -9,7 +9,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.database import Database
 from weldwatch.store.errands import Errand
-from weldwatch.store.welds.logs import LogFile, is_stored, read_log, store_log
+from weldwatch.store.welds.logs import LogFile, follow_log, read_log
 from weldwatch.store.welds.practice import PRACTICE_SETTINGS, Tables, adopt_practice, has_practice, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 
@@ -123,8 +123,8 @@ class WeldKeeper:
             self._read[path] = None if isinstance(file.__cause__, OSError) else signature
         elif file:
             with self._database.begin() as connection:
-                if not is_stored(connection, file):
-                    log.info("read the weld log %s: %s", path, store_log(connection, file))
+                if changes := follow_log(connection, file, path, self._settings.weld_logs):
+                    log.info("read the weld log %s: %s", path, "; ".join([str(changes), *file.log.gaps]))
             self._read[path] = signature
             self._problems.pop(str(path), None)
 

@@ -1,13 +1,14 @@
-"""Stores weld logs. A log replaces its own earlier content; between logs, the later import wins."""
+"""Stores weld logs. A log replaces its own earlier content."""
 
 import hashlib
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, false, insert, select, update
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
@@ -19,10 +20,12 @@ from weldwatch.store.welds.locks import hold_assessments
 from weldwatch.store.welds.practice import adopt_practice, given_settings, practice_in_force, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
 from weldwatch.welds.log import WeldLog, parse_log
+from weldwatch.welds.merging import StoredLog, merge_logs
 from weldwatch.welds.sheets import read_bytes
 from weldwatch.welds.weld import Weld, WeldKey
 
 _KEYS = ("project_key", "line_key", "joint_key")
+_IS_CURRENT = weld_logs.c.retired == false()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,13 +81,32 @@ def import_read_log(database: Database, file: LogFile, settings: Settings) -> Lo
     return LogImport(log=file.log, changes=changes, unknown_codes=unknown)
 
 
-def is_stored(connection: Connection, file: LogFile) -> bool:
-    stored = connection.scalar(select(weld_logs.c.fingerprint).where(weld_logs.c.path == file.path))
-    return bool(stored == file.fingerprint)
+def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Collection[Path]) -> Changes | None:
+    """Stores a log that the settings name, and retires those that they no longer do. None if that is no news."""
+    hold_assessments(connection)
+    name, others = _as_text(named.absolute()), [_as_text(each.absolute()) for each in all_named if each != named]
+    is_this = weld_logs.c.path == file.path
+    # Among the retired is the file that this name led to before a link was changed.
+    unnamed = ~is_this, weld_logs.c.named_as.is_not(None), weld_logs.c.named_as.not_in(others), _IS_CURRENT
+    any_retired = connection.execute(update(weld_logs).where(*unnamed).values(retired=True)).rowcount
+    stored = connection.execute(select(*weld_logs.c["fingerprint", "named_as", "retired"]).where(is_this)).first()
+    if stored is None or stored.fingerprint != file.fingerprint:
+        _replace_log(connection, file, name)
+    elif stored.retired or stored.named_as != name:
+        connection.execute(update(weld_logs).where(is_this).values(named_as=name, retired=False))
+    elif not any_retired:
+        return None
+    return _merge_logs(connection)
 
 
 def store_log(connection: Connection, file: LogFile) -> Changes:
     hold_assessments(connection)
+    named_as = connection.scalar(select(weld_logs.c.named_as).where(weld_logs.c.path == file.path, _IS_CURRENT))
+    _replace_log(connection, file, named_as)
+    return _merge_logs(connection)
+
+
+def _replace_log(connection: Connection, file: LogFile, named_as: str | None) -> None:
     connection.execute(delete(weld_logs).where(weld_logs.c.path == file.path))
     connection.execute(
         insert(weld_logs),
@@ -93,9 +115,10 @@ def store_log(connection: Connection, file: LogFile) -> Changes:
             "fingerprint": file.fingerprint,
             "imported_at": datetime.now(UTC),
             "content": [_as_json(weld) for weld in file.log.welds],
+            "named_as": named_as,
+            "retired": False,
         },
     )
-    return _merge_logs(connection)
 
 
 def forget_log(database: Database, path: Path) -> Changes:
@@ -110,22 +133,29 @@ def forget_log(database: Database, path: Path) -> Changes:
 
 
 def _stored_path(path: Path) -> str:
-    return bytes(path.resolve()).decode(errors="backslashreplace")
+    return _as_text(path.resolve())
+
+
+def _as_text(path: Path) -> str:
+    return bytes(path).decode(errors="backslashreplace")
 
 
 def _as_json(weld: Weld) -> dict[str, Any]:
     return weld_values(weld) | {"welded_on": weld.welded_on and weld.welded_on.isoformat()}
 
 
-def _merge_logs(connection: Connection) -> Changes:
-    merged: dict[WeldKey, Weld] = {}
-    for content in connection.scalars(select(weld_logs.c.content).order_by(weld_logs.c.id)):
-        for values in content:
-            day = values["welded_on"]
-            weld = weld_from(values | {"welded_on": day and date.fromisoformat(day)})
-            key = weld.key
-            merged[key] = merged[key].updated_by(weld) if key in merged else weld
+def _from_json(values: dict[str, Any]) -> Weld:
+    day = values["welded_on"]
+    return weld_from(values | {"welded_on": day and date.fromisoformat(day)})
 
+
+def _merge_logs(connection: Connection) -> Changes:
+    merged = merge_logs(
+        [
+            StoredLog(welds=list(map(_from_json, row.content)), was_named=bool(row.named_as), retired=row.retired)
+            for row in connection.execute(select(weld_logs).order_by(weld_logs.c.id))
+        ]
+    )
     outdated: dict[WeldKey, int] = {}
     for row in connection.execute(select(welds)).mappings().all():
         key = (row["project_key"], row["line_key"], row["joint_key"])

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from weldwatch.acceptance.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, Status
 from weldwatch.errors import InputError
-from weldwatch.store.history import find_films, find_indications, group_indications
+from weldwatch.store.history import find_films, find_indications, group_indications, search_caveats
 from weldwatch.store.history.filters import GroupBy
 from weldwatch.store.history.rows import ReviewState
 from weldwatch.web.rendering import link, render
@@ -61,8 +61,9 @@ def search(request: Request, site: ThisSite, show: Show = "indications", after: 
 def _find(request: Request, site: Site, show: Show, after: str | None) -> dict[str, Any]:
     where = read_filter(request, site, ("show", "after"))
     with site.database.connect() as connection:
+        caveats = search_caveats(connection, where, site.calendar)
         if isinstance(show, GroupBy):
-            return {"rows": group_indications(connection, where, show, site.calendar), "next": None}
+            return {"rows": group_indications(connection, where, show, site.calendar), "next": None, "caveats": caveats}
         find = find_films if show == "films" else find_indications
         page = find(connection, where, limit=PAGE_SIZE, after=after, calendar=site.calendar)
-        return {"rows": page.rows, "next": page.next}
+        return {"rows": page.rows, "next": page.next, "caveats": caveats}

@@ -6,9 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from weldwatch.shifts import Period
-from weldwatch.store.history import find_films, group_indications, joint_history, welds_without_films
+from weldwatch.store.history import find_films, group_indications, joint_history, search_caveats, welds_without_films
 from weldwatch.store.history.filters import GroupBy, HistoryFilter
-from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.repair_rates import repair_rates
 from weldwatch.web.rendering import render
 from weldwatch.web.site import PAGE_SIZE, Site, ThisSite
@@ -43,14 +42,15 @@ def without_film(request: Request, site: ThisSite) -> Response:
 def joint(request: Request, site: ThisSite, name: str, line: str | None = None, project: str | None = None) -> Response:
     with site.database.snapshot() as connection:
         histories = joint_history(connection, name, line=line or None, project=project or None)
-    return render(request, "joint.html", name=name, histories=histories)
+        asked = HistoryFilter(joints=(name,), lines=(line,) if line else (), projects=(project,) if project else ())
+        caveats = [] if histories else search_caveats(connection, asked)
+    return render(request, "joint.html", name=name, histories=histories, caveats=caveats)
 
 
 @router.get("/welder")
 def welder(request: Request, site: ThisSite, name: str, days: Days = 30) -> Response:
     period = _last_days(site, days)
-    standing = (ReviewState.UNREVIEWED, ReviewState.CONFIRMED)
-    flaws = HistoryFilter(welders=(name,), since=period.start, until=period.end, relevant=True, reviews=standing)
+    flaws = HistoryFilter(welders=(name,), since=period.start, until=period.end, relevant=True)
     with site.database.snapshot() as connection:
         rates = repair_rates(connection, period)
         return render(
@@ -61,6 +61,7 @@ def welder(request: Request, site: ThisSite, name: str, days: Days = 30) -> Resp
             settings=site.settings,
             rate=next((rate for each, rate in rates.by_welder.items() if name_key(each) == name_key(name)), None),
             overall=rates.overall,
+            caveats=search_caveats(connection, flaws),
             kinds=group_indications(connection, flaws, GroupBy.CLASS, site.calendar),
             films=find_films(connection, HistoryFilter(welders=(name,)), limit=PAGE_SIZE),
         )

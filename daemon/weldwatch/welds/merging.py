@@ -1,0 +1,37 @@
+"""Makes one list of welds from several logs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from weldwatch.welds.names import name_key
+from weldwatch.welds.weld import Weld, WeldKey
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredLog:
+    welds: list[Weld]
+    was_named: bool
+    """By the settings, as against imported by hand."""
+    retired: bool
+    """The settings name it no longer."""
+
+
+def merge_logs(logs: Sequence[StoredLog]) -> dict[WeldKey, Weld]:
+    """The logs are in the order of their import, and the later one wins."""
+    current: dict[str, list[Weld]] = {}
+    for log in logs:
+        for weld in log.welds if log.was_named and not log.retired else ():
+            current.setdefault(name_key(weld.joint), []).append(weld)
+    merged: dict[WeldKey, Weld] = {}
+    for log in logs:
+        for weld in _not_superseded(log.welds, current) if log.retired else log.welds:
+            key = weld.key
+            merged[key] = merged[key].updated_by(weld) if key in merged else weld
+    return merged
+
+
+def _not_superseded(retired: list[Weld], current: Mapping[str, list[Weld]]) -> list[Weld]:
+    """Last year's log still speaks for last year's films. One that lives on under another name has no say."""
+    only_here = [weld for weld in retired if not any(map(weld.may_be, current.get(name_key(weld.joint), ())))]
+    has_moved = len(only_here) < len(retired) / 2
+    return [] if has_moved else only_here
