@@ -75,9 +75,26 @@ def test_an_undecided_crack_stays_on_the_first_screen_of_later_shifts(any_lab):
     any_lab.film("ancient.jpg", at(7, days=-900), flaw(Kind.CRACK, 8), backlog=True)
     page = any_lab.morning()
     assert "1 earlier film with a suspected crack Still undecided: old.jpg" in section(page, "summary")
-    assert "first scan: 1 film with a suspected crack" in section(page, "backlog")
+    assert "first scan: 1 film with an undecided crack" in section(page, "backlog")
     any_lab.review(crack, at(8), Disposition.ACCEPT, dismiss=[1])
     assert section(any_lab.morning(), "summary").startswith("No films")
+
+
+def test_a_confirmed_crack_is_never_called_suspected(lab):
+    lab.review(lab.film("old.jpg", at(7, days=-3), flaw(Kind.CRACK, 8)), at(8), confirm=[1])
+    lab.review(lab.film("a.jpg", at(7), flaw(Kind.CRACK, 20), flaw(Kind.CRACK, 8, 90)), at(8), confirm=[2])
+    page = lab.morning()
+    assert "suspected" not in " ".join(section(page, name) for name in ("summary", "action", "backlog")).lower()
+    assert "1 earlier film with a confirmed crack Still no repair ordered: old.jpg" in section(page, "summary")
+    assert re.findall(r"Confirmed crack|\d\. Crack", section(page, "action")) == [
+        "Confirmed crack",
+        "2. Crack",
+        "1. Crack",
+    ]
+
+    lab.review(lab.film("b.jpg", at(7), flaw(Kind.CRACK, 8), flaw(Kind.SLAG, 8, 90)), at(8), confirm=[2])
+    lab.morning()
+    assert lab.reports()[0].headline == "Action needed: 1 film with a confirmed crack, 1 film with a suspected crack"
 
 
 def test_a_repair_or_reshoot_that_has_been_filmed_is_no_longer_a_task(any_lab):

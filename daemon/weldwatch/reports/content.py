@@ -13,6 +13,7 @@ from weldwatch.reports.triage import (
     NAMES_IN_A_TASK,
     Need,
     Task,
+    earlier_crack_need,
     flaw_need,
     headline,
     needs_reshoot,
@@ -128,7 +129,8 @@ def gather(
     for film, need in flawed:
         needs[need].append(film)
     needs[Need.RESHOOT] = reshoots
-    needs[Need.EARLIER_CRACK] = [film for film in reversed(cracks) if not film.backlog]
+    for film in reversed(cracks):
+        needs[earlier_crack_need(film)].append(film)
     needs[Need.DUPLICATE] = [film for film in told if film.state == FileState.DUPLICATE]
     needs[Need.WAITING] = [film for film in told if film.state == FileState.WAITING]
     tasks = _tasks(connection, needs, outages)
@@ -161,8 +163,8 @@ def gather(
         waiting=_listed(connection, needs[Need.WAITING], 50),
         late=_listed(connection, sorted(late, key=lambda film: film.review_version > 0)),
         queue=queue_size(connection, settings.spot_check_share),
-        earlier_cracks=_listed(connection, needs[Need.EARLIER_CRACK], 20),
-        backlog_cracks=sum(film.backlog for film in cracks),
+        earlier_cracks=_listed(connection, needs[Need.EARLIER_CONFIRMED_CRACK] + needs[Need.EARLIER_CRACK], 20),
+        backlog_cracks=len(needs[Need.BACKLOG_CRACK]),
         dispositions=Counter(Disposition(film.disposition) for film in own if film.disposition),
         kinds=figures.kinds_on(connection, _ids(own)),
         rates_from=first_day,
@@ -183,7 +185,7 @@ def _flawed(connection: Connection, films: Sequence[Brief]) -> list[tuple[Brief,
 
 def _tasks(connection: Connection, needs: dict[Need, list[Brief]], outages: list[Incident]) -> list[Task]:
     tasks = [
-        Task.of(need, len(films), _listed(connection, films, NAMES_IN_A_TASK).rows)
+        Task.of(need, len(films), _listed(connection, films, 0 if need is Need.BACKLOG_CRACK else NAMES_IN_A_TASK).rows)
         for need, films in needs.items()
         if films
     ]
@@ -209,9 +211,10 @@ def _with_flaws(connection: Connection, flawed: Sequence[tuple[Brief, Need]]) ->
     ]
 
 
-def _seriousness(flaw: IndicationRow) -> tuple[bool, int, int, float]:
+def _seriousness(flaw: IndicationRow) -> tuple[bool, bool, int, int, float]:
     advice = flaw.advice or Advice.NEEDS_PERSON
     return (
+        flaw.kind is not Kind.CRACK or flaw.review is not ReviewState.CONFIRMED,
         flaw.kind is not Kind.CRACK,
         advice.rank,
         min(flaw.kind.rank, (flaw.other_kind or flaw.kind).rank),

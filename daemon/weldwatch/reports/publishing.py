@@ -12,6 +12,7 @@ from weldwatch.reports.content import Report, films_of, gather
 from weldwatch.reports.pdf import to_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.reports.subject import Subject
+from weldwatch.reports.triage import with_first_task
 from weldwatch.store.archive import put_in_place
 from weldwatch.store.briefs import Brief, briefs_of, fingerprint, mark_reported, unreported_briefs
 from weldwatch.store.database import Connection, Database
@@ -150,7 +151,7 @@ def _row_for(report: Report, revision: int, films: Sequence[Brief]) -> ReportRow
         path=subject.path(revision),
         written_at=report.written_at,
         fingerprint=fingerprint(films),
-        headline=f"{report.headline}: {report.tasks[0].what}" if report.tasks else report.headline,
+        headline=with_first_task(report.headline, report.tasks),
         summary=[str(task) for task in report.tasks],
         needs_action=report.needs_action,
         films=report.counts.seen,

@@ -16,8 +16,11 @@ NAMES_IN_A_TASK = 4
 class Need(StrEnum):
     """In the order of the list."""
 
+    CONFIRMED_CRACK = "confirmed_crack"
     CRACK = "crack"
+    EARLIER_CONFIRMED_CRACK = "earlier_confirmed_crack"
     EARLIER_CRACK = "earlier_crack"
+    BACKLOG_CRACK = "backlog_crack"
     REPAIR = "repair"
     EXCEEDS = "exceeds"
     LOOK = "look"
@@ -33,13 +36,17 @@ class Need(StrEnum):
 
     @property
     def is_urgent(self) -> bool:
-        return self.rank <= Need.OUTAGE.rank
+        """An archive can take months to review, and an alarm every night would hide the night's own."""
+        return self.rank <= Need.OUTAGE.rank and self is not Need.BACKLOG_CRACK
 
 
 # The noun that is counted, what is said of it, what to do, and the section that tells more.
 _WORDS = {
+    Need.CONFIRMED_CRACK: ("film", "with a confirmed crack", "Have an inspector decide on the repair now", "action"),
     Need.CRACK: ("film", "with a suspected crack", "Have an inspector decide now", "action"),
+    Need.EARLIER_CONFIRMED_CRACK: ("earlier film", "with a confirmed crack", "Still no repair ordered", "backlog"),
     Need.EARLIER_CRACK: ("earlier film", "with a suspected crack", "Still undecided", "backlog"),
+    Need.BACKLOG_CRACK: ("backlog film", "with an undecided crack", "Have an inspector decide", "backlog"),
     Need.REPAIR: ("film", "rejected by an inspector", "Arrange the repair", "action"),
     Need.EXCEEDS: ("film", "with a flaw over its limit", "Have an inspector decide", "action"),
     Need.LOOK: ("film", "flagged, with no clear advice", "Have an inspector decide", "action"),
@@ -78,12 +85,18 @@ def flaw_need(film: Brief) -> Need | None:
     if film.urgency is None or (film.disposition == Disposition.ACCEPT and film.settled):
         return None
     if film.worst_kind == Kind.CRACK:
-        return Need.CRACK
+        return Need.CONFIRMED_CRACK if film.worst_kind_confirmed else Need.CRACK
     if film.disposition == Disposition.RESHOOT and film.settled:
         return None
     if film.advice == Advice.EXCEEDS:
         return Need.EXCEEDS
     return Need.WITHIN if film.advice == Advice.WITHIN else Need.LOOK
+
+
+def earlier_crack_need(film: Brief) -> Need:
+    if film.backlog:
+        return Need.BACKLOG_CRACK
+    return Need.EARLIER_CONFIRMED_CRACK if film.worst_kind_confirmed else Need.EARLIER_CRACK
 
 
 def needs_reshoot(film: Brief) -> bool:
@@ -103,8 +116,21 @@ def headline(tasks: Sequence[Task], files: int, judged: int, outages: int) -> st
         return "Action needed"
     if any(task.need is Need.WAITING for task in tasks):
         return "Not complete yet"
-    if tasks:
-        return "Nothing urgent"
+    own = _without_backlog(tasks)
+    has_backlog = len(own) < len(tasks)
+    if own:
+        return "Nothing new is urgent" if has_backlog else "Nothing urgent"
     if judged:
-        return "Nothing needs action"
+        return "Nothing new needs action" if has_backlog else "Nothing needs action"
     return "No films" + (" among the files seen" if files else ", but there was an outage" if outages else "")
+
+
+def with_first_task(verdict: str, tasks: Sequence[Task]) -> str:
+    """For a mail's subject. A confirmed crack does not push the suspected ones out of it."""
+    cracks = [task for task in tasks if task.need in (Need.CONFIRMED_CRACK, Need.CRACK)]
+    first = cracks or _without_backlog(tasks)[:1]
+    return f"{verdict}: {', '.join(task.what for task in first)}" if first else verdict
+
+
+def _without_backlog(tasks: Sequence[Task]) -> list[Task]:
+    return [task for task in tasks if task.need is not Need.BACKLOG_CRACK]

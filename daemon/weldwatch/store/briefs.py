@@ -36,6 +36,7 @@ class Brief(NamedTuple):
     status: Status | None
     reason: str | None
     worst_kind: Kind | None
+    worst_kind_confirmed: bool | None
     advice: Advice | None
     urgency: int | None
     gravity: int | None
@@ -166,7 +167,7 @@ def _briefs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Br
             *films.c["id", "state", "backlog", "digitized_at", "changed_at"],
             assessments.c.status,
             inspections.c.reason,
-            *assessments.c["worst_kind", "advice", "urgency", "gravity", "digest"],
+            *assessments.c["worst_kind", "worst_kind_confirmed", "advice", "urgency", "gravity", "digest"],
             film_reviews.c.disposition,
             assessments.c.settled,
             _REVIEW_VERSION,
