@@ -19,6 +19,7 @@ from weldwatch.service.share import ShareWatcher
 from weldwatch.store import line, outcomes
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
+from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
 
@@ -37,11 +38,12 @@ class Watching:
         settings = self.settings.model_copy(update=options)
         with self.database.begin() as connection:
             save_shares(connection, settings)
+        self.alarms = Alarms(self.database)
         station = SimpleNamespace(
             settings=settings,
             database=self.database,
             archive=Archive(settings.archive_folder),
-            alarms=Alarms(self.database),
+            alarms=self.alarms,
             model=lambda: STAMP,
             stop=threading.Event(),
             queue=SimpleNamespace(wake=threading.Event()),
@@ -101,10 +103,12 @@ def test_years_of_films_on_a_share_that_is_mounted_late_are_backlog(watching, tm
     put(tmp_path / "nas/today.jpg")
     (tmp_path / "share").mkdir()
     watching.start(tmp_path / "share")
+    assert watching.alarms.subjects(IncidentKind.SHARE_EMPTY) == [str(tmp_path / "share")]
     (tmp_path / "nas").replace(tmp_path / "share")
     if restart:
         watching.start(tmp_path / "share")
     watching.finish()
+    assert watching.alarms.subjects(IncidentKind.SHARE_EMPTY) == []
     assert watching.films("relative_path", "backlog", "state") == [
         ("old.jpg", True, "inspected"),
         ("today.jpg", False, "inspected"),
