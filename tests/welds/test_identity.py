@@ -55,6 +55,17 @@ def test_a_film_that_fits_several_joints_stays_unmatched():
     assert identify("L-2/S-5_a.jpg").line == "L-2"
 
 
+def test_a_film_in_another_lines_folder_waits_for_that_lines_joint():
+    for patterns in (), ("{joint}_*",):
+        waiting = identify("L-2/J-14_a.jpg", patterns=patterns)
+        assert waiting.weld is None
+        assert waiting.unmatched == "it is in the folder L-2, but the weld log has its joint only as L-1 J-14"
+    assert identify("L-2/J-14_a.jpg", [*WELDS, Weld(line="L-2", joint="J-14")]).line == "L-2"
+    assert identify("L-2/J-14_a.jpg", given_joint="J-14").line == "L-1"
+    assert identify("week 2/J-14_a.jpg").line == "L-1"
+    assert identify("2026/J-14_a.jpg", [Weld(line="104", joint="J-14")]).line == "104"
+
+
 @pytest.mark.parametrize(
     ("pattern", "path", "expected"),
     [

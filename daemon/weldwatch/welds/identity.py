@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from weldwatch.domain import FilmTags
-from weldwatch.welds.names import leading_names, name_key, split_joint, split_segment, tidy_suffix
+from weldwatch.welds.names import leading_names, name_key, of_one_series, split_joint, split_segment, tidy_suffix
 from weldwatch.welds.patterns import read_path
 from weldwatch.welds.weld import Weld
 
@@ -90,6 +90,9 @@ class Clues:
             names = sorted(weld.label for _, weld in fits)
             listed = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
             return Identity(exposure=claim.exposure, unmatched=f"it fits several joints: {listed}")
+        if not claim.line and claim.by != "person" and (folder := self._folder_of_another_line(weld)):
+            reason = f"it is in the folder {folder}, but the weld log has its joint only as {weld.label}"
+            return Identity(exposure=claim.exposure, unmatched=reason)
         return replace(
             claim,
             project=weld.project or claim.project,
@@ -98,6 +101,13 @@ class Clues:
             exposure=claim.exposure or self._tagged_suffix,
             weld=weld,
         )
+
+    def _folder_of_another_line(self, weld: Weld) -> str | None:
+        """The log may not have that line's joint yet, and the film must not count against this one's welder."""
+        folders = PurePosixPath(self.relative_path).parent.parts
+        if name_key(weld.line) in map(name_key, folders):
+            return None
+        return next((folder for folder in folders if of_one_series(folder, weld.line)), None)
 
     @cached_property
     def _by_pattern(self) -> Identity | None:

@@ -32,6 +32,12 @@ def name_key(name: str | None) -> str:
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}~{zlib.crc32(key.encode()):x}"
 
 
+def of_one_series(name: str, other: str | None) -> bool:
+    """L-104 and L-200 are. Bare numbers are not, since a folder may be a year."""
+    first, second = (re.sub(r"\d+", "0", name_key(each)) for each in (name, other))
+    return first == second and any(map(str.isalpha, first))
+
+
 def leading_names(stem: str) -> Iterator[tuple[str, str]]:
     """Each way to cut a file's name after a whole token, or before a glued suffix: (start, rest)."""
     stem = unicodedata.normalize("NFKC", stem)
