@@ -169,3 +169,16 @@ def test_postgresql_and_its_clients_give_each_other_up_within_a_minute(postgres_
                 assert {"tcp_keepalives_idle", "tcp_user_timeout"} <= set(own)
                 assert connection.connection.driver_connection.info.get_parameters()["tcp_user_timeout"] == "60000"
     queue.dispose()
+
+
+def test_a_servers_own_date_style_and_isolation_do_not_apply(postgres_url, tmp_path):
+    settings = load_settings(data=tmp_path, database_url=postgres_url)
+    with connected(database_url(settings)) as database, database.begin() as connection:
+        for default in "DateStyle = German", "default_transaction_isolation = 'repeatable read'":
+            connection.exec_driver_sql(f"ALTER DATABASE {database.url.database} SET {default}")
+    with opened(settings) as database:
+        with database.snapshot() as connection:
+            assert connection.scalar(text("SHOW transaction_isolation")) == "repeatable read"
+        with database.begin() as connection:
+            assert connection.scalar(text("SELECT timestamptz '2026-03-02 12:00Z'")).month == 3
+            assert connection.scalar(text("SHOW transaction_isolation")) == "read committed"

@@ -31,8 +31,10 @@ _POSTGRES_DEFAULTS = {
     "application_name": "weldwatch",
     "client_encoding": "utf8",
 }
-# The server's side of the same. By default it keeps a vanished worker's locks for over two hours.
 _POSTGRES_SESSION = {
+    # The driver reads times in no other style.
+    "DateStyle": "ISO",
+    # The server's side of the keepalives. By default it keeps a vanished worker's locks for over two hours.
     "tcp_keepalives_idle": "30",
     "tcp_keepalives_interval": "10",
     "tcp_keepalives_count": "3",
@@ -121,7 +123,8 @@ def make_data_folder(settings: StorageSettings) -> None:
 
 
 def postgres_engine(url: URL, **session: str) -> Engine:
-    engine = create_engine(url, pool_pre_ping=True)
+    # Whatever the server's default, a transaction that waited for a lock must see what the holder wrote.
+    engine = create_engine(url, pool_pre_ping=True, isolation_level="READ COMMITTED")
     statements = "; ".join(f"SET {name} = {value}" for name, value in (_POSTGRES_SESSION | session).items())
 
     # Not as options of the connection, which a pooler such as PgBouncer refuses.
