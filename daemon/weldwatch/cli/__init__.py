@@ -53,7 +53,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Our matrices are small, and OpenBLAS's threads would spin on cores that other films need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    if isinstance(sys.stdout, io.TextIOWrapper):
         # A file name that the terminal cannot show is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

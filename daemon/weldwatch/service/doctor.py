@@ -16,7 +16,6 @@ from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.fields import form_of
 from weldwatch.config.sources import file_source
-from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
@@ -27,6 +26,7 @@ from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
 from weldwatch.service.rescaling import rescaling_advice
 from weldwatch.service.switching.choice import model_label, read_choice
+from weldwatch.service.switching.trial import blindness_of
 from weldwatch.service.units import installed_units
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.errands import Errand
@@ -236,22 +236,12 @@ def _model(settings: Settings) -> str:
 
 def _trial_film(settings: Settings) -> str:
     """A GPU can be listed and still fail at its first convolution, so every network is run."""
-    import cv2
-
     from weldwatch.inspection.inspector import Inspector
-    from weldwatch.training.simulator import simulate_film
 
     inspector = Inspector(read_choice(settings).applied_to(settings))
-    film = simulate_film(4, [Kind.CRACK], length_mm=50)
-    hints = FilmHints(scale=Scale(mm_per_px=film.mm_per_px, source=ScaleSource.OPTION))
-    with tempfile.NamedTemporaryFile(suffix=".png") as file:
-        cv2.imwrite(file.name, film.pixels)
-        inspection, _ = inspector.inspect(Path(file.name), hints)
+    blindness = blindness_of(inspector)
     if inspector.device.startswith("CPU") and Path("/proc/driver/nvidia").exists():
         raise _AdviceError("this machine has an NVIDIA driver, but TensorFlow uses the CPU. Install the gpu extra")
-    if inspection.status is not Status.SUSPECT:
-        raise _AdviceError(
-            f"on {inspector.device}, a simulated crack gave '{inspection.status.label}'. "
-            "Measure this model with `weldwatch evaluate`"
-        )
+    if blindness:
+        raise _AdviceError(f"on {inspector.device}, the model {blindness}. Measure it with `weldwatch evaluate`")
     return f"{inspector.device}; a simulated crack was flagged"

@@ -2,11 +2,15 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
 from weldwatch.errors import ModelError
 from weldwatch.models.manifest import Model
+
+if TYPE_CHECKING:
+    from weldwatch.inspection.inspector import Inspector
 
 _SEEDS = (4, 5, 6)
 _LEAST_FOUND = 2
@@ -22,27 +26,26 @@ def refuse_unless_calibrated(model: Model) -> None:
 
 def try_out(folder: Path, name: str) -> None:
     """Right checksums show neither that the weights fit this version's networks, nor that they see anything."""
+    from weldwatch.inspection.inspector import Inspector
+
     try:
-        found = _plain_cracks_found(folder)
+        blindness = blindness_of(Inspector(InspectionSettings(model=folder)))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{name} does not run, and was not put in use: {cause}") from None
-    if found < _LEAST_FOUND:
-        raise ModelError(
-            f"{name} calls only {found} of {len(_SEEDS)} plain simulated cracks a crack, and was not put in use. "
-            "Measure it with `weldwatch models compare`"
-        )
+    if blindness:
+        raise ModelError(f"{name} {blindness}, and was not put in use. Measure it with `weldwatch models compare`")
 
 
-def _plain_cracks_found(folder: Path) -> int:
+def blindness_of(inspector: "Inspector") -> str | None:
+    """In words, if it misses too many cracks that nobody could overlook."""
     import cv2
 
-    from weldwatch.inspection.inspector import Inspector
     from weldwatch.training.film_labels import LabelledFlaw
     from weldwatch.training.film_scores import FilmScores
     from weldwatch.training.simulator import simulate_film
 
-    inspector, scores = Inspector(InspectionSettings(model=folder)), FilmScores()
+    scores = FilmScores()
     inspector.warm_up()
     with TemporaryDirectory() as scratch:
         for seed in _SEEDS:
@@ -50,4 +53,5 @@ def _plain_cracks_found(folder: Path) -> int:
             cv2.imwrite(str(file), film.pixels)
             hints = FilmHints(scale=Scale(mm_per_px=film.mm_per_px, source=ScaleSource.OPTION))
             scores.add(file, [LabelledFlaw(Kind.CRACK, film.flaws[0].box)], inspector.inspect(file, hints)[0])
-    return sum(outcome.named for outcome in scores.outcomes)
+    found = sum(outcome.named for outcome in scores.outcomes)
+    return f"calls only {found} of {len(_SEEDS)} plain simulated cracks a crack" if found < _LEAST_FOUND else None
