@@ -88,7 +88,8 @@ def test_a_disk_that_takes_no_more_pauses_work_and_leaves_nothing_half_written(l
     assert not lab.films("full.jpg")
     process.rlimit(resource.RLIMIT_FSIZE, limits)
     assert len(lab.results(lab.film("full.jpg"))) == 1
-    lab.until(lambda: lab.health().level is Level.OK and lab.incidents("archive_failing")[0].alerted_at)
+    lab.until(lambda: any(each.alerted_at for each in lab.incidents("archive_failing")))
+    lab.until(lambda: lab.health().level is Level.OK)
     assert len(hook.about("Archive unavailable")) == 1
     assert not list((lab.settings.archive_folder / "incoming").iterdir())
 

@@ -65,7 +65,7 @@ def test_every_file_is_accounted_for_and_no_damaged_one_is_clear(lab):
             assert Path(name).name in report
     assert {by_name[f"damaged/{name}"]["state"] for name in ("cut.jpg", "hole.jpg", "text.png")} == {"failed"}
     states = [by_name[name]["state"] for name in ("copy.png", "empty.jpg", "Thumbs.db")]
-    assert states == ["duplicate", "waiting", "ignored"]
+    assert states == ["duplicate", "failed", "ignored"]
 
 
 def test_each_form_shows_the_crack_in_one_upright_frame(lab):

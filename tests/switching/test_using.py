@@ -14,7 +14,8 @@ from support.review_lab import Lab
 from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
-from weldwatch.models.manifest import read_model, weights_file
+from weldwatch.imaging.tiles import TileForm
+from weldwatch.models.manifest import conventions, read_model, weights_file
 from weldwatch.service.switching import trial
 from weldwatch.service.switching.choice import read_choice
 from weldwatch.service.switching.following import ModelFollower
@@ -122,7 +123,7 @@ def test_a_blind_model_is_refused_even_once_installed_and_one_that_sees_is_not(w
 
 def test_a_model_of_the_papers_recipe_may_not_screen_films(use):
     file = small("paper") / "manifest.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"tile_px": 224, "tile_std": 40}))
+    file.write_text(json.dumps(json.loads(file.read_text()) | conventions(TileForm(px=224, std=40))))
     assert "fitted for another classifier" in use("paper", code=2)
     assert not files()
     settings = load_settings(model="paper")
