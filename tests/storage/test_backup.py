@@ -215,6 +215,8 @@ def test_the_sites_own_files_come_back_without_secrets_and_overwrite_nothing(old
         "alert_urls = ['json://localhost/hunter2']  # was hunter1\nsmtp_password = 'hunter3'\n"
         "[[shares]]\npath = '/mnt/scanner'\nfilm_width_mm = 100\n"
     )
+    for name in ("secrets.env", "lab.toml~", "lab.old.toml"):
+        (site / name).write_text("hunter4")
     assert weldwatch("backup", backup, "--config", config)[0] == 0
     (site / "tables/withdrawn.toml").unlink()
     assert weldwatch("backup", backup, "--config", config)[0] == 0

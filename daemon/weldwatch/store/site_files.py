@@ -12,15 +12,17 @@ from weldwatch.config.template import settings_file
 from weldwatch.store.errands import Errand
 from weldwatch.store.mirror import copy_whole, files_under
 
+_TEMPLATE_SUFFIXES = (".html", ".css", ".svg")
+
 
 def save_site_files(settings: Settings, config: Path | None, target: Path, scratch: Path) -> list[str]:
     """Returns what could not be read, and why. Its earlier copy stays."""
     named = [settings.report_logo, settings.report_templates, settings.acceptance_tables, settings.model]
     # A folder of templates may be the very one that holds these.
-    never = [each.resolve() for each in (config, settings.data, settings.archive_folder, target.parent) if each]
+    never = [each.resolve() for each in (settings.data, settings.archive_folder, target.parent)]
     problems = []
     for path in filter(None, (*settings.weld_logs, *named)):
-        saving = Errand("site files", partial(_save, path, target, never))
+        saving = Errand("site files", partial(_save, path, target, never, config))
         if not saving.ends_within(settings.share_timeout_seconds):
             problems.append(f"{path}: no answer")
             continue
@@ -34,16 +36,20 @@ def save_site_files(settings: Settings, config: Path | None, target: Path, scrat
     return problems
 
 
-def _save(path: Path, target: Path, never: list[Path]) -> None:
+def _save(path: Path, target: Path, never: list[Path], config: Path | None) -> None:
     if not path.is_dir():
         copy_whole(path, _place(path, target))
         return
-    copies = {_place(file, target): file for file in _wanted(path, never)}
+    # Beside the settings lie their earlier versions, secrets.env and keys.
+    holds_settings = config and any(each.resolve().is_relative_to(path.resolve()) for each in (config, config.parent))
+    endings = _TEMPLATE_SUFFIXES if holds_settings else ("",)
+    copies = {_place(file, target): file for file in _wanted(path, never) if file.name.endswith(endings)}
     for copy, file in copies.items():
         copy_whole(file, copy)
     # A table or template that was withdrawn must not come back into force. An empty folder may be a dropped mount.
     for copy in set(files_under(_place(path, target))) - copies.keys() if copies else ():
-        copy.unlink()
+        if copy.name.endswith(endings):
+            copy.unlink()
 
 
 def _wanted(folder: Path, never: list[Path]) -> Iterator[Path]:
