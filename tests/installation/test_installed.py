@@ -74,6 +74,8 @@ def test_root_becomes_the_owner_of_the_data_folder(weldwatch, config, monkeypatc
     assert os.environ["HOME"] != "/root"
     weldwatch("status", "--data", "/")
     assert len(changes) == 3, "root's own folder"
+    assert weldwatch("welds", "tables", "--config", config, "--copy-to", "acceptance")[0] == 0
+    assert len(changes) == 3, "only root may write beside the settings"
 
 
 def test_a_refusal_names_the_user_and_the_command_that_works(weldwatch, config, monkeypatch):

@@ -30,8 +30,8 @@ def _enter_installation(context: typer.Context, config: Path | None) -> Path | N
     if installed and context.params.get("on") and not context.params.get("mm_per_px"):
         print(f"weldwatch: films get the scale in {installed}. For another, give --mm-per-px", file=sys.stderr)
     config = config or installed
-    # `calibrate` writes the settings file first, which takes root.
-    if os.geteuid() == 0 and command != "calibrate":
+    # `calibrate` and `welds tables --copy-to` write into the settings' folder, which takes root.
+    if os.geteuid() == 0 and command != "calibrate" and not context.params.get("copy_to"):
         become_owner_of(load_settings(config, data=data).data)
     return config
 

@@ -145,7 +145,9 @@ def show(
 @welds.command("tables")
 def tables_(
     copy_to: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Copy the shipped tables there, to edit and sign off.")
+        Path | None,
+        # Eager, so that it is known when --config is settled.
+        typer.Option(metavar="DIR", is_eager=True, help="Copy the shipped tables there, to edit and sign off."),
     ] = None,
     data: DataOption = None,
     config: ConfigOption = None,
