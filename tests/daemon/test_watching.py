@@ -20,6 +20,7 @@ from weldwatch.store import line, outcomes
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
 
@@ -162,3 +163,27 @@ def test_a_copy_in_another_folder_is_still_a_duplicate(watching, tmp_path):
     watching.start(shutil.copytree(tmp_path / "line1", tmp_path / "line2"))
     watching.finish()
     assert watching.films("id", "state") == [(1, "inspected"), (2, "duplicate")]
+
+
+@pytest.mark.parametrize(("before", "after"), [("films", "films/L1"), ("films/L1", "films")])
+def test_a_film_that_came_while_the_watch_moved_up_or_down_is_an_arrival(watching, tmp_path, before, after):
+    put(tmp_path / "films/L1/a.jpg", days_old=400)
+    put(tmp_path / "films/L2/b.jpg")
+    watching.start(tmp_path / before)
+    watching.finish()
+    put(tmp_path / "films/L1/meanwhile.jpg")
+    watching.start(tmp_path / after)
+    watching.finish()
+    assert [backlog for _, backlog in watching.films("path", "backlog")] == [True, False, True]
+
+
+@pytest.mark.parametrize(("width", "outdated"), [(100, 0), (70, 1)])
+def test_a_share_that_moves_has_not_changed_its_scale(watching, tmp_path, width, outdated):
+    put(tmp_path / "films/a.jpg")
+    watching.settings = watching.settings.model_copy(update={"film_width_mm": 100})
+    watching.start(tmp_path / "films")
+    watching.finish()
+    watching.settings = watching.settings.model_copy(update={"film_width_mm": width, "watch": (tmp_path / "nas",)})
+    watching.start((tmp_path / "films").rename(tmp_path / "nas"))
+    with watching.database.connect() as connection:
+        assert len(films_of_other_scales(connection, watching.settings)) == outdated

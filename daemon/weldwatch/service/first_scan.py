@@ -55,18 +55,26 @@ class FirstScan:
         old = [path for path in self.found if path not in moved]
         if not self._wants_backlog or (own and own.empty_inode in (None, inode)):
             old = []
-        elif since:
-            # What came while we were meant to be watching still gets its alert. The share's clock may be off.
-            old = [path for path in old if self.found[path].modified_at < since - ledger.FRESH]
+        else:
+            # The watch may also have moved a folder up or down.
+            starts = {f"{source}/": scan.at for source, scan in scans.items()} | ({"": since} if since else {})
+            old = [path for path in old if not self._came_under_watch(path, starts)]
         old.sort(key=lambda path: self.found[path].modified_ns)
         with self._database.begin() as connection:
             ledger.relocate(connection, [(entry, sighting(path, self.found[path])) for path, entry in moved.items()])
             ledger.add_backlog(connection, (sighting(path, self.found[path]) for path in old))
             shares.mark_scanned(connection, self._source, since or now)
+            if own is None or own.empty_inode:
+                shares.inherit_scale_date(connection, self._source, {entry.source for entry in moved.values()})
         if moved:
             log.info("records follow a share that has moved", extra={"share": self._source, "files": len(moved)})
         old.sort(key=lambda path: self.found[path].modified_at < now - ledger.FRESH)
         return Finds(moved=moved, backlog=old)
+
+    def _came_under_watch(self, path: str, starts: dict[str, datetime]) -> bool:
+        """What came while we were meant to be watching still gets its alert. The share's clock may be off."""
+        latest = self.found[path].modified_at + ledger.FRESH
+        return any(path.startswith(folder) and latest >= start for folder, start in starts.items())
 
     def _moved_from(self, former_sources: list[str]) -> dict[str, Entry]:
         by_name: dict[str, list[Entry]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """What is remembered of each watched folder."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -31,6 +32,18 @@ def scale_changed_at(connection: Connection, share: Share, settings: InspectionS
     row = connection.execute(select(shares).where(shares.c.source == share.source)).first()
     wanted = share_options(share, settings)
     return row.scale_changed_at if row and all(row.options.get(name) == wanted[name] for name in _SCALE) else None
+
+
+def inherit_scale_date(connection: Connection, source: str, former_sources: Collection[str]) -> None:
+    """A share that has only moved has had its scale all along, so its results are not out of date."""
+    rows = {row.source: row for row in connection.execute(select(shares))}
+    dates = [
+        row.scale_changed_at
+        for row in map(rows.get, former_sources)
+        if row and all(row.options.get(name) == rows[source].options.get(name) for name in _SCALE)
+    ]
+    if dates:
+        connection.execute(update(shares).where(shares.c.source == source).values(scale_changed_at=max(dates)))
 
 
 def share_options(share: Share, settings: InspectionSettings) -> dict[str, Any]:
