@@ -247,6 +247,15 @@ def test_last_year_s_log_keeps_only_the_joints_that_this_year_s_lacks(sqlite_rec
     assert [weld.thickness_mm for weld in read(records, logged_welds)] == [10, 10, None, 8]
 
 
+def test_a_repair_in_this_year_s_log_leaves_last_year_s_weld_standing(sqlite_records, tmp_path):
+    film = sqlite_records.film("J-1R1.jpg", found(Kind.SLAG, 40))
+    for year, row in (("2025", "J-1,W-07,10,ISO 5817 B"), ("2026", "J-1R1,W-08,,")):
+        (tmp_path / year).write_text(f"{HEAD}\n{row}")
+        keeper(sqlite_records, weld_logs=(tmp_path / year,)).poll(None)
+    assert (sqlite_records.row(film).welders, sqlite_records.advice(film)) == (("W-08",), [EXCEEDS])
+    assert [weld.welders for weld in read(sqlite_records, logged_welds)] == [("W-07",)]
+
+
 def test_logs_that_the_settings_name_together_add_up(sqlite_records, tmp_path):
     logs = tmp_path / "welders.csv", tmp_path / "walls.csv"
     logs[0].write_text("Joint,Welder\nJ-1,W-07")

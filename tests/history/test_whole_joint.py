@@ -45,6 +45,12 @@ def test_a_late_log_and_the_pages_of_one_file_are_added_up_too(sqlite_records):
     assert [records.advice(film) for film in (*films, paged)] == [PERSON, PERSON, PERSON * 2]
 
 
+def test_a_reshoot_that_names_no_segment_may_show_another_stretch(sqlite_records):
+    sqlite_records.log(*LOG, name_patterns=("{joint}/*",))
+    films = [sqlite_records.film(name, FUSION) for name in ("J-2/IMG_0001.jpg", "J-2RS/IMG_0007.jpg")]
+    assert [sqlite_records.advice(film) for film in films] == [PERSON, PERSON]
+
+
 def test_a_repair_replaces_only_its_own_segment(sqlite_records):
     film = sqlite_records.film
     sqlite_records.log(*LOG)

@@ -64,6 +64,7 @@ def test_a_film_in_another_lines_folder_waits_for_that_lines_joint():
     assert identify("L-2/J-14_a.jpg", given_joint="J-14").line == "L-1"
     assert identify("week 2/J-14_a.jpg").line == "L-1"
     assert identify("2026/J-14_a.jpg", [Weld(line="104", joint="J-14")]).line == "104"
+    assert identify("P-7/J-14_a.jpg", [Weld(project="P-7", line="P-104", joint="J-14")]).line == "P-104"
 
 
 @pytest.mark.parametrize(

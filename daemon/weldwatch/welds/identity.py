@@ -107,7 +107,8 @@ class Clues:
         folders = PurePosixPath(self.relative_path).parent.parts
         if name_key(weld.line) in map(name_key, folders):
             return None
-        return next((folder for folder in folders if of_one_series(folder, weld.line)), None)
+        others = (folder for folder in folders if name_key(folder) not in weld.key)
+        return next((folder for folder in others if of_one_series(folder, weld.line)), None)
 
     @cached_property
     def _by_pattern(self) -> Identity | None:

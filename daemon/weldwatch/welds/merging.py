@@ -32,6 +32,14 @@ def merge_logs(logs: Sequence[StoredLog]) -> dict[WeldKey, Weld]:
 
 def _not_superseded(retired: list[Weld], current: Mapping[str, list[Weld]]) -> list[Weld]:
     """Last year's log still speaks for last year's films. One that lives on under another name has no say."""
-    only_here = [weld for weld in retired if not any(map(weld.may_be, current.get(name_key(weld.joint), ())))]
+    only_here = [
+        weld for weld in retired if not any(_supersedes(each, weld) for each in current.get(name_key(weld.joint), ()))
+    ]
     has_moved = len(only_here) < len(retired) / 2
     return [] if has_moved else only_here
+
+
+def _supersedes(new: Weld, old: Weld) -> bool:
+    """A row for a repair alone still needs the weld's thickness, code and welders."""
+    is_only_a_repair = bool(new.repairs) and not (new.welders or new.welded_on)
+    return old.may_be(new) and not (is_only_a_repair and new.key == old.key)

@@ -47,9 +47,9 @@ def _other_stretches(evidence: Evidence, joint_films: Sequence[Evidence]) -> lis
     stage, segment = _stage(evidence), _segment(evidence)
     by_segment: dict[str, list[Evidence]] = {}
     for other in joint_films:
-        # Films that name no segment may each show another one.
+        # Films that name no segment may each show another one, also a reshoot.
         is_elsewhere = _segment(other) != segment or (
-            not segment and other.film.id != evidence.film.id and other.identity.exposure == evidence.identity.exposure
+            not segment and other.film.id != evidence.film.id and _stage(other) == stage
         )
         if is_elsewhere and (stage[0], 0) <= _stage(other) <= stage:
             by_segment.setdefault(_segment(other), []).append(other)
