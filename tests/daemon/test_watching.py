@@ -6,6 +6,7 @@ import threading
 import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import select
@@ -14,6 +15,7 @@ from support.lab import new_film
 from support.scripted_daemon import STAMP
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.intake.events import Events
+from weldwatch.service import first_scan
 from weldwatch.service import share as share_module
 from weldwatch.service.share import ShareWatcher
 from weldwatch.store import line, outcomes
@@ -187,3 +189,15 @@ def test_a_share_that_moves_has_not_changed_its_scale(watching, tmp_path, width,
     watching.start((tmp_path / "films").rename(tmp_path / "nas"))
     with watching.database.connect() as connection:
         assert len(films_of_other_scales(connection, watching.settings)) == outdated
+
+
+@pytest.mark.parametrize("watched", ["nas", "nas/rt", "nas/rt/L1"])
+def test_a_moved_file_is_not_compared_with_all_its_namesakes(watching, tmp_path, monkeypatch, watched):
+    for joint in range(20):
+        put(tmp_path / f"films/L1/J{joint}/a.jpg", days_old=400)
+    watching.start(tmp_path / "films")
+    compared = Mock(wraps=first_scan._is_dated_alike)
+    monkeypatch.setattr(first_scan, "_is_dated_alike", compared)
+    os.renames(tmp_path / "films", tmp_path / "nas/rt")
+    watching.start(tmp_path / watched)
+    assert compared.call_count == len(watching.films("id")) == 20

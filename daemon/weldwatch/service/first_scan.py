@@ -2,9 +2,10 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from weldwatch.intake.files import Look, look_at
 from weldwatch.intake.names import path_as_text, text_as_path
@@ -77,28 +78,42 @@ class FirstScan:
         return any(path.startswith(folder) and latest >= start for folder, start in starts.items())
 
     def _moved_from(self, former_sources: list[str]) -> dict[str, Entry]:
-        by_name: dict[str, list[Entry]] = defaultdict(list)
-        for source in former_sources if self.found else ():
-            with self._database.connect() as connection:
-                newest = {entry.path: entry for entry in ledger.entries_under(connection, source)}
-            for entry in newest.values():
-                if not entry.path.startswith(tuple(f"{each}/" for each in self._watched)):
-                    by_name[entry.path.rpartition("/")[2]].append(entry)
+        """The share may now be mounted a folder higher or lower, so one path below it may be a tail of the other."""
+        by_path: dict[str, list[Entry]] = defaultdict(list)
+        by_tail: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self._former_entries(former_sources) if self.found else ():
+            whole, *tails = _tails(entry.path, entry.source)
+            by_path[whole].append(entry)
+            for tail in tails:
+                by_tail[tail].append(entry)
         moved, taken = {}, set()
         for path, look in self.found.items():
             self._beat()
-            text = path_as_text(path)
-            for entry in by_name.get(text.rpartition("/")[2], ()):
-                if entry.id not in taken and _is_dated_alike(entry, look) and self._has_moved(entry, text, look):
+            tails = _tails(path_as_text(path), self._source)
+            for entry in chain(*(by_path.get(tail, ()) for tail in tails), by_tail.get(tails[0], ())):
+                if entry.id not in taken and _is_dated_alike(entry, look) and _has_left(entry, look):
                     moved[path] = entry
                     taken.add(entry.id)
                     break
         return moved
 
-    def _has_moved(self, entry: Entry, path: str, look: Look) -> bool:
-        """The share may now be mounted a folder higher or lower. A copy whose original stays is a duplicate."""
-        here, there = path.removeprefix(self._source), entry.path.removeprefix(entry.source)
-        return (here.endswith(there) or there.endswith(here)) and look_at(text_as_path(entry.path)) in (None, look)
+    def _former_entries(self, former_sources: list[str]) -> Iterator[Entry]:
+        watched = tuple(f"{each}/" for each in self._watched)
+        for source in former_sources:
+            with self._database.connect() as connection:
+                newest = {entry.path: entry for entry in ledger.entries_under(connection, source)}
+            yield from (entry for entry in newest.values() if not entry.path.startswith(watched))
+
+
+def _tails(path: str, source: str) -> list[str]:
+    """The path below the share, and then less one folder after another."""
+    parts = path.removeprefix(source).lstrip("/").split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _has_left(entry: Entry, look: Look) -> bool:
+    """A copy whose original stays is a duplicate."""
+    return look_at(text_as_path(entry.path)) in (None, look)
 
 
 def _is_dated_alike(entry: Entry, look: Look) -> bool:
