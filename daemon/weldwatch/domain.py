@@ -219,6 +219,8 @@ class Page:
     scale: Scale | None = None
     inspected: tuple[Polygon, ...] = ()
     seam_length_px: float = 0.0
+    strip_breaks_px: tuple[float, ...] = ()
+    """Positions along the seam at which one strip ends and the next begins."""
 
 
 @dataclass(frozen=True, kw_only=True)

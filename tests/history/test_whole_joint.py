@@ -101,6 +101,13 @@ def test_a_flaw_that_runs_off_the_picture_is_not_called_within(sqlite_records):
     assert sqlite_records.advice(film) == PERSON + WITHIN + PERSON + WITHIN
 
 
+def test_nor_is_one_that_runs_off_one_of_several_strips(sqlite_records):
+    sqlite_records.log("Joint,Thickness,Code", "J-1,10,ISO 5817 B")
+    slag = [found(Kind.SLAG, 5, along) for along in (95, 200, 300)]
+    film = sqlite_records.film("J-1.jpg", *slag, strip_breaks_px=(2000, 6000))
+    assert sqlite_records.advice(film) == PERSON + WITHIN + PERSON
+
+
 def test_a_pore_renamed_slag_may_still_belong_to_a_cluster(sqlite_records):
     sqlite_records.log("Joint,Thickness,Code", "J-1,10,ISO 5817 B")
     renamed = [found(Kind.SLAG, 1, along, first_kind=Kind.PORE, second_kind=Kind.SLAG) for along in (12, 200)]

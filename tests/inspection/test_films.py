@@ -93,6 +93,7 @@ def test_both_strips_in_a_frame_are_inspected(inspect, sound, flawed):
     inspection = inspect(frame, flawed.mm_per_px)
     assert_finds(inspection, replace(flawed, flaws=flaws))
     assert (inspection.reason, len(inspection.pages[0].inspected)) == (None, 2)
+    assert inspection.pages[0].strip_breaks_px == (pytest.approx(sound.pixels.shape[1], rel=0.05),)
 
 
 def test_the_film_width_gives_the_scale_only_when_its_edges_show(inspect, flawed):

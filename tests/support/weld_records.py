@@ -58,12 +58,12 @@ class Records:
         self.inspect(film_id, *flaws, **facts)
         return film_id
 
-    def inspect(self, film_id, *flaws, pixel=PIXEL, tags=FilmTags()):  # noqa: B008
+    def inspect(self, film_id, *flaws, pixel=PIXEL, tags=FilmTags(), **page):  # noqa: B008
         status = Status.SUSPECT if any(flaw["relevant"] for flaw in flaws) else Status.CLEAR
         scale = pixel and Scale(mm_per_px=pixel, source=ScaleSource.OPTION)
         inspection = Inspection(
             status=status,
-            pages=(Page(width=8000, height=600, status=status, scale=scale, seam_length_px=8000),),
+            pages=(Page(width=8000, height=600, status=status, scale=scale, seam_length_px=8000, **page),),
             indications=tuple(Indication(number=n, **{"mm_per_px": pixel} | flaw) for n, flaw in enumerate(flaws, 1)),
             tags=tags,
             model=ModelStamp(name="stand-in", sha256="0" * 64, thresholds={}),

@@ -48,6 +48,7 @@ class _Findings:
     inspected: list[Polygon] = field(default_factory=list)
     indications: list[tuple[Indication, bytes]] = field(default_factory=list)
     seam_length_px: float = 0.0
+    strip_ends_px: list[float] = field(default_factory=list)
 
 
 class Inspector:
@@ -138,6 +139,7 @@ class Inspector:
             scale=scale,
             inspected=tuple(findings.inspected),
             seam_length_px=round(findings.seam_length_px, 1),
+            strip_breaks_px=tuple(findings.strip_ends_px[:-1]),
         )
 
     def _inspect_strip(
@@ -164,6 +166,7 @@ class Inspector:
             findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
         findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
         findings.seam_length_px += seam.view.width * seam.view.step
+        findings.strip_ends_px.append(round(findings.seam_length_px, 1))
 
 
 def _status(indications: list[Indication], faults: list[str]) -> Status:

@@ -34,6 +34,7 @@ def read_page_results(connection: Connection, inspection_id: int) -> list[Page]:
             and Scale(mm_per_px=page["scale"]["mm_per_px"], source=ScaleSource(page["scale"]["source"])),
             inspected=tuple(tuple((x, y) for x, y in polygon) for polygon in page["inspected"]),
             seam_length_px=page["seam_length_px"],
+            strip_breaks_px=tuple(page["strip_breaks_px"]),
         )
         for page in stored.scalar_one()
     ]

@@ -1,6 +1,7 @@
 """Puts a film's indications to its code, along with what the joint's other films show."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from weldwatch.acceptance.advice import Flaw, Picture, Ruling, Seam
 from weldwatch.acceptance.judge import judge
@@ -73,24 +74,25 @@ def _pictures(evidence: Evidence) -> list[tuple[list[int], Picture]]:
     for each in evidence.indications:
         if each.verdict != Verdict.DISMISSED and (scale := scale_of(film, each)):
             by_page.setdefault((each.page, scale), []).append(each)
-    shown_px = {page["number"]: page["seam_length_px"] for page in film.pages or ()}
+    ends_px = {page["number"]: (0, *page["strip_breaks_px"], page["seam_length_px"]) for page in film.pages or ()}
     pictures = []
     for (page, scale), standing in by_page.items():
+        ends = [end * scale for end in ends_px.get(page, (0, 0))]
         seam = Seam(
             thickness=evidence.thickness_mm,
             pixel=scale,
-            length_shown=shown_px.get(page, 0) * scale,
+            length_shown=ends[-1],
             weld_length=weld.length_mm if weld else None,
             weld_width=weld.width_mm if weld else None,
         )
-        flaws = [_flaw(each, seam) for each in standing]
+        flaws = [_flaw(each, scale, ends) for each in standing]
         pictures.append(([each.id for each in standing], Picture(flaws=flaws, seam=seam)))
     return pictures
 
 
-def _flaw(indication: AnyRow, seam: Seam) -> Flaw:
+def _flaw(indication: AnyRow, scale: float, ends: Sequence[float]) -> Flaw:
+    """`ends` are those of each strip in the picture."""
     kind, iso_6520 = name_of(indication)
-    scale = seam.pixel
     along, length = indication.along_px * scale, indication.length_px * scale
     return Flaw(
         kind=kind,
@@ -102,5 +104,7 @@ def _flaw(indication: AnyRow, seam: Seam) -> Flaw:
         along=along,
         across=indication.across_px * scale,
         other_kind=other_kind_of(indication),
-        is_cut_off=min(along, seam.length_shown - along - length) < _END_OF_PICTURE_MM,
+        is_cut_off=not any(
+            min(along - start, stop - along - length) >= _END_OF_PICTURE_MM for start, stop in pairwise(ends)
+        ),
     )
