@@ -80,7 +80,8 @@ def time_pages(connection, calendar):
             sys.exit(f"{typed}: the page differs from plain SQL")
 
 
-def time_groups(connection, calendar, total):
+def time_groups(connection, calendar):
+    total = connection.scalar(text("SELECT count(*) FROM v_indications WHERE review <> 'dismissed'"))
     for by in (GroupBy.WELDER, GroupBy.CLASS, GroupBy.WEEK):
         figures = []
         for typed in ({"since": "30d"}, {}):
@@ -120,7 +121,7 @@ def main():
             time_pages(connection, settings.calendar)
             if options.pages_only:
                 return
-            time_groups(connection, settings.calendar, total)
+            time_groups(connection, settings.calendar)
         with tempfile.TemporaryDirectory() as folder:
             time_commands(settings, Path(folder), total)
 
