@@ -53,5 +53,7 @@ def stretches(
                 .data([(max(each.start, start), min(each.end, end), day.toordinal()) for each, day in windows])
                 .cte("windows")
             )
-            yield Stretch(tests=[at >= table.c.opens, at < table.c.closes], day=table.c.day)
+            # The windows imply these bounds, but without them PostgreSQL may compare every film with every window.
+            within = [at >= start, at < end] if connection.dialect.name == "postgresql" else []
+            yield Stretch(tests=[*within, at >= table.c.opens, at < table.c.closes], day=table.c.day)
         until, span = start, min(span * 4, _LONGEST_STRETCH)
