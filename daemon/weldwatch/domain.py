@@ -47,6 +47,8 @@ _ISO_6520 = {
 ISO_PORE_CLUSTER = "2013"
 ISO_PORE_LINE = "2014"
 ISO_ELONGATED_CAVITY = "2015"
+PORE_GROUP_GAP_MM = 2.5
+"""Pores this close to one another count towards one cluster or line."""
 
 
 class Status(StrEnum):

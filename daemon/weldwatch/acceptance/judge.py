@@ -7,12 +7,11 @@ from dataclasses import replace
 from weldwatch.acceptance.advice import Advice, Flaw, Picture, Ruling, Seam
 from weldwatch.acceptance.codes import Code, FlawType, Measure, Rule
 from weldwatch.acceptance.windows import chains, worst_sums
-from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
+from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, PORE_GROUP_GAP_MM, Kind
 
 ELONGATED_RATIO = 3
 # A weld in thick plate can be far narrower than the plate is thick.
 _WIDEST_ASSUMED_MM = 10
-_CLUSTER_GAP_MM = 2.5
 _SUMS = (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
 _PORE_TYPES = {
     ISO_PORE_CLUSTER: FlawType.PORE_CLUSTER,
@@ -43,7 +42,7 @@ def _doubt(flaw: Flaw, flaws: Sequence[Flaw]) -> str | None:
     if flaw.is_cut_off and _type_of(flaw) is not FlawType.PORE:
         return "it runs to the end of the picture, so it may be longer"
     if flaw.other_kind is Kind.PORE and any(
-        other.kind is Kind.PORE and _gap(flaw, other) <= _CLUSTER_GAP_MM for other in flaws
+        other.kind is Kind.PORE and _gap(flaw, other) <= PORE_GROUP_GAP_MM for other in flaws
     ):
         return "if it is a pore, it may form a cluster with its neighbours"
     return None

@@ -47,8 +47,11 @@ class _Findings:
     faults: list[str] = field(default_factory=list)
     inspected: list[Polygon] = field(default_factory=list)
     indications: list[tuple[Indication, bytes]] = field(default_factory=list)
-    seam_length_px: float = 0.0
     strip_ends_px: list[float] = field(default_factory=list)
+
+    @property
+    def seam_length_px(self) -> float:
+        return self.strip_ends_px[-1] if self.strip_ends_px else 0.0
 
 
 class Inspector:
@@ -139,7 +142,7 @@ class Inspector:
             scale=scale,
             inspected=tuple(findings.inspected),
             seam_length_px=round(findings.seam_length_px, 1),
-            strip_breaks_px=tuple(findings.strip_ends_px[:-1]),
+            strip_breaks_px=tuple(round(end, 1) for end in findings.strip_ends_px[:-1]),
         )
 
     def _inspect_strip(
@@ -165,8 +168,7 @@ class Inspector:
             placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))
             findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
         findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
-        findings.seam_length_px += seam.view.width * seam.view.step
-        findings.strip_ends_px.append(round(findings.seam_length_px, 1))
+        findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)
 
 
 def _status(indications: list[Indication], faults: list[str]) -> Status:

@@ -3,14 +3,13 @@
 import cv2
 import numpy as np
 
-from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, Kind
+from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, PORE_GROUP_GAP_MM, Kind
 from weldwatch.imaging.arrays import Floats, Mask
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.proposals import principal_axes
 from weldwatch.inspection.shape import mask_of
 
-_NEIGHBOURS_MM = 2.5
 _LEAST_GROUP = 4
 
 
@@ -45,7 +44,7 @@ def _neighbourhoods(pores: list[Flaw]) -> list[list[Flaw]]:
     centres = np.array([pore.proposal.points.mean(axis=0) for pore in pores]).round().astype(int)
     canvas = np.zeros(centres.max(axis=0)[::-1] + 1, np.uint8)
     for pore, (x, y) in zip(pores, centres.tolist(), strict=True):
-        cv2.circle(canvas, (x, y), round((diameter(pore) + _NEIGHBOURS_MM / OUTLINE_MM_PER_PX) / 2), (1,), -1)
+        cv2.circle(canvas, (x, y), round((diameter(pore) + PORE_GROUP_GAP_MM / OUTLINE_MM_PER_PX) / 2), (1,), -1)
     labels = cv2.connectedComponents(canvas)[1]
     groups: dict[int, list[Flaw]] = {}
     for pore, (x, y) in zip(pores, centres.tolist(), strict=True):

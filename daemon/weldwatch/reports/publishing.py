@@ -13,7 +13,7 @@ from weldwatch.reports.pdf import to_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import with_first_task
-from weldwatch.store.archive import put_in_place
+from weldwatch.store.archive import write_whole
 from weldwatch.store.briefs import Brief, briefs_of, fingerprint, mark_reported, unreported_briefs
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.report_mails import queue_mail
@@ -104,17 +104,6 @@ class Publisher:
     @cached_property
     def _shipped_renderer(self) -> Renderer:
         return Renderer(self.settings.model_copy(update={"report_templates": None}))
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """The temporary name is fixed, so that what a killed writer left is used up by the next."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_bytes(content)
-        put_in_place(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _pdf_copy(html: str, subject: Subject) -> bytes | None:

@@ -7,9 +7,9 @@ from weldwatch.config import Settings
 from weldwatch.errors import InputError
 from weldwatch.reports.content import films_of, gather
 from weldwatch.reports.pdf import to_pdf
-from weldwatch.reports.publishing import write_whole
 from weldwatch.reports.rendering import Renderer
 from weldwatch.reports.subject import Subject
+from weldwatch.store.archive import write_whole
 from weldwatch.store.database import Database
 from weldwatch.store.history.periods import read_period
 

@@ -113,6 +113,17 @@ class Archive:
             return None
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """The temporary name is fixed, so that what a killed writer left is used up by the next."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        put_in_place(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def put_in_place(draft: Path, target: Path) -> None:
     """Whole or not at all, even if the power fails."""
     _flush(draft)

@@ -31,7 +31,7 @@ def scale_changed_at(connection: Connection, share: Share, settings: InspectionS
     """When the share got the scale that these settings give it. None if it has not got it yet."""
     row = connection.execute(select(shares).where(shares.c.source == share.source)).first()
     wanted = share_options(share, settings)
-    return row.scale_changed_at if row and all(row.options.get(name) == wanted[name] for name in _SCALE) else None
+    return row.scale_changed_at if row and _same_scale(row.options, wanted) else None
 
 
 def inherit_scale_date(connection: Connection, source: str, former_sources: Collection[str]) -> None:
@@ -40,10 +40,14 @@ def inherit_scale_date(connection: Connection, source: str, former_sources: Coll
     dates = [
         row.scale_changed_at
         for row in map(rows.get, former_sources)
-        if row and all(row.options.get(name) == rows[source].options.get(name) for name in _SCALE)
+        if row and _same_scale(row.options, rows[source].options)
     ]
     if dates:
         connection.execute(update(shares).where(shares.c.source == source).values(scale_changed_at=max(dates)))
+
+
+def _same_scale(options: dict[str, Any], others: dict[str, Any]) -> bool:
+    return all(options.get(name) == others.get(name) for name in _SCALE)
 
 
 def share_options(share: Share, settings: InspectionSettings) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from safetensors.numpy import load_file, save
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.store.archive import put_in_place
+from weldwatch.store.archive import write_whole
 from weldwatch.training.stages import Stage
 
 Row = TypeVar("Row")
@@ -43,10 +43,3 @@ def kept_arrays(path: Path, make: Callable[[], dict[str, Floats]]) -> dict[str, 
     if not path.exists():
         write_whole(path, save(make()))
     return load_file(path)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    draft.write_bytes(content)
-    put_in_place(draft, path)

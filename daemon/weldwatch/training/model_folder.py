@@ -17,7 +17,7 @@ from weldwatch.models.manifest import (
 )
 from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.topology import Ranges
-from weldwatch.training.kept import write_whole
+from weldwatch.store.archive import write_whole
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS
 

@@ -16,9 +16,10 @@ from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
+from weldwatch.store.archive import write_whole
 from weldwatch.training.answers import accuracy
 from weldwatch.training.classifier import classifier_with
-from weldwatch.training.kept import kept_bytes, write_whole
+from weldwatch.training.kept import kept_bytes
 from weldwatch.training.model_folder import UNETS, finish_model, start_draft
 from weldwatch.training.paper.fine_tuning import fine_tune
 from weldwatch.training.paper.frozen import Backbone, new_head, train_head
