@@ -17,7 +17,7 @@ from weldwatch.cli.results import result_record
 from weldwatch.config import load_settings
 from weldwatch.domain import FilmHints, Scale, ScaleSource
 from weldwatch.imaging.decode import read_pages
-from weldwatch.training.simulator.camera import shoot
+from weldwatch.simulator.camera import shoot
 
 _ANGLES = (3, -8, 25, -2, 90, -40, 12, 178)
 

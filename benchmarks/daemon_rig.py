@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.film_files import jpeg
 from support.lab import Lab, new_film
 from weldwatch.domain import Kind
-from weldwatch.training.simulator import photograph, simulate_film
+from weldwatch.simulator import photograph, simulate_film
 
 __all__ = ["Lab", "new_film"]
 

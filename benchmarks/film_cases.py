@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.training.simulator import photograph, simulate_film
+from weldwatch.simulator import photograph, simulate_film
 
 FRAME = 9280, 6944
 _TYPICAL = Kind.CRACK, Kind.PORE, Kind.SLAG

@@ -22,9 +22,9 @@ from simulated_history import LAST_FILM, simulated_history
 from sqlalchemy import update
 
 from weldwatch.models.labels import TILE_LABELS
+from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
 from weldwatch.store.tables.ledger import films as films_table
-from weldwatch.training.simulator import simulate_film
 
 _FILMS_A_CASE = 16
 

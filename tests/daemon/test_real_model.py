@@ -13,8 +13,8 @@ from PIL import Image
 from support.film_files import by_pillow, deep, diconde, jpeg, png, rgb, tiff
 from support.lab import Lab
 from weldwatch.domain import Kind
+from weldwatch.simulator import simulate_film
 from weldwatch.store.archive import Archive
-from weldwatch.training.simulator import simulate_film
 
 
 def zeroed(content, start, end):

@@ -6,7 +6,7 @@ import pytest
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
 from weldwatch.inspection.inspector import Inspector
-from weldwatch.training.simulator import simulate_film
+from weldwatch.simulator import simulate_film
 
 
 @pytest.fixture(scope="package")

@@ -9,7 +9,7 @@ import tifffile
 
 from weldwatch.domain import FilmHints, Kind, Polarity, ScaleSource, Status
 from weldwatch.inspection import inspector as inspector_module
-from weldwatch.training.simulator import photograph, simulate_film
+from weldwatch.simulator import photograph, simulate_film
 
 
 def at(inspection, box, slack=10):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from weldwatch.service import units
-from weldwatch.service.doctor import Outcome, examine
+from weldwatch.admin import units
+from weldwatch.admin.doctor import Outcome, examine
 
 SOUND = """
 watch = ["share"]

@@ -15,7 +15,7 @@ from weldwatch.models.keras_networks import build_outliner
 from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import assign
-from weldwatch.training.simulator import simulate_film
+from weldwatch.simulator import simulate_film
 
 RELIEF = np.random.default_rng(0).standard_normal((64, 96, 4), np.float32)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.report_records import at, section
+from weldwatch.demo.folder import prepare_folder
 from weldwatch.errors import InputError
-from weldwatch.service.demo.folder import prepare_folder
 from weldwatch.store.simulated import mark_simulated
 
 

@@ -12,16 +12,16 @@ from support.scripted_daemon import CRACK_FOUND, STAMP
 from weldwatch.config import load_settings
 from weldwatch.domain import Box, Disposition, FilmHints, Inspection, Kind, Status
 from weldwatch.errors import InputError
+from weldwatch.evaluation.comparison import films_seen
+from weldwatch.evaluation.film_comparison import Case, HeldOut, Showing, compare_films
+from weldwatch.evaluation.film_labels import LabelledFlaw
+from weldwatch.evaluation.held_out import from_reviews, from_table
+from weldwatch.evaluation.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.models.manifest import read_model
+from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
 from weldwatch.store.mirror import sha256_of
-from weldwatch.training.comparison import films_seen
-from weldwatch.training.film_comparison import Case, HeldOut, Showing, compare_films
-from weldwatch.training.film_labels import LabelledFlaw
-from weldwatch.training.held_out import from_reviews, from_table
 from weldwatch.training.record import TrainingRecord
-from weldwatch.training.simulator import simulate_film
-from weldwatch.training.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.training.tile_set import TileSet
 
 

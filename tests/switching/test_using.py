@@ -11,14 +11,14 @@ import pytest
 
 from support.model_folders import variant
 from support.review_lab import Lab
+from weldwatch.admin.switching import trial
+from weldwatch.admin.switching.choice import read_choice
+from weldwatch.admin.switching.following import ModelFollower
 from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.manifest import conventions, read_model, weights_file
-from weldwatch.service.switching import trial
-from weldwatch.service.switching.choice import read_choice
-from weldwatch.service.switching.following import ModelFollower
 from weldwatch.store.archive import Archive
 
 MODELS = Path("data/archive/models")

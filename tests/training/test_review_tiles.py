@@ -9,9 +9,9 @@ from weldwatch.errors import InputError
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
+from weldwatch.simulator import simulate_film
 from weldwatch.training.review_tiles import review_tiles
 from weldwatch.training.reviews import is_held_out, read_reviews
-from weldwatch.training.simulator import simulate_film
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from weldwatch.inspection.second_opinion import second_opinion
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
 from weldwatch.store.database import opened
+from weldwatch.studies.shape_study import ShapeStudy
 from weldwatch.training.backpropagation import fit_perceptron
 from weldwatch.training.shape_network import Outline, fit_shape_network, fit_to_outlines
 from weldwatch.training.shape_samples import CLASSES, NamedBy, Sample, Samples
-from weldwatch.training.shape_study import ShapeStudy
 from weldwatch.training.stages import Stage
 
 

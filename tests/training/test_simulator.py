@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weldwatch.domain import Kind
+from weldwatch.simulator import photograph, simulate_film
+from weldwatch.simulator.film import random_seam
+from weldwatch.simulator.flaws import Site, add_flaw
+from weldwatch.simulator.plate import Plate
 from weldwatch.training.scenes import close_up, whole_frame
-from weldwatch.training.simulator import photograph, simulate_film
-from weldwatch.training.simulator.film import random_seam
-from weldwatch.training.simulator.flaws import Site, add_flaw
-from weldwatch.training.simulator.plate import Plate
 
 seeds = st.integers(0, 2**32 - 1)
 

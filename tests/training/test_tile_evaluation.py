@@ -7,15 +7,15 @@ from typer.testing import CliRunner
 
 from weldwatch.cli import build_app
 from weldwatch.errors import InputError
+from weldwatch.evaluation import tile_pages
+from weldwatch.evaluation.degrading import degrade
+from weldwatch.evaluation.tile_evaluation import TileEvaluation
+from weldwatch.evaluation.tile_scores import Confusion
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL
 from weldwatch.models.runtime import Networks
-from weldwatch.training import tile_pages
-from weldwatch.training.degrading import degrade
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.splits import Fold, film_folds, random_folds
-from weldwatch.training.tile_evaluation import TileEvaluation
-from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
 
 

@@ -14,7 +14,7 @@ _NAMES_SHOWN = 10
 
 def report_copied(verb: str, copied: "Copied", archive: Path) -> None:
     """`archive` is the copy. Exits with 1 if it lacks an original or a model, so that a nightly job shows as failed."""
-    from weldwatch.service.switching.catalogue import installed_models
+    from weldwatch.admin.switching.catalogue import installed_models
 
     print(f"{verb} {copied.rows} records as of {copied.made_at:%Y-%m-%d %H:%M} UTC, and {copied.files} new files.")
     if copied.missing:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from operator import itemgetter
 
+from weldwatch.admin.switching.choice import model_label
 from weldwatch.cli.listing import Record, TableColumns, printable, table_text
-from weldwatch.service.switching.choice import model_label
+from weldwatch.evaluation.comparison import Comparison, Crack, reasons
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.model_shelf import Switch
-from weldwatch.training.comparison import Comparison, Crack, reasons
 
 _SWITCHES_SHOWN = 5
 _FILMS_NAMED = 2

@@ -3,7 +3,7 @@
 from operator import itemgetter
 
 from weldwatch.cli.listing import table_text
-from weldwatch.training.shape_study import ShapeStudy
+from weldwatch.studies.shape_study import ShapeStudy
 
 
 def study_text(study: ShapeStudy) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from weldwatch.admin.switching.choice import read_choice
 from weldwatch.config import Settings
 from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
 from weldwatch.intake.names import text_as_path
-from weldwatch.service.switching.choice import read_choice
 from weldwatch.store.archive import Archive
 from weldwatch.store.batches import batches
 from weldwatch.store.database import Database

@@ -10,14 +10,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Self
 
+from weldwatch.admin.switching.choice import model_label
+from weldwatch.admin.switching.following import ModelFollower
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
 from weldwatch.jobs.capacity import films_at_once
 from weldwatch.jobs.isolation import StoppingError
 from weldwatch.jobs.queue import FilmQueue
 from weldwatch.service.loops import start_loop
-from weldwatch.service.switching.choice import model_label
-from weldwatch.service.switching.following import ModelFollower
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message

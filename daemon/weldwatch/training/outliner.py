@@ -9,11 +9,11 @@ from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain, relief
 from weldwatch.models.backend import ops
 from weldwatch.models.labels import BLOCK_PIXELS, OUTLINE_KINDS
 from weldwatch.models.topology import Network, Tensor
+from weldwatch.simulator.randomness import between
 from weldwatch.training.augment import flip, redigitise
 from weldwatch.training.loop import Batch, fit
 from weldwatch.training.record import CurvePoint
 from weldwatch.training.scenes import close_up
-from weldwatch.training.simulator.randomness import between
 from weldwatch.training.stages import Stage
 
 _SHAPE = (160, 224)

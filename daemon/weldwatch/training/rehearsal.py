@@ -16,9 +16,9 @@ from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks
+from weldwatch.simulator.plate import Plate
 from weldwatch.training.augment import redigitise
 from weldwatch.training.scenes import close_up
-from weldwatch.training.simulator.plate import Plate
 from weldwatch.training.stages import Stage
 
 _SHAPE = (512, 1440)

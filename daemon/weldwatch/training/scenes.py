@@ -6,15 +6,15 @@ from numpy.random import Generator
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats, blur, to_bytes
-from weldwatch.training.simulator import markers
-from weldwatch.training.simulator.camera import lay, light_unevenly, place
-from weldwatch.training.simulator.exposure import expose
-from weldwatch.training.simulator.film import random_seam
-from weldwatch.training.simulator.flaws import Site, add_flaw
-from weldwatch.training.simulator.plate import BEAD_HEIGHT, Plate
-from weldwatch.training.simulator.randomness import between, field, sign, wave
-from weldwatch.training.simulator.seam import weld
-from weldwatch.training.simulator.surface import add_surface, curve_as_pipe
+from weldwatch.simulator import markers
+from weldwatch.simulator.camera import lay, light_unevenly, place
+from weldwatch.simulator.exposure import expose
+from weldwatch.simulator.film import random_seam
+from weldwatch.simulator.flaws import Site, add_flaw
+from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
+from weldwatch.simulator.randomness import between, field, sign, wave
+from weldwatch.simulator.seam import weld
+from weldwatch.simulator.surface import add_surface, curve_as_pipe
 
 _KIND_CHANCES = {
     Kind.CRACK: 0.26,

@@ -16,7 +16,7 @@ from weldwatch.domain import Kind
 
 if TYPE_CHECKING:
     from weldwatch.config import Settings
-    from weldwatch.service.demo.run import Demo
+    from weldwatch.demo.run import Demo
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def demo(
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
 
-    from weldwatch.service.demo.run import demo_settings, run_demo
+    from weldwatch.demo.run import demo_settings, run_demo
 
     # The damaged file is meant, and the table tells of it.
     logging.basicConfig(level=logging.ERROR)

@@ -18,8 +18,8 @@ def doctor(
     config: ConfigOption = None,
 ) -> None:
     """Check this installation and name each fix. Run it as root or as the daemon's user."""
+    from weldwatch.admin.doctor import Outcome, examine
     from weldwatch.config import load_settings
-    from weldwatch.service.doctor import Outcome, examine
 
     faulty = False
     for finding in examine(load_settings(config, data=data), config, quick=quick):

@@ -66,7 +66,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on your own labelled films or tiles."""
-    from weldwatch.training.film_labels import read_labels
+    from weldwatch.evaluation.film_labels import read_labels
 
     settings = settings_with_model(config, data=data, mm_per_px=mm_per_px, model=model)
     if html and not html.parent.is_dir():
@@ -80,12 +80,12 @@ def evaluate(
     films = None if labelled.is_dir() else read_labels(labelled)
 
     from weldwatch.cli.stage_progress import stage_progress
+    from weldwatch.evaluation import tile_pages
+    from weldwatch.evaluation.film_evaluation import FilmEvaluation
+    from weldwatch.evaluation.tile_evaluation import TileEvaluation
     from weldwatch.inspection.hints import film_hints
     from weldwatch.inspection.inspector import Inspector
     from weldwatch.models.manifest import read_model
-    from weldwatch.training import tile_pages
-    from weldwatch.training.film_evaluation import FilmEvaluation
-    from weldwatch.training.tile_evaluation import TileEvaluation
     from weldwatch.training.tile_set import read_tiles
 
     with second_interrupt_kills(), stage_progress() as report:
@@ -94,8 +94,8 @@ def evaluate(
             record, text, page = on_films.as_json(), on_films.as_text(), on_films.as_html()
         else:
             if cross_validate:
+                from weldwatch.evaluation.cross_validation import FoldTraining
                 from weldwatch.training.classifier import STEPS
-                from weldwatch.training.cross_validation import FoldTraining
 
                 training = FoldTraining(
                     work=cross_validate,

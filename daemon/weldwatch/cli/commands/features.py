@@ -45,9 +45,9 @@ def features(
     """Study which shape features tell the kinds of flaw apart."""
     from weldwatch.cli.stage_progress import stage_progress
     from weldwatch.cli.study_text import study_text
-    from weldwatch.training.pages import render_evaluation
+    from weldwatch.evaluation.pages import render_evaluation
+    from weldwatch.studies.shape_study import ShapeStudy
     from weldwatch.training.shape_samples import Samples
-    from weldwatch.training.shape_study import ShapeStudy
 
     if simulate and (files or confirmed):
         raise InputError("--simulate makes its own indications: give it no file and no --confirmed")

@@ -26,10 +26,10 @@ def init(
     config: ConfigOption = None,
 ) -> None:
     """Write a commented settings file. It never overwrites a file."""
+    from weldwatch.admin.units import STATE_FOLDER, unit_files
     from weldwatch.config import load_settings
     from weldwatch.config.installed import command_for
     from weldwatch.config.template import settings_file
-    from weldwatch.service.units import STATE_FOLDER, unit_files
 
     file = file or config or Path("weldwatch.toml")
     if gpu and not systemd:

@@ -23,10 +23,10 @@ _MODEL_HELP = "A folder made by `weldwatch train`, a name or checksum from `mode
 @models.command("list")
 def list_all(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
     """List the shipped and installed models, which is in use, and the latest switches."""
+    from weldwatch.admin.switching.choice import read_choice
+    from weldwatch.admin.switching.overview import model_records
     from weldwatch.cli.model_texts import list_text
     from weldwatch.config import load_settings
-    from weldwatch.service.switching.choice import read_choice
-    from weldwatch.service.switching.overview import model_records
     from weldwatch.store.database import opened
     from weldwatch.store.model_results import results_by_model
     from weldwatch.store.model_shelf import ModelShelf
@@ -69,12 +69,12 @@ def compare(
     config: ConfigOption = None,
 ) -> None:
     """Try a candidate and the model in use on films that neither was trained on. Exits with 1 if a crack is lost."""
+    from weldwatch.admin.switching.catalogue import find_model
+    from weldwatch.admin.switching.comparing import compare_models
     from weldwatch.cli.inspection_options import settings_with_model
     from weldwatch.cli.model_texts import comparison_lines
     from weldwatch.cli.stage_progress import stage_progress
     from weldwatch.models.manifest import read_model
-    from weldwatch.service.switching.catalogue import find_model
-    from weldwatch.service.switching.comparing import compare_models
 
     if mm_per_px and not on:
         raise InputError("reviewed films have their own scales; --mm-per-px is for a table given with --on")
@@ -96,10 +96,10 @@ def use(
     config: ConfigOption = None,
 ) -> None:
     """Check a model, copy it into the archive and put it in use. The daemon and its workers follow by themselves."""
+    from weldwatch.admin.switching.catalogue import find_model
+    from weldwatch.admin.switching.choice import model_label
+    from weldwatch.admin.switching.switch import previous_model, switch_to
     from weldwatch.config import load_settings
-    from weldwatch.service.switching.catalogue import find_model
-    from weldwatch.service.switching.choice import model_label
-    from weldwatch.service.switching.switch import previous_model, switch_to
 
     if previous == (model is not None):
         raise InputError("name one model, or give --previous")

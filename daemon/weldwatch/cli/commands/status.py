@@ -44,7 +44,7 @@ def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigO
 
 def _model(settings: "Settings") -> str:
     """A monitor must get its answer even when the archive's mount hangs."""
-    from weldwatch.service.switching.choice import model_label, read_choice
+    from weldwatch.admin.switching.choice import model_label, read_choice
     from weldwatch.store.errands import Errand
 
     reading = Errand("model", lambda: read_choice(settings))

@@ -41,9 +41,9 @@ def blindness_of(inspector: "Inspector") -> str | None:
     """In words, if it misses too many cracks that nobody could overlook."""
     import cv2
 
-    from weldwatch.training.film_labels import LabelledFlaw
-    from weldwatch.training.film_scores import FilmScores
-    from weldwatch.training.simulator import simulate_film
+    from weldwatch.evaluation.film_labels import LabelledFlaw
+    from weldwatch.evaluation.film_scores import FilmScores
+    from weldwatch.simulator import simulate_film
 
     scores = FilmScores()
     inspector.warm_up()

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from weldwatch.domain import Box
 from weldwatch.imaging.arrays import Floats, Pixels, to_bytes
-from weldwatch.training.simulator.film import SimulatedFilm
-from weldwatch.training.simulator.randomness import field
+from weldwatch.simulator.film import SimulatedFilm
+from weldwatch.simulator.randomness import field
 
 _NOISE_PATCH_PX = 509
 

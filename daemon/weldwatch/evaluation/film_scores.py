@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from weldwatch.domain import Indication, Inspection, Kind, Status
-from weldwatch.training.film_labels import LabelledFlaw
+from weldwatch.evaluation.film_labels import LabelledFlaw
 
 _SIZE_EDGES_MM = (0.8, 2, 5, 20)
 _SLACK_MM, _SLACK_PX = 1.0, 20

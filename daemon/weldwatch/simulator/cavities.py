@@ -3,7 +3,7 @@
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.training.simulator.plate import Plate
+from weldwatch.simulator.plate import Plate
 
 _FAINTEST_LABELLED = 0.35
 

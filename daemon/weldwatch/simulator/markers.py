@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.training.simulator.plate import BEAD_HEIGHT, Patch, Plate
-from weldwatch.training.simulator.randomness import between, wave
+from weldwatch.simulator.plate import BEAD_HEIGHT, Patch, Plate
+from weldwatch.simulator.randomness import between, wave
 
 _STAMP_PX = 64
 _WIRE_DIAMETERS = (0.4, 0.32, 0.25, 0.2, 0.16, 0.125, 0.1)

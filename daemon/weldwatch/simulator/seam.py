@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats, blur
-from weldwatch.training.simulator.plate import BEAD_HEIGHT, Plate
-from weldwatch.training.simulator.randomness import between, jagged, sign, wave
+from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
+from weldwatch.simulator.randomness import between, jagged, sign, wave
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
+from weldwatch.evaluation.comparison import Comparison, films_seen
+from weldwatch.evaluation.film_comparison import compare_films, try_model
+from weldwatch.evaluation.held_out import from_reviews, from_table
+from weldwatch.evaluation.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
 from weldwatch.training.answers import answers_of
-from weldwatch.training.comparison import Comparison, films_seen
-from weldwatch.training.film_comparison import compare_films, try_model
-from weldwatch.training.held_out import from_reviews, from_table
 from weldwatch.training.stages import Report
-from weldwatch.training.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.training.tile_set import read_tiles
 
 _STAGES = "current model", "candidate"

@@ -7,6 +7,9 @@ from pathlib import Path
 from weldwatch.config import Settings
 from weldwatch.domain import Kind
 from weldwatch.errors import InputError
+from weldwatch.evaluation.comparison import LeftOut, nothing_to_try
+from weldwatch.evaluation.film_comparison import Case, HeldOut
+from weldwatch.evaluation.film_labels import LabelledFlaw, read_labels
 from weldwatch.inspection.hints import film_hints
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
@@ -14,9 +17,6 @@ from weldwatch.store.mirror import sha256_of
 from weldwatch.store.reviewed_films import Spot, reviewed_films
 from weldwatch.store.shares import share_settings
 from weldwatch.store.welds import pore_limit_mm
-from weldwatch.training.comparison import LeftOut, nothing_to_try
-from weldwatch.training.film_comparison import Case, HeldOut
-from weldwatch.training.film_labels import LabelledFlaw, read_labels
 
 
 def from_table(table: Path, settings: Settings, seen: Mapping[str, str], limit: int | None = None) -> HeldOut:

@@ -7,10 +7,10 @@ import numpy as np
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats
-from weldwatch.training.simulator.cavities import bubble, groove, samples, taper
-from weldwatch.training.simulator.plate import Plate
-from weldwatch.training.simulator.randomness import between, jagged, sign, wave
-from weldwatch.training.simulator.seam import Seam
+from weldwatch.simulator.cavities import bubble, groove, samples, taper
+from weldwatch.simulator.plate import Plate
+from weldwatch.simulator.randomness import between, jagged, sign, wave
+from weldwatch.simulator.seam import Seam
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from weldwatch.training.simulator.plate import BEAD_HEIGHT, Plate
-from weldwatch.training.simulator.randomness import between, sign, wave
+from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
+from weldwatch.simulator.randomness import between, sign, wave
 
 
 def add_surface(plate: Plate) -> None:

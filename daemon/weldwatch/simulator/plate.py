@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from weldwatch.domain import Box, Kind
 from weldwatch.imaging.arrays import Floats, Mask
-from weldwatch.training.simulator.randomness import field
+from weldwatch.simulator.randomness import field
 
 BEAD_HEIGHT = 2.5
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats, blur
-from weldwatch.training.simulator.plate import BEAD_HEIGHT, Plate
-from weldwatch.training.simulator.randomness import between
+from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
+from weldwatch.simulator.randomness import between
 
 
 def expose(plate: Plate) -> Floats:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Indication, Inspection, Kind, ModelStamp
+from weldwatch.evaluation.comparison import Comparison, Crack, LeftOut, Measure, crack_caution
+from weldwatch.evaluation.film_labels import LabelledFlaw
+from weldwatch.evaluation.film_scores import FilmScores, Outcome, meets
 from weldwatch.models.manifest import Model
-from weldwatch.training.comparison import Comparison, Crack, LeftOut, Measure, crack_caution
-from weldwatch.training.film_labels import LabelledFlaw
-from weldwatch.training.film_scores import FilmScores, Outcome, meets
 from weldwatch.training.stages import Report
 
 _REVIEW_BIAS = (

@@ -7,13 +7,13 @@ import numpy as np
 
 from weldwatch.domain import Box, Kind
 from weldwatch.imaging.arrays import Floats, Pixels, to_bytes
-from weldwatch.training.simulator import markers
-from weldwatch.training.simulator.exposure import expose
-from weldwatch.training.simulator.flaws import Site, add_flaw
-from weldwatch.training.simulator.plate import Plate
-from weldwatch.training.simulator.randomness import between, wave
-from weldwatch.training.simulator.seam import Seam, weld
-from weldwatch.training.simulator.surface import add_surface
+from weldwatch.simulator import markers
+from weldwatch.simulator.exposure import expose
+from weldwatch.simulator.flaws import Site, add_flaw
+from weldwatch.simulator.plate import Plate
+from weldwatch.simulator.randomness import between, wave
+from weldwatch.simulator.seam import Seam, weld
+from weldwatch.simulator.surface import add_surface
 
 
 @dataclass(frozen=True)

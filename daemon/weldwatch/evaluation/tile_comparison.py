@@ -6,13 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from weldwatch.evaluation.comparison import (
+    Comparison,
+    Crack,
+    LeftOut,
+    Measure,
+    crack_caution,
+    films_seen,
+    nothing_to_try,
+)
+from weldwatch.evaluation.tile_scores import Confusion
 from weldwatch.imaging.arrays import Mask
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Model
 from weldwatch.training.answers import Answers
-from weldwatch.training.comparison import Comparison, Crack, LeftOut, Measure, crack_caution, films_seen, nothing_to_try
 from weldwatch.training.record import TrainingRecord
-from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
 
 _CRACK, _SOUND = TILE_LABELS.index("crack"), TILE_LABELS.index("no_defect")

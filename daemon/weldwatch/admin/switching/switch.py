@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
+from weldwatch.admin.switching.catalogue import Entry
+from weldwatch.admin.switching.trial import refuse_unless_calibrated, try_out
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, ModelError, SettingsError, StoreError
 from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
-from weldwatch.service.switching.catalogue import Entry
-from weldwatch.service.switching.trial import refuse_unless_calibrated, try_out
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy

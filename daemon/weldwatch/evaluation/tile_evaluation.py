@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from weldwatch.errors import InputError
+from weldwatch.evaluation.degrading import degrade
+from weldwatch.evaluation.tile_scores import Confusion
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
 from weldwatch.training.answers import answers_of
-from weldwatch.training.degrading import degrade
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.splits import Fold
 from weldwatch.training.stages import Report
-from weldwatch.training.tile_scores import Confusion
 from weldwatch.training.tile_set import TileSet
 
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from weldwatch.admin.switching.catalogue import Entry
+from weldwatch.admin.switching.choice import Choice, read_choice
+from weldwatch.admin.switching.trial import refuse_unless_calibrated
 from weldwatch.config import Settings
 from weldwatch.errors import ModelError
 from weldwatch.jobs.child import Ready
 from weldwatch.jobs.film import FilmJob
 from weldwatch.jobs.isolation import IsolatedInspector, StoppingError
-from weldwatch.service.switching.catalogue import Entry
-from weldwatch.service.switching.choice import Choice, read_choice
-from weldwatch.service.switching.trial import refuse_unless_calibrated
 from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from weldwatch.admin.switching.catalogue import SHIPPED, Entry, installed_models
+from weldwatch.admin.switching.choice import Choice
 from weldwatch.config import Settings
-from weldwatch.service.switching.catalogue import SHIPPED, Entry, installed_models
-from weldwatch.service.switching.choice import Choice
 from weldwatch.store.model_results import ResultCount
 
 _BLANK = dict.fromkeys(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from weldwatch.evaluation.curve_chart import curve_chart
+from weldwatch.evaluation.degrading import DEGRADATION
+from weldwatch.evaluation.pages import render_evaluation
+from weldwatch.evaluation.tile_evaluation import TileEvaluation
 from weldwatch.models.labels import TILE_LABELS
-from weldwatch.training.curve_chart import curve_chart
-from weldwatch.training.degrading import DEGRADATION
-from weldwatch.training.pages import render_evaluation
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.tile_evaluation import TileEvaluation
 
 
 class Table(NamedTuple):

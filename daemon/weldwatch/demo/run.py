@@ -8,13 +8,13 @@ from pathlib import Path
 from statistics import median
 
 from weldwatch.config import Settings
+from weldwatch.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files, joint_name, plan_films, shoot
+from weldwatch.demo.folder import prepare_folder, share_of
+from weldwatch.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.domain import Box, Disposition, Kind
 from weldwatch.reports.due import GRACE, write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.service.batch import drain
-from weldwatch.service.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files, joint_name, plan_films, shoot
-from weldwatch.service.demo.folder import prepare_folder, share_of
-from weldwatch.service.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.shifts import Period
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.history import films_by_id, indications_of

@@ -12,6 +12,9 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
+from weldwatch.admin.switching.choice import model_label, read_choice
+from weldwatch.admin.switching.trial import blindness_of
+from weldwatch.admin.units import installed_units
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.fields import form_of
@@ -25,9 +28,6 @@ from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
 from weldwatch.service.premises import check_shares
 from weldwatch.service.rescaling import rescaling_advice
-from weldwatch.service.switching.choice import model_label, read_choice
-from weldwatch.service.switching.trial import blindness_of
-from weldwatch.service.units import installed_units
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.errands import Errand
 from weldwatch.store.model_shelf import ModelShelf

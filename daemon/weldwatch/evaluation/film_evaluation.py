@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from weldwatch.domain import Box, FilmHints, Indication, Inspection
+from weldwatch.evaluation.film_labels import LabelledFlaw
+from weldwatch.evaluation.film_scores import FilmScores, Outcome, Rate
+from weldwatch.evaluation.pages import render_evaluation
 from weldwatch.imaging.decode import read_pages
 from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.pictures import crop_box
-from weldwatch.training.film_labels import LabelledFlaw
-from weldwatch.training.film_scores import FilmScores, Outcome, Rate
-from weldwatch.training.pages import render_evaluation
 from weldwatch.training.stages import Report
 
 _MOST_PICTURES = 200

@@ -1,0 +1,1 @@
+"""Looking after an installation: its checks, its systemd units and its models."""
