@@ -14,8 +14,14 @@ class Kind(StrEnum):
     CRACK = "crack"
     LACK_OF_FUSION = "lack_of_fusion"
     LACK_OF_PENETRATION = "lack_of_penetration"
+    BURN_THROUGH = "burn_through"
+    OTHER = "other"
+    """It stands out from the rest of its seam, and nothing can name it."""
+    UNDERFILL = "underfill"
     SLAG = "slag"
     UNDERCUT = "undercut"
+    ROOT_CONCAVITY = "root_concavity"
+    TUNGSTEN = "tungsten"
     PORE = "pore"
 
     @property
@@ -40,8 +46,13 @@ _ISO_6520 = {
     Kind.CRACK: "100",
     Kind.LACK_OF_FUSION: "401",
     Kind.LACK_OF_PENETRATION: "402",
+    Kind.BURN_THROUGH: "510",
+    Kind.OTHER: "600",
+    Kind.UNDERFILL: "511",
     Kind.SLAG: "301",
     Kind.UNDERCUT: "501",
+    Kind.ROOT_CONCAVITY: "515",
+    Kind.TUNGSTEN: "3041",
     Kind.PORE: "2011",
 }
 ISO_PORE_CLUSTER = "2013"

@@ -3,7 +3,7 @@
 from weldwatch.domain import Kind
 
 TILE_LABELS = ("crack", "pore", "lack_of_penetration", "no_defect")
-OUTLINE_KINDS = tuple(Kind)
+OUTLINE_KINDS = (Kind.CRACK, Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, Kind.SLAG, Kind.UNDERCUT, Kind.PORE)
 LOCATOR_MAPS = ("film", "light_bead", "dark_bead", "marker")
 
 # Both U-Nets answer at half the resolution of their input. The outliner gives the four pixels

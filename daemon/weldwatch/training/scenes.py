@@ -106,7 +106,7 @@ def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Pla
     elif form < 0.9:
         bend = rng.normal(0, 1.5) * plate.height / plate.length**2 * (form < 0.3)
         seam = random_seam(plate, middle, rng.normal(0, 0.02), width, bend)
-        for kind in rng.choice(list(Kind), rng.poisson(1.2)):
+        for kind in rng.choice(list(_KIND_CHANCES), rng.poisson(1.2)):
             add_flaw(Site(plate, seam, rng.uniform(0, plate.length), plate.length), Kind(kind))
         if rng.random() < 0.1:
             gape = (plate.y - seam.centre - rng.normal(0, 0.15) * width - 0.6 * wave(rng, plate.x, 8)) / rng.uniform(
