@@ -23,3 +23,7 @@ class ModelError(WeldwatchError):
 
 class StoreError(WeldwatchError):
     """The database or the archive cannot be used."""
+
+
+class StoppingError(Exception):
+    """The process is shutting down. It is never shown, and no film is to blame."""

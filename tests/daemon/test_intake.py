@@ -15,7 +15,7 @@ from weldwatch.intake.files import FileChangedError, look_at, read_chunks
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.intake.settling import Settling
 from weldwatch.intake.tree import ShareLostError, Tree
-from weldwatch.service.premises import check_shares
+from weldwatch.service.startup import check_shares
 
 
 def watched(folder, may_be_empty=False):

@@ -13,8 +13,8 @@ from sqlalchemy import select
 
 from support.scripted_daemon import STAMP
 from weldwatch.domain import Inspection, Page, Status
+from weldwatch.intake.admission import Admission
 from weldwatch.intake.files import look_at
-from weldwatch.service.admission import Admission
 from weldwatch.store import line, outcomes
 from weldwatch.store.archive import Archive
 from weldwatch.store.tables.ledger import films

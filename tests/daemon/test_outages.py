@@ -12,7 +12,7 @@ from sqlalchemy import make_url
 
 from support.lab import Lab, Webhook, new_film
 from support.scripted_daemon import CRACK
-from weldwatch.store.health import Level
+from weldwatch.monitoring.health import Level
 
 
 @pytest.fixture(scope="module")

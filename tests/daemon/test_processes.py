@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from support.lab import Lab, new_film
-from weldwatch.store.health import Level
+from weldwatch.monitoring.health import Level
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -16,30 +16,30 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
 
 from support.scripted_daemon import CRACK_FOUND, STAMP
+from weldwatch.admin.reinspection import ask_for_reinspection, rescaling_advice
 from weldwatch.config import load_settings
 from weldwatch.config.daemon import Share
 from weldwatch.domain import Inspection, Page, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
+from weldwatch.incidents import IncidentKind
+from weldwatch.intake.admission import Admission
 from weldwatch.intake.files import look_at
+from weldwatch.monitoring.alarms import Alarms
+from weldwatch.monitoring.health import read_health
 from weldwatch.service import alerts, checks
-from weldwatch.service.admission import Admission
 from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.daemon import run_worker
 from weldwatch.service.logs import configure_logs
-from weldwatch.service.premises import take_over
-from weldwatch.service.reinspection import ask_for_reinspection
-from weldwatch.service.rescaling import rescaling_advice
+from weldwatch.service.startup import take_over
 from weldwatch.store import line, outcomes
-from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
-from weldwatch.store.health import read_health
 from weldwatch.store.history import HistoryFilter, iter_films
-from weldwatch.store.incidents import IncidentKind, outages_between
+from weldwatch.store.incidents import outages_between
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
-from weldwatch.store.workers import DAEMON, Worker, save_worker
+from weldwatch.store.workers import DAEMON, WorkerRow, save_worker
 from weldwatch.web.monitoring import metrics
 
 CRACKED = Inspection(
@@ -241,7 +241,7 @@ def test_a_daemon_does_not_fill_the_empty_mount_point_of_its_archive(settings, a
 
 def test_downtime_is_an_outage_and_a_daemon_elsewhere_on_postgresql_is_refused(settings, database):
     now = datetime.now(UTC)
-    other = Worker(
+    other = WorkerRow(
         name=DAEMON, host="other", pid=1, data="/x", device=None, model=None, started_at=now, seen_at=now, stopped=False
     )
     if settings.database_url:

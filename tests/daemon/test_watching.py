@@ -14,14 +14,14 @@ from sqlalchemy import select
 from support.lab import new_film
 from support.scripted_daemon import STAMP
 from weldwatch.domain import Inspection, Page, Status
+from weldwatch.incidents import IncidentKind
+from weldwatch.intake import first_scan
+from weldwatch.intake import watcher as watcher_module
 from weldwatch.intake.events import Events
-from weldwatch.service import first_scan
-from weldwatch.service import share as share_module
-from weldwatch.service.share import ShareWatcher
+from weldwatch.intake.watcher import ShareWatcher
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import line, outcomes
-from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
-from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
@@ -42,16 +42,8 @@ class Watching:
         with self.database.begin() as connection:
             save_shares(connection, settings)
         self.alarms = Alarms(self.database)
-        station = SimpleNamespace(
-            settings=settings,
-            database=self.database,
-            archive=Archive(settings.archive_folder),
-            alarms=self.alarms,
-            model=lambda: STAMP,
-            stop=threading.Event(),
-            queue=SimpleNamespace(wake=threading.Event()),
-        )
-        self.watcher = ShareWatcher(settings.watched[0], station)
+        parts = settings, self.database, Archive(settings.archive_folder), self.alarms, threading.Event()
+        self.watcher = ShareWatcher(settings.watched[0], *parts, model=lambda: STAMP, on_file=lambda: None)
         self.wait(0)
 
     def wait(self, seconds):
@@ -73,7 +65,7 @@ class Watching:
 @pytest.fixture
 def watching(settings, database, monkeypatch):
     watching = Watching(settings, database)
-    monkeypatch.setattr(share_module, "time", SimpleNamespace(monotonic=lambda: watching.now, time=time.time))
+    monkeypatch.setattr(watcher_module, "time", SimpleNamespace(monotonic=lambda: watching.now, time=time.time))
     monkeypatch.setattr(Events, "listen", lambda _: None)
     return watching
 

@@ -11,13 +11,13 @@ from sqlalchemy import func, insert, select
 from support.databases import add_migration
 from support.installations import ROWS, command_line, contents, fill
 from weldwatch.config import load_settings
+from weldwatch.data_folder import hold_data_folder
 from weldwatch.errors import InputError, StoreError
-from weldwatch.service.premises import take_over
+from weldwatch.service.startup import take_over
 from weldwatch.store import transfer
 from weldwatch.store.archive import Archive
 from weldwatch.store.backup import back_up, restore
 from weldwatch.store.database import opened
-from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.workers import DAEMON

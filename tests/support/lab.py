@@ -17,8 +17,8 @@ from sqlalchemy import select
 
 from support.film_files import grainy, jpeg
 from weldwatch.config import load_settings
+from weldwatch.monitoring.health import read_health
 from weldwatch.store.database import open_database
-from weldwatch.store.health import read_health
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.tables.results import inspections
 

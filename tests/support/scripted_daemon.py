@@ -99,21 +99,22 @@ def misbehave(width):
 
 def inject_faults():
     from support import scripted_daemon
+    from weldwatch.intake import watcher
     from weldwatch.intake.events import Events
-    from weldwatch.jobs import film, isolation
-    from weldwatch.service import reporting, share, station
+    from weldwatch.jobs import attempt, isolation, worker
+    from weldwatch.service import reporting
     from weldwatch.store.archive import Archive
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
         # Other tests keep the cores busy, and the limits here are a few seconds.
         isolation.NICENESS = 0
-    station.STALL_MARGIN_S = 0
-    film.MODEL_RETRY_S = 0.2
+    worker.STALL_MARGIN_S = 0
+    attempt.MODEL_RETRY_S = 0.2
     if control("hurry").exists():
-        share.GROWING_AFTER_S, share.STEP_EVERY_S = 0.6, 0.05
+        watcher.GROWING_AFTER_S, watcher.STEP_EVERY_S = 0.6, 0.05
     if control("two-starts").exists():
-        film.MOST_STARTS = 2
+        attempt.MOST_STARTS = 2
     if control("no-events").exists():
         Events.listen = lambda self: None
     if control("eager-reports").exists():

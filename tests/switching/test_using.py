@@ -12,12 +12,12 @@ import pytest
 from support.model_folders import variant
 from support.review_lab import Lab
 from weldwatch.admin.switching import trial
-from weldwatch.admin.switching.choice import read_choice
-from weldwatch.admin.switching.following import ModelFollower
+from weldwatch.archive.models import read_choice
 from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
+from weldwatch.jobs.inspectors import ModelFollower
 from weldwatch.models.manifest import conventions, read_model, weights_file
 from weldwatch.store.archive import Archive
 

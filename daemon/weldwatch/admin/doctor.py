@@ -12,9 +12,11 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from weldwatch.admin.switching.choice import model_label, read_choice
+from weldwatch.admin.reinspection import rescaling_advice
 from weldwatch.admin.switching.trial import blindness_of
 from weldwatch.admin.units import installed_units
+from weldwatch.archive.models import ModelArchive, model_label, read_choice
+from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.fields import form_of
@@ -26,11 +28,8 @@ from weldwatch.reports.pdf import require_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
-from weldwatch.service.premises import check_shares
-from weldwatch.service.rescaling import rescaling_advice
+from weldwatch.service.startup import check_shares
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
-from weldwatch.store.errands import Errand
-from weldwatch.store.model_shelf import ModelShelf
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.welds.logs import read_log
 from weldwatch.store.welds.practice import practice_from, read_tables
@@ -93,7 +92,7 @@ def _outcome(subject: str, check: Callable[[], str]) -> Finding:
 
 
 def _in_time(check: Callable[[], str], seconds: float) -> str:
-    answer = Errand("check", check)
+    answer = BackgroundCall("check", check)
     if not answer.ends_within(seconds):
         raise SettingsError(f"no answer in {seconds:g} s. Check its mount or its server")
     return answer.result()
@@ -224,7 +223,11 @@ def _model(settings: Settings) -> str:
     choice = read_choice(settings)
     stamp = read_model(choice.folder).stamp
     found = f"{model_label(stamp.name, stamp.sha256)}, {choice.why(settings)}"
-    if choice.is_pinned and (switch := ModelShelf(settings.archive_folder).latest()) and switch.sha256 != stamp.sha256:
+    if (
+        choice.is_pinned
+        and (switch := ModelArchive(settings.archive_folder).latest())
+        and switch.sha256 != stamp.sha256
+    ):
         raise _AdviceError(
             f"{found}, while `models use` chose {model_label(switch.name, switch.sha256)}. "
             "Remove the setting, so that every process uses the same model"

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from operator import itemgetter
 
-from weldwatch.admin.switching.choice import model_label
+from weldwatch.archive.models import Switch, model_label
 from weldwatch.cli.listing import Record, TableColumns, printable, table_text
 from weldwatch.evaluation.comparison import Comparison, Crack, reasons
 from weldwatch.shifts import ShiftCalendar
-from weldwatch.store.model_shelf import Switch
 
 _SWITCHES_SHOWN = 5
 _FILMS_NAMED = 2

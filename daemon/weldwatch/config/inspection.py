@@ -1,39 +1,18 @@
 """How films are inspected."""
 
-import math
-import os
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from weldwatch.domain import Polarity
-
-_MOST_LANES = 8
-_CGROUP = Path("/sys/fs/cgroup")
+from weldwatch.machine import usable_cores
 
 
 class Runtime(StrEnum):
     AUTO = "auto"
     TENSORFLOW = "tensorflow"
     OPENVINO = "openvino"
-
-
-def usable_cores() -> int:
-    """Past the cap, Python's own share of the work holds one process back, and a second worker does better."""
-    return math.ceil(min(len(os.sched_getaffinity(0)), _cpu_quota(), _MOST_LANES))
-
-
-def _cpu_quota() -> float:
-    """A container sees every core of its host, however few it may use."""
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        # No limit is written as "max" or as -1.
-        with suppress(OSError, ValueError):
-            quota, period = (int(word) for name in files for word in (_CGROUP / name).read_text().split())
-            if quota > 0:
-                return quota / period
-    return math.inf
 
 
 class InspectionSettings(BaseModel):
@@ -84,5 +63,6 @@ class InspectionSettings(BaseModel):
     )
 
     @property
-    def lanes(self) -> int:
+    def parallel_films(self) -> int:
+        """How many films are inspected side by side."""
         return self.films_at_once or usable_cores()

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from weldwatch.config import Settings
+from weldwatch.data_folder import hold_data_folder
 from weldwatch.errors import InputError, StoreError
 from weldwatch.store.database import opened
-from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.simulated import NAME_MARK, holds_real_films, is_simulated, mark_simulated
 
 

@@ -12,6 +12,7 @@ from weldwatch.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files,
 from weldwatch.demo.folder import prepare_folder, share_of
 from weldwatch.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.domain import Box, Disposition, Kind
+from weldwatch.incidents import IncidentKind
 from weldwatch.reports.due import GRACE, write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.service.batch import drain
@@ -19,7 +20,7 @@ from weldwatch.shifts import Period
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.history import films_by_id, indications_of
 from weldwatch.store.history.rows import FilmRow, IndicationRow
-from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
+from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.reports import ReportKind, begin_schedule, list_reports
 from weldwatch.store.reviews import Review
 from weldwatch.store.simulated import NAME_MARK

@@ -62,7 +62,7 @@ class Inspector:
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm
         self._networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
-        self._lanes = settings.lanes
+        self._lanes = settings.parallel_films
         self.stamp = model.stamp
         self.device = self._networks.device
 

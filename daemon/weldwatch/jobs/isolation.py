@@ -17,9 +17,9 @@ import psutil
 from weldwatch.config import Settings
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, Pictures
-from weldwatch.errors import ModelError
+from weldwatch.errors import ModelError, StoppingError
 from weldwatch.jobs.child import Fault, Ready, load_inspector, serve
-from weldwatch.jobs.turns import Turn, Turns
+from weldwatch.jobs.slots import Turn, Turns
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +31,6 @@ _WATCH_EVERY_S = 0.1
 
 class CrashError(Exception):
     """The process died, hung, outgrew its memory or raised an error. The message says which."""
-
-
-class StoppingError(Exception):
-    """The daemon is shutting down. No film is to blame."""
 
 
 class SharedCrashError(Exception):
@@ -56,7 +52,7 @@ class IsolatedInspector:
     def __init__(self, settings: Settings, stop: threading.Event) -> None:
         self._settings = settings
         self._stop = stop
-        self._turns = Turns(settings.lanes)
+        self._turns = Turns(settings.parallel_films)
         self._loading = threading.Lock()
         self._closed = False
         self._child = _Child(settings)
@@ -131,7 +127,7 @@ class _Child:
             os.chdir("/")
         # A fork of a process with threads can hang.
         context = multiprocessing.get_context("spawn")
-        self.pipes, theirs = zip(*(context.Pipe() for _ in range(settings.lanes)), strict=True)
+        self.pipes, theirs = zip(*(context.Pipe() for _ in range(settings.parallel_films)), strict=True)
         needed = InspectionSettings(**settings.model_dump(include=set(InspectionSettings.model_fields)))
         self._process = context.Process(target=serve, args=(theirs, load_inspector, needed), name="inspector")
         self._process.start()

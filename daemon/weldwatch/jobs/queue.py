@@ -8,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
 from weldwatch.config import Settings
+from weldwatch.incidents import IncidentKind
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import IncidentKind, note_event
+from weldwatch.store.incidents import note_event
 from weldwatch.store.line import Ticket, front_of_line
 from weldwatch.store.queue_engine import queue_engine
 from weldwatch.store.workers import BATCH, DAEMON, list_workers, retire_worker
@@ -61,7 +62,7 @@ class FilmQueue:
         self._workflow = inspect_film
         DBOS.launch()
         # Until the first `top_up` has heard of the others, a limit that they have set stands.
-        own = self._settings.lanes + _SPARE_IN_HAND
+        own = self._settings.parallel_films + _SPARE_IN_HAND
         self._queue = DBOS.register_queue(_QUEUE, worker_concurrency=own, on_conflict="never_update")
 
     def close(self) -> None:
@@ -128,7 +129,7 @@ class FilmQueue:
             else:
                 self._bury(worker.name)
         living = {each.name: each.films_at_once for each in others if each.name in self._heard}
-        return living | {self._name: self._settings.lanes}
+        return living | {self._name: self._settings.parallel_films}
 
     def _bury(self, name: str) -> None:
         with self._database.begin() as connection:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from weldwatch.config.inspection import Runtime, usable_cores
+from weldwatch.config.inspection import Runtime
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
 from weldwatch.imaging.tiles import GRAIN_FORM, TILE_PX, TileForm
+from weldwatch.machine import usable_cores
 from weldwatch.models.batching import Batcher, BatchPlan
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
 from weldwatch.models.manifest import Model, weights_file

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from weldwatch.acceptance.advice import Advice
 from weldwatch.config import Settings
 from weldwatch.domain import Disposition, FileState, Kind
+from weldwatch.incidents import Incident
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import (
     NAMES_IN_A_TASK,
@@ -24,7 +25,7 @@ from weldwatch.store.briefs import Brief, FileCounts, briefs_in, briefs_of, foll
 from weldwatch.store.database import Connection
 from weldwatch.store.history import films_by_id, indications_of
 from weldwatch.store.history.rows import FilmRow, IndicationRow, ReviewState
-from weldwatch.store.incidents import Incident, outages_between
+from weldwatch.store.incidents import outages_between
 from weldwatch.store.repair_rates import RepairRates, repair_rates
 from weldwatch.store.reports import ReportKind
 from weldwatch.store.reviews.queue import QueueSize, queue_size

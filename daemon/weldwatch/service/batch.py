@@ -9,19 +9,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
-from weldwatch.errors import InputError, StoreError
-from weldwatch.jobs.isolation import StoppingError
+from weldwatch.errors import InputError, StoppingError, StoreError
+from weldwatch.incidents import IncidentKind
+from weldwatch.intake.watcher import ShareWatcher
+from weldwatch.jobs.worker import Worker
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.service.alerts import Alerter, check_alerts
-from weldwatch.service.loops import start_loop
-from weldwatch.service.premises import adopt_incidents, check_shares, take_over
 from weldwatch.service.reporting import write_batch_report
-from weldwatch.service.share import STEP_EVERY_S, ShareWatcher
-from weldwatch.service.station import Station
-from weldwatch.store.alarms import Alarms
+from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
 from weldwatch.store.database import opened
-from weldwatch.store.errands import Errand
-from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import line_length
 from weldwatch.store.outcomes import states_changed_since
 from weldwatch.store.welds import WeldKeeper
@@ -67,16 +65,14 @@ def drain(
         started_at = earlier.started_at if earlier and not earlier.stopped else datetime.now(UTC)
         finished = False
         with suppress(StoppingError), ExitStack() as running:
-            station = running.enter_context(Station(BATCH, settings, database, stop, started_at))
-            watchers = [ShareWatcher(each, station, once=True, backlog=backlog) for each in settings.watched]
+            worker = running.enter_context(Worker(BATCH, settings, database, stop, started_at))
             reading = None
-            if watchers:
-                adopt_incidents(station)
-                reading = _start_reading_logs(station)
-            for watcher in watchers:
-                start_loop(f"share {watcher.source}", watcher.step, STEP_EVERY_S, stop)
-            station.start_inspecting()
-            finished = _wait_until_drained(station, watchers, on_progress)
+            if settings.watched:
+                adopt_incidents(worker)
+                reading = _start_reading_logs(worker)
+            watchers = start_watchers(worker, once=True, backlog=backlog)
+            worker.start_inspecting()
+            finished = _wait_until_drained(worker, watchers, on_progress)
             # The report needs the advice. The keeper gives up on a file after the share timeout.
             if reading and reading.ends_within(math.inf, stop):
                 reading.result()
@@ -103,30 +99,30 @@ def run_once(
     return batch, report
 
 
-def _start_reading_logs(station: Station) -> Errand[None]:
+def _start_reading_logs(worker: Worker) -> BackgroundCall[None]:
     """Beside the inspection, which a log on a hung mount must not hold up."""
-    keeper = WeldKeeper(station.database, station.settings)
-    reading = Errand("weld logs", lambda: station.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None)))
-    reading.ends_within(HEAD_START_S, station.stop)
+    keeper = WeldKeeper(worker.database, worker.settings)
+    reading = BackgroundCall("weld logs", lambda: worker.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None)))
+    reading.ends_within(HEAD_START_S, worker.stop)
     return reading
 
 
-def _wait_until_drained(station: Station, watchers: list[ShareWatcher], on_progress: Progress | None) -> bool:
+def _wait_until_drained(worker: Worker, watchers: list[ShareWatcher], on_progress: Progress | None) -> bool:
     most, well_at = 0, time.monotonic()
-    while not station.stop.wait(_POLL_S):
+    while not worker.stop.wait(_POLL_S):
         for watcher in watchers:
             watcher.check_hung()
         # In this order: a file leaves its watcher only after it has joined the line.
         uncopied = [0 if watcher.lost else watcher.uncopied for watcher in watchers]
-        with station.database.connect() as connection:
+        with worker.database.connect() as connection:
             left = line_length(connection) + sum(filter(None, uncopied))
         most = max(most, left)
         if on_progress:
             on_progress(most - left, most)
         if left == 0 and None not in uncopied:
             return True
-        station.check_progress()
-        if not (cause := station.alarms.first_message(*_PAUSES)):
+        worker.check_progress()
+        if not (cause := worker.alarms.first_message(*_PAUSES)):
             well_at = time.monotonic()
         elif time.monotonic() - well_at > _LONGEST_PAUSE_S:
             raise StoreError(f"gave up: {cause}. Nothing is lost; run again when it is fixed")

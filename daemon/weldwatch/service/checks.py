@@ -5,11 +5,11 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 from weldwatch.config import Settings
-from weldwatch.store.alarms import Alarms
+from weldwatch.incidents import IncidentKind
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
-from weldwatch.store.health import arrivals_waiting_since, failures_since
-from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.ledger_counts import arrivals_waiting_since, failures_since
 from weldwatch.store.retention import prune_originals
 
 log = logging.getLogger(__name__)

@@ -10,19 +10,17 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 
 from weldwatch.config import Settings
-from weldwatch.errors import SettingsError, StoreError
-from weldwatch.jobs.isolation import StoppingError
+from weldwatch.errors import SettingsError, StoppingError, StoreError
+from weldwatch.incidents import IncidentKind
+from weldwatch.jobs.loops import start_loop
+from weldwatch.jobs.worker import Worker
 from weldwatch.service import checks
 from weldwatch.service.alerts import Alerter, check_alerts
-from weldwatch.service.loops import start_loop
-from weldwatch.service.premises import adopt_incidents, check_shares, take_over
 from weldwatch.service.reporting import start_schedule
-from weldwatch.service.share import STEP_EVERY_S, ShareWatcher
-from weldwatch.service.station import Station
-from weldwatch.service.systemd import notify
+from weldwatch.service.signals import notify
+from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
-from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.ledger import newest_copy
 from weldwatch.store.welds import WeldKeeper
 from weldwatch.store.workers import DAEMON
@@ -39,25 +37,24 @@ def run_daemon(settings: Settings, stop: threading.Event) -> None:
     check_alerts(settings)
     with suppress(StoppingError), ExitStack() as running:
         database, _ = running.enter_context(take_over(settings, DAEMON))
-        station = running.enter_context(Station(DAEMON, settings, database, stop))
-        adopt_incidents(station)
+        worker = running.enter_context(Worker(DAEMON, settings, database, stop))
+        adopt_incidents(worker)
         keeper = WeldKeeper(database, settings)
         schedule = start_schedule(database, settings)
         running.callback(schedule.shutdown, wait=False)
-        watchers = [ShareWatcher(share, station) for share in settings.watched]
+        watchers = start_watchers(worker)
         for watcher in watchers:
             running.callback(watcher.close)
-            start_loop(f"share {watcher.source}", watcher.step, STEP_EVERY_S, stop)
-        _start_chores(station, keeper)
-        _serve_pages(station, running)
-        station.start_inspecting()
+        _start_chores(worker, keeper)
+        _serve_pages(worker, running)
+        worker.start_inspecting()
 
         def look_round() -> None:
             for watcher in watchers:
                 watcher.check_hung()
-            station.alarms.set_all(IncidentKind.REPORTS, schedule.problems)
+            worker.alarms.set_all(IncidentKind.REPORTS, schedule.problems)
 
-        _supervise(station, look_round)
+        _supervise(worker, look_round)
 
 
 def run_worker(settings: Settings, stop: threading.Event) -> None:
@@ -66,9 +63,9 @@ def run_worker(settings: Settings, stop: threading.Event) -> None:
         with database.connect() as connection:
             _require_shared(Archive(settings.archive_folder), newest_copy(connection))
         name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
-        station = running.enter_context(Station(name, settings, database, stop))
-        station.start_inspecting()
-        _supervise(station, lambda: None)
+        worker = running.enter_context(Worker(name, settings, database, stop))
+        worker.start_inspecting()
+        _supervise(worker, lambda: None)
 
 
 def _require_shared(archive: Archive, sample: str | None) -> None:
@@ -79,42 +76,42 @@ def _require_shared(archive: Archive, sample: str | None) -> None:
         )
 
 
-def _start_chores(station: Station, keeper: WeldKeeper) -> None:
+def _start_chores(worker: Worker, keeper: WeldKeeper) -> None:
     """A thread each, since a weld log or the archive may be on a mount that hangs."""
-    settings, database, alarms = station.settings, station.database, station.alarms
+    settings, database, alarms = worker.settings, worker.database, worker.alarms
     chores: dict[str, tuple[Callable[[], object], float]] = {
         "weld logs": (lambda: alarms.set_all(IncidentKind.WELD_LOG, keeper.poll()), settings.scan_seconds),
         "disk": (lambda: checks.check_disk(settings, alarms), settings.scan_seconds),
         "films": (lambda: checks.check_films(settings, database, alarms, datetime.now(UTC)), settings.scan_seconds),
         "alerts": (Alerter(settings, database, alarms).send_due, min(_ALERT_EVERY_S, settings.scan_seconds)),
-        "archive": (lambda: checks.tidy_archive(settings, database, station.archive), _TIDY_EVERY_S),
+        "archive": (lambda: checks.tidy_archive(settings, database, worker.archive), _TIDY_EVERY_S),
     }
     for name, (step, seconds) in chores.items():
-        start_loop(name, step, seconds, station.stop)
+        start_loop(name, step, seconds, worker.stop)
 
 
-def _serve_pages(station: Station, running: ExitStack) -> None:
+def _serve_pages(worker: Worker, running: ExitStack) -> None:
     problem = None
-    if station.settings.web:
+    if worker.settings.web:
         from weldwatch.web.app import create_app
         from weldwatch.web.server import WebServer
 
-        app = create_app(station.settings, station.database)
+        app = create_app(worker.settings, worker.database)
         try:
-            server = running.enter_context(WebServer(app, station.settings))
+            server = running.enter_context(WebServer(app, worker.settings))
             log.info("serving the pages", extra={"url": server.url})
         except SettingsError as error:
             problem = str(error)
-    station.alarms.set(IncidentKind.PAGES_DOWN, "", problem)
+    worker.alarms.set(IncidentKind.PAGES_DOWN, "", problem)
 
 
-def _supervise(station: Station, look_round: Callable[[], None]) -> None:
+def _supervise(worker: Worker, look_round: Callable[[], None]) -> None:
     """Touches neither a share nor the database, so nothing can keep it from noticing a stop."""
     notify("READY=1")
-    log.info("ready", extra={"worker": station.name})
-    while not station.stop.wait(_SUPERVISE_EVERY_S):
+    log.info("ready", extra={"worker": worker.name})
+    while not worker.stop.wait(_SUPERVISE_EVERY_S):
         look_round()
-        if station.check_progress():
+        if worker.check_progress():
             notify("WATCHDOG=1")
     notify("STOPPING=1")
     log.info("stopping")

@@ -17,13 +17,13 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from sqlalchemy import Connection, select
 
 from weldwatch import __version__
+from weldwatch.archive.models import MODELS_FOLDER
 from weldwatch.config import Settings
+from weldwatch.data_folder import hold_data_folder, make_data_folder
 from weldwatch.errors import InputError, StoreError
 from weldwatch.store.archive import Archive
-from weldwatch.store.database import connected, make_data_folder, opened, sqlite_url
-from weldwatch.store.lock import hold_data_folder
+from weldwatch.store.database import connected, opened, sqlite_url
 from weldwatch.store.mirror import copy_whole, mirror, sha256_of
-from weldwatch.store.model_shelf import MODELS_FOLDER
 from weldwatch.store.schema import upgrade_schema
 from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.site_files import save_site_files

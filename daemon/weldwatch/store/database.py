@@ -12,8 +12,9 @@ from sqlalchemy import Connection as Connection
 
 from weldwatch.config.installed import INSTALLED_CONFIG
 from weldwatch.config.storage import StorageSettings
+from weldwatch.data_folder import make_data_folder
 from weldwatch.errors import StoreError
-from weldwatch.store.mounts import filesystem_type, is_network
+from weldwatch.machine import filesystem_type, is_network
 from weldwatch.store.schema import known_revisions, stored_revision, upgrade_schema
 
 DATABASE_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
@@ -115,11 +116,6 @@ def opened(settings: StorageSettings, *, create: bool = True) -> Iterator[Databa
         yield database
     finally:
         database.dispose()
-
-
-def make_data_folder(settings: StorageSettings) -> None:
-    """Closed to other users, since it holds password hashes and welders' records."""
-    settings.data.mkdir(mode=0o750, parents=True, exist_ok=True)
 
 
 def postgres_engine(url: URL, **session: str) -> Engine:

@@ -1,78 +1,12 @@
-"""Things that went wrong, or that someone must hear of at once."""
+"""Writes and finds incidents, and notes which have been alerted."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, insert, or_, select, update
 
+from weldwatch.incidents import OUTAGES, Incident, IncidentKind
 from weldwatch.store.tables.ledger import incidents
-
-
-class IncidentKind(StrEnum):
-    SHARE_LOST = "share_lost"
-    DOWNTIME = "downtime"
-    DATABASE_LOST = "database_lost"
-    ARCHIVE_FAILING = "archive_failing"
-    INSPECTOR_DOWN = "inspector_down"
-    STALLED = "stalled"
-    SHARE_EMPTY = "share_empty"
-    LOW_DISK = "low_disk"
-    BACKLOG = "backlog"
-    FAILURES = "failures"
-    WELD_LOG = "weld_log"
-    PAGES_DOWN = "pages_down"
-    WORKER_LOST = "worker_lost"
-    REPORTS = "reports"
-    CRACK = "crack"
-
-    @property
-    def label(self) -> str:
-        return _LABELS[self]
-
-
-_LABELS = {
-    IncidentKind.SHARE_LOST: "Share lost",
-    IncidentKind.DOWNTIME: "Daemon not running",
-    IncidentKind.DATABASE_LOST: "Database unavailable",
-    IncidentKind.ARCHIVE_FAILING: "Archive unavailable",
-    IncidentKind.INSPECTOR_DOWN: "Inspector is down",
-    IncidentKind.STALLED: "Work has stalled",
-    IncidentKind.SHARE_EMPTY: "Share has shown no file yet",
-    IncidentKind.LOW_DISK: "Low disk space",
-    IncidentKind.BACKLOG: "Films are piling up",
-    IncidentKind.FAILURES: "Files could not be inspected",
-    IncidentKind.WELD_LOG: "Weld log or table not read",
-    IncidentKind.PAGES_DOWN: "Pages not served",
-    IncidentKind.WORKER_LOST: "Worker lost",
-    IncidentKind.REPORTS: "Reports not delivered",
-    IncidentKind.CRACK: "Suspected crack",
-}
-
-OUTAGES = frozenset(
-    {
-        IncidentKind.SHARE_LOST,
-        IncidentKind.DOWNTIME,
-        IncidentKind.DATABASE_LOST,
-        IncidentKind.ARCHIVE_FAILING,
-        IncidentKind.INSPECTOR_DOWN,
-        IncidentKind.STALLED,
-    }
-)
-"""While one of these lasts, films are not being inspected."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Incident:
-    id: int
-    kind: IncidentKind
-    subject: str
-    message: str
-    started_at: datetime
-    ended_at: datetime | None
-    alerted_at: datetime | None
-    end_alerted_at: datetime | None = None
 
 
 def open_incident(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> int:

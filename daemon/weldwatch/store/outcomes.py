@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, exists, select, update
 
 from weldwatch.domain import FileState, Inspection, Kind, ModelStamp, Status
-from weldwatch.store.incidents import IncidentKind, note_event
+from weldwatch.incidents import IncidentKind
+from weldwatch.store.incidents import note_event
 from weldwatch.store.line import QueuedFilm, spend
 from weldwatch.store.results import record_inspection
 from weldwatch.store.tables.ledger import films

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.config.fields import form_of
 from weldwatch.config.sources import file_source
 from weldwatch.config.template import settings_file
-from weldwatch.store.errands import Errand
 from weldwatch.store.mirror import copy_whole, files_under
 
 _TEMPLATE_SUFFIXES = (".html", ".css", ".svg")
@@ -22,7 +22,7 @@ def save_site_files(settings: Settings, config: Path | None, target: Path, scrat
     never = [each.resolve() for each in (settings.data, settings.archive_folder, target.parent)]
     problems = []
     for path in filter(None, (*settings.weld_logs, *named)):
-        saving = Errand("site files", partial(_save, path, target, never, config))
+        saving = BackgroundCall("site files", partial(_save, path, target, never, config))
         if not saving.ends_within(settings.share_timeout_seconds):
             problems.append(f"{path}: no answer")
             continue

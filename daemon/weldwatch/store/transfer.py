@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import JSON, Connection, Table, exc, func, insert, inspect, null, select
 
 from weldwatch.config.storage import StorageSettings
+from weldwatch.data_folder import hold_data_folder
 from weldwatch.errors import InputError, StoreError
 from weldwatch.store.database import Database, opened, outage_message
-from weldwatch.store.lock import hold_data_folder
 from weldwatch.store.simulated import is_simulated
 from weldwatch.store.tables import metadata
 

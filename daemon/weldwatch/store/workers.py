@@ -17,7 +17,7 @@ _SILENCE = timedelta(seconds=60)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Worker:
+class WorkerRow:
     name: str
     host: str
     pid: int
@@ -35,13 +35,13 @@ class Worker:
         return self.host != socket.gethostname() or _exists(self.pid)
 
 
-def save_worker(connection: Connection, worker: Worker) -> None:
+def save_worker(connection: Connection, worker: WorkerRow) -> None:
     if not connection.execute(update(workers).where(workers.c.name == worker.name), asdict(worker)).rowcount:
         connection.execute(insert(workers), asdict(worker))
 
 
-def list_workers(connection: Connection) -> list[Worker]:
-    return [Worker(**row) for row in connection.execute(select(workers).order_by(workers.c.name)).mappings()]
+def list_workers(connection: Connection) -> list[WorkerRow]:
+    return [WorkerRow(**row) for row in connection.execute(select(workers).order_by(workers.c.name)).mappings()]
 
 
 def retire_worker(connection: Connection, name: str) -> None:

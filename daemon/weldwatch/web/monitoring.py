@@ -10,9 +10,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCol
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from weldwatch.incidents import IncidentKind
+from weldwatch.monitoring.health import Health, Level, read_health
 from weldwatch.store.database import DATABASE_OUTAGES, Database
-from weldwatch.store.health import Health, Level, read_health
-from weldwatch.store.incidents import IncidentKind
 
 
 def healthz(database: Database) -> Response:

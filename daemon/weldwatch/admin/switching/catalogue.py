@@ -3,33 +3,33 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from weldwatch.archive.models import ModelArchive
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, ModelError
 from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
-from weldwatch.store.model_shelf import ModelShelf
 
 SHIPPED = "shipped"
 _SHORTEST_CHECKSUM = 6
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedModel:
     folder: Path | None
     """None for the shipped model."""
     model: Model | None
     problem: str | None = None
 
     @classmethod
-    def read(cls, folder: Path | None) -> "Entry":
+    def read(cls, folder: Path | None) -> "ListedModel":
         try:
             return cls(folder, read_model(folder))
         except ModelError as error:
             return cls(folder, None, str(error))
 
 
-def installed_models(archive: Path) -> list[Entry]:
+def installed_models(archive: Path) -> list[ListedModel]:
     """Damaged ones too, but none that is still being copied."""
-    return [Entry.read(folder) for folder in ModelShelf(archive).folders() if (folder / MANIFEST_FILE).exists()]
+    return [ListedModel.read(folder) for folder in ModelArchive(archive).folders() if (folder / MANIFEST_FILE).exists()]
 
 
 def find_model(settings: Settings, typed: str) -> Model:
@@ -39,7 +39,7 @@ def find_model(settings: Settings, typed: str) -> Model:
     folder = Path(typed).expanduser() if typed.startswith("~/") else Path(typed)
     if ("/" in typed and folder.is_dir()) or (folder / MANIFEST_FILE).exists():
         return read_model(folder)
-    entries = [Entry.read(None), *installed_models(settings.archive_folder)]
+    entries = [ListedModel.read(None), *installed_models(settings.archive_folder)]
     found = {each.model.stamp.sha256: each.model for each in entries if each.model and _answers_to(each.model, typed)}
     if len(found) > 1:
         checksums = ", ".join(sha256[:12] for sha256 in found)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from weldwatch.admin.switching.catalogue import SHIPPED, Entry, installed_models
-from weldwatch.admin.switching.choice import Choice
+from weldwatch.admin.switching.catalogue import SHIPPED, ListedModel, installed_models
+from weldwatch.archive.models import Choice
 from weldwatch.config import Settings
 from weldwatch.store.model_results import ResultCount
 
@@ -17,11 +17,11 @@ def model_records(
 ) -> list[dict[str, Any]]:
     """`choice` and `counts` are None where they could not be read."""
     entries = [
-        (SHIPPED, Entry.read(None)),
+        (SHIPPED, ListedModel.read(None)),
         *(("installed", each) for each in installed_models(settings.archive_folder)),
     ]
     if choice and choice.folder not in [entry.folder for _, entry in entries]:
-        entries.append(("setting" if choice.is_pinned else "installed", Entry.read(choice.folder)))
+        entries.append(("setting" if choice.is_pinned else "installed", ListedModel.read(choice.folder)))
     records: list[dict[str, Any]] = [
         _record(place, entry) | {"in_use": bool(choice and choice.folder == entry.folder)} for place, entry in entries
     ]
@@ -38,7 +38,7 @@ def model_records(
     return records
 
 
-def _record(place: str, entry: Entry) -> dict[str, Any]:
+def _record(place: str, entry: ListedModel) -> dict[str, Any]:
     if not entry.model:
         name = entry.folder.name if entry.folder else SHIPPED
         return _BLANK | {"name": name, "place": place, "problem": entry.problem}

@@ -3,24 +3,25 @@
 from contextlib import suppress
 from pathlib import Path
 
-from weldwatch.admin.switching.catalogue import Entry
-from weldwatch.admin.switching.trial import refuse_unless_calibrated, try_out
+from weldwatch.admin.switching.catalogue import ListedModel
+from weldwatch.admin.switching.trial import try_out
+from weldwatch.archive.models import ModelArchive
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, ModelError, SettingsError, StoreError
+from weldwatch.jobs.inspectors import refuse_unless_calibrated
 from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
-from weldwatch.store.model_shelf import ModelShelf
 
 
 def previous_model(settings: Settings) -> Model:
     """The one in use before the latest switch."""
-    shelf = ModelShelf(settings.archive_folder)
-    if not shelf.latest():
+    models = ModelArchive(settings.archive_folder)
+    if not models.latest():
         raise InputError(f"no model has been switched in {settings.archive_folder}, so there is none to go back to")
-    switches = shelf.switches()
-    return read_model(shelf.folder_of(switches[-2]) if len(switches) > 1 else None)
+    switches = models.switches()
+    return read_model(models.folder_of(switches[-2]) if len(switches) > 1 else None)
 
 
 def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool = True) -> bool:
@@ -32,14 +33,14 @@ def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool
         )
     refuse_unless_calibrated(model)
     _require_archive(settings)
-    shelf = ModelShelf(settings.archive_folder)
-    folder = _install(shelf, model, trial=trial)
+    models = ModelArchive(settings.archive_folder)
+    folder = _install(models, model, trial=trial)
     # A damaged record is mended by a new one.
     with suppress(ModelError):
-        latest = shelf.latest()
-        if shelf.folder_of(latest) == folder and not (latest and folder and latest.sha256 != model.stamp.sha256):
+        latest = models.latest()
+        if models.folder_of(latest) == folder and not (latest and folder and latest.sha256 != model.stamp.sha256):
             return False
-    shelf.record(folder, model.stamp, reason)
+    models.record(folder, model.stamp, reason)
     return True
 
 
@@ -59,22 +60,22 @@ def _require_archive(settings: Settings) -> None:
     archive.prepare()
 
 
-def _install(shelf: ModelShelf, model: Model, *, trial: bool) -> Path | None:
+def _install(models: ModelArchive, model: Model, *, trial: bool) -> Path | None:
     """Returns its folder, which is None for the shipped model."""
-    shipped = Entry.read(None).model
+    shipped = ListedModel.read(None).model
     if shipped and shipped.stamp == model.stamp:
         return None
-    for folder in shelf.folders():
+    for folder in models.folders():
         if folder.resolve() == model.folder.resolve():
             if trial:
                 try_out(folder, model.stamp.name)
             return folder
-    with shelf.draft_of(model.folder) as draft:
-        copy = Entry.read(draft).model
+    with models.draft_of(model.folder) as draft:
+        copy = ListedModel.read(draft).model
         if not copy or copy.stamp != model.stamp:
             raise ModelError(
                 f"{model.folder} did not arrive intact in the archive. Try again once nothing writes to it"
             )
         if trial:
             try_out(draft, model.stamp.name)
-        return shelf.keep(draft, model.stamp, last=MANIFEST_FILE)
+        return models.keep(draft, model.stamp, last=MANIFEST_FILE)

@@ -7,21 +7,12 @@ from typing import TYPE_CHECKING
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
 from weldwatch.errors import ModelError
-from weldwatch.models.manifest import Model
 
 if TYPE_CHECKING:
     from weldwatch.inspection.inspector import Inspector
 
 _SEEDS = (4, 5, 6)
 _LEAST_FOUND = 2
-
-
-def refuse_unless_calibrated(model: Model) -> None:
-    if model.manifest.tile_std is not None:
-        raise ModelError(
-            f"{model.stamp.name} was made by the paper's recipe, which is for measuring tiles: its confidences on "
-            "films were fitted for another classifier, so it may not screen them. Train with another --recipe"
-        )
 
 
 def try_out(folder: Path, name: str) -> None:

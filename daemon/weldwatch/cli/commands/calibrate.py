@@ -59,8 +59,8 @@ def _point(text: str) -> tuple[int, int]:
 
 
 def _tell_of_earlier_films(config: Path) -> None:
+    from weldwatch.admin.reinspection import rescaling_advice
     from weldwatch.config import load_settings
-    from weldwatch.service.rescaling import rescaling_advice
 
     settings = load_settings(config)
     become_owner_of(settings.data)

@@ -23,13 +23,12 @@ _MODEL_HELP = "A folder made by `weldwatch train`, a name or checksum from `mode
 @models.command("list")
 def list_all(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
     """List the shipped and installed models, which is in use, and the latest switches."""
-    from weldwatch.admin.switching.choice import read_choice
     from weldwatch.admin.switching.overview import model_records
+    from weldwatch.archive.models import ModelArchive, read_choice
     from weldwatch.cli.model_texts import list_text
     from weldwatch.config import load_settings
     from weldwatch.store.database import opened
     from weldwatch.store.model_results import results_by_model
-    from weldwatch.store.model_shelf import ModelShelf
 
     settings = load_settings(config, data=data)
     # The list is needed most when something is broken.
@@ -43,7 +42,7 @@ def list_all(as_json: JsonOption = False, data: DataOption = None, config: Confi
             counts = results_by_model(connection)
     except StoreError as error:
         print(f"weldwatch: results are not counted: {error}", file=sys.stderr)
-    records, switches = model_records(settings, choice, counts), ModelShelf(settings.archive_folder).switches()
+    records, switches = model_records(settings, choice, counts), ModelArchive(settings.archive_folder).switches()
     if as_json:
         print(json.dumps({"models": records, "switches": [switch.model_dump(mode="json") for switch in switches]}))
     else:
@@ -97,8 +96,8 @@ def use(
 ) -> None:
     """Check a model, copy it into the archive and put it in use. The daemon and its workers follow by themselves."""
     from weldwatch.admin.switching.catalogue import find_model
-    from weldwatch.admin.switching.choice import model_label
     from weldwatch.admin.switching.switch import previous_model, switch_to
+    from weldwatch.archive.models import model_label
     from weldwatch.config import load_settings
 
     if previous == (model is not None):

@@ -32,11 +32,11 @@ def reinspect(
     """Inspect films again, with the model in use and today's scale. Earlier results and reviews stay."""
     from dataclasses import replace
 
+    from weldwatch.admin.reinspection import ask_for_reinspection, only_of_other_models, only_of_other_scales
     from weldwatch.cli.draining import progress_bar, tally
     from weldwatch.config import load_settings
     from weldwatch.domain import FileState
     from weldwatch.service.logs import configure_logs
-    from weldwatch.service.reinspection import ask_for_reinspection, only_of_other_models, only_of_other_scales
     from weldwatch.service.signals import stop_on_signals
     from weldwatch.store.database import opened
     from weldwatch.store.history import HistoryFilter, iter_films, parse_filter
@@ -64,8 +64,8 @@ def reinspect(
         print("no films to inspect again")
         return
 
+    from weldwatch.data_folder import DataFolderBusyError
     from weldwatch.service.batch import drain
-    from weldwatch.store.lock import DataFolderBusyError
 
     try:
         with progress_bar() as on_progress:

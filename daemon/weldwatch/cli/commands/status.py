@@ -11,7 +11,7 @@ from weldwatch.errors import ModelError, StoreError
 
 if TYPE_CHECKING:
     from weldwatch.config import Settings
-    from weldwatch.store.health import Health
+    from weldwatch.monitoring.health import Health
 
 app = typer.Typer()
 
@@ -22,8 +22,8 @@ _ARCHIVE_PATIENCE_S = 3
 def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
     """Show health and backlog. Exits with 0 when well, 1 on a warning, 2 when films are not being inspected."""
     from weldwatch.config import load_settings
+    from weldwatch.monitoring.health import Level, read_health
     from weldwatch.store.database import opened
-    from weldwatch.store.health import Level, read_health
 
     settings = load_settings(config, data=data)
     try:
@@ -44,10 +44,10 @@ def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigO
 
 def _model(settings: "Settings") -> str:
     """A monitor must get its answer even when the archive's mount hangs."""
-    from weldwatch.admin.switching.choice import model_label, read_choice
-    from weldwatch.store.errands import Errand
+    from weldwatch.archive.models import model_label, read_choice
+    from weldwatch.background import BackgroundCall
 
-    reading = Errand("model", lambda: read_choice(settings))
+    reading = BackgroundCall("model", lambda: read_choice(settings))
     if not reading.ends_within(_ARCHIVE_PATIENCE_S):
         return "not known: the archive does not answer"
     try:

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
+from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.store.database import Database
-from weldwatch.store.errands import Errand
 from weldwatch.store.welds.logs import LogFile, follow_log, read_log
 from weldwatch.store.welds.practice import PRACTICE_SETTINGS, Tables, adopt_practice, has_practice, read_tables
 from weldwatch.store.welds.refreshing import refresh_stale
@@ -38,8 +38,8 @@ class WeldKeeper:
         self._read: dict[Path, Signature | None] = {}
         self._given = given
         self._tables: dict[Path, Signature] | None = None
-        self._log_errands: dict[Path, Errand[LogLook]] = {}
-        self._tables_errand: Errand[TablesLook] | None = None
+        self._log_errands: dict[Path, BackgroundCall[LogLook]] = {}
+        self._tables_errand: BackgroundCall[TablesLook] | None = None
         if not self._start_with_tables_in_force():
             self._start_by_reading_tables()
 
@@ -50,10 +50,12 @@ class WeldKeeper:
         """
         folder, timeout = self._settings.acceptance_tables, self._settings.share_timeout_seconds
         if folder and not self._tables_errand:
-            self._tables_errand = Errand("acceptance tables", partial(self._look_at_tables, folder))
+            self._tables_errand = BackgroundCall("acceptance tables", partial(self._look_at_tables, folder))
         for path in self._settings.weld_logs:
             if path not in self._log_errands:
-                self._log_errands[path] = Errand(f"weld log {path}", partial(self._look_at_log, path, budget_s is None))
+                self._log_errands[path] = BackgroundCall(
+                    f"weld log {path}", partial(self._look_at_log, path, budget_s is None)
+                )
         silent = []
         if errand := self._tables_errand:
             if errand.ends_within(timeout):
@@ -85,7 +87,7 @@ class WeldKeeper:
         if (folder := self._settings.acceptance_tables) is None:
             self._adopt(read_tables(self._settings, self._given))
             return
-        errand = Errand("acceptance tables", partial(self._look_at_tables, folder))
+        errand = BackgroundCall("acceptance tables", partial(self._look_at_tables, folder))
         if errand.ends_within(min(HEAD_START_S, self._settings.share_timeout_seconds)):
             _, tables = errand.result()
             if isinstance(tables, SettingsError):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter
 
-from weldwatch.store.health import read_health
+from weldwatch.monitoring.health import read_health
 from weldwatch.store.reports import ReportKind, list_reports
 from weldwatch.store.reviews.queue import queue_size
 from weldwatch.web.api.shapes import Limit, Listing, Position, listing

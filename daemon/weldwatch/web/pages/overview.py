@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 
+from weldwatch.monitoring.health import read_health
 from weldwatch.reports.charts import pareto_chart, trend_chart
 from weldwatch.store.briefs import FileCounts, briefs_in
 from weldwatch.store.figures import pareto, trend
-from weldwatch.store.health import read_health
 from weldwatch.store.reports import list_reports
 from weldwatch.store.reviews.queue import queue_size
 from weldwatch.web.rendering import render

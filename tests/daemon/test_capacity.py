@@ -4,12 +4,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from weldwatch import machine
 from weldwatch.config import inspection, load_settings
 from weldwatch.jobs import capacity
 
 
 @pytest.mark.parametrize(
-    ("limits", "lanes"),
+    ("limits", "cores"),
     [
         ({}, 8),
         ({"cpu.max": "max 100000"}, 8),
@@ -18,13 +19,13 @@ from weldwatch.jobs import capacity
         ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
     ],
 )
-def test_a_container_on_a_large_host_takes_only_as_many_films_as_it_has_cores(tmp_path, monkeypatch, limits, lanes):
+def test_a_container_on_a_large_host_takes_only_as_many_films_as_it_has_cores(tmp_path, monkeypatch, limits, cores):
     (tmp_path / "cpu").mkdir()
     for name, text in limits.items():
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(inspection, "_CGROUP", tmp_path)
+    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
-    assert inspection.InspectionSettings().lanes == lanes
+    assert inspection.InspectionSettings().parallel_films == cores
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_no_more_films_are_taken_at_once_than_memory_holds(tmp_path, monkeypatch
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     monkeypatch.setattr(inspection, "usable_cores", lambda: 8)
-    monkeypatch.setattr(capacity, "_CGROUP", tmp_path)
-    monkeypatch.setattr(capacity, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
+    monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=machine_gb * 10**9))
     assert capacity.films_at_once(load_settings(**given)) == films

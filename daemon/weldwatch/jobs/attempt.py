@@ -10,14 +10,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from weldwatch.config import Settings
 from weldwatch.domain import FileState, FilmHints, Inspection, ModelStamp, Pictures
-from weldwatch.errors import ModelError
+from weldwatch.errors import ModelError, StoppingError
+from weldwatch.incidents import IncidentKind
 from weldwatch.inspection.hints import film_hints
-from weldwatch.jobs.isolation import CrashError, IsolatedInspector, SharedCrashError, StoppingError
+from weldwatch.jobs.isolation import CrashError, IsolatedInspector, SharedCrashError
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import line, outcomes
-from weldwatch.store.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
-from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import QueuedFilm, Ticket
 from weldwatch.store.shares import share_settings
 from weldwatch.store.welds import pore_limit_mm

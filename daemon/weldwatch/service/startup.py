@@ -8,16 +8,19 @@ from itertools import permutations
 from pathlib import Path
 
 from weldwatch.config import Settings
+from weldwatch.data_folder import DataFolderBusyError, hold_data_folder
 from weldwatch.errors import SettingsError, StoreError
+from weldwatch.incidents import IncidentKind
 from weldwatch.intake.names import path_as_text
-from weldwatch.service.station import Station
+from weldwatch.intake.watcher import STEP_EVERY_S, ShareWatcher
+from weldwatch.jobs.loops import start_loop
+from weldwatch.jobs.worker import Worker
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Connection, Database, opened
-from weldwatch.store.incidents import IncidentKind, close_incident, open_incident
+from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.ledger import newest_copy
-from weldwatch.store.lock import DataFolderBusyError, hold_data_folder
 from weldwatch.store.shares import save_shares
-from weldwatch.store.workers import BATCH, DAEMON, Worker, list_workers, retire_worker
+from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers, retire_worker
 
 _SHORTEST_DOWNTIME = timedelta(minutes=2)
 
@@ -47,7 +50,7 @@ def check_shares(settings: Settings) -> None:
 
 
 @contextmanager
-def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker | None]]:
+def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, WorkerRow | None]]:
     """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
     with hold_data_folder(settings, otherwise="add capacity with `weldwatch worker`"), opened(settings) as database:
         _require_archive(settings, database)
@@ -62,14 +65,36 @@ def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, Worker 
         yield database, earlier.get(name)
 
 
-def adopt_incidents(station: Station) -> None:
+def start_watchers(worker: Worker, *, once: bool = False, backlog: bool = True) -> list[ShareWatcher]:
+    """Watches each share from a thread of its own."""
+    watchers = [
+        ShareWatcher(
+            share,
+            worker.settings,
+            worker.database,
+            worker.archive,
+            worker.alarms,
+            worker.stop,
+            model=worker.model,
+            on_file=worker.queue.wake.set,
+            once=once,
+            backlog=backlog,
+        )
+        for share in worker.settings.watched
+    ]
+    for watcher in watchers:
+        start_loop(f"share {watcher.source}", watcher.step, STEP_EVERY_S, worker.stop)
+    return watchers
+
+
+def adopt_incidents(worker: Worker) -> None:
     """Those of a share that is no longer watched are over."""
-    station.alarms.adopt_open()
-    folders = [share.source for share in station.settings.watched]
+    worker.alarms.adopt_open()
+    folders = [share.source for share in worker.settings.watched]
     for kind in (IncidentKind.SHARE_LOST, IncidentKind.SHARE_EMPTY, IncidentKind.ARCHIVE_FAILING):
-        for subject in station.alarms.subjects(kind):
+        for subject in worker.alarms.subjects(kind):
             if subject.startswith("/") and not any(map(Path(subject).is_relative_to, folders)):
-                station.alarms.set(kind, subject, None)
+                worker.alarms.set(kind, subject, None)
 
 
 def _forms(folder: Path) -> set[Path]:
@@ -87,7 +112,7 @@ def _require_archive(settings: Settings, database: Database) -> None:
         )
 
 
-def _require_gone(earlier: Worker, settings: Settings) -> None:
+def _require_gone(earlier: WorkerRow, settings: Settings) -> None:
     """The lock settles it for this data folder, but PostgreSQL can be reached from others."""
     ours = earlier.data == str(settings.data.resolve()) and earlier.host == os.uname().nodename
     if settings.database_url and not ours and earlier.is_alive(datetime.now(UTC)):
@@ -97,7 +122,7 @@ def _require_gone(earlier: Worker, settings: Settings) -> None:
         )
 
 
-def _note_downtime(connection: Connection, earlier: Worker) -> None:
+def _note_downtime(connection: Connection, earlier: WorkerRow) -> None:
     now = datetime.now(UTC)
     if now - earlier.seen_at >= _SHORTEST_DOWNTIME:
         message = "it was stopped" if earlier.stopped else "it ended without shutting down"

@@ -1,4 +1,4 @@
-"""One daemon to a data folder."""
+"""Makes the data folder, and lets one daemon at a time use it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,16 +7,20 @@ from filelock import FileLock, Timeout
 
 from weldwatch.config.storage import StorageSettings
 from weldwatch.errors import StoreError
-from weldwatch.store.database import make_data_folder
 
 
 class DataFolderBusyError(StoreError):
     """A daemon holds the data folder."""
 
 
+def make_data_folder(settings: StorageSettings) -> None:
+    """Makes it closed to other users, since it holds password hashes and welders' records."""
+    settings.data.mkdir(mode=0o750, parents=True, exist_ok=True)
+
+
 @contextmanager
 def hold_data_folder(settings: StorageSettings, *, otherwise: str | None = None) -> Iterator[None]:
-    """The kernel frees the lock when its holder dies, so there is never a stale one to remove."""
+    """Locks the folder. The kernel frees the lock when its holder dies, so none is ever stale."""
     make_data_folder(settings)
     lock = FileLock(settings.data / "daemon.lock", blocking=False, thread_local=False)
     try:

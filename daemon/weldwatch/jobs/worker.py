@@ -10,26 +10,26 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Self
 
-from weldwatch.admin.switching.choice import model_label
-from weldwatch.admin.switching.following import ModelFollower
+from weldwatch.archive.models import model_label
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
+from weldwatch.errors import StoppingError
+from weldwatch.incidents import IncidentKind
 from weldwatch.jobs.capacity import films_at_once
-from weldwatch.jobs.isolation import StoppingError
+from weldwatch.jobs.inspectors import ModelFollower
+from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.queue import FilmQueue
-from weldwatch.service.loops import start_loop
-from weldwatch.store.alarms import Alarms
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
-from weldwatch.store.incidents import IncidentKind
-from weldwatch.store.workers import Worker, retire_worker, save_worker
+from weldwatch.store.workers import WorkerRow, retire_worker, save_worker
 
 STALL_MARGIN_S = 60
 _LAST_FILM_GRACE_S = 10
 _PAUSES = (IncidentKind.DATABASE_LOST, IncidentKind.ARCHIVE_FAILING, IncidentKind.INSPECTOR_DOWN)
 
 
-class Station:
+class Worker:
     """The model starts loading on entry. Films are taken from the queue after `start_inspecting`."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Station:
         self.name, self.settings, self.database, self.stop = name, settings, database, stop
         self.archive = Archive(settings.archive_folder)
         self.alarms = Alarms(database)
-        self._row = Worker(
+        self._row = WorkerRow(
             name=name,
             host=socket.gethostname(),
             pid=os.getpid(),
@@ -54,7 +54,7 @@ class Station:
             started_at=started_at or datetime.now(UTC),
             seen_at=datetime.now(UTC),
             stopped=False,
-            films_at_once=settings.lanes,
+            films_at_once=settings.parallel_films,
         )
         self._loops: list[threading.Thread] = []
         self._beat_soon = threading.Event()

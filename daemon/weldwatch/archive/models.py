@@ -1,4 +1,4 @@
-"""The installed models, and the record of which was put in use.
+"""The installed models, and which one is in use.
 
 Both are files in the archive, the one folder that every worker shares and every backup copies.
 """
@@ -10,12 +10,14 @@ import socket
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import InputError, ModelError
 from weldwatch.store.archive import put_in_place
@@ -35,8 +37,8 @@ class Switch(BaseModel, frozen=True):
     reason: str
 
 
-class ModelShelf:
-    """Each switch adds a file of its own, so two at once need no lock."""
+class ModelArchive:
+    """The archive's folder of models. Each switch adds a file of its own, so two at once need no lock."""
 
     def __init__(self, archive: Path) -> None:
         self._root = archive / MODELS_FOLDER
@@ -122,3 +124,40 @@ def _person() -> str:
         return os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):
         return f"uid {os.getuid()}"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The model in use: the one that the setting names, or else the latest `models use`, or else the shipped one."""
+
+    folder: Path | None
+    """None for the shipped model."""
+    switch: Switch | None = None
+    """The one that chose it. None if the setting did, or nobody."""
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.folder is not None and self.switch is None
+
+    def applied_to(self, settings: Settings) -> Settings:
+        """For code that loads `settings.model`."""
+        return settings.model_copy(update={"model": self.folder})
+
+    def why(self, settings: Settings) -> str:
+        if self.switch:
+            return f"chosen by {self.switch.by} on {settings.calendar.local(self.switch.at):%Y-%m-%d %H:%M}"
+        return "named by the setting model" if self.is_pinned else "the default"
+
+
+def read_choice(settings: Settings) -> Choice:
+    """Finds the model in use. It reads no weights, so it may be asked before every film."""
+    if settings.model:
+        return Choice(settings.model)
+    models = ModelArchive(settings.archive_folder)
+    switch = models.latest()
+    return Choice(models.folder_of(switch), switch)
+
+
+def model_label(name: str, sha256: str) -> str:
+    """Two models can share a name."""
+    return f"{name} ({sha256[:12]})"

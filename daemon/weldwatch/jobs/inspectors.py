@@ -7,18 +7,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from weldwatch.admin.switching.catalogue import Entry
-from weldwatch.admin.switching.choice import Choice, read_choice
-from weldwatch.admin.switching.trial import refuse_unless_calibrated
+from weldwatch.archive.models import Choice, read_choice
 from weldwatch.config import Settings
-from weldwatch.errors import ModelError
+from weldwatch.errors import ModelError, StoppingError
+from weldwatch.incidents import IncidentKind
+from weldwatch.jobs.attempt import FilmJob
 from weldwatch.jobs.child import Ready
-from weldwatch.jobs.film import FilmJob
-from weldwatch.jobs.isolation import IsolatedInspector, StoppingError
-from weldwatch.store.alarms import Alarms
+from weldwatch.jobs.isolation import IsolatedInspector
+from weldwatch.models.manifest import Model, read_model
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import IncidentKind
 from weldwatch.store.line import Ticket
 
 log = logging.getLogger(__name__)
@@ -44,7 +43,7 @@ class ModelFollower:
         self._name, self._settings, self._database = name, settings, database
         self._archive, self._alarms, self._stop = archive, alarms, stop
         # The setting is the one way past the checks of `models use`. `load` reports a model that cannot be read.
-        if settings.model and (pinned := Entry.read(settings.model).model):
+        if pinned := _readable_model(settings.model):
             refuse_unless_calibrated(pinned)
         self._lock = threading.Lock()
         self._ready_before: Ready | None = None
@@ -133,3 +132,18 @@ class ModelFollower:
         inspector = IsolatedInspector(choice.applied_to(self._settings), self._stop)
         job = FilmJob(self._name, self._settings, self._database, self._archive, inspector, self._alarms, self._stop)
         return _Bench(choice.folder, inspector, job)
+
+
+def refuse_unless_calibrated(model: Model) -> None:
+    if model.manifest.tile_std is not None:
+        raise ModelError(
+            f"{model.stamp.name} was made by the paper's recipe, which is for measuring tiles: its confidences on "
+            "films were fitted for another classifier, so it may not screen them. Train with another --recipe"
+        )
+
+
+def _readable_model(folder: Path | None) -> Model | None:
+    try:
+        return read_model(folder) if folder else None
+    except ModelError:
+        return None

@@ -1,20 +1,25 @@
-"""Puts films back in line, and fetches again any whose archived copy is gone."""
+"""Chooses films to inspect again, and fetches from the share any whose archived copy is gone."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from weldwatch.admin.switching.choice import read_choice
+from weldwatch.archive.models import read_choice
 from weldwatch.config import Settings
+from weldwatch.config.installed import command_for
 from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
 from weldwatch.intake.names import text_as_path
 from weldwatch.store.archive import Archive
 from weldwatch.store.batches import batches
-from weldwatch.store.database import Database
+from weldwatch.store.database import Database, connected, database_url, read_revision
 from weldwatch.store.history.rows import FilmRow
 from weldwatch.store.line import ask_again
 from weldwatch.store.model_results import films_of_other_models
 from weldwatch.store.scale_results import films_of_other_scales
+from weldwatch.store.schema import known_revisions
 from weldwatch.store.shares import save_shares
+
+_NAMES_SHOWN = 3
 
 
 @dataclass(kw_only=True)
@@ -50,6 +55,25 @@ def only_of_other_scales(settings: Settings, database: Database, films: Iterable
     with database.connect() as connection:
         outdated = films_of_other_scales(connection, settings)
     return (film for film in films if film.id in outdated)
+
+
+def rescaling_advice(settings: Settings, config: Path | None) -> str | None:
+    """Tells of the films that a new scale has not reached, if any. It makes no database, and upgrades none."""
+    if not (settings.database_url or settings.sqlite_file.exists()):
+        return None
+    with connected(database_url(settings)) as database:
+        if read_revision(database) != known_revisions()[-1]:
+            return None
+        with database.connect() as connection:
+            paths = list(films_of_other_scales(connection, settings).values())
+    if not paths:
+        return None
+    names = ", ".join(paths[:_NAMES_SHOWN]) + (", ..." if len(paths) > _NAMES_SHOWN else "")
+    command = command_for("reinspect --other-scale", config, settings.data)
+    return (
+        f"films inspected with no scale or another one: {len(paths)} ({names}). "
+        f"If they were taken with the present set-up, run `{command}`; --since limits it to the later ones"
+    )
 
 
 def _has_copy(archive: Archive, film: FilmRow) -> bool:

@@ -7,15 +7,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from weldwatch.incidents import IncidentKind
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import (
-    IncidentKind,
-    close_incident,
-    mark_alerted,
-    mark_end_alerted,
-    open_incident,
-    open_incidents,
-)
+from weldwatch.store.incidents import close_incident, mark_alerted, mark_end_alerted, open_incident, open_incidents
 from weldwatch.store.refusals import explained
 from weldwatch.store.workers import DAEMON
 

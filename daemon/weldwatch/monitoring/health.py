@@ -1,22 +1,19 @@
-"""How the installation is doing, read from the records alone."""
+"""Judges the installation's health from the records alone."""
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import Connection, func, select
-
 from weldwatch.domain import FileState
+from weldwatch.incidents import OUTAGES, Incident
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import OUTAGES, Incident, open_incidents
+from weldwatch.store.incidents import open_incidents
+from weldwatch.store.ledger_counts import Failure, arrivals_waiting, files_by_state, last_inspected_at, latest_failures
 from weldwatch.store.line import line_length
-from weldwatch.store.tables.ledger import films
-from weldwatch.store.tables.results import inspections
-from weldwatch.store.workers import BATCH, DAEMON, Worker, list_workers
+from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers
 
 _FAILURES_SHOWN = 10
-_WAITING_ARRIVAL = (films.c.state == FileState.WAITING, films.c.backlog.is_(False))
 
 
 class Level(IntEnum):
@@ -32,14 +29,6 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
-    id: int
-    path: str
-    reason: str
-    changed_at: datetime
-
-
-@dataclass(frozen=True, kw_only=True)
 class Health:
     at: datetime
     counts: dict[FileState, int]
@@ -47,7 +36,7 @@ class Health:
     """Waiting films that are not backlog."""
     in_line: int
     last_inspected_at: datetime | None
-    workers: list[Worker]
+    workers: list[WorkerRow]
     incidents: list[Incident]
     recent_failures: list[Failure]
 
@@ -56,7 +45,7 @@ class Health:
         return any(worker.name == DAEMON for worker in self.live_workers)
 
     @property
-    def live_workers(self) -> list[Worker]:
+    def live_workers(self) -> list[WorkerRow]:
         return [worker for worker in self.workers if worker.is_alive(self.at)]
 
     @property
@@ -104,45 +93,17 @@ class Health:
 
 def read_health(database: Database) -> Health:
     with database.snapshot() as connection:
-        counts = {  # noqa: C416 - a Result has keys(), so dict() would take it for a mapping
-            state: count
-            for state, count in connection.execute(select(films.c.state, func.count()).group_by(films.c.state))
-        }
-        failures = connection.execute(
-            select(films.c.id, films.c.path, films.c.reason, films.c.changed_at)
-            .where(films.c.state == FileState.FAILED)
-            .order_by(films.c.changed_at.desc())
-            .limit(_FAILURES_SHOWN)
-        ).mappings()
         return Health(
             at=datetime.now(UTC),
-            recent_failures=[Failure(**row) for row in failures],
-            counts={state: counts.get(state, 0) for state in FileState},
-            arrivals_waiting=connection.execute(select(func.count()).where(*_WAITING_ARRIVAL)).scalar_one(),
+            counts=files_by_state(connection),
+            arrivals_waiting=arrivals_waiting(connection),
             in_line=line_length(connection),
-            last_inspected_at=connection.scalar(
-                select(inspections.c.inspected_at).order_by(inspections.c.id.desc()).limit(1)
-            ),
+            last_inspected_at=last_inspected_at(connection),
             workers=list_workers(connection),
             incidents=open_incidents(connection),
+            recent_failures=latest_failures(connection, _FAILURES_SHOWN),
         )
 
 
-def arrivals_waiting_since(connection: Connection, moment: datetime) -> int:
-    """New films that were copied before this moment and still have no result."""
-    query = select(func.count()).where(*_WAITING_ARRIVAL, films.c.copied_at < moment)
-    return connection.execute(query).scalar_one()
-
-
-def failures_since(connection: Connection, moment: datetime) -> list[str]:
-    """Path and reason of each new film that has failed since, the newest first."""
-    rows = connection.execute(
-        select(films.c.path, films.c.reason)
-        .where(films.c.state == FileState.FAILED, films.c.backlog.is_(False), films.c.changed_at >= moment)
-        .order_by(films.c.changed_at.desc())
-    )
-    return [f"{path}: {reason}" for path, reason in rows]
-
-
-def _plain(value: Worker | Incident | Failure) -> dict[str, Any]:
+def _plain(value: WorkerRow | Incident | Failure) -> dict[str, Any]:
     return {name: field.isoformat() if isinstance(field, datetime) else field for name, field in asdict(value).items()}

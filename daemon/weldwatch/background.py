@@ -1,4 +1,4 @@
-"""Work that may never return, because it touches a mount that can hang."""
+"""Calls a function in a thread of its own, so that a mount that hangs holds up nothing else."""
 
 import threading
 import time
@@ -11,8 +11,8 @@ T = TypeVar("T")
 _NOTICE_STOP_S = 0.1
 
 
-class Errand(Generic[T]):
-    """Starts at once, in a thread that does not hold up the exit as an executor's would."""
+class BackgroundCall(Generic[T]):
+    """A call that may never return. It starts at once, and does not hold up the exit as an executor's would."""
 
     def __init__(self, name: str, work: Callable[[], T]) -> None:
         self._future: Future[T] = Future()

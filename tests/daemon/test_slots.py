@@ -2,7 +2,7 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from weldwatch.jobs.turns import Turns
+from weldwatch.jobs.slots import Turns
 
 
 def test_lanes_are_never_shared_and_a_film_that_asks_to_be_alone_is():

@@ -2,25 +2,29 @@
 
 import heapq
 import logging
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 
+from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
+from weldwatch.domain import ModelStamp
+from weldwatch.errors import StoppingError
+from weldwatch.incidents import IncidentKind
+from weldwatch.intake.admission import Admission, Next
 from weldwatch.intake.events import Events
 from weldwatch.intake.files import FileChangedError, Look, look_at
+from weldwatch.intake.first_scan import FirstScan
 from weldwatch.intake.names import path_as_text, text_as_path
 from weldwatch.intake.settling import Candidate, Settling
 from weldwatch.intake.tree import ShareLostError, Tree
-from weldwatch.jobs.isolation import StoppingError
-from weldwatch.service.admission import Admission, Next
-from weldwatch.service.first_scan import FirstScan
-from weldwatch.service.station import Station
+from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import ledger
-from weldwatch.store.database import DATABASE_OUTAGES
-from weldwatch.store.incidents import IncidentKind
+from weldwatch.store.archive import Archive
+from weldwatch.store.database import DATABASE_OUTAGES, Database
 from weldwatch.store.line import first_tries_due
 
 log = logging.getLogger(__name__)
@@ -40,10 +44,23 @@ GROWING_AFTER_S = 30
 class ShareWatcher:
     """With `once` it scans one time only. Without `backlog`, what its first scan finds counts as new."""
 
-    def __init__(self, share: Share, station: Station, *, once: bool = False, backlog: bool = True) -> None:
-        settings = station.settings
+    def __init__(
+        self,
+        share: Share,
+        settings: Settings,
+        database: Database,
+        archive: Archive,
+        alarms: Alarms,
+        stop: threading.Event,
+        *,
+        model: Callable[[], ModelStamp],
+        on_file: Callable[[], None],
+        once: bool = False,
+        backlog: bool = True,
+    ) -> None:
         self.source = share.source
-        self._station, self._settings = station, settings
+        self._settings, self._database, self._archive = settings, database, archive
+        self._alarms, self._stop, self._on_file = alarms, stop, on_file
         self._once = once
         self._expects_files = not (once or share.may_be_empty)
         self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
@@ -51,15 +68,15 @@ class ShareWatcher:
         self._events = Events(share.source)
         self._admission = Admission(
             share.source,
-            station.database,
-            station.archive,
-            model=station.model,
+            database,
+            archive,
+            model=model,
             beat=self._beat,
             busy_wait=_BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
         )
         watched = [each.source for each in settings.watched]
         self._first_scan: FirstScan | None = FirstScan(
-            share.source, station.database, watched=watched, backlog=backlog, beat=self._beat
+            share.source, database, watched=watched, backlog=backlog, beat=self._beat
         )
         self._loaded = self._present = self._scanned = False
         self._next_scan = self._earliest_scan = 0.0
@@ -103,11 +120,11 @@ class ShareWatcher:
 
     def _lose(self, cause: str) -> None:
         self.lost = f"{self.source} {cause}"
-        self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, self.lost)
+        self._alarms.set(IncidentKind.SHARE_LOST, self.source, self.lost)
 
     def _load(self) -> None:
         uncopied: dict[str, bool] = {}
-        with self._station.database.connect() as connection:
+        with self._database.connect() as connection:
             for entry in ledger.entries_under(connection, self.source):
                 path = text_as_path(entry.path)
                 self._tree.signatures[path] = entry.signature or ""
@@ -161,11 +178,11 @@ class ShareWatcher:
         self.lost = None
         unreadable = {path_as_text(path): cause for path, cause in self._tree.unreadable.items()}
         messages = {path: f"{path} cannot be read: {cause}" for path, cause in unreadable.items()}
-        self._station.alarms.set_all(IncidentKind.SHARE_LOST, messages, under=f"{self.source}/")
-        self._station.alarms.set(IncidentKind.SHARE_LOST, self.source, messages.get(self.source))
+        self._alarms.set_all(IncidentKind.SHARE_LOST, messages, under=f"{self.source}/")
+        self._alarms.set(IncidentKind.SHARE_LOST, self.source, messages.get(self.source))
         is_bare = self._expects_files and not (self._tree.signatures or messages)
         doubt = f"{self.source} is empty. Unless it is new, check that the share is mounted there"
-        self._station.alarms.set(IncidentKind.SHARE_EMPTY, self.source, doubt if is_bare else None)
+        self._alarms.set(IncidentKind.SHARE_EMPTY, self.source, doubt if is_bare else None)
 
     def _end_first_scan(self, first: FirstScan, inode: str) -> None:
         if not self._tree.signatures:
@@ -185,7 +202,7 @@ class ShareWatcher:
 
     def _compare_doubted(self) -> None:
         now = datetime.now(UTC)
-        with self._station.database.connect() as connection:
+        with self._database.connect() as connection:
             entries = ledger.doubted_since(connection, self._doubts_read_at, now)
         # Overlapping, since a change is stamped a little before it is committed.
         self._doubts_read_at = now - timedelta(seconds=5)
@@ -200,7 +217,7 @@ class ShareWatcher:
         arrivals = heapq.nsmallest(_MOST_IN_A_SPELL, self._arrivals.due(time.monotonic()), key=rank)
         now = time.monotonic()
         for candidate in chain(arrivals, self._backlog_due()):
-            if self._station.stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
+            if self._stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
                 break
             self._take(candidate)
         if self._once:
@@ -209,7 +226,7 @@ class ShareWatcher:
 
     def _backlog_due(self) -> Iterator[Candidate]:
         while self._backlog:
-            with self._station.database.connect() as connection:
+            with self._database.connect() as connection:
                 room = _BACKLOG_AHEAD - first_tries_due(connection, datetime.now(UTC))
             due = self._backlog.due(time.monotonic(), among_first=max(room, 0))
             if not due:
@@ -230,13 +247,12 @@ class ShareWatcher:
             self._copy(candidate, look)
 
     def _copy(self, candidate: Candidate, look: Look) -> None:
-        station = self._station
         try:
             outcome = self._admission.take(candidate.path, look)
         except FileChangedError:
             return
         except OSError as error:
-            station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, station.archive.describe(error))
+            self._alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, self._archive.describe(error))
             raise
         except _NOT_THE_SHARES_FAULT:
             raise
@@ -244,8 +260,8 @@ class ShareWatcher:
             # Or this one file would hold up all those behind it.
             log.exception("could not take a file", extra={"path": path_as_text(candidate.path)})
             outcome = self._admission.note_fault(candidate.path, look, error)
-        station.alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
-        station.queue.wake.set()
+        self._alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
+        self._on_file()
         self._tree.signatures[candidate.path] = look.signature
         self._drop(candidate.path)
         if outcome is Next.TRY_AGAIN:

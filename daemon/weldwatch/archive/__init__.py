@@ -1,0 +1,1 @@
+"""Originals, pictures and models on disk."""

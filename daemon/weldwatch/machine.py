@@ -1,0 +1,62 @@
+"""What this machine offers the process: cores, memory and kinds of file system."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+# Past this, Python's own share of the work holds one process back, and a second worker does better.
+_MOST_CORES = 8
+_CGROUP = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_NETWORK_TYPES = re.compile(
+    r"nfs4?|cifs|smb\w*|9p|afs|ceph|glusterfs|lustre|gpfs|beegfs|sshfs|rclone|s3fs|gcsfuse|davfs|vboxsf"
+)
+
+
+def usable_cores() -> int:
+    """The cores that this process may keep busy. A container sees all of its host's, however few it may use."""
+    quotas = [*_cgroup_limits("cpu.max"), *_cgroup_limits("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")]
+    return math.ceil(min(len(os.sched_getaffinity(0)), _MOST_CORES, *(quota / period for quota, period in quotas)))
+
+
+def usable_memory_gb() -> float:
+    """The memory of the machine, the container or the systemd unit, whichever is least."""
+    limits = [*_cgroup_limits("memory.max"), *_cgroup_limits("memory/memory.limit_in_bytes")]
+    return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]) / 1e9
+
+
+def filesystem_type(path: Path) -> str:
+    """Names the file system of a path, such as ext4 or nfs4. The path need not exist yet."""
+    real = path.resolve()
+    above = [mount for mount in psutil.disk_partitions(all=True) if real.is_relative_to(mount.mountpoint)]
+    # Of several mounts on one folder, such as autofs and then nfs, the last is the one in use.
+    above.sort(key=lambda mount: len(mount.mountpoint))
+    return above[-1].fstype.removeprefix("fuse.") if above else "unknown"
+
+
+def is_network(path: Path) -> bool:
+    return bool(_NETWORK_TYPES.fullmatch(filesystem_type(path)))
+
+
+def _cgroup_limits(*files: str) -> Iterator[list[int]]:
+    """The numbers in these files, for each group that sets a limit.
+
+    A container's limit is at the top. A unit's is on its own group, or on a slice above it.
+    """
+    groups = {Path()}
+    with suppress(OSError):
+        for line in _OWN_GROUPS.read_text().splitlines():
+            if line.startswith("0::/"):
+                own = Path(line.removeprefix("0::/"))
+                groups |= {own, *own.parents}
+    for group in groups:
+        # No limit is written as "max" or as -1.
+        with suppress(OSError, ValueError):
+            numbers = [int(word) for file in files for word in (_CGROUP / group / file).read_text().split()]
+            if min(numbers) > 0:
+                yield numbers

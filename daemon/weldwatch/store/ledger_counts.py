@@ -1,0 +1,62 @@
+"""Counts of the ledger's files, for `status`, the metrics and the daemon's checks."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from weldwatch.domain import FileState
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import inspections
+
+_WAITING_ARRIVAL = (films.c.state == FileState.WAITING, films.c.backlog.is_(False))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    id: int
+    path: str
+    reason: str
+    changed_at: datetime
+
+
+def files_by_state(connection: Connection) -> dict[FileState, int]:
+    rows = connection.execute(select(films.c.state, func.count()).group_by(films.c.state))
+    return dict.fromkeys(FileState, 0) | {FileState(state): count for state, count in rows}
+
+
+def latest_failures(connection: Connection, count: int) -> list[Failure]:
+    rows = connection.execute(
+        select(films.c.id, films.c.path, films.c.reason, films.c.changed_at)
+        .where(films.c.state == FileState.FAILED)
+        .order_by(films.c.changed_at.desc())
+        .limit(count)
+    )
+    return [Failure(**row) for row in rows.mappings()]
+
+
+def last_inspected_at(connection: Connection) -> datetime | None:
+    moment: datetime | None = connection.scalar(
+        select(inspections.c.inspected_at).order_by(inspections.c.id.desc()).limit(1)
+    )
+    return moment
+
+
+def arrivals_waiting(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(*_WAITING_ARRIVAL)).scalar_one()
+
+
+def arrivals_waiting_since(connection: Connection, moment: datetime) -> int:
+    """New films that were copied before this moment and still have no result."""
+    query = select(func.count()).where(*_WAITING_ARRIVAL, films.c.copied_at < moment)
+    return connection.execute(query).scalar_one()
+
+
+def failures_since(connection: Connection, moment: datetime) -> list[str]:
+    """Path and reason of each new film that has failed since, the newest first."""
+    rows = connection.execute(
+        select(films.c.path, films.c.reason)
+        .where(films.c.state == FileState.FAILED, films.c.backlog.is_(False), films.c.changed_at >= moment)
+        .order_by(films.c.changed_at.desc())
+    )
+    return [f"{path}: {reason}" for path, reason in rows]
