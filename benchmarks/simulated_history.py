@@ -57,7 +57,12 @@ _KIND_WEIGHTS = {
     Kind.LACK_OF_PENETRATION: 3,
     Kind.SLAG: 8,
     Kind.UNDERCUT: 2,
-    Kind.PORE: 84,
+    Kind.BURN_THROUGH: 0.3,
+    Kind.OTHER: 1,
+    Kind.UNDERFILL: 0.3,
+    Kind.ROOT_CONCAVITY: 1,
+    Kind.TUNGSTEN: 1,
+    Kind.PORE: 80,
 }
 _COPIED = (
     *("films", "inspections", "indications", "assessments", "findings", "film_welders"),
@@ -156,7 +161,7 @@ def _inspection(count: int, dice: random.Random) -> Inspection:
 
 
 def _indication(number: int, kind: Kind, dice: random.Random) -> Indication:
-    is_pore = kind is Kind.PORE
+    is_pore = kind.is_minor_when_small
     length = dice.lognormvariate(2.7, 0.6) if is_pore else min(dice.lognormvariate(5, 0.8), 1500)
     width = length if is_pore else dice.uniform(6, 30)
     x, y = dice.randrange(600, 7000), dice.randrange(3300, 3600)

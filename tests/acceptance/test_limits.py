@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from weldwatch.acceptance.advice import Advice, Flaw, Seam
-from weldwatch.acceptance.codes import load_codes
+from weldwatch.acceptance.codes import Code, load_codes
 from weldwatch.acceptance.judge import judge, pore_limit
 from weldwatch.acceptance.windows import worst_sums
 from weldwatch.domain import Kind
@@ -50,6 +50,8 @@ SHAPES = {
     "crowded pore": lambda x: [pore(x), pore(0.1, x + 5)],
     "largest in cluster": lambda x: [cluster(6, largest_pore=x)],
     "pore area": lambda x: [pore(0.1, 20 * i, area=x * 20 / 4) for i in range(4)],
+    "tungsten": lambda x: [flaw(Kind.TUNGSTEN, x, x)],
+    "long tungsten": lambda x: [flaw(Kind.TUNGSTEN, x)],
     "slag width": lambda x: [flaw(Kind.SLAG, 3.5 * x, x)],
     "round slag width": lambda x: [flaw(Kind.SLAG, x, x)],
     "slag length": lambda x: [flaw(Kind.SLAG, x)],
@@ -80,6 +82,8 @@ EDGES = [
     *((ASME, "slag length", t, limit) for t, limit in ((8, 6), (19, 6), (19.2, 6.4), (30, 10), (57, 19), (57.6, 19))),
     (ASME, "slag sum", 10, 10),
     (ASME, "pore", 12, 4),
+    (ASME, "tungsten", 12, 4),
+    (ASME, "long tungsten", 12, 6),
     (ASME, "crowded pore", 12, 3),
     (ASME, "crowded pore", 40, 4),
     (API, "slag sum", 10, 50),
@@ -193,3 +197,39 @@ def test_thick_plate_does_not_clear_pores_by_a_width_that_nobody_logged():
     pores = [pore(2, 9 * index, area=3) for index in range(10)]
     found = [advice(B, pores, 60, weld_width=width) for width in (20, None, 60)]
     assert found == [Advice.EXCEEDS, Advice.NEEDS_PERSON, Advice.WITHIN]
+
+
+@pytest.mark.parametrize("code", CODES)
+def test_a_kind_with_no_complete_rule_needs_a_person(code):
+    judged = {Kind.CRACK, FUSION, PENETRATION, Kind.SLAG, Kind.PORE} | ({Kind.TUNGSTEN} if code == ASME else set())
+    for kind in set(Kind) - judged:
+        assert advice(code, [flaw(kind, 0.5, 0.5)]) is Advice.NEEDS_PERSON, kind
+
+
+@pytest.mark.parametrize(("thickness", "count", "limit"), [(4, 1, 4), (10, 1, 6), (10, 3, 13)])
+def test_burn_through_under_api_1104(thickness, count, limit):
+    def at(total):
+        return advice(API, spread(Kind.BURN_THROUGH, total, count, 50), thickness, exact=True)
+
+    assert (at(limit), at(limit + 0.01)) == (Advice.NEEDS_PERSON, Advice.EXCEEDS)
+
+
+def test_rounded_indications_that_may_be_aligned_need_a_person():
+    def row(count):
+        return [flaw((Kind.TUNGSTEN, Kind.PORE)[index % 2], 2, 2, 6 * index) for index in range(count)]
+
+    assert advice(ASME, row(4)) is Advice.WITHIN
+    assert {(each.advice, each.measured) for each in rulings(ASME, row(8))} == {(Advice.NEEDS_PERSON, 16)}
+
+
+def test_no_table_can_clear_what_has_no_name():
+    rule = {"name": "Any", "flaws": ["other", "slag"], "measure": "length", "limit": 10}
+    lenient = Code.model_validate({"name": "Lenient", "version": "1", "rule": [rule]})
+    flaws = [flaw(Kind.OTHER, 1), flaw(Kind.SLAG, 1, other_kind=Kind.OTHER), flaw(Kind.SLAG, 1), flaw(Kind.OTHER, 20)]
+    found = [each.advice for each in judge(lenient, flaws, Seam(thickness=10, pixel=0.1))]
+    assert found == [Advice.NEEDS_PERSON, Advice.NEEDS_PERSON, Advice.WITHIN, Advice.EXCEEDS]
+
+
+def test_ranks_follow_the_order_of_the_kinds():
+    ranks = [kind.rank for kind in Kind]
+    assert ranks == sorted(set(ranks))

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from support.film_files import tiff
 from support.review_lab import PASSWORD, flag, plain_film
-from weldwatch.domain import Disposition, Kind
+from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.store.welds import import_log
 from weldwatch.web.links import one_time_link
 
@@ -222,3 +222,20 @@ def test_confirming_all_leaves_a_disputed_name_to_the_inspector(page, lab):
     expect(page.locator("#progress")).to_have_text("1 to decide")
     expect(page.locator(".indication[aria-current=true]")).to_contain_text("It may be lack of fusion")
     assert lab.film(film).worst_kind is Kind.LACK_OF_FUSION
+
+
+def test_each_name_has_its_key_and_all_fit_on_a_small_screen(page, lab):
+    numbers = (100, 401, 402, 301, 501, 2011, 2013, 3041, 510, 600, 515, 511, 504, 507)
+    keys = dict(zip("1234567890vueh", map(str, numbers), strict=True))
+    film = lab.add_film(*(flag("other", 50 + 95 * n) for n in range(len(keys))), name="a.png", pixels=plain_film())
+    page.set_viewport_size({"width": 1366, "height": 768})
+    enter(page, lab, f"/films/{film}")
+    wait_for_film(page, "a.png")
+    buttons = page.locator(".indication[aria-current=true] .kinds button")
+    expect(buttons).to_have_count(len(NAMES_TO_GIVE))
+    expect(buttons.last).to_be_in_viewport(ratio=1)
+    press(page, "?")
+    expect(page.locator("#help")).to_be_visible()
+    press(page, "x", "Escape", *keys)
+    expect(page.locator("#progress")).to_contain_text("disposition")
+    assert [row.iso_6520 for row in lab.indications(film)] == list(keys.values())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from weldwatch.domain import Kind
+from weldwatch.domain import FlawName, Kind
 
 
 class Advice(StrEnum):
@@ -67,6 +67,10 @@ class Flaw:
     """What else it may be."""
     is_cut_off: bool = False
     """It runs to the end of the picture, so it may be longer than it measures."""
+
+    @property
+    def name(self) -> FlawName:
+        return FlawName(self.kind, self.iso_6520)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -10,8 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from weldwatch.domain import FLAW_NAMES
 from weldwatch.errors import SettingsError
 
 SHIPPED_TABLES = Path(__file__).with_name("tables")
@@ -32,16 +33,10 @@ def _fraction(value: object) -> object:
 Size = Annotated[float, BeforeValidator(_fraction), Field(gt=0, allow_inf_nan=False)]
 
 
-class FlawType(StrEnum):
-    CRACK = "crack"
-    LACK_OF_FUSION = "lack_of_fusion"
-    LACK_OF_PENETRATION = "lack_of_penetration"
-    SLAG = "slag"
-    UNDERCUT = "undercut"
-    PORE = "pore"
-    PORE_CLUSTER = "pore_cluster"
-    PORE_LINE = "pore_line"
-    ELONGATED_CAVITY = "elongated_cavity"
+def _known_flaw(word: str) -> str:
+    if word not in FLAW_NAMES:
+        raise ValueError(f"there is no flaw {word!r}: choose from {', '.join(FLAW_NAMES)}")
+    return word
 
 
 class Measure(StrEnum):
@@ -60,7 +55,7 @@ class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(min_length=1)
-    flaws: tuple[FlawType, ...] = Field(min_length=1)
+    flaws: tuple[Annotated[str, AfterValidator(_known_flaw)], ...] = Field(min_length=1)
     shape: Literal["elongated", "rounded"] | None = None
     thickness_over: Size | None = None
     thickness_up_to: Size | None = None
@@ -77,6 +72,7 @@ class Rule(BaseModel):
     limit_t: Size | None = None
     limit_percent_of_weld: Size | None = None
     ask_person: str | None = None
+    ask_person_if_over: str | None = None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

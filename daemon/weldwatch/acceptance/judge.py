@@ -5,20 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from weldwatch.acceptance.advice import Advice, Flaw, Picture, Ruling, Seam
-from weldwatch.acceptance.codes import Code, FlawType, Measure, Rule
+from weldwatch.acceptance.codes import Code, Measure, Rule
 from weldwatch.acceptance.windows import chains, worst_sums
-from weldwatch.domain import ISO_ELONGATED_CAVITY, ISO_PORE_CLUSTER, ISO_PORE_LINE, PORE_GROUP_GAP_MM, Kind
+from weldwatch.domain import PORE_GROUP_GAP_MM, Kind
 
 ELONGATED_RATIO = 3
 # A weld in thick plate can be far narrower than the plate is thick.
 _WIDEST_ASSUMED_MM = 10
+_NO_NAME = "no limit can clear what has no name"
 _SUMS = (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
-_PORE_TYPES = {
-    ISO_PORE_CLUSTER: FlawType.PORE_CLUSTER,
-    ISO_PORE_LINE: FlawType.PORE_LINE,
-    ISO_ELONGATED_CAVITY: FlawType.ELONGATED_CAVITY,
-}
-_GROUPS = (FlawType.PORE_CLUSTER, FlawType.PORE_LINE)
 
 
 def judge(code: Code, flaws: Sequence[Flaw], seam: Seam, elsewhere: Sequence[Picture] | None = ()) -> list[Ruling]:
@@ -39,7 +34,9 @@ def judge(code: Code, flaws: Sequence[Flaw], seam: Seam, elsewhere: Sequence[Pic
 
 def _doubt(flaw: Flaw, flaws: Sequence[Flaw]) -> str | None:
     """Why the flaw may be more than was measured."""
-    if flaw.is_cut_off and _type_of(flaw) is not FlawType.PORE:
+    if Kind.OTHER in (flaw.kind, flaw.other_kind):
+        return _NO_NAME
+    if flaw.is_cut_off and not _is_lone_pore(flaw):
         return "it runs to the end of the picture, so it may be longer"
     if flaw.other_kind is Kind.PORE and any(
         other.kind is Kind.PORE and _gap(flaw, other) <= PORE_GROUP_GAP_MM for other in flaws
@@ -77,8 +74,12 @@ def _judge_as_named(code: Code, flaws: Sequence[Flaw], seam: Seam, elsewhere: Se
         for index, ruling in found:
             if ruling:
                 rulings[chosen[index]].append(ruling)
-    no_rule = Ruling(advice=Advice.NEEDS_PERSON, rule="No rule", note=f"{code.name} has none for this flaw")
-    return [min(each, key=_seriousness, default=no_rule) for each in rulings]
+    return [min(each or [_no_rule(code, flaw)], key=_seriousness) for flaw, each in zip(flaws, rulings, strict=True)]
+
+
+def _no_rule(code: Code, flaw: Flaw) -> Ruling:
+    note = _NO_NAME if flaw.kind is Kind.OTHER else f"{code.name} has none for this flaw"
+    return Ruling(advice=Advice.NEEDS_PERSON, rule="No rule", note=note)
 
 
 def pore_limit(code: Code, thickness: float) -> float | None:
@@ -87,15 +88,15 @@ def pore_limit(code: Code, thickness: float) -> float | None:
     limits = [
         _limit(rule, seam)
         for rule in code.rules
-        if FlawType.PORE in rule.flaws
+        if Kind.PORE in rule.flaws
         and rule.measure in (Measure.DIAMETER, Measure.NONE_PERMITTED)
         and _fits_weld(rule, seam)
     ]
     return min(limits, default=None)
 
 
-def _type_of(flaw: Flaw) -> FlawType:
-    return _PORE_TYPES.get(flaw.iso_6520, FlawType.PORE) if flaw.kind is Kind.PORE else FlawType(flaw.kind)
+def _is_lone_pore(flaw: Flaw) -> bool:
+    return flaw.name.word == Kind.PORE
 
 
 def _fits_weld(rule: Rule, seam: Seam) -> bool:
@@ -104,12 +105,12 @@ def _fits_weld(rule: Rule, seam: Seam) -> bool:
 
 
 def _chosen(rule: Rule, flaws: Sequence[Flaw]) -> list[int]:
-    return [i for i, flaw in enumerate(flaws) if _type_of(flaw) in rule.flaws and _covers(rule, flaws, i)]
+    return [i for i, flaw in enumerate(flaws) if flaw.name.word in rule.flaws and _covers(rule, flaws, i)]
 
 
 def _covers(rule: Rule, flaws: Sequence[Flaw], index: int) -> bool:
     flaw = flaws[index]
-    is_group = _type_of(flaw) in _GROUPS
+    is_group = flaw.name.is_group
     is_elongated = not is_group and round(flaw.length - ELONGATED_RATIO * flaw.width, 6) > 0
     if rule.shape and is_elongated != (rule.shape == "elongated"):
         return False
@@ -191,9 +192,9 @@ def _size(measure: Measure, flaw: Flaw) -> float | None:
         return None
     if measure is Measure.WIDTH:
         return flaw.width
-    if measure is Measure.DIAMETER and _type_of(flaw) in _GROUPS:
+    if measure is Measure.DIAMETER and flaw.name.is_group:
         return flaw.largest_pore
-    if measure is Measure.DIAMETER and _type_of(flaw) is FlawType.PORE:
+    if measure is Measure.DIAMETER and _is_lone_pore(flaw):
         return flaw.largest_pore or flaw.length
     return flaw.length
 
@@ -235,6 +236,8 @@ def _rule_on(rule: Rule, measured: float | None, seam: Seam, near_percent: float
         return replace(ruling, note=f"the weld's width is not logged, so {_width_of(seam):g} mm stands in")
     if is_within:
         return replace(ruling, note=rule.ask_person) if rule.ask_person else replace(ruling, advice=Advice.WITHIN)
+    if rule.ask_person_if_over:
+        return replace(ruling, note=rule.ask_person_if_over)
     if excess >= margin:
         return replace(ruling, advice=Advice.EXCEEDS)
     return replace(ruling, note="near the limit")

@@ -9,16 +9,14 @@ import typer
 
 from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, printable
 from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.domain import Kind
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
     from weldwatch.api import History, HistoryFilter
 
 TABLE_ROWS = 50
-_KINDS_HELP = (
-    "crack, lack_of_fusion, lack_of_penetration, slag, undercut or pore. Leaves out dismissed flags, unless "
-    "--review asks for them."
-)
+_KINDS_HELP = f"One of {', '.join(Kind)}. Leaves out dismissed flags, unless --review asks for them."
 
 Texts = list[str] | None
 

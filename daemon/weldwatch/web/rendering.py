@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from weldwatch import __version__
 from weldwatch.config import Settings
-from weldwatch.domain import Disposition, Kind
+from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.resources import resource_folder
 from weldwatch.store.simulated import is_simulated
 from weldwatch.web import csrf
@@ -33,6 +33,7 @@ def make_templates(settings: Settings) -> Environment:
     templates.globals.update(
         link=link,
         Kind=Kind,
+        NAMES_TO_GIVE=NAMES_TO_GIVE,
         Disposition=Disposition,
         site_name=settings.site_name,
         simulated=is_simulated(settings),

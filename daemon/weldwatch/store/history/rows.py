@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from weldwatch.acceptance.advice import Advice, Ruling
-from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
+from weldwatch.domain import Box, Disposition, FileState, FlawName, Kind, Shape, Status
 
 RowT = TypeVar("RowT")
 
@@ -145,6 +145,11 @@ class IndicationRow:
     @property
     def advice(self) -> Advice | None:
         return self.ruling.advice if self.ruling else None
+
+    @property
+    def label(self) -> str:
+        """Its name in words, such as "pore cluster"."""
+        return FlawName(self.kind, self.iso_6520).label
 
     @property
     def drawn(self) -> bool:

@@ -1,5 +1,6 @@
-"""One bit for each thing that a search asks of a film. The bits are stored, so add new ones at the end."""
+"""Bits that sum up a film, so that a search can pass over it unopened. They are stored, so their order is fixed."""
 
+import zlib
 from collections.abc import Iterable
 
 RELEVANT = "relevant"
@@ -21,7 +22,12 @@ _BITS = {trait: 1 << place for place, trait in enumerate(_TRAITS)}
 
 
 def trait_bits(traits: Iterable[str | None]) -> int:
-    return sum({_BITS[trait] for trait in traits if trait})
+    return sum({_BITS.get(trait) or _shared_bit(trait) for trait in traits if trait})
+
+
+def _shared_bit(kind: str) -> int:
+    """Further kinds of flaw share the bits that are left. A search checks the findings of each film that passes."""
+    return 1 << len(_TRAITS) + zlib.crc32(kind.encode()) % (31 - len(_TRAITS))
 
 
 def welder_list(keys: Iterable[str]) -> str:

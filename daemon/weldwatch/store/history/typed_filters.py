@@ -33,6 +33,8 @@ _SYNONYMS = {
     "nothing_found": Status.CLEAR,
     "needs_a_person": Advice.NEEDS_PERSON,
     "porosity": Kind.PORE,
+    "concavity": Kind.ROOT_CONCAVITY,
+    "high_low": Kind.MISALIGNMENT,
     "lof": Kind.LACK_OF_FUSION,
     "lop": Kind.LACK_OF_PENETRATION,
 }

@@ -50,6 +50,7 @@ def carry_decisions(connection: Connection, film_id: int, inspection_id: int) ->
                 flaw=flaw,
                 verdict=row.verdict,
                 kind=row.kind,
+                iso_6520=row.iso_6520,
                 drawn=unjudged.pop(target, None) is None,
                 decided_by=row.decided_by,
                 decided_at=row.decided_at,

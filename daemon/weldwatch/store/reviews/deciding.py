@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from weldwatch.acceptance.advice import Advice
-from weldwatch.domain import Box, Disposition, Kind, Status, Verdict
+from weldwatch.domain import Box, Disposition, FlawName, Kind, Status, Verdict
 from weldwatch.errors import InputError
 from weldwatch.store.indications import add_indication
 from weldwatch.store.reviews.geometry import drawn_indication, lies_on, read_page_results
@@ -33,6 +33,12 @@ class ReasonNeededError(InputError):
 def hold_film(connection: Connection, film_id: int) -> None:
     """Makes other writers to this film wait until the transaction ends."""
     connection.execute(select(films.c.id).where(films.c.id == film_id).with_for_update(key_share=True))
+
+
+def _as_stored(name: Kind | FlawName) -> tuple[Kind, str | None]:
+    if isinstance(name, Kind):
+        return name, None
+    return name.kind, None if name == FlawName.of(name.kind) else name.iso_6520
 
 
 class Review:
@@ -62,18 +68,18 @@ class Review:
         if seen is not None and seen != revision_of(connection, film_id):
             raise ConflictError(f"{self._change_since(seen)} Nothing was saved: look again, then decide.")
 
-    def confirm(self, number: int, kind: Kind | None = None, reason: str = "") -> None:
+    def confirm(self, number: int, kind: Kind | FlawName | None = None, reason: str = "") -> None:
         self.judge([number], Verdict.CONFIRMED, kind, reason)
 
     def dismiss(self, number: int, reason: str = "") -> None:
         self.judge([number], Verdict.DISMISSED, None, reason)
 
-    def judge(self, numbers: Sequence[int], verdict: Verdict, kind: Kind | None, reason: str = "") -> None:
+    def judge(self, numbers: Sequence[int], verdict: Verdict, kind: Kind | FlawName | None, reason: str = "") -> None:
         """Without a kind, each indication keeps the name it has. A disputed one must then be confirmed by itself."""
         rows = self._connection.execute(
             select(
                 *indications.c["id", "number", "second_kind"],
-                *verdicts.c["flaw", "verdict", "drawn", "decided_by"],
+                *verdicts.c["flaw", "verdict", "iso_6520", "drawn", "decided_by"],
                 func.coalesce(verdicts.c.kind, indications.c.kind).label("kind"),
             )
             .outerjoin_from(indications, verdicts)
@@ -87,15 +93,17 @@ class Review:
             row = by_number[number]
             if confirms_in_bulk and row.second_kind and not row.verdict:
                 raise InputError(f"the name of indication {number} is disputed: confirm it by itself")
-            named = kind or Kind(row.kind)
-            if (row.verdict, row.kind) != (verdict, named):
+            named = _as_stored(kind) if kind else (Kind(row.kind), row.iso_6520)
+            if (row.verdict, row.kind, row.iso_6520) != (verdict, *named):
                 self._explain_overruling(row.decided_by, f"verdict on indication {number}", reason)
                 if verdict is Verdict.CONFIRMED:
                     self._reopen_if_accepted()
             self._add_verdict(Action.VERDICT, row.id, row.flaw, verdict, named, bool(row.drawn), reason)
         refresh_film(self._connection, self._film_id)
 
-    def draw(self, kind: Kind, box: Box, page: int = 1, reason: str = "", pictures_key: str | None = None) -> int:
+    def draw(
+        self, kind: Kind | FlawName, box: Box, page: int = 1, reason: str = "", pictures_key: str | None = None
+    ) -> int:
         """Adds a flaw that the machine missed, and returns its number."""
         pages = {each.number: each for each in read_page_results(self._connection, self._inspection_id)}
         if page not in pages:
@@ -105,8 +113,9 @@ class Review:
             raise InputError(f"draw the flaw inside the picture of {shown.width} by {shown.height} pixels")
         last = select(func.max(indications.c.number)).where(indications.c.inspection_id == self._inspection_id)
         number = (self._connection.scalar(last) or 0) + 1
-        drawn = add_indication(self._connection, self._inspection_id, drawn_indication(number, kind, box, shown))
-        self._add_verdict(Action.DRAW, drawn, None, Verdict.CONFIRMED, kind, True, reason, pictures_key)
+        named = _as_stored(kind)
+        drawn = add_indication(self._connection, self._inspection_id, drawn_indication(number, named[0], box, shown))
+        self._add_verdict(Action.DRAW, drawn, None, Verdict.CONFIRMED, named, True, reason, pictures_key)
         self._reopen_if_accepted()
         refresh_film(self._connection, self._film_id)
         return number
@@ -146,7 +155,7 @@ class Review:
             return
         for row in standing:
             kind = Kind(row.kind)
-            if row.advice == Advice.EXCEEDS or (kind.is_planar and row.advice != Advice.WITHIN):
+            if row.advice == Advice.EXCEEDS or (kind.is_grave and row.advice != Advice.WITHIN):
                 raise ReasonNeededError(
                     f"say why the film is acceptable with indication {row.number} ({kind.label}) confirmed"
                 )
@@ -200,7 +209,7 @@ class Review:
         indication_id: int,
         flaw: int | None,
         verdict: Verdict,
-        kind: Kind,
+        named: tuple[Kind, str | None],
         drawn: bool,
         reason: str,
         pictures_key: str | None = None,
@@ -209,7 +218,13 @@ class Review:
         if flaw is None:
             last = select(func.max(decisions.c.flaw)).where(decisions.c.film_id == self._film_id)
             flaw = (self._connection.scalar(last) or 0) + 1
-        judged = {"indication_id": indication_id, "flaw": flaw, "verdict": verdict, "kind": kind}
+        judged = {
+            "indication_id": indication_id,
+            "flaw": flaw,
+            "verdict": verdict,
+            "kind": named[0],
+            "iso_6520": named[1],
+        }
         self._log(action, reason, pictures_key=pictures_key, **judged)
         execute(delete(verdicts).where(verdicts.c.indication_id == indication_id))
         execute(

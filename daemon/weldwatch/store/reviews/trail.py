@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.domain import Box, Disposition, FlawName, Kind, Verdict
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import Action, decisions, film_reviews
@@ -28,6 +28,8 @@ class Decision:
     machine_kind: Kind | None
     verdict: Verdict | None
     kind: Kind | None
+    iso_6520: str | None
+    """Only where the person gave a finer name than `kind`, such as a cluster."""
     disposition: Disposition | None
     line: str | None
     joint: str | None
@@ -35,7 +37,7 @@ class Decision:
 
     @property
     def summary(self) -> str:
-        kind = self.kind.label if self.kind else ""
+        kind = FlawName(self.kind, self.iso_6520 or self.kind.iso_6520).label if self.kind else ""
         match self.action:
             case Action.DRAW:
                 return f"Drew {self.number}, {kind}"
@@ -98,6 +100,7 @@ def list_decisions(
             machine_kind=Kind(row.machine_kind) if row.action == Action.VERDICT and row.number else None,
             verdict=row.verdict and Verdict(row.verdict),
             kind=row.kind and Kind(row.kind),
+            iso_6520=row.iso_6520,
             disposition=row.disposition and Disposition(row.disposition),
             line=row.line,
             joint=row.joint,

@@ -58,6 +58,8 @@ decisions = Table(
     Column("indication_id", Id, ForeignKey("indications.id")),
     Column("verdict", String(16)),
     Column("kind", String(24)),
+    # Set only where the person gave a finer name than the kind, such as a cluster.
+    Column("iso_6520", String(8)),
     Column("disposition", String(16)),
     Column("line", Text),
     Column("joint", Text),
@@ -76,6 +78,7 @@ verdicts = Table(
     Column("verdict", String(16), nullable=False),
     # The person's name for it.
     Column("kind", String(24), nullable=False),
+    Column("iso_6520", String(8)),
     # The machine did not find it: a person drew it, or confirmed it in an earlier inspection.
     Column("drawn", Boolean, nullable=False),
     Column("decided_by", String(64), nullable=False),

@@ -33,7 +33,7 @@ def scale_of(film: AnyRow, indication: AnyRow) -> float | None:
 def name_of(indication: AnyRow) -> tuple[Kind, str]:
     """A renamed indication loses the finer code, such as cluster, that went with its first name."""
     kind = Kind(indication.given_kind or indication.kind)
-    return kind, indication.iso_6520 if kind == indication.kind else kind.iso_6520
+    return kind, indication.given_iso_6520 or (indication.iso_6520 if kind == indication.kind else kind.iso_6520)
 
 
 def other_kind_of(indication: AnyRow) -> Kind | None:

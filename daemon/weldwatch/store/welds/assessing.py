@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weldwatch.acceptance.advice import Advice, Ruling
-from weldwatch.domain import ISO_PORE_CLUSTER, ISO_PORE_LINE, Disposition, Kind, Status
+from weldwatch.domain import Disposition, FlawName, Kind, Status
 from weldwatch.store.history.rows import ReviewState
 from weldwatch.store.history.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.welds.advising import advise, name_of, other_kind_of, scale_of
@@ -86,9 +86,11 @@ def _missing_for_advice(evidence: Evidence) -> str | None:
 
 
 def _is_flagged(evidence: Evidence, indication: AnyRow) -> bool:
-    """A lone pore is flagged by its size, which a person's scale changes."""
-    scale = evidence.film.given_mm_per_px
-    if not scale or indication.kind != Kind.PORE or indication.iso_6520 in (ISO_PORE_CLUSTER, ISO_PORE_LINE):
+    """A lone pore is flagged by its size, which a person's scale changes. What has no name is always flagged."""
+    scale, name = evidence.film.given_mm_per_px, FlawName(Kind(indication.kind), indication.iso_6520)
+    if name.kind is Kind.OTHER:
+        return True
+    if not scale or not name.kind.is_minor_when_small or name.is_group:
         return bool(indication.relevant)
     return bool(round((indication.largest_pore_px or indication.length_px) * scale, 2) >= evidence.relevant_pore_mm)
 
@@ -215,4 +217,4 @@ def _urgency(finding: Values, kind: Kind) -> int:
     in_dispute = _is_in_dispute(finding)
     if in_dispute and advice is Advice.WITHIN:
         advice = Advice.NEEDS_PERSON
-    return 0 if kind is Kind.CRACK else 20 * advice.rank + 2 * kind.rank - in_dispute
+    return 0 if kind is Kind.CRACK else 1000 * advice.rank + 2 * kind.rank - in_dispute

@@ -37,6 +37,7 @@ _INDICATIONS = (
         *(column for column in indications.c if column.name not in ("outlines", "shape")),
         *verdicts.c["verdict", "drawn"],
         verdicts.c.kind.label("given_kind"),
+        verdicts.c.iso_6520.label("given_iso_6520"),
     )
     .outerjoin(verdicts, verdicts.c.indication_id == indications.c.id)
     .where(indications.c.inspection_id.in_(bindparam("ids", expanding=True)))

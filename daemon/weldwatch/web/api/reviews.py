@@ -1,13 +1,14 @@
 """The review queue, and decisions."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, status
 from pydantic import BaseModel, ConfigDict, Field
 
-from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.domain import NAMES_TO_GIVE, Box, Disposition, Verdict
 from weldwatch.store.history import films_by_id
 from weldwatch.store.reviews import Review
 from weldwatch.store.reviews.queue import Lane, list_queue
@@ -23,6 +24,7 @@ from weldwatch.web.site import RowId, ThisSite
 router = APIRouter(tags=["review"])
 
 Name = Annotated[str, Field(max_length=100, pattern=r"^\P{Cc}*$")]
+GivenName = StrEnum("GivenName", list(NAMES_TO_GIVE))  # type: ignore[misc]
 
 
 class _Request(BaseModel):
@@ -36,20 +38,20 @@ class GiveVerdict(_Request):
     action: Literal["verdict"]
     numbers: list[int] = Field(min_length=1, description="The indications' numbers on the film.")
     verdict: Verdict
-    kind: Kind | None = Field(default=None, description="Renames them.")
+    kind: GivenName | None = Field(default=None, description="Renames them.")
 
     def record(self, review: Review) -> None:
-        review.judge(self.numbers, self.verdict, self.kind, self.reason)
+        review.judge(self.numbers, self.verdict, NAMES_TO_GIVE[self.kind] if self.kind else None, self.reason)
 
 
 class DrawFlaw(_Request):
     action: Literal["draw"]
-    kind: Kind
+    kind: GivenName
     box: Box = Field(description="x, y, width and height in pixels of the upright original.")
     page: int = 1
 
     def record(self, review: Review, pictures_key: str | None) -> None:
-        review.draw(self.kind, self.box, self.page, self.reason, pictures_key)
+        review.draw(NAMES_TO_GIVE[self.kind], self.box, self.page, self.reason, pictures_key)
 
 
 class SetJoint(_Request):

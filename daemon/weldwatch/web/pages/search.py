@@ -1,5 +1,7 @@
 """Searching the history. The address holds the whole search, so it can be shared."""
 
+from collections.abc import Iterable
+from enum import StrEnum
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response, status
@@ -19,7 +21,7 @@ router = APIRouter()
 
 Show = Literal["indications", "films"] | GroupBy
 
-_CHOICES = {
+_CHOICES: dict[str, Iterable[StrEnum]] = {
     "class": Kind,
     "advice": Advice,
     "review": ReviewState,

@@ -67,7 +67,7 @@ def _script_data(site: Site, file: FilmFile) -> dict[str, Any]:
             {
                 "number": row.number,
                 "page": row.page,
-                "label": row.kind.label,
+                "label": row.label,
                 "relevant": row.relevant,
                 "review": row.review,
                 "in_dispute": row.other_kind is not None,

@@ -177,6 +177,8 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   const dialog = document.querySelector("dialog[open]");
+  // The list of keys holds their buttons, but reading it must decide nothing.
+  if (dialog?.id === "help") return;
   if (event.target.matches("input")) {
     if (!dialog && ["Enter", "Escape"].includes(event.key)) event.target.blur();
     return;
