@@ -33,6 +33,7 @@ from weldwatch.domain import (
     Status,
     Verdict,
 )
+from weldwatch.reasons import Why
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import opened
 from weldwatch.store.reviews import Review
@@ -153,11 +154,11 @@ def _record_line(connection: Connection, count: int, start: datetime, dice: rand
 def _inspection(count: int, dice: random.Random) -> Inspection:
     kinds = sorted(dice.choices(list(_KIND_WEIGHTS), list(_KIND_WEIGHTS.values()), k=count), key=lambda k: k.rank)
     found = tuple(_indication(number, kind, dice) for number, kind in enumerate(kinds, 1))
-    status, reason = Status.SUSPECT if any(each.relevant for each in found) else Status.CLEAR, None
+    status, reasons = Status.SUSPECT if any(each.relevant for each in found) else Status.CLEAR, ()
     if not found and dice.random() < 0.05:
-        status, reason = Status.NOT_EVALUABLE, "the picture is blurred"
-    page = Page(width=9280, height=6944, status=status, reason=reason, scale=_SCALE, seam_length_px=8000)
-    return Inspection(status=status, reason=reason, pages=(page,), indications=found, model=_MODEL)
+        status, reasons = Status.NOT_EVALUABLE, (Why.BLURRED(),)
+    page = Page(width=9280, height=6944, status=status, reasons=reasons, scale=_SCALE, seam_length_px=8000)
+    return Inspection(status=status, reasons=reasons, pages=(page,), indications=found, model=_MODEL)
 
 
 def _indication(number: int, kind: Kind, dice: random.Random) -> Indication:

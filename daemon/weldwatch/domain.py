@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from weldwatch.reasons import Reason, in_words
+
 Point = tuple[int, int]
 Polygon = tuple[Point, ...]
 
@@ -263,12 +265,18 @@ class Page:
     width: int
     height: int
     status: Status
-    reason: str | None = None
+    reasons: tuple[Reason, ...] = ()
+    """Why it, or a part of it, could not be judged."""
+    reason: str | None = field(init=False)
+    """The same as a sentence."""
     scale: Scale | None = None
     inspected: tuple[Polygon, ...] = ()
     seam_length_px: float = 0.0
     strip_breaks_px: tuple[float, ...] = ()
     """Positions along the seam at which one strip ends and the next begins."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reason", in_words(self.reasons))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -285,12 +293,21 @@ class Inspection:
     """The result for one file. It has no pages when the file could not be read."""
 
     status: Status
-    reason: str | None = None
+    reasons: tuple[Reason, ...] = ()
+    """Why it, or a part of it, could not be judged: those of all its pages, or why it has none."""
     pages: tuple[Page, ...] = ()
     indications: tuple[Indication, ...] = ()
     tags: FilmTags = FilmTags()
     model: ModelStamp
     seconds: float = 0.0
+
+    @classmethod
+    def unread(cls, reason: Reason, model: ModelStamp) -> Self:
+        return cls(status=Status.NOT_EVALUABLE, reasons=(reason,), model=model)
+
+    @property
+    def reason(self) -> str | None:
+        return in_words(self.reasons)
 
     @property
     def scale(self) -> Scale | None:

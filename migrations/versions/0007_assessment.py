@@ -1,4 +1,4 @@
-"""Makes room for more kinds of flaw."""
+"""Makes room for more kinds of flaw, and for reasons as codes."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,4 +15,5 @@ UPDATE assessments SET urgency = 1000 * (urgency / 20) + 20 * ((urgency % 20 + 1
 def upgrade() -> None:
     for table in ("decisions", "verdicts"):
         op.add_column(table, sa.Column("iso_6520", sa.String(8)))
+    op.add_column("inspections", sa.Column("reasons", sa.JSON))
     op.execute(URGENCY)

@@ -56,7 +56,7 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
     confirmed = section(page, "confirmed")
     assert "1 accepted, 1 to repair, 0 to reshoot" in confirmed
     assert "Crack 0 0 2 1 1 Lack of fusion 1 0 1 0 0 Pore 0 0 3 0 3" in confirmed
-    assert re.search(r"ISO 5817 B, version 1 \(\w+\): unverified", section(page, "versions"))
+    assert re.search(r"ISO 5817 B, version 2 \(\w+\): unverified", section(page, "versions"))
     assert "test-model, SHA-256 abababababab" in section(page, "versions")
     assert f'href="{lab.settings.viewer_url(rejected, 1)}"' in page
 

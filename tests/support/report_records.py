@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from sqlalchemy import insert
 
 from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Scale, ScaleSource, Status
+from weldwatch.reasons import Why
 from weldwatch.reports.due import write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
@@ -72,7 +73,7 @@ class Lab:
         scale = Scale(mm_per_px=MM_PER_PX, source=ScaleSource.SETTINGS) if scaled else None
         inspection = Inspection(
             status=status,
-            reason=reason,
+            reasons=(Why.UNREADABLE(cause=reason),) if reason else (),
             pages=(Page(width=2000, height=500, status=status, scale=scale, seam_length_px=2000),),
             indications=tuple(
                 Indication(number=number, mm_per_px=MM_PER_PX if scaled else None, **each)

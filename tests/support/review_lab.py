@@ -21,6 +21,7 @@ from weldwatch.domain import (
     Status,
 )
 from weldwatch.imaging.arrays import encode_jpeg
+from weldwatch.reasons import Why
 from weldwatch.store.archive import Archive
 from weldwatch.store.history import films_by_id, indications_of
 from weldwatch.store.results import record_inspection
@@ -69,12 +70,11 @@ class Lab:
         self.inspect(film_id, *flags, status=status, pages=pages)
         return film_id
 
-    def inspect(self, film_id, *flags, status=None, pages=1):
+    def inspect(self, film_id, *flags, status=None, pages=1, reasons=()):
         status = status or (Status.SUSPECT if any(each["relevant"] for each in flags) else Status.CLEAR)
-        reason = "blurred" if status is Status.NOT_EVALUABLE else None
         inspection = Inspection(
             status=status,
-            reason=reason,
+            reasons=reasons or ((Why.BLURRED(),) if status is Status.NOT_EVALUABLE else ()),
             pages=tuple(_page(number, status) for number in range(1, pages + 1)),
             indications=tuple(_indication(number, **each) for number, each in enumerate(flags, 1)),
             model=_MODEL,

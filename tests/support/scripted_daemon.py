@@ -15,6 +15,7 @@ from pathlib import Path
 
 from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Pictures, Status
 from weldwatch.errors import ModelError, UnreadableFilmError
+from weldwatch.reasons import Why
 
 CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL, SLOW = range(301, 309)
 STAMP = ModelStamp(name="scripted", sha256="0" * 64, thresholds={})
@@ -65,7 +66,7 @@ class ScriptedInspector:
         try:
             (height, width), *_ = [page.pixels.shape for page in read_pages(path)]
         except UnreadableFilmError as error:
-            return Inspection(status=Status.NOT_EVALUABLE, reason=str(error), model=STAMP), Pictures()
+            return Inspection.unread(Why.UNREADABLE(cause=str(error)), STAMP), Pictures()
         if control("bad-device").exists():
             raise ModelError("the device has too little free memory")
         if control("slow").exists():

@@ -13,6 +13,7 @@ def result_record(path: Path, inspection: Inspection) -> dict[str, Any]:
         "path": str(path),
         "status": inspection.status,
         "reason": inspection.reason,
+        "reasons": [asdict(reason) for reason in inspection.reasons],
         "mm_per_px": scale and scale.mm_per_px,
         "scale_source": scale and scale.source,
         "indications": [_indication_record(indication) for indication in inspection.indications],

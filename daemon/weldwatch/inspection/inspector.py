@@ -38,13 +38,14 @@ from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
+from weldwatch.reasons import Reason, Why
 
 
 @dataclass
 class _Findings:
     """What the strips of one page add up to."""
 
-    faults: list[str] = field(default_factory=list)
+    faults: list[Reason] = field(default_factory=list)
     inspected: list[Polygon] = field(default_factory=list)
     indications: list[tuple[Indication, bytes]] = field(default_factory=list)
     strip_ends_px: list[float] = field(default_factory=list)
@@ -81,11 +82,13 @@ class Inspector:
                 tags = tags if pages else decoded.tags
                 pages.append(self._inspect_page(decoded, hints, indications, made))
         except UnreadableFilmError as error:
-            return Inspection(status=Status.NOT_EVALUABLE, reason=str(error), model=self.stamp), Pictures()
-        reasons = [f"page {page.number}: " * (len(pages) > 1) + page.reason for page in pages if page.reason]
+            return Inspection.unread(Why.UNREADABLE(cause=str(error)), self.stamp), Pictures()
+        reasons = [
+            replace(each, page=page.number) if len(pages) > 1 else each for page in pages for each in page.reasons
+        ]
         inspection = Inspection(
             status=_status(indications, reasons),
-            reason="; ".join(reasons) or None,
+            reasons=tuple(reasons),
             pages=tuple(pages),
             indications=tuple(indications),
             tags=tags,
@@ -111,8 +114,8 @@ class Inspector:
             raise
         except Exception as error:
             logging.getLogger(__name__).exception("inspecting %r failed", str(path))
-            reason = f"the inspection failed ({type(error).__name__})"
-            return path, Inspection(status=Status.NOT_EVALUABLE, reason=reason, model=self.stamp), Pictures()
+            reason = Why.INSPECTION_FAILED(error=type(error).__name__)
+            return path, Inspection.unread(reason, self.stamp), Pictures()
 
     def _inspect_page(self, decoded: DecodedPage, hints: FilmHints, earlier: list[Indication], made: Pictures) -> Page:
         """Adds the page's indications to `earlier`, and its pictures to `made`."""
@@ -138,7 +141,7 @@ class Inspector:
             width=pixels.shape[1],
             height=pixels.shape[0],
             status=_status(found, findings.faults),
-            reason="; ".join(dict.fromkeys(findings.faults)) or None,
+            reasons=tuple({fault.text: fault for fault in findings.faults}.values()),
             scale=scale,
             inspected=tuple(findings.inspected),
             seam_length_px=round(findings.seam_length_px, 1),
@@ -171,7 +174,7 @@ class Inspector:
         findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)
 
 
-def _status(indications: list[Indication], faults: list[str]) -> Status:
+def _status(indications: list[Indication], faults: list[Reason]) -> Status:
     """A flaw that was seen counts even when another part could not be judged."""
     if any(indication.relevant for indication in indications):
         return Status.SUSPECT

@@ -1,4 +1,4 @@
-"""Reasons why a picture cannot show that a weld is sound, in a lab's words."""
+"""Reasons why a picture cannot show that a weld is sound."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.imaging.view import View
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
+from weldwatch.reasons import Reason, Why
 
 COARSEST_MM_PER_PX = 0.25
 _LEAST_SIDE_PX = 64
@@ -18,62 +19,61 @@ _MOST_OBLONG = 100
 _LEAST_BEAD_PX, _DOUBTFUL_BEAD_PX = 25, 45
 _BEAD_MM = (2.0, 80.0)
 _MOST_WORKING_PIXELS = 150e6
-_SATURATED = "over- or underexposed"
 
 
-def frame_fault(pixels: Pixels) -> str | None:
+def frame_fault(pixels: Pixels) -> Reason | None:
     height, width = pixels.shape
     if min(height, width) < max(_LEAST_SIDE_PX, max(height, width) / _MOST_OBLONG):
-        return f"too small or too narrow to show a weld ({width}x{height} px)"
+        return Why.TOO_SMALL(width=width, height=height)
     return None
 
 
-def why_no_weld(pixels: Pixels) -> str:
+def why_no_weld(pixels: Pixels) -> Reason:
     step = max(1, max(pixels.shape) // 400)
     sample = pixels[::step, ::step].astype(np.float32)
     low, high = np.percentile(blur(sample, 1.5), [0.1, 99.9])
     if high - low <= max(0.03 * high, 3):
-        return "blank: the picture is one even tone"
+        return Why.BLANK()
     if max(np.mean(sample == sample.max()), np.mean(sample == sample.min())) > 0.9:
-        return f"{_SATURATED}: the picture is nearly all white or black"
+        return Why.WHITE_OR_BLACK()
     white = np.mean(sample == sample.max())
-    return "no weld found in the picture" + f", {white:.0%} of which is overexposed" * bool(white > 0.1)
+    return Why.NO_WELD_OVEREXPOSED(share=float(white)) if white > 0.1 else Why.NO_WELD()
 
 
-def scale_fault(strip: Strip, scale: Scale | None, working_mm_per_px: float) -> str | None:
+def scale_fault(strip: Strip, scale: Scale | None, working_mm_per_px: float) -> Reason | None:
     if scale is None and strip.bead_width_px < _LEAST_BEAD_PX:
-        return f"too coarse: the bead is only {strip.bead_width_px:.0f} px wide; digitize it at a higher resolution"
+        return Why.BEAD_TOO_NARROW(bead_px=strip.bead_width_px)
     if working_mm_per_px > COARSEST_MM_PER_PX:
-        return f"too coarse: a pixel is {working_mm_per_px:g} mm, and cracks need {COARSEST_MM_PER_PX} mm or finer"
+        return Why.TOO_COARSE(mm_per_px=working_mm_per_px, coarsest=COARSEST_MM_PER_PX)
     bead_mm = strip.bead_width_px * working_mm_per_px
     if not _BEAD_MM[0] <= bead_mm <= _BEAD_MM[1]:
-        return f"the scale looks wrong: at {working_mm_per_px:g} mm a pixel the bead would be {bead_mm:.1f} mm wide"
+        return Why.UNLIKELY_BEAD(mm_per_px=working_mm_per_px, bead_mm=bead_mm)
     area_mm2 = strip.film.size * (strip.view.step * working_mm_per_px) ** 2
     if area_mm2 / OUTLINE_MM_PER_PX**2 > _MOST_WORKING_PIXELS:
-        return f"the scale looks wrong: at {working_mm_per_px:g} mm a pixel the film would be {area_mm2 / 1e6:.1f} m²"
+        return Why.UNLIKELY_FILM(mm_per_px=working_mm_per_px, area_m2=area_mm2 / 1e6)
     return None
 
 
-def seam_fault(seam: Seam) -> str | None:
+def seam_fault(seam: Seam) -> Reason | None:
     """A fault that leaves nothing worth inspecting."""
     if np.count_nonzero(seam.bead & seam.inspected) < 0.5 * np.count_nonzero(seam.bead) or not seam.bead.any():
-        return "most of the weld is covered by markers or lies off the film"
+        return Why.COVERED()
     if _clipped_share(seam) > 0.5:
         return _exposure_fault(seam)
-    return "blurred: the picture is out of focus or shaken; digitize it again" if _is_blurred(seam) else None
+    return Why.BLURRED() if _is_blurred(seam) else None
 
 
-def doubts(seam: Seam, scale: Scale | None) -> list[str]:
+def doubts(seam: Seam, scale: Scale | None) -> list[Reason]:
     """Faults that could hide a flaw. The weld is still inspected, but cannot be called clear."""
-    polarity = None if seam.strip.polarity_is_sure else "cannot tell whether the weld is light or dark: set `polarity`"
+    polarity = None if seam.strip.polarity_is_sure else Why.POLARITY_UNSURE()
     coarse = scale is None and seam.strip.bead_width_px < _DOUBTFUL_BEAD_PX
-    resolution = f"too coarse, unless the bead is narrow: it is {seam.strip.bead_width_px:.0f} px wide; give a scale"
-    return [fault for fault in (_exposure_fault(seam), polarity, coarse and resolution) if fault]
+    resolution = Why.MAYBE_TOO_COARSE(bead_px=seam.strip.bead_width_px) if coarse else None
+    return [fault for fault in (_exposure_fault(seam), polarity, resolution) if fault]
 
 
-def _exposure_fault(seam: Seam) -> str | None:
+def _exposure_fault(seam: Seam) -> Reason | None:
     share = _clipped_share(seam)
-    return f"{_SATURATED}: {share:.0%} of the bead is pure white or black" if share > 0.05 else None
+    return Why.CLIPPED(share=share) if share > 0.05 else None
 
 
 def _clipped_share(seam: Seam) -> float:

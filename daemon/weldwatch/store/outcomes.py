@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, exists, select, update
 
-from weldwatch.domain import FileState, Inspection, Kind, ModelStamp, Status
+from weldwatch.domain import FileState, Inspection, Kind, ModelStamp
 from weldwatch.incidents import IncidentKind
+from weldwatch.reasons import Why
 from weldwatch.store.incidents import note_event
 from weldwatch.store.line import QueuedFilm, spend
 from weldwatch.store.results import record_inspection
@@ -84,4 +85,4 @@ def _leaving(state: FileState, reason: str | None) -> dict[str, object]:
 
 
 def _unread(reason: str, model: ModelStamp) -> Inspection:
-    return Inspection(status=Status.NOT_EVALUABLE, reason=reason, model=model)
+    return Inspection.unread(Why.UNREADABLE(cause=reason), model)

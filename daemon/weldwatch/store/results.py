@@ -33,6 +33,7 @@ def record_inspection(
             "sha256": sha256,
             "status": inspection.status,
             "reason": inspection.reason,
+            "reasons": [asdict(reason) for reason in inspection.reasons],
             "mm_per_px": scale and scale.mm_per_px,
             "scale_source": scale and scale.source,
             "seam_length_px": sum(page.seam_length_px for page in inspection.pages),

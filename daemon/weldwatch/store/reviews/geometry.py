@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from weldwatch.domain import Box, Indication, Kind, Page, Scale, ScaleSource, Status
+from weldwatch.reasons import read_reasons
 from weldwatch.store.tables.results import inspections
 
 
@@ -29,7 +30,7 @@ def read_page_results(connection: Connection, inspection_id: int) -> list[Page]:
             width=page["width"],
             height=page["height"],
             status=Status(page["status"]),
-            reason=page["reason"],
+            reasons=read_reasons(page.get("reasons"), page["reason"]),
             scale=page["scale"]
             and Scale(mm_per_px=page["scale"]["mm_per_px"], source=ScaleSource(page["scale"]["source"])),
             inspected=tuple(tuple((x, y) for x, y in polygon) for polygon in page["inspected"]),

@@ -14,6 +14,8 @@ inspections = Table(
     Column("inspected_at", UtcTime, nullable=False),
     Column("sha256", String(64), nullable=False),
     Column("status", String(16), nullable=False),
+    # The reasons as codes, and as the sentence that SQL views show. Version 0.1.0 kept only the sentence.
+    Column("reasons", JSON),
     Column("reason", Text),
     Column("mm_per_px", Float),
     Column("scale_source", String(16)),

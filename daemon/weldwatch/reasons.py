@@ -1,0 +1,107 @@
+"""Why a film could not be judged, or a flaw needs a person: each reason's code, and the one place where it is worded.
+
+To add a reason, add a line to `Why`, and call it with the values that its sentence names: `Why.CLIPPED(share=0.2)`.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, unique
+from itertools import groupby
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Reason:
+    """A code with its values. Make one by calling a member of `Why`."""
+
+    code: str
+    values: dict[str, int | float | str] = field(hash=False)
+    text: str
+    page: int | None = None
+    """Set in the result of a file that has several pages."""
+
+
+@unique
+class Why(Enum):
+    """The sentence for each code. A code is its member's name in lower case."""
+
+    # The file
+    UNREADABLE = "{cause}"
+    INSPECTION_FAILED = "the inspection failed ({error})"
+
+    # The picture
+    TOO_SMALL = "too small or too narrow to show a weld ({width}x{height} px)"
+    BLANK = "blank: the picture is one even tone"
+    WHITE_OR_BLACK = "over- or underexposed: the picture is nearly all white or black"
+    NO_WELD = "no weld found in the picture"
+    NO_WELD_OVEREXPOSED = "no weld found in the picture, {share:.0%} of which is overexposed"
+    BLURRED = "blurred: the picture is out of focus or shaken; digitize it again"
+
+    # The scale
+    BEAD_TOO_NARROW = "too coarse: the bead is only {bead_px:.0f} px wide; digitize it at a higher resolution"
+    MAYBE_TOO_COARSE = "too coarse, unless the bead is narrow: it is {bead_px:.0f} px wide; give a scale"
+    TOO_COARSE = "too coarse: a pixel is {mm_per_px:g} mm, and cracks need {coarsest} mm or finer"
+    UNLIKELY_BEAD = "the scale looks wrong: at {mm_per_px:g} mm a pixel the bead would be {bead_mm:.1f} mm wide"
+    UNLIKELY_FILM = "the scale looks wrong: at {mm_per_px:g} mm a pixel the film would be {area_m2:.1f} m²"
+
+    # The weld
+    COVERED = "most of the weld is covered by markers or lies off the film"
+    CLIPPED = "over- or underexposed: {share:.0%} of the bead is pure white or black"
+    POLARITY_UNSURE = "cannot tell whether the weld is light or dark: set `polarity`"
+
+    # Advice that cannot be given
+    NO_CODE = "no code"
+    NO_TABLE = "no table for {code}"
+    NO_THICKNESS = "no thickness"
+    NO_SCALE = "no scale"
+
+    # Advice that a person must give
+    NEAR_LIMIT = "near the limit"
+    NO_RULE = "{code} has none for this flaw"
+    NO_NAME = "no limit can clear what has no name"
+    NOT_MEASURABLE = "not measurable on the picture"
+    TABLE_ASKS = "{question}"
+    CUT_OFF = "it runs to the end of the picture, so it may be longer"
+    MAYBE_CLUSTER = "if it is a pore, it may form a cluster with its neighbours"
+    WITH_OTHER_FILMS = "up to {total:g} {unit} with the joint's other films"
+    TOO_MANY_FILMS = "the joint has too many films to add up"
+    NO_WELD_LENGTH = "the weld's length is not logged"
+    NO_WELD_WIDTH = "the weld's width is not logged, so {assumed_mm:g} mm stands in"
+
+    # A record from version 0.1.0, which kept only the sentence
+    SENTENCE = "{sentence}"
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+    def __call__(self, **values: float | str) -> Reason:
+        # NumPy's numbers would not go into JSON.
+        plain = {name: value.item() if hasattr(value, "item") else value for name, value in values.items()}
+        return Reason(code=self.code, values=plain, text=self.value.format(**plain))
+
+
+def in_words(reasons: Iterable[Reason], between: str = "; ") -> str | None:
+    """One sentence for them all, or None if there are none."""
+    return (
+        between.join(
+            (f"page {page}: " if page else "") + between.join(reason.text for reason in own)
+            for page, own in groupby(reasons, key=lambda reason: reason.page)
+        )
+        or None
+    )
+
+
+def read_reasons(stored: Iterable[Mapping[str, Any]] | None, sentence: str | None = None) -> tuple[Reason, ...]:
+    """Reasons from their JSON, in today's words. `sentence` stands in where a record has no codes."""
+    if not stored:
+        return (Why.SENTENCE(sentence=sentence),) if sentence else ()
+    return tuple(map(_reworded, stored))
+
+
+def _reworded(stored: Mapping[str, Any]) -> Reason:
+    try:
+        return replace(Why[stored["code"].upper()](**stored["values"]), page=stored["page"])
+    except KeyError:
+        # The code has gone or takes other values by now, so it keeps the words that it was stored with.
+        return Reason(**stored)
