@@ -1,10 +1,11 @@
+import re
 from functools import cache
 
 import cv2
 import numpy as np
 import pytest
 
-from support.film_files import FORMS, grainy, tiff
+from support.film_files import FORMS, grainy, jpeg, padded_jpeg, tiff
 from weldwatch.errors import UnreadableFilmError
 
 FILM = grainy()
@@ -36,13 +37,14 @@ def labelled(pixels):
 
 SURROUNDS = {
     "frame": framed(60, 60, 80, 80),
-    "off-centre": framed(30, 200, 10, 300),
+    "off-centre": framed(30, 140, 10, 300),
     "top-and-bottom": framed(50, 90),
     "sides": framed(0, 0, 100, 100),
     "dead-rows": framed(0, 3),
     "circle": masked(lambda mask: cv2.circle(mask, (320, 120), 100, 1, -1)),
     "tilted": masked(lambda m: cv2.fillPoly(m, [np.array([(30, 30), (600, 36), (600, 206), (30, 200)])], 1)),
     "label-below": labelled(framed(40, 80, 30, 30)),
+    "label-above": labelled(framed(300, 300))[::-1],
     "fading-on-one-side": faded(framed(0, 150)),
     "two-films": faded(np.vstack([framed(20, 40, 30, 30), framed(40, 20, 30, 30)])),
 }
@@ -142,6 +144,62 @@ def test_damage_inside_a_black_surround_is_refused(decode, surround, damage):
     at = len(data) - pixels.size + 150 * pixels.shape[1] + 333
     with pytest.raises(UnreadableFilmError, match="zeros in its place"):
         decode(DAMAGE[damage](data, at))
+
+
+@pytest.mark.parametrize("edges", [np.asarray, faded], ids=["sharp", "faded"])
+@pytest.mark.parametrize("depths", [(240, 240), (240, 120), (120, 240), (240, 240, 240)], ids=str)
+@pytest.mark.parametrize("form", UNCOMPRESSED)
+def test_a_film_that_is_zeroed_from_the_margin_before_it_is_not_passed_over(decode, form, depths, edges):
+    pixels = edges(np.vstack([framed(50, 50, 30, 30, FILM[:depth]) for depth in depths]))
+    # BMP stores the bottom row first.
+    as_shown = np.flipud if form.startswith("bmp") else np.asarray
+    if edges is faded:
+        assert decode(FORMS[form](as_shown(pixels)))[0].pixels.shape == pixels.shape
+    pixels[-depths[-1] - 100 :] = 0
+    with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
+        decode(FORMS[form](as_shown(pixels)))
+
+
+def test_a_hole_that_takes_the_first_of_two_films_is_refused(decode):
+    with pytest.raises(UnreadableFilmError, match="room for another film; if nothing is missing, save it as PNG"):
+        decode(tiff(framed(50 + 240 + 100, 50, 30, 30)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"optimize": True, "quality": 40}, {"progressive": True}, {"restart_marker_rows": 1}],
+    ids=str,
+)
+def test_spare_bytes_do_not_excuse_a_hole_or_a_cut_in_a_jpeg(decode, options):
+    data = padded_jpeg(jpeg(FILM, **options), b"spare" * 5)
+    random = np.random.default_rng(0)
+    for at, size in zip(random.integers(700, len(data) - 1500, 30), random.integers(256, 1200, 30), strict=True):
+        for damaged in (
+            data[:at] + bytes(size) + data[at + size :],
+            data[:at] + bytes(len(data) - at - 2) + data[-2:],
+            data[:at] + data[-27:],
+        ):
+            with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
+                decode(damaged)
+
+
+@pytest.mark.parametrize("lost", [slice(5, 6), slice(5, 13), slice(-1, None)], ids=str)
+def test_padding_does_not_excuse_lost_restart_intervals(decode, lost):
+    intervals = re.split(b"(?=\xff[\xd0-\xd7])", whole("jpeg-padded-restarts")[:-2])
+    del intervals[lost]
+    with pytest.raises(UnreadableFilmError, match="corrupt"):
+        decode(b"".join(intervals) + b"\xff\xd9")
+
+
+def test_the_tail_of_another_jpeg_is_not_taken_for_spare_bytes(decode):
+    with pytest.raises(UnreadableFilmError, match="corrupt"):
+        decode(whole("jpeg")[:40_000] + jpeg(grainy(seed=1))[20_000:])
+
+
+def test_a_long_last_strip_is_still_held_to_its_checksum(decode):
+    data = whole("tiff-deflate-long-last-strip")
+    with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
+        decode(data[:-4] + bytes(4))
 
 
 @pytest.mark.parametrize("damage", ["cut short", "zeroed tail"])

@@ -7,7 +7,20 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from support.film_files import LOSSLESS_FORMS, LOSSY_FORMS, by_pillow, deep, diconde, grainy, jpeg, png, rgb, tiff
+from support.film_files import (
+    LOSSLESS_FORMS,
+    LOSSY_FORMS,
+    by_pillow,
+    deep,
+    diconde,
+    grainy,
+    jpeg,
+    padded_jpeg,
+    png,
+    rgb,
+    tiff,
+    tiff_with_long_last_strip,
+)
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.decode import read_pages
 
@@ -80,6 +93,51 @@ def _with_blank_scan_parameters(data):
 def test_cameras_quirks_change_nothing(decode, quirk):
     data = jpeg(rgb(FILM))
     assert np.array_equal(decode(quirk(data))[0].pixels, imagecodecs.jpeg8_decode(data)[..., 0])
+
+
+SPARE_BYTES = {
+    "one zero": bytes(1),
+    "many zeros": bytes(700),
+    "fill": b"\xff" * 9,
+    "zeros and fill": bytes(20) + b"\xff" * 3,
+    "old data": b"\x12\x34\x56" * 40,
+}
+
+
+@pytest.mark.parametrize("spare", SPARE_BYTES)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"optimize": True}, {"restart_marker_blocks": 7}, {"progressive": True, "restart_marker_rows": 1}],
+    ids=str,
+)
+def test_spare_bytes_before_a_jpegs_markers_change_nothing(decode, options, spare):
+    for pixels in (FILM, rgb(FILM)):
+        data = jpeg(pixels, **options)
+        assert np.array_equal(decode(padded_jpeg(data, SPARE_BYTES[spare]))[0].pixels, decode(data)[0].pixels)
+
+
+def test_spare_bytes_may_look_like_markers(decode):
+    for seed in range(10):
+        data = padded_jpeg(jpeg(FILM), np.random.default_rng(seed).bytes(3000))
+        assert np.array_equal(decode(data)[0].pixels, imagecodecs.jpeg8_decode(jpeg(FILM)))
+
+
+def test_a_few_spare_bytes_may_follow_flat_areas_that_are_coded_as_zeros(decode):
+    data = jpeg(np.pad(FILM, 400), optimize=True, quality=60)
+    assert bytes(256) in data
+    assert np.array_equal(decode(padded_jpeg(data, b"spare" * 5))[0].pixels, imagecodecs.jpeg8_decode(data))
+
+
+@pytest.mark.parametrize("compression", ["zlib", "lzw", "packbits", "zstd"])
+@pytest.mark.parametrize("rows", [64, 256])
+def test_rows_beyond_the_picture_in_a_tiffs_last_strip_are_dropped(decode, compression, rows):
+    for samples, options in (
+        (deep(FILM), {"predictor": compression != "packbits", "byteorder": ">"}),
+        (rgb(deep(FILM)), {"photometric": "rgb"}),
+        (np.stack([deep(FILM)] * 3), {"photometric": "rgb", "planarconfig": "separate"}),
+    ):
+        data = tiff_with_long_last_strip(samples, rows=rows, compression=compression, **options)
+        assert np.array_equal(decode(data)[0].pixels, deep(FILM))
 
 
 def test_a_cameras_preview_is_not_a_page(decode):

@@ -1,6 +1,8 @@
 """Writes pixels in the forms in which labs save films. Each writer returns the file's bytes."""
 
 import io
+import re
+import struct
 
 import cv2
 import imagecodecs
@@ -49,6 +51,44 @@ def tiff(*pages, bigtiff=False, byteorder=None, **options):
             pixels, own = page if isinstance(page, tuple) else (page, {})
             writer.write(pixels, metadata=None, **options | own)
     return file.getvalue()
+
+
+def padded_jpeg(data, spare, markers=b"\xd0-\xd7\xd9"):
+    """With spare bytes before each of these markers, as some scanners write."""
+    return re.sub(b"(?=\xff[%s])" % markers, lambda _: spare, data)
+
+
+def tiff_with_long_last_strip(pixels, *, rows=64, **options):
+    """The last strip is filled up with rows that the header does not count."""
+    axis = int(options.get("planarconfig") == "separate")
+    height = pixels.shape[axis]
+    file = io.BytesIO(
+        tiff(pixels.take(range(height + -height % rows), axis, mode="wrap"), rowsperstrip=rows, **options)
+    )
+    with tifffile.TiffFile(file) as written:
+        written.pages[0].tags["ImageLength"].overwrite(height)
+    return file.getvalue()
+
+
+def old_style_jpeg_tiff(pixels, layout):
+    """The JPEG tables are in `tags`, in a `header` before the strip, or in a strip that is a `whole` JPEG file."""
+    data = jpeg(pixels)
+    samples = pixels.size // (pixels.shape[0] * pixels.shape[1])
+    scan = 0 if layout == "whole" else data.index(b"\xff\xda") + 8 + 2 * samples
+    tags = {256: [pixels.shape[1]], 257: [len(pixels)], 258: [8] * samples, 259: [6], 262: [6 if samples > 1 else 1]}
+    start = 1000
+    tags |= {273: [start + scan], 277: [samples], 278: [len(pixels)], 279: [len(data) - scan], 512: [1]}
+    if layout == "tags":
+        for tag, pattern in {519: b"\xff\xdb..[\0\1]", 520: b"\xff\xc4..[\0\1]", 521: b"\xff\xc4..[\x10\x11]"}.items():
+            tables = [start + found.end() for found in re.finditer(pattern, data[:scan], re.DOTALL)]
+            tags[tag] = [*tables, tables[-1]][:samples]
+    else:
+        tags |= {513: [start], 514: [scan or len(data)]}
+    entries, lists = b"", b""
+    for tag, values in sorted(tags.items()):
+        entries += struct.pack("<HHII", tag, 4, len(values), 500 + len(lists) if values[1:] else values[0])
+        lists += struct.pack(f"<{len(values)}I", *values)
+    return (b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries).ljust(500, b"\0") + lists.ljust(500, b"\0") + data
 
 
 def run_length_bmp(pixels):
@@ -115,6 +155,7 @@ LOSSLESS_FORMS = {
     "tiff-lzw": lambda p: tiff(deep(p), compression="lzw", predictor=True),
     "tiff-lzw-by-libtiff": lambda p: by_pillow(p, "TIFF", compression="tiff_lzw"),
     "tiff-deflate-tiled": lambda p: tiff(p, compression="zlib", tile=(64, 64)),
+    "tiff-deflate-long-last-strip": lambda p: tiff_with_long_last_strip(p, compression="zlib"),
     "tiff-packbits": lambda p: tiff(p, compression="packbits"),
     "tiff-zstd": lambda p: tiff(p, compression="zstd"),
     "tiff-white-is-zero": lambda p: tiff(65535 - deep(p), photometric="miniswhite"),
@@ -144,6 +185,11 @@ LOSSY_FORMS = {
     "jpeg-optimised": lambda p: jpeg(rgb(p), optimize=True),
     "jpeg-progressive": lambda p: jpeg(rgb(p), progressive=True),
     "jpeg-restarts": lambda p: jpeg(rgb(p), restart_marker_rows=1),
+    "jpeg-spare-bytes": lambda p: padded_jpeg(jpeg(p), b"spare bytes " * 9),
+    "jpeg-padded-restarts": lambda p: padded_jpeg(jpeg(rgb(p), restart_marker_rows=1), bytes(11)),
+    "tiff-old-jpeg-tags": lambda p: old_style_jpeg_tiff(rgb(p), "tags"),
+    "tiff-old-jpeg-header": lambda p: old_style_jpeg_tiff(p, "header"),
+    "tiff-old-jpeg-whole": lambda p: old_style_jpeg_tiff(rgb(p), "whole"),
     "tiff-jpeg": lambda p: tiff(rgb(p), compression="jpeg", compressionargs={"level": 95}, tile=(128, 128)),
     "tiff-jpeg-by-libtiff": lambda p: by_pillow(rgb(p), "TIFF", compression="jpeg", quality=95),
     "diconde-jpeg": lambda p: diconde(p, syntax=uid.JPEGBaseline8Bit),

@@ -1,4 +1,4 @@
-"""Image files to upright grey pixels at their full depth."""
+"""Decodes image files to upright grey pixels at their full depth."""
 
 import importlib
 import os
@@ -29,8 +29,9 @@ class DecodedPage(Picture):
 
 
 def read_pages(path: Path, *, only: int | None = None) -> Iterator[DecodedPage]:
-    """Goes by the content, since archived copies have no suffix. `only` is a page's number, from 1.
+    """Decodes each page of a file, or `only` the one of that number, counted from 1.
 
+    The format is told from the content, since archived copies have no suffix.
     Raises UnreadableFilmError: for a bad header before the first page, for bad pixels at their page.
     """
     with _opened(path) as file:

@@ -1,1 +1,1 @@
-"""One module a file format. Its `open_pages(file)` checks the headers and returns a reader for each page."""
+"""Reads picture files. Each format's `open_pages(file)` checks the headers and returns a reader for each page."""

@@ -1,4 +1,4 @@
-"""BMP files."""
+"""Reads BMP files."""
 
 from typing import BinaryIO, cast
 
@@ -7,9 +7,9 @@ import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
 from weldwatch.imaging.formats import zeros
+from weldwatch.imaging.formats.geometry import finer_spacing, scanner_spacing, with_square_pixels
 from weldwatch.imaging.formats.grey import to_grey
 from weldwatch.imaging.formats.page import PageReader, Picture, check_sizes, cut_short, damaged, unsupported
-from weldwatch.imaging.formats.spacing import finest, scanner_spacing, squared
 
 _END_OF_RUNS = b"\0\x01"
 
@@ -28,7 +28,7 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         if samples is None:
             raise damaged("its picture cannot be decoded")
         spacing = scanner_spacing(*header.info.get("dpi", (0, 0)))
-        return Picture(pixels=squared(to_grey(samples, bgr=True), spacing), mm_per_px=finest(spacing))
+        return Picture(pixels=with_square_pixels(to_grey(samples, bgr=True), spacing), mm_per_px=finer_spacing(spacing))
 
     return [read]
 

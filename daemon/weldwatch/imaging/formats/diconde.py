@@ -1,4 +1,4 @@
-"""The pixels of DICONDE files: one frame or several, plain or compressed."""
+"""Reads the pixels of DICONDE files: one frame or several, plain or compressed."""
 
 import warnings
 from functools import cache, partial
@@ -16,8 +16,9 @@ from pydicom.pixels.utils import get_expected_length, pixel_array
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.formats import zeros
 from weldwatch.imaging.formats.diconde_header import film_tags, is_inverted, read_dataset, spacing_and_scale
+from weldwatch.imaging.formats.geometry import with_square_pixels
 from weldwatch.imaging.formats.grey import invert, to_grey
-from weldwatch.imaging.formats.jpeg_stream import JpegStream
+from weldwatch.imaging.formats.jpeg import JpegStream
 from weldwatch.imaging.formats.page import (
     PageReader,
     Picture,
@@ -27,8 +28,6 @@ from weldwatch.imaging.formats.page import (
     damaged,
     unsupported,
 )
-from weldwatch.imaging.formats.spacing import squared
-from weldwatch.imaging.formats.stored_bits import stored_values
 
 # By whether types are implicit, and whether the byte order is little-endian.
 _PLAIN_SYNTAXES: dict[tuple[bool | None, bool | None], uid.UID] = {
@@ -38,6 +37,8 @@ _PLAIN_SYNTAXES: dict[tuple[bool | None, bool | None], uid.UID] = {
 }
 _READ_BY_PYDICOM = (*uid.UncompressedTransferSyntaxes, uid.RLELossless)
 _READ_BY_CODECS = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
+_ROWS_COMPARED = 256
+_JUMPS_OF_NOISE = 0.1
 
 
 def open_pages(file: BinaryIO) -> list[PageReader]:
@@ -61,11 +62,11 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     def read(index: int) -> Picture:
         with warnings.catch_warnings(action="ignore"):
             samples = _samples(whole(), index, count)
-            pixels = to_grey(stored_values(samples, bits, signed=bool(header.get("PixelRepresentation"))))
+            pixels = to_grey(_stored_values(samples, bits, signed=bool(header.get("PixelRepresentation"))))
             if is_inverted(header):
                 pixels = invert(pixels, bits)
         spacing, scale = spacing_and_scale(header)
-        return Picture(pixels=squared(pixels, spacing), mm_per_px=scale, tags=film_tags(header))
+        return Picture(pixels=with_square_pixels(pixels, spacing), mm_per_px=scale, tags=film_tags(header))
 
     return [partial(read, index) for index in range(count)]
 
@@ -125,3 +126,29 @@ def _decompress(dataset: Dataset, index: int, frame: bytes) -> NDArray[Any]:
 
 def _without_chroma(dataset: Dataset, samples: NDArray[Any]) -> NDArray[Any]:
     return samples[..., :1] if dataset.PhotometricInterpretation.startswith("YBR_FULL") else samples
+
+
+def _stored_values(samples: NDArray[Any], bits: int, *, signed: bool) -> NDArray[Any]:
+    """Takes the value out of each sample, whose other bits may hold an overlay or anything else.
+
+    Some writers misstate depth or sign. Obeying them would wrap the grey scale round, which shows as jumps.
+    """
+    if samples.dtype.kind == "f":
+        return samples
+    samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
+    declared = samples.view(f"{'i' if signed else 'u'}{samples.itemsize}")
+    spare_bits = max(8 * samples.itemsize - bits, 0)
+    if spare_bits and not -(2 ** (bits - 1)) * signed <= declared.min() <= declared.max() < 2 ** (bits - signed):
+        declared = (declared << spare_bits) >> spare_bits
+    elif declared.dtype == samples.dtype:
+        return samples
+    as_declared, as_stored = (_share_of_jumps(reading, 2 ** (bits - 1)) for reading in (declared, samples))
+    return declared if as_declared <= min(as_stored, _JUMPS_OF_NOISE) else samples
+
+
+def _share_of_jumps(samples: NDArray[Any], height: int) -> float:
+    """Measures how often neighbouring samples, across and down, differ by more than `height`."""
+    rows = np.arange(0, len(samples), max(len(samples) // _ROWS_COMPARED, 1))
+    here = samples[rows].astype(np.int64)
+    steps = here - np.roll(here, 1, axis=1), here - samples[rows - 1].astype(np.int64)
+    return float(np.mean(np.abs(steps) > height))

@@ -1,4 +1,4 @@
-"""What a DICONDE file says of its weld, its scale and its grey levels."""
+"""Reads what a DICONDE file says of its weld, its scale and its grey levels."""
 
 import math
 import warnings
@@ -10,7 +10,7 @@ from pydicom.dataset import Dataset, FileDataset
 from pydicom.multival import MultiValue
 
 from weldwatch.domain import FilmTags
-from weldwatch.imaging.formats.spacing import Spacing
+from weldwatch.imaging.formats.geometry import Spacing
 
 # Programs that know no spacing write 1.
 _PLAUSIBLE_MM_PER_PX = (0.002, 0.999)
@@ -35,18 +35,18 @@ def film_tags(header: Dataset) -> FilmTags:
 
 
 def is_inverted(header: Dataset) -> bool:
-    """Whether a viewer shows higher stored values darker. Each step on the way to the screen can turn them round."""
+    """Tells whether a viewer shows higher stored values darker. Each step towards the screen can invert them."""
     # INVERSE restates MONOCHROME1. It is not a second inversion.
     shown = header.get("PhotometricInterpretation") == "MONOCHROME1" or header.get("PresentationLUTShape") == "INVERSE"
-    rescaling = _shared(header, "PixelValueTransformationSequence") or header
+    rescaling = _shared_tags(header, "PixelValueTransformationSequence") or header
     slope_falls = any(text.startswith("-") for text in _texts(rescaling, "RescaleSlope"))
     tables = (header.get(name) for name in ("ModalityLUTSequence", "VOILUTSequence"))
-    return bool((shown + slope_falls + sum(_falls(table[0]) for table in tables if table)) % 2)
+    return bool((shown + slope_falls + sum(_table_inverts(table[0]) for table in tables if table)) % 2)
 
 
 def spacing_and_scale(header: Dataset) -> tuple[Spacing | None, float | None]:
-    """The pixels' proportions, and millimetres at the weld for the finer of their sides."""
-    stated = _spacing(header, "PixelSpacing") or _spacing(_shared(header, "PixelMeasuresSequence"), "PixelSpacing")
+    """Returns the pixels' proportions, and millimetres at the weld for the finer of their sides."""
+    stated = _spacing(header, "PixelSpacing") or _spacing(_shared_tags(header, "PixelMeasuresSequence"), "PixelSpacing")
     at_detector = _spacing(header, "ImagerPixelSpacing")
     on_film = _spacing(header, "NominalScannedPixelSpacing")
     spacing = stated or at_detector or on_film
@@ -67,7 +67,7 @@ def _repeats(stated: Spacing, *others: Spacing | None) -> bool:
     return any(other and np.allclose(stated, other, rtol=1e-4) for other in others)
 
 
-def _falls(table: Dataset) -> bool:
+def _table_inverts(table: Dataset) -> bool:
     entries = table.get("LUTData")
     if isinstance(entries, bytes):
         # Entries of 8 bits may be packed two to a word.
@@ -76,15 +76,15 @@ def _falls(table: Dataset) -> bool:
     return np.size(entries) > 1 and bool(entries[0] > entries[-1])
 
 
-def _shared(header: Dataset, group: str) -> Dataset:
-    """Where files of several frames keep what holds for all of them."""
+def _shared_tags(header: Dataset, group: str) -> Dataset:
+    """Finds the tags that a file of several frames keeps once for all of them."""
     for name in ("SharedFunctionalGroupsSequence", group):
         header = (header.get(name) or [Dataset()])[0]
     return header
 
 
 def _magnification(header: Dataset) -> float | None:
-    """A shadow is never smaller than its object, so a factor under 1 is a mistake."""
+    """Reads the magnification. A factor under 1 is a mistake, since a shadow is never smaller than its object."""
     factors = _numbers(header, "EstimatedRadiographicMagnificationFactor")
     distances = _numbers(header, "DistanceSourceToDetector"), _numbers(header, "DistanceSourceToPatient")
     factors += [to_detector / to_weld for to_detector, to_weld in zip(*distances, strict=False)]
@@ -105,7 +105,7 @@ def _numbers(header: Dataset, name: str) -> list[float]:
 
 
 def _texts(header: Dataset, name: str) -> list[str]:
-    """A malformed tag is no reason to refuse the picture."""
+    """Reads a tag's values as text. A malformed tag gives none, and is no reason to refuse the picture."""
     try:
         with warnings.catch_warnings(action="ignore"):
             value = header.get(name)

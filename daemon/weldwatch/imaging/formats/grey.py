@@ -1,4 +1,4 @@
-"""Stored samples to grey. All lossless formats share these steps, so they give the same pixels."""
+"""Converts stored samples to grey. All lossless formats share these steps, so they give the same pixels."""
 
 from typing import Any, cast
 
@@ -14,7 +14,7 @@ _OUTLIER_SPANS = 4
 
 
 def to_grey(samples: NDArray[Any], *, bgr: bool = False) -> Grey:
-    """Takes rows by columns, with or without channels last. Alpha is dropped."""
+    """Converts rows by columns, with or without channels last, to grey. Alpha is dropped."""
     if samples.dtype == np.bool_:
         raise unsupported("a picture in pure black and white")
     samples = _as_unsigned(samples.astype(samples.dtype.newbyteorder("="), copy=False))
@@ -26,13 +26,13 @@ def to_grey(samples: NDArray[Any], *, bgr: bool = False) -> Grey:
 
 
 def invert(pixels: Grey, bits: int) -> Grey:
-    """In place. `bits` is the depth that the header declares."""
+    """Swaps light and dark, in place. `bits` is the depth that the header declares."""
     top = min(2**bits - 1, np.iinfo(pixels.dtype).max)
     return cast(Grey, np.subtract(max(top, int(pixels.max())), pixels, out=pixels))
 
 
 def _as_unsigned(samples: NDArray[Any]) -> NDArray[Any]:
-    """Signed, 32-bit and floating-point samples go to 16 bits, unscaled where they fit."""
+    """Converts signed, 32-bit and floating-point samples to 16 bits, unscaled where they fit."""
     if samples.dtype in (np.uint8, np.uint16):
         return samples
     low, high = min(float(samples.min()), 0.0), float(samples.max())
@@ -50,7 +50,7 @@ def _as_unsigned(samples: NDArray[Any]) -> NDArray[Any]:
 
 
 def _without_outliers(samples: NDArray[Any], low: float, high: float) -> tuple[float, float]:
-    """One hot pixel would otherwise squeeze the whole picture into a few levels."""
+    """Narrows the range of values, so that one hot pixel cannot squeeze the picture into a few levels."""
     rows, columns = (max(side // _SAMPLES_A_SIDE, 1) for side in samples.shape[:2])
     dark, light = np.percentile(samples[::rows, ::columns].astype(np.float64), [0.5, 99.5]).tolist()
     reach = _OUTLIER_SPANS * (light - dark)

@@ -1,4 +1,4 @@
-"""What every format delivers, the limits on it, and the reasons for refusing it."""
+"""Defines the decoded picture that every format returns, its size limits, and the errors for a bad file."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -49,7 +49,7 @@ def check_page_count(count: int) -> None:
 
 
 def check_sizes(sizes: Sequence[tuple[int, int]]) -> None:
-    """Takes each page's width and height as the header gives them."""
+    """Refuses a file whose pages, by the widths and heights in its header, are empty or over a limit."""
     check_page_count(len(sizes))
     if not sizes or any(min(size) <= 0 for size in sizes):
         raise damaged("its header describes no picture")

@@ -1,14 +1,19 @@
-"""PNG files."""
+"""Reads PNG files."""
 
 from typing import BinaryIO
 
 import imagecodecs
 from PIL.PngImagePlugin import PngImageFile
 
+from weldwatch.imaging.formats.geometry import (
+    exif_orientation,
+    finer_spacing,
+    scanner_spacing,
+    upright,
+    with_square_pixels,
+)
 from weldwatch.imaging.formats.grey import to_grey
-from weldwatch.imaging.formats.orientation import exif_orientation, upright
 from weldwatch.imaging.formats.page import PageReader, Picture, check_sizes, cut_short, damaged, unsupported
-from weldwatch.imaging.formats.spacing import finest, scanner_spacing, squared
 
 
 def open_pages(file: BinaryIO) -> list[PageReader]:
@@ -31,6 +36,9 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         pixels = to_grey(imagecodecs.png_decode(file.read()))
         exif = header.info.get("exif")
         spacing = None if exif else scanner_spacing(*header.info.get("dpi", (0, 0)))
-        return Picture(pixels=upright(squared(pixels, spacing), exif_orientation(exif)), mm_per_px=finest(spacing))
+        return Picture(
+            pixels=upright(with_square_pixels(pixels, spacing), exif_orientation(exif)),
+            mm_per_px=finer_spacing(spacing),
+        )
 
     return [read]

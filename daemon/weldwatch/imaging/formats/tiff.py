@@ -1,18 +1,22 @@
-"""TIFF and BigTIFF files, of one page or several."""
+"""Reads TIFF and BigTIFF files, of one page or several."""
 
 import itertools
 import logging
+import math
+import struct
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO, cast
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TiffFile, TiffPage
+from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TIFF, TiffFile, TiffPage
 
 from weldwatch.imaging.formats import zeros
+from weldwatch.imaging.formats.geometry import Spacing, finer_spacing, scanner_spacing, upright, with_square_pixels
 from weldwatch.imaging.formats.grey import invert, to_grey
-from weldwatch.imaging.formats.jpeg_stream import JpegStream
-from weldwatch.imaging.formats.orientation import upright
+from weldwatch.imaging.formats.jpeg import SHORTEST_HOLE_BYTES, JpegStream
 from weldwatch.imaging.formats.page import (
     MAX_PAGES,
     Grey,
@@ -25,7 +29,6 @@ from weldwatch.imaging.formats.page import (
     unsupported,
     zeroed,
 )
-from weldwatch.imaging.formats.spacing import Spacing, finest, scanner_spacing, squared
 
 # It logs the faults that are raised here in plainer words.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
@@ -33,6 +36,7 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 _PREVIEWS_A_PAGE = 8
 _LARGEST_THUMBNAIL_PX = 512
 _WITH_CHECKSUM = (COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE)
+_JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _CAMERA_TAGS = ("FocalLength", "FNumber", "ExposureTime")
 _COLOUR_MODELS = (
     PHOTOMETRIC.MINISWHITE,
@@ -76,7 +80,7 @@ def _all_pictures(tiff: TiffFile) -> list[TiffPage]:
 
 
 def _is_preview(page: TiffPage, pictures: list[TiffPage]) -> bool:
-    """A smaller copy of another page: marked as such, or thumbnail-sized and of the same shape."""
+    """Tells whether a page is a smaller copy of another: marked so, or thumbnail-sized and of the same shape."""
     width, height = page.imagewidth, page.imagelength
     if page.is_reduced:
         return any(other.imagewidth > width and other.imagelength >= height for other in pictures)
@@ -100,7 +104,7 @@ def _check_header(page: TiffPage, size: int) -> None:
 
 def _read(page: TiffPage) -> Picture:
     _check_compressed(page)
-    samples = page.asarray()
+    samples = _samples(page)
     planar = page.planarconfig == PLANARCONFIG.SEPARATE and page.samplesperpixel > 1
     if planar:
         # Further planes, such as alpha, may well be all zeros.
@@ -108,19 +112,65 @@ def _read(page: TiffPage) -> Picture:
     if page.compression == COMPRESSION.NONE and samples.dtype != np.bool_:
         _check_uncompressed(page, samples if planar else samples[np.newaxis])
     spacing = _spacing(page)
-    pixels = squared(_grey(page, np.moveaxis(samples, 0, -1) if planar else samples), spacing)
-    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=finest(spacing))
+    pixels = with_square_pixels(_grey(page, np.moveaxis(samples, 0, -1) if planar else samples), spacing)
+    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=finer_spacing(spacing))
+
+
+def _samples(page: TiffPage) -> NDArray[Any]:
+    if page.compression == COMPRESSION.OJPEG:
+        return _old_style_jpeg_samples(page)
+    try:
+        return page.asarray()
+    except RuntimeError:  # The codecs' errors, among them that a strip unpacks to more than was expected.
+        if page.is_tiled or page.compression in _JPEGS:
+            raise
+    return _samples_with_long_last_strip(page)
+
+
+def _old_style_jpeg_samples(page: TiffPage) -> NDArray[Any]:
+    """Decodes with libtiff, which knows the many ways in which such files store their JPEG tables."""
+    file, layout = page.parent.filehandle, page.parent.tiff
+    file.seek(0)
+    data = bytearray(file.read())
+    # libtiff reads the page that the header points to.
+    struct.pack_into(layout.offsetformat, data, layout.offsetsize, page.offset)
+    return imagecodecs.tiff_decode(data)
+
+
+def _samples_with_long_last_strip(page: TiffPage) -> NDArray[Any]:
+    """Decodes a page whose writer filled the last strip up with rows beyond the picture."""
+    strips_a_plane = math.ceil(page.imagelength / page.rowsperstrip)
+    last_rows = page.imagelength - (strips_a_plane - 1) * page.rowsperstrip
+    row_bytes = math.ceil(page.imagewidth * page.shaped[-1] * page.bitspersample / 8)
+    strips = []
+    for index, piece in enumerate(_pieces(page)):
+        if (index + 1) % strips_a_plane == 0:
+            # All of it is unpacked, so that its checksum still counts. A lone strip's stated rows are cut to the page.
+            whole = TIFF.DECOMPRESSORS[page.compression](piece, out=2 * page.rowsperstrip * row_bytes)
+            piece = TIFF.COMPRESSORS[page.compression](whole[: last_rows * row_bytes])
+        strips.append(cast(NDArray[Any], page.decode(piece, index)[0]))
+    return np.concatenate(strips, axis=1).reshape(page.shape)
+
+
+def _pieces(page: TiffPage) -> Iterator[bytes]:
+    """Yields the page's strips or tiles as they are stored."""
+    file = page.parent.filehandle
+    for offset, count in zip(page.dataoffsets, page.databytecounts, strict=False):
+        file.seek(offset)
+        yield file.read(count)
 
 
 def _check_compressed(page: TiffPage) -> None:
     if page.compression in (COMPRESSION.NONE, *_WITH_CHECKSUM):
         return
-    for piece, _ in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-        assert isinstance(piece, bytes)
-        if page.compression != COMPRESSION.JPEG:
+    for piece in _pieces(page):
+        if page.compression not in _JPEGS:
             zeros.check_stream(piece)
-        else:
+        elif page.compression == COMPRESSION.JPEG or (piece[:2], piece[-2:]) == (b"\xff\xd8", b"\xff\xd9"):
             JpegStream(page.jpegtables[:-2] + piece[2:] if page.jpegtables else piece).check()
+        elif bytes(SHORTEST_HOLE_BYTES) in piece:
+            # Old-style JPEG data has no header of its own, so the strict decoder cannot check it.
+            raise zeroed()
 
 
 def _check_uncompressed(page: TiffPage, planes: NDArray[Any]) -> None:
@@ -136,10 +186,7 @@ def _grey(page: TiffPage, samples: NDArray[Any]) -> Grey:
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return cast(Grey, to_grey(page.colormap.T[np.newaxis])[0][samples])
     # JPEG's decoder has already turned such samples into RGB.
-    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (
-        COMPRESSION.JPEG,
-        COMPRESSION.OJPEG,
-    ):
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEGS:
         samples = samples[..., :1]
     pixels = to_grey(samples)
     return invert(pixels, page.bitspersample) if page.photometric == PHOTOMETRIC.MINISWHITE else pixels

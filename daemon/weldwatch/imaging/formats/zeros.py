@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weldwatch.imaging.formats.page import zeroed
+from weldwatch.imaging.formats.page import damaged, zeroed
 
 _SHORTEST_HOLE_BYTES = 1024
 _PROBES_IN_A_HOLE = 16
@@ -17,33 +17,59 @@ _PROBES_IN_A_HOLE = 16
 _DEAD_BORDER_SHARE = 0.02
 # One side of a collimated field may have this many times the black of the other.
 _MOST_LOPSIDED = 10
+# The black at one end may exceed the opposite margin by this share of a film's depth. An unfinished copy loses
+# its tail. To lose a film at the head, a hole must both start and end in a margin, which is far less likely.
+_MOST_EXTRA_BLACK_AT_TAIL = 0.5
+_MOST_EXTRA_BLACK_AT_HEAD = 1
 _SHORTEST_TEAR = 8
 _EDGE_ROWS = 4
 _FADE_ROWS = 10
 
 
 def check_stream(data: bytes) -> None:
-    """For codings that never produce a long run of zero bytes, even from a black picture."""
+    """Refuses a long run of zero bytes, for codings that never produce one, even from a black picture."""
     if bytes(_SHORTEST_HOLE_BYTES) in data:
         raise zeroed()
 
 
 def check_rows(samples: NDArray[Any]) -> None:
-    """Takes uncompressed samples as they are stored, before any palette or inversion."""
+    """Refuses uncompressed samples with lost data. Takes them as stored, before any palette or inversion."""
     rows = samples.reshape(len(samples), -1)
     is_blank = not rows[min(_EDGE_ROWS, len(rows) - 1) :].any()
     if is_blank or _has_short_hole(rows) or _has_hole_at_an_end(rows) or _has_lost_band(rows, tears=True):
         raise zeroed()
+    if _has_room_for_a_lost_film(rows):
+        raise damaged(
+            "one end of the picture is all zeros, with room for another film; "
+            "if nothing is missing, save it as PNG or as a compressed TIFF"
+        )
 
 
 def check_tile_column(samples: NDArray[Any]) -> None:
-    """It may well be all black, and is so narrow that a slanting edge looks like a torn row."""
+    """Refuses a column of tiles with lost data. It may be all black, and a slanting edge in it looks torn."""
     if _has_lost_band(samples.reshape(len(samples), -1), tears=False):
         raise zeroed()
 
 
+def _has_room_for_a_lost_film(rows: NDArray[Any]) -> bool:
+    """Looks for black at one end that is deeper than the opposite margin by enough to have held a film.
+
+    Zeros that start in the margin between two films leave no cut edge. Only the lopsided layout shows them.
+    """
+    lit = _runs(rows.any(axis=1))
+    depth = max(stop - start for start, stop in lit)
+    # Shallower bands are labels or noise, which may lie in a margin.
+    films = [(start, stop) for start, stop in lit if stop - start >= depth / 2]
+    black_head, black_tail = lit[0][0], len(rows) - lit[-1][1]
+    head_margin, tail_margin = films[0][0], len(rows) - films[-1][1]
+    return (
+        black_tail - head_margin > depth * _MOST_EXTRA_BLACK_AT_TAIL
+        or black_head - tail_margin > depth * _MOST_EXTRA_BLACK_AT_HEAD
+    )
+
+
 def _has_short_hole(rows: NDArray[Any]) -> bool:
-    """A hole too short to fill a row is a line of zeros with picture above and below it."""
+    """Looks for a hole too short to fill a row: a line of zeros with picture above and below it."""
     length = _SHORTEST_HOLE_BYTES // rows.itemsize
     step = length // _PROBES_IN_A_HOLE
     black = rows[:, ::step] == 0
@@ -57,7 +83,7 @@ def _has_short_hole(rows: NDArray[Any]) -> bool:
 
 
 def _has_hole_at_an_end(rows: NDArray[Any]) -> bool:
-    """The outer two rows have picture on one side only. A slanting edge is still black there; a hole is not."""
+    """Looks for a hole in the outer two rows. Two rows further in, a slanting edge is still black; a hole is not."""
     length = _SHORTEST_HOLE_BYTES // rows.itemsize
     return any(
         stop - start >= length and np.count_nonzero(inner[start:stop]) >= 0.9 * (stop - start)
@@ -69,6 +95,7 @@ def _has_hole_at_an_end(rows: NDArray[Any]) -> bool:
 
 
 def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
+    """Looks for whole rows of zeros that cut through the picture, or with `tears` start in the middle of a row."""
     bands = _runs(~rows.any(axis=1))
     if not bands:
         return False
@@ -89,13 +116,16 @@ def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
 
 
 def _is_one_sided(cuts: list[tuple[int, bool]], opposite: list[tuple[int, bool]], height: int) -> bool:
-    """A cut is its distance from the frame's edge, and whether all of that, but for a torn row, is black."""
+    """Tells whether a sharp black border is far deeper than any on the opposite side.
+
+    A cut is its distance from the frame's edge, and whether all of that, but for a torn row, is black.
+    """
     allowed = max([height * _DEAD_BORDER_SHARE, *(depth * _MOST_LOPSIDED for depth, _ in opposite)])
     return any(all_black and depth > allowed for depth, all_black in cuts)
 
 
 def _is_sharp(side: NDArray[Any], fullest: int) -> bool:
-    """The picture runs up to the band at its full width and brightness."""
+    """Tells whether the picture runs up to the band at its full width and brightness."""
     if len(side) == 0:
         return False
     # The very nearest row may be torn.
@@ -105,7 +135,7 @@ def _is_sharp(side: NDArray[Any], fullest: int) -> bool:
 
 
 def _is_torn(side: NDArray[Any]) -> bool:
-    """The nearest row is like those behind it up to some point, and zero from there on."""
+    """Tells whether the nearest row is like those behind it up to some point, and zero from there on."""
     if len(side) < _EDGE_ROWS:
         return False
     lit = np.flatnonzero(side[0])
