@@ -78,13 +78,8 @@ def audit(lab, written):
             if not path.exists() or not path.read_text().rstrip().endswith("</html>")
         ],
         "reports written twice": _repeated(Counter((row.kind, row.start_at, row.revision) for row in recorded)),
-        "errors logged": [line for each in lab.processes for line in each.lines if _is_unexpected(line)],
+        "errors logged": [line for each in lab.processes for line in each.lines if '"level": "error"' in line],
     }
-
-
-def _is_unexpected(line):
-    """DBOS logs an error when it gives up a workflow that was killed three times. The queue then makes a new one."""
-    return '"level": "error"' in line and "execution or recovery attempts" not in line
 
 
 def _repeated(counts):

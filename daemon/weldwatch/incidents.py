@@ -14,7 +14,7 @@ class IncidentKind(StrEnum):
     STALLED = "stalled"
     SHARE_EMPTY = "share_empty"
     LOW_DISK = "low_disk"
-    BACKLOG = "backlog"
+    PILING_UP = "backlog"
     FAILURES = "failures"
     WELD_LOG = "weld_log"
     PAGES_DOWN = "pages_down"
@@ -36,7 +36,7 @@ _LABELS = {
     IncidentKind.STALLED: "Work has stalled",
     IncidentKind.SHARE_EMPTY: "Share has shown no file yet",
     IncidentKind.LOW_DISK: "Low disk space",
-    IncidentKind.BACKLOG: "Films are piling up",
+    IncidentKind.PILING_UP: "Films are piling up",
     IncidentKind.FAILURES: "Files could not be inspected",
     IncidentKind.WELD_LOG: "Weld log or table not read",
     IncidentKind.PAGES_DOWN: "Pages not served",

@@ -6,7 +6,7 @@ import pytest
 
 from weldwatch import machine
 from weldwatch.config import inspection, load_settings
-from weldwatch.jobs import capacity
+from weldwatch.jobs import slots
 
 
 @pytest.mark.parametrize(
@@ -49,4 +49,4 @@ def test_no_more_films_are_taken_at_once_than_memory_holds(tmp_path, monkeypatch
     monkeypatch.setattr(machine, "_CGROUP", tmp_path)
     monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=machine_gb * 10**9))
-    assert capacity.films_at_once(load_settings(**given)) == films
+    assert slots.films_at_once(load_settings(**given)) == films

@@ -11,7 +11,7 @@ from weldwatch.errors import SettingsError
 from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.intake import tree as tree_module
 from weldwatch.intake.events import Events
-from weldwatch.intake.files import FileChangedError, look_at, read_chunks
+from weldwatch.intake.files import FileChangedError, read_chunks, stat_of
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.intake.settling import Settling
 from weldwatch.intake.tree import ShareLostError, Tree
@@ -24,7 +24,7 @@ def watched(folder, may_be_empty=False):
         str(folder),
         may_be_empty=may_be_empty,
         on_change=lambda path, _: changes.append(os.path.relpath(path, folder)),
-        beat=lambda: None,
+        on_answer=lambda: None,
     )
     return tree, changes
 
@@ -46,7 +46,7 @@ def test_a_file_is_due_only_after_it_has_been_quiet():
 def test_a_file_that_changes_while_it_is_read_is_not_accepted(tmp_path):
     path = tmp_path / "a.jpg"
     path.write_bytes(b"1" * 10)
-    chunks = read_chunks(str(path), look_at(str(path)))
+    chunks = read_chunks(str(path), stat_of(str(path)))
     next(chunks)
     path.write_bytes(b"2" * 11)
     with pytest.raises(FileChangedError):
@@ -59,7 +59,7 @@ def test_a_scan_of_an_unchanged_tree_looks_at_no_file(tmp_path, monkeypatch):
     tree, changes = watched(tmp_path)
     tree.scan()
     looked = []
-    monkeypatch.setattr(tree_module, "look_at", lambda path: looked.append(path) or look_at(path))
+    monkeypatch.setattr(tree_module, "stat_of", lambda path: looked.append(path) or stat_of(path))
     (tmp_path / "new.jpg").touch()
     for _ in range(3):
         tree.scan()

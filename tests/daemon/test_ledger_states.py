@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import random
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from hypothesis import HealthCheck, given
 from hypothesis import settings as examples
@@ -14,8 +14,9 @@ from sqlalchemy import select
 from support.scripted_daemon import STAMP
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.intake.admission import Admission
-from weldwatch.intake.files import look_at
-from weldwatch.store import line, outcomes
+from weldwatch.intake.files import stat_of
+from weldwatch.jobs import outcomes
+from weldwatch.store import jobs
 from weldwatch.store.archive import Archive
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
@@ -36,7 +37,9 @@ class Story:
     def __init__(self, share, database, archive):
         share.mkdir()
         self.share, self.database, self.archive = share, database, archive
-        self.admission = Admission(str(share), database, archive, model=lambda: STAMP, beat=lambda: None, busy_wait=99)
+        self.admission = Admission(
+            str(share), database, archive, model=lambda: STAMP, on_answer=lambda: None, busy_wait=99
+        )
         self.in_hand, self.finished, self.whole_films, self.results = [], [], set(), {}
 
     def write(self, name, film, size):
@@ -55,9 +58,9 @@ class Story:
 
     def hand_out(self):
         with self.database.connect() as connection:
-            tickets = line.front_of_line(connection, datetime.now(UTC) + timedelta(days=1), 2)
-            self.in_hand += [line.queued_film(connection, ticket) for ticket in tickets]
-        return tickets
+            handed = jobs.jobs_to_enqueue(connection, 2)
+        self.in_hand += handed
+        return handed
 
     def finish(self):
         if self.in_hand:
@@ -71,23 +74,23 @@ class Story:
                 if self.archive.original(film.sha256).stat().st_size == WHOLE:
                     outcomes.record_result(connection, film, CLEAR, None)
                 elif film.reason is None:
-                    line.defer(connection, film.ticket, "cut short", timedelta(hours=1))
+                    outcomes.retry_when_complete(connection, film, "cut short", timedelta(hours=1))
                 else:
                     outcomes.record_failure(connection, film, "cut short", STAMP)
 
     def crash(self):
         if self.in_hand:
             with self.database.begin() as connection:
-                line.count_crash(connection, self.in_hand.pop(0).ticket)
+                outcomes.retry_after_crash(connection, self.in_hand.pop(0))
 
     def ask_again(self):
         failed = [film.id for film in self.rows() if film.state == "failed"]
         with self.database.begin() as connection:
-            line.ask_again(connection, failed)
+            jobs.add_reinspections(connection, failed)
 
     def _take(self, name):
         path = self.share / name
-        self.admission.take(str(path), look_at(str(path)))
+        self.admission.take(str(path), stat_of(str(path)))
         if name.endswith(".jpg") and path.stat().st_size == WHOLE:
             self.whole_films.add(hashlib.sha256(path.read_bytes()).hexdigest())
 

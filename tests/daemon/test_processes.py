@@ -53,7 +53,7 @@ def test_a_second_daemon_is_refused_and_status_tells_monitors(tmp_path):
         status = json.loads(lab.run("status", "--json").output)
         assert (status["level"], status["device"], status["counts"]["inspected"]) == ("ok", "scripted", 1)
 
-        assert "in line for the running daemon" in lab.run("reinspect", "--name", "marker").output
+        assert "queued for the running daemon" in lab.run("reinspect", "--name", "marker").output
         lab.until(lambda: len(lab.results(lab.films()[0])) == 2)
 
         lab.put("bad.jpg", b"no picture")

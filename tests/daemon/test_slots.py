@@ -2,24 +2,24 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from weldwatch.jobs.slots import Turns
+from weldwatch.jobs.slots import Slots
 
 
-def test_lanes_are_never_shared_and_a_film_that_asks_to_be_alone_is():
-    turns, inside, dice = Turns(3), [], random.Random(0)
+def test_slots_are_never_shared_and_a_film_that_asks_to_be_alone_is():
+    slots, inside, dice = Slots(3), [], random.Random(0)
 
     def visit(alone):
-        with turns.take(alone=alone) as turn:
-            inside.append(turn)
+        with slots.take(alone=alone) as slot:
+            inside.append(slot)
             time.sleep(0.002)
             company = list(inside)
-            inside.remove(turn)
-        return turn, company
+            inside.remove(slot)
+        return slot, company
 
     with ThreadPoolExecutor(6) as pool:
         visits = list(pool.map(visit, [dice.random() < 0.2 for _ in range(150)]))
     assert max(len(company) for _, company in visits) == 3
-    for turn, company in visits:
-        assert len({each.lane for each in company}) == len(company)
-        assert turn.had_company or company == [turn]
-        assert not (turn.alone and turn.had_company)
+    for slot, company in visits:
+        assert len({each.number for each in company}) == len(company)
+        assert slot.had_company or company == [slot]
+        assert not (slot.alone and slot.had_company)

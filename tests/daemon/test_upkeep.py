@@ -23,7 +23,8 @@ from weldwatch.domain import Inspection, Page, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.incidents import IncidentKind
 from weldwatch.intake.admission import Admission
-from weldwatch.intake.files import look_at
+from weldwatch.intake.files import stat_of
+from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.monitoring.health import read_health
 from weldwatch.service import alerts, checks
@@ -31,7 +32,7 @@ from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.daemon import run_worker
 from weldwatch.service.logs import configure_logs
 from weldwatch.service.startup import take_over
-from weldwatch.store import line, outcomes
+from weldwatch.store import jobs
 from weldwatch.store.archive import Archive
 from weldwatch.store.history import HistoryFilter, iter_films
 from weldwatch.store.incidents import outages_between
@@ -53,14 +54,14 @@ CRACKED = Inspection(
 @pytest.fixture
 def arrive(settings, database, tmp_path):
     archive = Archive(settings.archive_folder)
-    admission = Admission(str(tmp_path), database, archive, model=lambda: STAMP, beat=lambda: None, busy_wait=9)
+    admission = Admission(str(tmp_path), database, archive, model=lambda: STAMP, on_answer=lambda: None, busy_wait=9)
 
     def arrive(name, content, inspection=None):
         (tmp_path / name).write_bytes(content)
-        admission.take(str(tmp_path / name), look_at(str(tmp_path / name)))
+        admission.take(str(tmp_path / name), stat_of(str(tmp_path / name)))
         with database.begin() as connection:
-            ticket = connection.execute(select(films.c.id, films.c.turn).order_by(films.c.id.desc())).first()
-            film = line.queued_film(connection, line.Ticket(*ticket))
+            newest = connection.execute(select(films.c.id, films.c.job_number).order_by(films.c.id.desc())).first()
+            film = jobs.find_job(connection, jobs.JobId(*newest))
             if inspection:
                 outcomes.record_result(connection, film, inspection, None)
         return archive.original(film.sha256)
@@ -173,7 +174,7 @@ def test_only_films_that_a_second_inspection_would_rescale_are_named(settings, d
 
     with database.begin() as connection:
         save_shares(connection, watching.model_copy(update={"film_width_mm": 100}))
-        line.ask_again(connection, [2])
+        jobs.add_reinspections(connection, [2])
     arrive("no edges.jpg", b"4", CRACKED)
     assert outdated(film_width_mm=100) == [1, 3]
 
@@ -208,10 +209,10 @@ def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(sett
 def test_a_failed_second_inspection_does_not_hide_a_crack(database, arrive):
     arrive("a.jpg", b"1", CRACKED)
     with database.begin() as connection:
-        line.ask_again(connection, [1])
-        (ticket,) = line.front_of_line(connection, datetime.now(UTC), 9)
-        outcomes.record_failure(connection, line.queued_film(connection, ticket), "it crashed", STAMP)
-        assert line.line_length(connection) == 0
+        jobs.add_reinspections(connection, [1])
+        (job,) = jobs.jobs_to_enqueue(connection, 9)
+        outcomes.record_failure(connection, job, "it crashed", STAMP)
+        assert jobs.count_jobs(connection) == 0
     assert [(row.state, row.status) for row in iter_films(database, HistoryFilter())] == [("inspected", "suspect")]
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 import time
-from datetime import UTC, datetime
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -19,8 +18,9 @@ from weldwatch.intake import first_scan
 from weldwatch.intake import watcher as watcher_module
 from weldwatch.intake.events import Events
 from weldwatch.intake.watcher import ShareWatcher
+from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
-from weldwatch.store import line, outcomes
+from weldwatch.store import jobs
 from weldwatch.store.archive import Archive
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
@@ -54,8 +54,8 @@ class Watching:
         for _ in range(3):
             self.wait(QUIET_S)
         with self.database.begin() as connection:
-            while tickets := line.front_of_line(connection, datetime.now(UTC), 1):
-                outcomes.record_result(connection, line.queued_film(connection, tickets[0]), CLEAR, None)
+            for job in jobs.jobs_to_enqueue(connection, 99):
+                outcomes.record_result(connection, job, CLEAR, None)
 
     def films(self, *columns):
         with self.database.connect() as connection:

@@ -17,9 +17,9 @@ from sqlalchemy import inspect, text
 from support.databases import add_migration
 from weldwatch.config import load_settings
 from weldwatch.errors import StoreError
+from weldwatch.jobs.engine import queue_engine
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import connected, database_url, open_database, opened, read_revision
-from weldwatch.store.queue_engine import queue_engine
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.tables import metadata
 
@@ -157,7 +157,7 @@ def test_sqlite_records_are_closed_to_other_users_and_flushed_at_each_commit(tmp
 
 def test_postgresql_and_its_clients_give_each_other_up_within_a_minute(postgres_url):
     settings = load_settings(database_url=postgres_url)
-    queue = queue_engine(settings)
+    queue = queue_engine(settings, threading.Event())
     with connected(database_url(settings)) as records:
         for engine, idle_limit in ((records, "0"), (queue, "1min")):
             with engine.connect() as connection:

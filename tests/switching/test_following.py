@@ -29,7 +29,7 @@ def test_a_running_daemon_follows_each_switch_and_reinspect_keeps_old_results(tm
         assert (models_of("in-hand.jpg"), models_of("later.jpg")) == (["scripted"], ["plant"])
         lab.until(lambda: len(inspectors()) == 1)
 
-        assert command("reinspect", "--other-model").startswith("1 in line")
+        assert command("reinspect", "--other-model").startswith("1 queued")
         lab.until(lambda: models_of("in-hand.jpg") == ["scripted", "plant"])
         assert command("reinspect", "--other-model") == "no films to inspect again\n"
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from weldwatch.archive.models import read_choice
 from weldwatch.config import Settings
 from weldwatch.config.installed import command_for
-from weldwatch.intake.files import FileBusyError, FileChangedError, look_at, read_chunks
+from weldwatch.intake.files import FileBusyError, FileChangedError, read_chunks, stat_of
 from weldwatch.intake.names import text_as_path
 from weldwatch.store.archive import Archive
 from weldwatch.store.batches import batches
 from weldwatch.store.database import Database, connected, database_url, read_revision
 from weldwatch.store.history.rows import FilmRow
-from weldwatch.store.line import ask_again
+from weldwatch.store.jobs import add_reinspections
 from weldwatch.store.model_results import films_of_other_models
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.schema import known_revisions
@@ -38,7 +38,7 @@ def ask_for_reinspection(settings: Settings, database: Database, films: Iterable
         request.films += len(ids)
         request.without_copy += len(some) - len(ids)
         with database.begin() as connection:
-            ask_again(connection, ids)
+            add_reinspections(connection, ids)
     return request
 
 
@@ -82,10 +82,10 @@ def _has_copy(archive: Archive, film: FilmRow) -> bool:
     if archive.original(film.sha256).exists():
         return True
     path = text_as_path(film.path)
-    look = look_at(path)
+    stat = stat_of(path)
     try:
-        if not look or not look.is_regular:
+        if not stat or not stat.is_regular:
             return False
-        return archive.keep(read_chunks(path, look), look.size, only=film.sha256) == film.sha256
+        return archive.keep(read_chunks(path, stat), stat.size, only=film.sha256) == film.sha256
     except (FileBusyError, FileChangedError):
         return False

@@ -6,25 +6,30 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
 
-from weldwatch.domain import FileState, ModelStamp
+from weldwatch.domain import FileState, Inspection, ModelStamp
 from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.imaging.formats.page import MAX_FILE_BYTES
-from weldwatch.intake.files import FileBusyError, Look, is_distinctive, is_fragment, look_at, read_chunks
+from weldwatch.intake.files import FileBusyError, FileStat, is_distinctive, is_fragment, read_chunks, stat_of
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
+from weldwatch.reasons import Why
 from weldwatch.store import ledger
 from weldwatch.store.archive import Archive
-from weldwatch.store.database import Database
-from weldwatch.store.ledger import Entry, Sighting
-from weldwatch.store.outcomes import record_uncopied
+from weldwatch.store.database import Connection, Database
+from weldwatch.store.jobs import Priority
+from weldwatch.store.ledger import LedgerEntry, Sighting
+from weldwatch.store.results import record_inspection
+from weldwatch.store.welds import refresh_film
 
 log = logging.getLogger(__name__)
 
 EMPTY = "the file is empty"
 GROWING = "the file is still being written"
+FRESH = timedelta(days=2)
+"""A file dated within this time counts as a new film."""
 _RENAME_WINDOW = timedelta(hours=1)
 
 
-class Next(Enum):
+class NextStep(Enum):
     """What the share's watcher should do with the file now."""
 
     NOTHING = auto()
@@ -34,7 +39,10 @@ class Next(Enum):
 
 
 class Admission:
-    """Never touches the share inside a transaction, so that a hung mount holds no lock."""
+    """Copies and enters the files of one share.
+
+    It never touches the share inside a transaction, so that a hung mount holds no lock.
+    """
 
     def __init__(
         self,
@@ -43,58 +51,60 @@ class Admission:
         archive: Archive,
         *,
         model: Callable[[], ModelStamp],
-        beat: Callable[[], None],
+        on_answer: Callable[[], None],
         busy_wait: float,
     ) -> None:
         self._source = root
         self._database = database
         self._archive = archive
         self._model = model
-        self._beat = beat
+        self._on_answer = on_answer
         self._busy_wait = timedelta(seconds=busy_wait)
 
-    def sighting(self, path: str, look: Look) -> Sighting:
+    def sighting(self, path: str, stat: FileStat) -> Sighting:
         return Sighting(
             source=self._source,
             path=path_as_text(path),
-            size=look.size,
-            signature=look.signature,
-            modified_at=look.modified_at,
+            size=stat.size,
+            signature=stat.signature,
+            modified_at=stat.modified_at,
             at=datetime.now(UTC),
         )
 
-    def take(self, path: str, look: Look) -> Next:
-        """Raises FileChangedError if it was not settled after all, and OSError if the archive fails."""
-        file = self.sighting(path, look)
+    def take(self, path: str, stat: FileStat) -> NextStep:
+        """Copies and enters a file. Raises FileChangedError if it had not settled, and OSError if the archive fails."""
+        file = self.sighting(path, stat)
         previous = self._newest(file.path)
-        if reason := _reason_to_ignore(path, look):
+        if reason := _reason_to_ignore(path, stat):
             with self._database.begin() as connection:
-                ledger.ignore(connection, file, reason, previous)
-            return Next.NOTHING
-        if look.size == 0:
-            self._hold(file, previous, EMPTY, self._busy_wait)
-            return Next.TRY_AGAIN
-        if look.size > MAX_FILE_BYTES:
-            self._hold(file, previous, f"the file is larger than {MAX_FILE_BYTES >> 30} GiB", timedelta(0))
-            return Next.NOTHING
+                ledger.enter_ignored(connection, file, reason, previous)
+            return NextStep.NOTHING
+        if stat.size == 0:
+            self._enter_uncopied(file, previous, EMPTY, self._busy_wait)
+            return NextStep.TRY_AGAIN
+        if stat.size > MAX_FILE_BYTES:
+            self._enter_uncopied(file, previous, f"the file is larger than {MAX_FILE_BYTES >> 30} GiB", timedelta(0))
+            return NextStep.NOTHING
         try:
-            sha256 = self._archive.keep(self._read(path, look), look.size)
+            sha256 = self._archive.keep(self._read(path, stat), stat.size)
         except FileBusyError as error:
             # A change of owner or mode can lock us out of a film that we already have.
-            if not (previous and look.was_written_as(previous.signature)):
-                self._hold(file, previous, str(error), self._busy_wait)
-            return Next.TRY_AGAIN
-        return self._enter(file, look, sha256, previous)
+            if not (previous and stat.was_written_as(previous.signature)):
+                self._enter_uncopied(file, previous, str(error), self._busy_wait)
+            return NextStep.TRY_AGAIN
+        return self._enter_copied(file, stat, sha256, previous)
 
-    def note_growing(self, path: str, look: Look) -> None:
-        file = self.sighting(path, look)
-        if not _reason_to_ignore(path, look):
-            self._hold(file, self._newest(file.path), GROWING, None)
+    def note_growing(self, path: str, stat: FileStat) -> None:
+        file = self.sighting(path, stat)
+        if not _reason_to_ignore(path, stat):
+            self._enter_uncopied(file, self._newest(file.path), GROWING, None)
 
-    def note_fault(self, path: str, look: Look, error: Exception) -> Next:
-        file = self.sighting(path, look)
-        self._hold(file, self._newest(file.path), f"it could not be taken in ({type(error).__name__})", self._busy_wait)
-        return Next.TRY_AGAIN
+    def note_fault(self, path: str, stat: FileStat, error: Exception) -> NextStep:
+        file = self.sighting(path, stat)
+        self._enter_uncopied(
+            file, self._newest(file.path), f"it could not be taken in ({type(error).__name__})", self._busy_wait
+        )
+        return NextStep.TRY_AGAIN
 
     def note_gone(self, path: str) -> None:
         entry = self._newest(path_as_text(path))
@@ -105,20 +115,22 @@ class Admission:
         model = self._model()
         with self._database.begin() as connection:
             if was_film:
-                record_uncopied(connection, entry.id, reason, model)
+                _fail_uncopied(connection, entry.id, reason, model)
             else:
-                ledger.abandon(connection, entry, reason, datetime.now(UTC))
+                ledger.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
 
-    def _read(self, path: str, look: Look) -> Iterator[bytes]:
-        for chunk in read_chunks(path, look):
-            self._beat()
+    def _read(self, path: str, stat: FileStat) -> Iterator[bytes]:
+        for chunk in read_chunks(path, stat):
+            self._on_answer()
             yield chunk
 
-    def _newest(self, path: str) -> Entry | None:
+    def _newest(self, path: str) -> LedgerEntry | None:
         with self._database.connect() as connection:
             return ledger.newest_entry(connection, path)
 
-    def _hold(self, file: Sighting, previous: Entry | None, reason: str, wait: timedelta | None) -> None:
+    def _enter_uncopied(
+        self, file: Sighting, previous: LedgerEntry | None, reason: str, wait: timedelta | None
+    ) -> None:
         entry = previous if previous and previous.is_unfinished else None
         if entry and not entry.awaits_copy:
             # Its earlier copy accounts for it, and may yet turn out to be its first part.
@@ -129,39 +141,47 @@ class Admission:
             return
         model = self._model()
         with self._database.begin() as connection:
-            film_id = ledger.hold(connection, file, reason, entry)
+            film_id = ledger.enter_uncopied(connection, file, reason, entry)
             if overdue:
-                record_uncopied(connection, film_id, reason, model)
+                _fail_uncopied(connection, film_id, reason, model)
         log.warning("failed" if overdue else "waiting", extra={"path": file.path, "reason": reason})
 
-    def _enter(self, file: Sighting, look: Look, sha256: str, previous: Entry | None) -> Next:
+    def _enter_copied(self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None) -> NextStep:
         same_file = previous if previous and self._is_same_file(previous, sha256) else None
-        entry = same_file or self._before_rename(file, look, sha256, previous)
+        entry = same_file or self._before_rename(file, stat, sha256, previous)
         with self._database.begin() as connection:
             if entry and entry.sha256 == sha256 and not entry.awaits_copy:
-                ledger.confirm(connection, entry, file)
-                return Next.COMPARE_LATER if entry.is_unfinished and entry.reason else Next.NOTHING
-            film_id = ledger.admit(connection, file, sha256, entry)
+                ledger.follow_file(connection, entry, file)
+                if file.path != entry.path:
+                    # The new name may be another weld's.
+                    refresh_film(connection, entry.id)
+                return NextStep.COMPARE_LATER if entry.is_unfinished and entry.reason else NextStep.NOTHING
+            film_id = ledger.enter_copied(connection, file, sha256, _priority(file, entry), entry)
             fragment = entry.sha256 if entry and entry.state == FileState.WAITING else None
-            unused = fragment if fragment and not ledger.names_copy(connection, fragment) else None
+            unused = fragment if fragment and not ledger.is_copy_used(connection, fragment) else None
         if unused:
             self._archive.discard(unused)
         log.debug("copied", extra={"film": film_id, "path": file.path, "sha256": sha256})
-        return Next.NOTHING
+        return NextStep.NOTHING
 
-    def _is_same_file(self, entry: Entry, sha256: str) -> bool:
-        """Anything else under a known name is a new film, as when a camera reuses its numbers."""
+    def _is_same_file(self, entry: LedgerEntry, sha256: str) -> bool:
+        """Whether these bytes are the entry's, or complete them. If not, the name was reused for a new film."""
         if entry.sha256 == sha256 or (entry.awaits_copy and entry.sha256 is None):
             return True
         return self._is_completed_by(entry, sha256)
 
-    def _is_completed_by(self, entry: Entry, sha256: str) -> bool:
+    def _is_completed_by(self, entry: LedgerEntry, sha256: str) -> bool:
         if not entry.is_unfinished or entry.sha256 is None:
             return False
         return is_fragment(self._archive.original(entry.sha256), self._archive.original(sha256))
 
-    def _before_rename(self, file: Sighting, look: Look, sha256: str, previous: Entry | None) -> Entry | None:
-        """An old film under a new file name stays a duplicate: it may be standing in for another weld."""
+    def _before_rename(
+        self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None
+    ) -> LedgerEntry | None:
+        """Finds the entry that this file had under an earlier name.
+
+        An old film under a new file name stays a duplicate: it may be standing in for another weld.
+        """
         recently = file.at - _RENAME_WINDOW
         with self._database.connect() as connection:
             entries = ledger.lookalikes(connection, file, sha256, recently)
@@ -173,21 +193,37 @@ class Admission:
             if (
                 may_have_moved
                 and entry.source == file.source
-                and look_at(text_as_path(entry.path)) is None
-                and self._fits(entry, look, sha256)
+                and stat_of(text_as_path(entry.path)) is None
+                and self._fits(entry, stat, sha256)
             ):
                 return entry
         return None
 
-    def _fits(self, entry: Entry, look: Look, sha256: str) -> bool:
+    def _fits(self, entry: LedgerEntry, stat: FileStat, sha256: str) -> bool:
         if entry.sha256 is None:
             return entry.awaits_copy
         if entry.sha256 == sha256:
-            return look.was_written_as(entry.signature)
+            return stat.was_written_as(entry.signature)
         return is_distinctive(self._archive.original(entry.sha256)) and self._is_completed_by(entry, sha256)
 
 
-def _reason_to_ignore(path: str, look: Look) -> str | None:
-    if not look.is_regular:
+def _priority(file: Sighting, entry: LedgerEntry | None) -> Priority:
+    """Ranks a film. An old file that has just arrived ranks with a new one that was there at the first scan."""
+    is_fresh = file.at - file.modified_at < FRESH
+    if entry and entry.backlog:
+        return Priority.LATE if is_fresh else Priority.BACKLOG
+    return Priority.ARRIVAL if is_fresh else Priority.LATE
+
+
+def _fail_uncopied(connection: Connection, film_id: int, reason: str, model: ModelStamp) -> None:
+    """Fails a file that could not even be copied. Its result names no SHA-256."""
+    now = datetime.now(UTC)
+    if ledger.close_uncopied(connection, film_id, FileState.FAILED, reason, now):
+        unread = Inspection.unread(Why.UNREADABLE(cause=reason), model)
+        record_inspection(connection, film_id, "", unread, None, now)
+
+
+def _reason_to_ignore(path: str, stat: FileStat) -> str | None:
+    if not stat.is_regular:
         return "a system folder, a link loop or a special file"
     return reason_to_ignore(Path(path), FILM_SUFFIXES)

@@ -1,4 +1,4 @@
-"""File system events. They only make a scan come sooner: a network share sends none for other machines."""
+"""Listens for file system events. They only make a scan come sooner: a network share sends none for other machines."""
 
 import logging
 import os
@@ -28,13 +28,13 @@ class Events(events.FileSystemEventHandler):
         self._new_names = False
 
     def listen(self) -> None:
-        """In a thread, since setting up walks the whole tree. Does nothing if already listening."""
+        """Starts listening, unless it is already. It uses a thread, since setting up walks the whole tree."""
         if self._done is None:
             self._done = threading.Event()
             threading.Thread(target=self._observe, args=(self._done,), name="events", daemon=True).start()
 
     def stop(self) -> None:
-        """An observer whose folder has vanished never recovers, so each return gets a new one."""
+        """Stops listening. An observer whose folder has vanished never recovers, so each return needs a new one."""
         if self._done:
             self._done.set()
         self._done = None

@@ -1,10 +1,10 @@
-"""One file on a share: its look from outside, and its bytes."""
+"""Reads one file on a share: its size and times, and its bytes."""
 
 import os
-import stat
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 _CHUNK_BYTES = 2**20
@@ -22,8 +22,8 @@ class FileChangedError(Exception):
     """The file changed while it was being read."""
 
 
-class Look(NamedTuple):
-    """What changes when a file is written. The times are only compared, never read as the present."""
+class FileStat(NamedTuple):
+    """A file's size and times, which change when it is written. The times are never read as the present."""
 
     size: int
     modified_ns: int
@@ -31,8 +31,8 @@ class Look(NamedTuple):
     is_regular: bool
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Look":
-        if stat.S_ISREG(status.st_mode):
+    def of(cls, status: os.stat_result) -> "FileStat":
+        if S_ISREG(status.st_mode):
             return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, True)
         return cls(0, status.st_mtime_ns, 0, False)
 
@@ -45,25 +45,25 @@ class Look(NamedTuple):
         return datetime.fromtimestamp(min(max(self.modified_ns / 1e9, 0), _LATEST_SECONDS), UTC)
 
     def was_written_as(self, signature: str | None) -> bool:
-        """True also after a rename or a change of owner."""
+        """Whether it is the same write as that signature's, also after a rename or a change of owner."""
         return signature is not None and signature.startswith(f"{self.size}:{self.modified_ns}:")
 
 
-def look_at(path: str) -> Look | None:
-    """None if it is gone. A link that leads nowhere looks like a file, which then fails to open."""
+def stat_of(path: str) -> FileStat | None:
+    """None if the file is gone. A link that leads nowhere looks like a file, which then fails to open."""
     try:
-        return Look.of(os.stat(path))  # noqa: PTH116 - pathlib doubles the cost of a scan
+        return FileStat.of(os.stat(path))  # noqa: PTH116 - pathlib doubles the cost of a scan
     except OSError:
         try:
             link = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
-            return Look(1, 0, 0, True)
-        return Look(link.st_size, link.st_mtime_ns, link.st_ctime_ns, True)
+            return FileStat(1, 0, 0, True)
+        return FileStat(link.st_size, link.st_mtime_ns, link.st_ctime_ns, True)
 
 
-def read_chunks(path: str, settled: Look) -> Iterator[bytes]:
+def read_chunks(path: str, settled: FileStat) -> Iterator[bytes]:
     try:
         with Path(path).open("rb") as file:
             count = 0
@@ -72,7 +72,7 @@ def read_chunks(path: str, settled: Look) -> Iterator[bytes]:
                 yield chunk
     except OSError as error:
         raise FileBusyError(f"it cannot be opened or read: {error.strerror}") from error
-    if look_at(path) != settled:
+    if stat_of(path) != settled:
         raise FileChangedError
     if count != settled.size:
         raise FileBusyError(f"the share gave {count} of its {settled.size} bytes")

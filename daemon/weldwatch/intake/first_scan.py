@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
-from weldwatch.intake.files import Look, look_at
+from weldwatch.intake.admission import FRESH
+from weldwatch.intake.files import FileStat, stat_of
 from weldwatch.intake.names import path_as_text, text_as_path
 from weldwatch.store import ledger, shares
 from weldwatch.store.database import Database
-from weldwatch.store.ledger import Entry, Sighting
+from weldwatch.store.ledger import LedgerEntry, Sighting
 
 log = logging.getLogger(__name__)
 
@@ -20,33 +21,33 @@ _SAME_TIME = timedelta(seconds=2)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finds:
+class SortedFiles:
     """By path on the share. Any other file is a new arrival."""
 
-    moved: dict[str, Entry]
+    moved: dict[str, LedgerEntry]
     backlog: list[str]
     """In the order in which to take them."""
 
 
 class FirstScan:
     def __init__(
-        self, source: str, database: Database, *, watched: Collection[str], backlog: bool, beat: Callable[[], None]
+        self, source: str, database: Database, *, watched: Collection[str], backlog: bool, on_answer: Callable[[], None]
     ) -> None:
         self._source, self._database = source, database
-        self._watched, self._wants_backlog, self._beat = watched, backlog, beat
+        self._watched, self._wants_backlog, self._on_answer = watched, backlog, on_answer
         self._noted_empty = False
-        self.found: dict[str, Look] = {}
+        self.found: dict[str, FileStat] = {}
 
     def note_empty(self, inode: str) -> None:
-        """It may be a new share, or a mount point. The inode tells later which it was."""
+        """Notes an empty folder's inode, which tells later whether it was a new share or a mount point."""
         if not self._noted_empty:
             with self._database.begin() as connection:
                 if self._source not in shares.first_scans(connection):
                     shares.mark_scanned(connection, self._source, datetime.now(UTC), empty_inode=inode)
             self._noted_empty = True
 
-    def enter(self, inode: str, sighting: Callable[[str, Look], Sighting]) -> Finds:
-        """All in one transaction, so that no crash can turn old films into new arrivals."""
+    def enter(self, inode: str, sighting: Callable[[str, FileStat], Sighting]) -> SortedFiles:
+        """Enters the moves and the backlog in one transaction, so that no crash turns old films into arrivals."""
         now = datetime.now(UTC)
         with self._database.connect() as connection:
             scans = shares.first_scans(connection)
@@ -69,35 +70,35 @@ class FirstScan:
                 shares.inherit_scale_date(connection, self._source, {entry.source for entry in moved.values()})
         if moved:
             log.info("records follow a share that has moved", extra={"share": self._source, "files": len(moved)})
-        old.sort(key=lambda path: self.found[path].modified_at < now - ledger.FRESH)
-        return Finds(moved=moved, backlog=old)
+        old.sort(key=lambda path: self.found[path].modified_at < now - FRESH)
+        return SortedFiles(moved=moved, backlog=old)
 
     def _came_under_watch(self, path: str, starts: dict[str, datetime]) -> bool:
-        """What came while we were meant to be watching still gets its alert. The share's clock may be off."""
-        latest = self.found[path].modified_at + ledger.FRESH
+        """Whether it came while its folder was meant to be watched, allowing for a share's wrong clock."""
+        latest = self.found[path].modified_at + FRESH
         return any(path.startswith(folder) and latest >= start for folder, start in starts.items())
 
-    def _moved_from(self, former_sources: list[str]) -> dict[str, Entry]:
-        """The share may now be mounted a folder higher or lower, so one path below it may be a tail of the other."""
-        by_path: dict[str, list[Entry]] = defaultdict(list)
-        by_tail: dict[str, list[Entry]] = defaultdict(list)
+    def _moved_from(self, former_sources: list[str]) -> dict[str, LedgerEntry]:
+        """Pairs files with their entries under a former mount point, which may be a folder higher or lower."""
+        by_path: dict[str, list[LedgerEntry]] = defaultdict(list)
+        by_tail: dict[str, list[LedgerEntry]] = defaultdict(list)
         for entry in self._former_entries(former_sources) if self.found else ():
             whole, *tails = _tails(entry.path, entry.source)
             by_path[whole].append(entry)
             for tail in tails:
                 by_tail[tail].append(entry)
         moved, taken = {}, set()
-        for path, look in self.found.items():
-            self._beat()
+        for path, stat in self.found.items():
+            self._on_answer()
             tails = _tails(path_as_text(path), self._source)
             for entry in chain(*(by_path.get(tail, ()) for tail in tails), by_tail.get(tails[0], ())):
-                if entry.id not in taken and _is_dated_alike(entry, look) and _has_left(entry, look):
+                if entry.id not in taken and _is_dated_alike(entry, stat) and _has_left(entry, stat):
                     moved[path] = entry
                     taken.add(entry.id)
                     break
         return moved
 
-    def _former_entries(self, former_sources: list[str]) -> Iterator[Entry]:
+    def _former_entries(self, former_sources: list[str]) -> Iterator[LedgerEntry]:
         watched = tuple(f"{each}/" for each in self._watched)
         for source in former_sources:
             with self._database.connect() as connection:
@@ -111,12 +112,12 @@ def _tails(path: str, source: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _has_left(entry: Entry, look: Look) -> bool:
-    """A copy whose original stays is a duplicate."""
-    return look_at(text_as_path(entry.path)) in (None, look)
+def _has_left(entry: LedgerEntry, stat: FileStat) -> bool:
+    """Whether the file is gone from its former path. If it stays there too, the new one is a duplicate."""
+    return stat_of(text_as_path(entry.path)) in (None, stat)
 
 
-def _is_dated_alike(entry: Entry, look: Look) -> bool:
-    if look.was_written_as(entry.signature):
+def _is_dated_alike(entry: LedgerEntry, stat: FileStat) -> bool:
+    if stat.was_written_as(entry.signature):
         return True
-    return entry.size == look.size and abs(entry.digitized_at - look.modified_at) <= _SAME_TIME
+    return entry.size == stat.size and abs(entry.digitized_at - stat.modified_at) <= _SAME_TIME

@@ -34,7 +34,7 @@ _ESCAPE = rb"\\x([0-9a-f]{2})"
 
 
 def path_as_text(path: str) -> str:
-    r"""Bytes that are not UTF-8 become \xNN. `text_as_path` undoes it."""
+    r"""Writes bytes that are not UTF-8 as \xNN. `text_as_path` undoes it."""
     return re.sub(_ESCAPE, rb"\\x5cx\1", os.fsencode(path)).decode("utf-8", "backslashreplace")
 
 
@@ -65,7 +65,7 @@ def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> str | None:
 
 
 def _may_be_dicom(path: Path) -> bool:
-    """Scanners name DICONDE files IM0001, or by their UID."""
+    """Checks the file's marker, since scanners name DICONDE files IM0001 or by their UID."""
     try:
         with path.open("rb") as file:
             return file.read(132)[128:] == b"DICM"

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from weldwatch.intake.files import Look
+from weldwatch.intake.files import FileStat
 
 
 @dataclass(slots=True)
-class Candidate:
+class WaitingFile:
     path: str
-    look: Look | None
+    stat: FileStat | None
     noticed: float
     due: float
     pause: float = 0.0
@@ -21,31 +21,31 @@ class Settling:
 
     def __init__(self, quiet: float) -> None:
         self._quiet = quiet
-        self._candidates: dict[str, Candidate] = {}
+        self._files: dict[str, WaitingFile] = {}
 
     def __len__(self) -> int:
-        return len(self._candidates)
+        return len(self._files)
 
     def __contains__(self, path: str) -> bool:
-        return path in self._candidates
+        return path in self._files
 
-    def notice(self, path: str, look: Look | None, now: float) -> Candidate:
+    def notice(self, path: str, stat: FileStat | None, now: float) -> WaitingFile:
         """Starts the quiet time, or starts it over."""
-        earlier = self._candidates.get(path)
+        earlier = self._files.get(path)
         noticed = earlier.noticed if earlier and not earlier.pause else now
-        candidate = self._candidates[path] = Candidate(path, look, noticed, now + self._quiet)
-        return candidate
+        waiting = self._files[path] = WaitingFile(path, stat, noticed, now + self._quiet)
+        return waiting
 
-    def due(self, now: float, among_first: int | None = None) -> list[Candidate]:
-        return [each for each in islice(self._candidates.values(), among_first) if each.due <= now]
+    def due(self, now: float, among_first: int | None = None) -> list[WaitingFile]:
+        return [each for each in islice(self._files.values(), among_first) if each.due <= now]
 
-    def retry(self, candidate: Candidate, now: float, shortest: float, longest: float) -> None:
-        candidate.pause = min(max(candidate.pause * 2, shortest), longest)
-        candidate.due = now + candidate.pause
-        self._candidates[candidate.path] = candidate
+    def retry(self, waiting: WaitingFile, now: float, shortest: float, longest: float) -> None:
+        waiting.pause = min(max(waiting.pause * 2, shortest), longest)
+        waiting.due = now + waiting.pause
+        self._files[waiting.path] = waiting
 
     def drop(self, path: str) -> None:
-        self._candidates.pop(path, None)
+        self._files.pop(path, None)
 
     def count_pausing_less_than(self, seconds: float) -> int:
-        return sum(each.pause < seconds for each in self._candidates.values())
+        return sum(each.pause < seconds for each in self._files.values())

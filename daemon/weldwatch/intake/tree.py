@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weldwatch.intake.files import Look, look_at
+from weldwatch.intake.files import FileStat, stat_of
 from weldwatch.intake.names import is_system_name
 
 _SWEEP_SHARE_OF_A_CORE = 0.015
@@ -30,7 +30,7 @@ class _Folder:
 
 
 class _Recent:
-    """The files that were written last, handed out in turn."""
+    """The files that were written last, handed out a few at a time."""
 
     def __init__(self) -> None:
         self._written: dict[str, int] = {}
@@ -51,14 +51,21 @@ class _Recent:
 
 
 class Tree:
-    """A scan lists only the folders whose own times moved, and looks only at their new names.
+    """One share's folders.
+
+    A scan lists only the folders whose own times moved, and looks only at their new names.
 
     That misses a file rewritten in place, and servers that do not update a folder's times. A slow sweep
     through every folder and file finds those. The newest files, which get rewritten most, have a quick one.
     """
 
     def __init__(
-        self, root: str, *, may_be_empty: bool, on_change: Callable[[str, Look], None], beat: Callable[[], None]
+        self,
+        root: str,
+        *,
+        may_be_empty: bool,
+        on_change: Callable[[str, FileStat], None],
+        on_answer: Callable[[], None],
     ) -> None:
         self.root = root
         self.signatures: dict[str, str] = {}
@@ -67,7 +74,7 @@ class Tree:
         """Folders that the last scan could not list, and why."""
         self._may_be_empty = may_be_empty
         self._on_change = on_change
-        self._beat = beat
+        self._on_answer = on_answer
         self._folders: dict[str, _Folder] = {}
         self._sweep = self._visit_everything()
         self._sweep_credit = 0.0
@@ -98,7 +105,7 @@ class Tree:
         ahead = [self.root]
         while ahead:
             path = ahead.pop()
-            self._beat()
+            self._on_answer()
             try:
                 found[path] = self._visit(path)
             except FileNotFoundError:
@@ -110,7 +117,7 @@ class Tree:
         self._folders = found
 
     def sweep(self) -> None:
-        """Goes on from where it stopped, for as long as its share of a core allows."""
+        """Checks known files from where it last stopped, for as long as its share of a core allows."""
         for path in self._recent.next_few():
             self.recheck(path)
         now = time.monotonic()
@@ -125,18 +132,18 @@ class Tree:
         self._sweep_credit -= time.thread_time() - started
 
     def recheck(self, path: str) -> None:
-        """Only a file that the scan knows. Others are left to it."""
+        """Looks again at a file that the scan knows. Others are left to the scan."""
         parent, _, name = path.rpartition("/")
         if (folder := self._folders.get(parent)) and name in folder.inodes:
             self._check(path)
 
     def _check(self, path: str) -> None:
-        self._beat()
-        if (look := look_at(path)) is None:
+        self._on_answer()
+        if (stat := stat_of(path)) is None:
             return
-        self._recent.offer(path, max(look.modified_ns, look.changed_ns))
-        if self.signatures.get(path) != (signature := look.signature):
-            self._on_change(path, look)
+        self._recent.offer(path, max(stat.modified_ns, stat.changed_ns))
+        if self.signatures.get(path) != (signature := stat.signature):
+            self._on_change(path, stat)
             self.signatures[path] = signature
 
     def _visit(self, path: str) -> _Folder:
@@ -156,7 +163,7 @@ class Tree:
         inodes, subfolders, new = {}, [], []
         with os.scandir(path) as entries:
             for entry in entries:
-                self._beat()
+                self._on_answer()
                 if self._is_subfolder(entry):
                     subfolders.append(entry.path)
                     continue
@@ -176,7 +183,7 @@ class Tree:
             return False
 
     def _leads_somewhere_new(self, link: Path) -> bool:
-        """Not back up, and not to a place in the share that has a name of its own."""
+        """Whether a link leads neither back up nor to a place in the share that has a name of its own."""
         target = link.resolve()
         on_the_way = (folder.resolve() for folder in link.parents if folder.is_relative_to(self.root))
         return not target.is_relative_to(Path(self.root).resolve()) and not any(

@@ -14,25 +14,25 @@ from weldwatch.config.daemon import Share
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import StoppingError
 from weldwatch.incidents import IncidentKind
-from weldwatch.intake.admission import Admission, Next
+from weldwatch.intake.admission import FRESH, Admission, NextStep
 from weldwatch.intake.events import Events
-from weldwatch.intake.files import FileChangedError, Look, look_at
+from weldwatch.intake.files import FileChangedError, FileStat, stat_of
 from weldwatch.intake.first_scan import FirstScan
 from weldwatch.intake.names import path_as_text, text_as_path
-from weldwatch.intake.settling import Candidate, Settling
+from weldwatch.intake.settling import Settling, WaitingFile
 from weldwatch.intake.tree import ShareLostError, Tree
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import ledger
 from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database
-from weldwatch.store.line import first_tries_due
+from weldwatch.store.jobs import Priority, count_jobs_due
 
 log = logging.getLogger(__name__)
 
 STEP_EVERY_S = 0.25
 _NOT_THE_SHARES_FAULT = (*DATABASE_OUTAGES, OSError, StoppingError)
 _BACKLOG_AHEAD = 12
-"""Old films copied ahead of the inspector. The rest stay on the share until their turn."""
+"""Old films copied ahead of the inspector. The rest stay on the share until they are next."""
 _LONGEST_COPY_SPELL_S = 1.0
 _MOST_IN_A_SPELL = 500
 _LONGEST_RETRY_S = 60
@@ -42,7 +42,10 @@ GROWING_AFTER_S = 30
 
 
 class ShareWatcher:
-    """With `once` it scans one time only. Without `backlog`, what its first scan finds counts as new."""
+    """Scans a share, lets its files settle and has them admitted.
+
+    With `once` it scans one time only. Without `backlog`, what its first scan finds counts as new.
+    """
 
     def __init__(
         self,
@@ -64,23 +67,25 @@ class ShareWatcher:
         self._once = once
         self._expects_files = not (once or share.may_be_empty)
         self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
-        self._tree = Tree(share.source, may_be_empty=share.may_be_empty, on_change=self._notice, beat=self._beat)
+        self._tree = Tree(
+            share.source, may_be_empty=share.may_be_empty, on_change=self._notice, on_answer=self._on_answer
+        )
         self._events = Events(share.source)
         self._admission = Admission(
             share.source,
             database,
             archive,
             model=model,
-            beat=self._beat,
+            on_answer=self._on_answer,
             busy_wait=_BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
         )
         watched = [each.source for each in settings.watched]
         self._first_scan: FirstScan | None = FirstScan(
-            share.source, database, watched=watched, backlog=backlog, beat=self._beat
+            share.source, database, watched=watched, backlog=backlog, on_answer=self._on_answer
         )
         self._loaded = self._present = self._scanned = False
         self._next_scan = self._earliest_scan = 0.0
-        self._doubts_read_at = datetime.now(UTC) - timedelta(seconds=_LAST_COMPARISON_S)
+        self._unreadable_read_at = datetime.now(UTC) - timedelta(seconds=_LAST_COMPARISON_S)
         self._answered_at: float | None = None
         self.lost: str | None = None
         self.uncopied: int | None = None
@@ -90,35 +95,35 @@ class ShareWatcher:
         try:
             if not self._loaded:
                 self._load()
-            self._beat()
-            self._look_around()
+            self._on_answer()
+            self._scan_if_due()
             if self._present:
                 self._take_due()
         except ShareLostError as error:
             self._present = False
             self._events.stop()
-            self._lose(str(error))
+            self._report_lost(str(error))
         except _NOT_THE_SHARES_FAULT:
             raise
         except Exception as error:
-            self._lose(f"cannot be scanned ({type(error).__name__}). The log has the details")
+            self._report_lost(f"cannot be scanned ({type(error).__name__}). The log has the details")
             raise
         finally:
             self._answered_at = None
 
     def check_hung(self) -> None:
-        """From another thread, since this share's own is the one that is stuck."""
+        """Reports a share that has stopped answering. Call it from another thread than the stuck one."""
         since, limit = self._answered_at, self._settings.share_timeout_seconds
         if since is not None and time.monotonic() - since > limit:
-            self._lose(f"has not answered for {limit:g} s")
+            self._report_lost(f"has not answered for {limit:g} s")
 
     def close(self) -> None:
         self._events.stop()
 
-    def _beat(self) -> None:
+    def _on_answer(self) -> None:
         self._answered_at = time.monotonic()
 
-    def _lose(self, cause: str) -> None:
+    def _report_lost(self, cause: str) -> None:
         self.lost = f"{self.source} {cause}"
         self._alarms.set(IncidentKind.SHARE_LOST, self.source, self.lost)
 
@@ -135,25 +140,25 @@ class ShareWatcher:
             (self._backlog if backlog else self._arrivals).notice(path, None, time.monotonic())
         self._loaded = True
 
-    def _notice(self, path: str, look: Look) -> None:
+    def _notice(self, path: str, stat: FileStat) -> None:
         first = self._first_scan
         if path in self._backlog:
-            self._backlog.notice(path, look, time.monotonic())
+            self._backlog.notice(path, stat, time.monotonic())
         elif first and (path in first.found or path not in self._tree.signatures):
-            first.found[path] = look
+            first.found[path] = stat
         else:
-            self._let_settle(path, look)
+            self._let_settle(path, stat)
 
-    def _let_settle(self, path: str, look: Look) -> None:
+    def _let_settle(self, path: str, stat: FileStat) -> None:
         now = time.monotonic()
         self._backlog.drop(path)
-        candidate = self._arrivals.notice(path, look, now)
-        if now - candidate.noticed > max(GROWING_AFTER_S, 3 * self._settings.settle_seconds):
-            self._admission.note_growing(path, look)
+        waiting = self._arrivals.notice(path, stat, now)
+        if now - waiting.noticed > max(GROWING_AFTER_S, 3 * self._settings.settle_seconds):
+            self._admission.note_growing(path, stat)
             if self._once:
                 self._arrivals.drop(path)
 
-    def _look_around(self) -> None:
+    def _scan_if_due(self) -> None:
         now = time.monotonic()
         if self._once and self._scanned:
             return
@@ -167,7 +172,7 @@ class ShareWatcher:
         self._earliest_scan = now + 10 * (time.monotonic() - now)
         if not self._once:
             self._tree.sweep()
-            self._compare_doubted()
+            self._compare_unreadable()
             self._events.listen()
 
     def _scan(self) -> None:
@@ -188,67 +193,67 @@ class ShareWatcher:
         if not self._tree.signatures:
             first.note_empty(inode)
             return
-        finds = first.enter(inode, self._admission.sighting)
+        files = first.enter(inode, self._admission.sighting)
         self._first_scan = None
         now = time.monotonic()
-        for path in finds.backlog:
+        for path in files.backlog:
             self._backlog.notice(path, first.found.pop(path), now)
-        for path, look in first.found.items():
-            entry = finds.moved.get(path)
+        for path, stat in first.found.items():
+            entry = files.moved.get(path)
             if entry and entry.is_uncopied and entry.backlog:
-                self._backlog.notice(path, look, now)
-            elif entry is None or entry.signature != look.signature:
-                self._arrivals.notice(path, look, now)
+                self._backlog.notice(path, stat, now)
+            elif entry is None or entry.signature != stat.signature:
+                self._arrivals.notice(path, stat, now)
 
-    def _compare_doubted(self) -> None:
+    def _compare_unreadable(self) -> None:
         now = datetime.now(UTC)
         with self._database.connect() as connection:
-            entries = ledger.doubted_since(connection, self._doubts_read_at, now)
+            entries = ledger.unreadable_since(connection, self._unreadable_read_at, now)
         # Overlapping, since a change is stamped a little before it is committed.
-        self._doubts_read_at = now - timedelta(seconds=5)
+        self._unreadable_read_at = now - timedelta(seconds=5)
         for entry in entries:
             path = text_as_path(entry.path)
-            if entry.source == self.source and path not in self._arrivals and (look := look_at(path)):
-                self._arrivals.notice(path, look, time.monotonic())
+            if entry.source == self.source and path not in self._arrivals and (stat := stat_of(path)):
+                self._arrivals.notice(path, stat, time.monotonic())
 
     def _take_due(self) -> None:
-        """For a short spell only, so that a flood of files does not hold up the next scan."""
-        rank = partial(_rank, fresh_since_ns=int((time.time() - ledger.FRESH.total_seconds()) * 1e9))
+        """Admits settled files for a short spell only, so that a flood of files does not hold up the next scan."""
+        rank = partial(_rank, fresh_since_ns=int((time.time() - FRESH.total_seconds()) * 1e9))
         arrivals = heapq.nsmallest(_MOST_IN_A_SPELL, self._arrivals.due(time.monotonic()), key=rank)
         now = time.monotonic()
-        for candidate in chain(arrivals, self._backlog_due()):
+        for waiting in chain(arrivals, self._backlog_due()):
             if self._stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
                 break
-            self._take(candidate)
+            self._take(waiting)
         if self._once:
             retrying = self._arrivals.count_pausing_less_than(2 * _BATCH_BUSY_WAIT_S)
             self.uncopied = len(self._backlog) + retrying
 
-    def _backlog_due(self) -> Iterator[Candidate]:
+    def _backlog_due(self) -> Iterator[WaitingFile]:
         while self._backlog:
             with self._database.connect() as connection:
-                room = _BACKLOG_AHEAD - first_tries_due(connection, datetime.now(UTC))
+                room = _BACKLOG_AHEAD - count_jobs_due(connection, datetime.now(UTC), Priority.BACKLOG)
             due = self._backlog.due(time.monotonic(), among_first=max(room, 0))
             if not due:
                 return
             yield from due
 
-    def _take(self, candidate: Candidate) -> None:
-        self._beat()
-        path, look = candidate.path, look_at(candidate.path)
-        if look is None:
+    def _take(self, waiting: WaitingFile) -> None:
+        self._on_answer()
+        path, stat = waiting.path, stat_of(waiting.path)
+        if stat is None:
             self._tree.require_present()
             self._admission.note_gone(path)
             self._tree.signatures[path] = ""
             self._drop(path)
-        elif look != candidate.look:
-            self._let_settle(path, look)
+        elif stat != waiting.stat:
+            self._let_settle(path, stat)
         else:
-            self._copy(candidate, look)
+            self._copy(waiting, stat)
 
-    def _copy(self, candidate: Candidate, look: Look) -> None:
+    def _copy(self, waiting: WaitingFile, stat: FileStat) -> None:
         try:
-            outcome = self._admission.take(candidate.path, look)
+            outcome = self._admission.take(waiting.path, stat)
         except FileChangedError:
             return
         except OSError as error:
@@ -258,24 +263,24 @@ class ShareWatcher:
             raise
         except Exception as error:
             # Or this one file would hold up all those behind it.
-            log.exception("could not take a file", extra={"path": path_as_text(candidate.path)})
-            outcome = self._admission.note_fault(candidate.path, look, error)
+            log.exception("could not take a file", extra={"path": path_as_text(waiting.path)})
+            outcome = self._admission.note_fault(waiting.path, stat, error)
         self._alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
         self._on_file()
-        self._tree.signatures[candidate.path] = look.signature
-        self._drop(candidate.path)
-        if outcome is Next.TRY_AGAIN:
-            self._arrivals.retry(candidate, time.monotonic(), STEP_EVERY_S, _LONGEST_RETRY_S)
-        elif outcome is Next.COMPARE_LATER and not self._once and candidate.pause < _LAST_COMPARISON_S:
+        self._tree.signatures[waiting.path] = stat.signature
+        self._drop(waiting.path)
+        if outcome is NextStep.TRY_AGAIN:
+            self._arrivals.retry(waiting, time.monotonic(), STEP_EVERY_S, _LONGEST_RETRY_S)
+        elif outcome is NextStep.COMPARE_LATER and not self._once and waiting.pause < _LAST_COMPARISON_S:
             shortest = self._settings.scan_seconds
-            self._arrivals.retry(candidate, time.monotonic(), shortest, _LAST_COMPARISON_S)
+            self._arrivals.retry(waiting, time.monotonic(), shortest, _LAST_COMPARISON_S)
 
     def _drop(self, path: str) -> None:
         self._arrivals.drop(path)
         self._backlog.drop(path)
 
 
-def _rank(candidate: Candidate, fresh_since_ns: int) -> tuple[bool, int]:
-    """New films before a folder of old ones that was just moved in, and an original before its copy."""
-    look = candidate.look
-    return (look.modified_ns < fresh_since_ns, look.modified_ns) if look else (False, 0)
+def _rank(waiting: WaitingFile, fresh_since_ns: int) -> tuple[bool, int]:
+    """Sorts new films before a folder of old ones that was just moved in, and an original before its copy."""
+    stat = waiting.stat
+    return (stat.modified_ns < fresh_since_ns, stat.modified_ns) if stat else (False, 0)

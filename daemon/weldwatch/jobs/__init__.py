@@ -1,1 +1,4 @@
-"""Inspects and records one film at a time, in a process whose death costs only that film."""
+"""The queue and the inspecting process: from a film that is owed an inspection to its recorded result.
+
+`worker` starts the parts. `queue` gets each job run through DBOS, `attempt` runs it, and `outcomes` records its end.
+"""

@@ -1,4 +1,4 @@
-"""The inside of the inspecting process. Only here are the networks loaded."""
+"""The code that runs inside the inspecting process. Only here are the networks loaded."""
 
 import multiprocessing
 import os
@@ -29,7 +29,7 @@ class Inspects(Protocol):
 InspectorFactory = Callable[[InspectionSettings], Inspects]
 
 
-class Ready(NamedTuple):
+class LoadedModel(NamedTuple):
     device: str
     stamp: ModelStamp
 
@@ -49,7 +49,10 @@ def load_inspector(settings: InspectionSettings) -> Inspects:
 
 
 def serve(pipes: Sequence["Connection[Any, Any]"], factory: InspectorFactory, settings: InspectionSettings) -> None:
-    """One thread a pipe. The parent ends this process after any fault: a GPU that has failed once may fail again."""
+    """Inspects the films that come down the pipes, a thread each.
+
+    The parent ends this process after any fault, since a GPU that has failed once may fail again.
+    """
     _yield_to_parent()
     with suppress(ConnectionError):
         try:
@@ -57,16 +60,16 @@ def serve(pipes: Sequence["Connection[Any, Any]"], factory: InspectorFactory, se
         except Exception as error:
             pipes[0].send(_fault(error))
             return
-        pipes[0].send(Ready(inspector.device, inspector.stamp))
+        pipes[0].send(LoadedModel(inspector.device, inspector.stamp))
         busy: set[int] = set()
-        lanes = [threading.Thread(target=_serve_lane, args=(pipe, inspector, busy)) for pipe in pipes]
-        for lane in lanes:
-            lane.start()
-        for lane in lanes:
-            lane.join()
+        threads = [threading.Thread(target=_serve_pipe, args=(pipe, inspector, busy)) for pipe in pipes]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
 
 
-def _serve_lane(pipe: "Connection[Any, Any]", inspector: Inspects, busy: set[int]) -> None:
+def _serve_pipe(pipe: "Connection[Any, Any]", inspector: Inspects, busy: set[int]) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             path, hints, seconds = pipe.recv()
@@ -91,7 +94,7 @@ def _fault(error: Exception) -> Fault:
 
 
 def _yield_to_parent() -> None:
-    """The parent decides when to stop, this process dies with it, and is the first to go if memory runs out."""
+    """Leaves signals to the parent, dies with it, and goes first if memory runs out."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):

@@ -1,137 +1,111 @@
-"""Lets a running process change its model between films."""
+"""Keeps a worker's inspecting process on the model in use, and changes it between films."""
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from weldwatch.archive.models import Choice, read_choice
+from weldwatch.archive.models import read_choice
 from weldwatch.config import Settings
 from weldwatch.errors import ModelError, StoppingError
 from weldwatch.incidents import IncidentKind
-from weldwatch.jobs.attempt import FilmJob
-from weldwatch.jobs.child import Ready
-from weldwatch.jobs.isolation import IsolatedInspector
+from weldwatch.jobs.child import LoadedModel
+from weldwatch.jobs.isolation import IsolatedInspector, Reservation
 from weldwatch.models.manifest import Model, read_model
 from weldwatch.monitoring.alarms import Alarms
-from weldwatch.store.archive import Archive
-from weldwatch.store.database import Database
-from weldwatch.store.line import Ticket
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Bench:
-    """One model's inspecting process."""
+class Inspectors:
+    """One inspector, or more during a switch: films in hand finish with the old model, and later ones get the new."""
 
-    folder: Path | None
-    inspector: IsolatedInspector
-    job: FilmJob
-    holders: int = 0
-    tried: bool = False
-
-
-class ModelFollower:
-    """Films in hand finish with the old model, whose process then ends. Every later one waits for the new."""
-
-    def __init__(
-        self, name: str, settings: Settings, database: Database, archive: Archive, alarms: Alarms, stop: threading.Event
-    ) -> None:
-        self._name, self._settings, self._database = name, settings, database
-        self._archive, self._alarms, self._stop = archive, alarms, stop
+    def __init__(self, name: str, settings: Settings, alarms: Alarms, stop: threading.Event) -> None:
+        self._name, self._settings, self._alarms, self._stop = name, settings, alarms, stop
         # The setting is the one way past the checks of `models use`. `load` reports a model that cannot be read.
         if pinned := _readable_model(settings.model):
             refuse_unless_calibrated(pinned)
         self._lock = threading.Lock()
-        self._ready_before: Ready | None = None
-        self._benches = [self._new_bench(read_choice(settings))]
+        self._newest = IsolatedInspector(read_choice(settings).applied_to(settings), stop)
+        self._users = Counter({self._newest: 0})
+        self._tried: IsolatedInspector | None = None
+        self._model_before: LoadedModel | None = None
 
     @property
-    def ready(self) -> Ready | None:
-        """From the last model that loaded."""
-        return self._benches[-1].inspector.ready or self._ready_before
-
-    @property
-    def advanced_at(self) -> float:
-        return self._benches[-1].job.advanced_at
+    def model(self) -> LoadedModel | None:
+        """The last one that loaded."""
+        return self._newest.model or self._model_before
 
     def load(self) -> None:
-        """Raises ModelError if the model does not load, and StoppingError if told to stop meanwhile."""
-        with self._newest() as bench:
-            bench.tried = True
-            with bench.inspector.reserve() as place:
-                ready = place.ready
-                log.info("inspector ready", extra={"device": ready.device, "model": ready.stamp.name})
+        """Waits for the model. Raises ModelError if it does not load, and StoppingError if told to stop meanwhile."""
+        with self._use_newest() as inspector:
+            self._tried = inspector
+            with inspector.reserve() as reserved:
+                log.info("inspector ready", extra={"device": reserved.model.device, "model": reserved.model.stamp.name})
 
-    def run(self, ticket: Ticket) -> None:
+    @contextmanager
+    def reserve(self, *, alone: bool) -> Iterator[Reservation]:
+        """Waits for room in the process of the model that is in use now. Raises as `load` does."""
         # `step` reports a choice that cannot be read.
         with suppress(OSError, ModelError):
-            self._follow()
-        with self._newest() as bench:
-            bench.job.run(ticket)
+            self._follow_switch()
+        with self._use_newest() as inspector, inspector.reserve(alone=alone) as reserved:
+            yield reserved
 
     def step(self) -> None:
         """Follows a switch while no films arrive, so that a model that does not load shows at once."""
-        self._follow()
-        bench = self._benches[-1]
-        if bench.tried:
+        self._follow_switch()
+        inspector, problem = self._newest, None
+        if inspector is self._tried:
             return
-        problem = None
         try:
             self.load()
         except StoppingError:
             return
         except ModelError as error:
             problem = f"{error}. `weldwatch models use --previous` goes back"
-        if bench is self._benches[-1]:
+        if inspector is self._newest:
             self._alarms.set(IncidentKind.INSPECTOR_DOWN, self._name, problem)
 
     def close(self) -> None:
         with self._lock:
-            for bench in self._benches:
-                bench.inspector.close()
+            for inspector in self._users:
+                inspector.close()
 
     @contextmanager
-    def _newest(self) -> Iterator[_Bench]:
-        """It is not ended while held."""
+    def _use_newest(self) -> Iterator[IsolatedInspector]:
         with self._lock:
-            bench = self._benches[-1]
-            bench.holders += 1
+            inspector = self._newest
+            self._users[inspector] += 1
         try:
-            yield bench
+            yield inspector
         finally:
             with self._lock:
-                bench.holders -= 1
-                self._retire()
+                self._users[inspector] -= 1
+                self._close_unused()
 
-    def _follow(self) -> None:
-        before = self._benches[-1]
+    def _follow_switch(self) -> None:
+        before = self._newest
         choice = read_choice(self._settings)
         # Switches are never taken back, so finding none means that the archive's mount has dropped.
-        if choice.switch is None or choice.folder == before.folder:
+        if choice.switch is None or choice.folder == before.model_folder:
             return
         with self._lock:
             # If another thread has switched meanwhile, it may have read a later choice.
-            if before is self._benches[-1] and not self._stop.is_set():
+            if before is self._newest and not self._stop.is_set():
                 log.info("switching the model", extra={"model": choice.switch.name, "by": choice.switch.by})
-                self._ready_before = self.ready
-                self._benches = [*self._benches, self._new_bench(choice)]
-                self._retire()
+                self._model_before = self.model
+                self._newest = IsolatedInspector(choice.applied_to(self._settings), self._stop)
+                self._users[self._newest] = 0
+                self._close_unused()
 
-    def _retire(self) -> None:
-        *older, newest = self._benches
-        for bench in older:
-            if not bench.holders:
-                bench.inspector.close()
-        self._benches = [*(bench for bench in older if bench.holders), newest]
-
-    def _new_bench(self, choice: Choice) -> _Bench:
-        inspector = IsolatedInspector(choice.applied_to(self._settings), self._stop)
-        job = FilmJob(self._name, self._settings, self._database, self._archive, inspector, self._alarms, self._stop)
-        return _Bench(choice.folder, inspector, job)
+    def _close_unused(self) -> None:
+        for inspector, users in list(self._users.items()):
+            if not users and inspector is not self._newest:
+                inspector.close()
+                del self._users[inspector]
 
 
 def refuse_unless_calibrated(model: Model) -> None:

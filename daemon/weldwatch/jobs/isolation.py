@@ -6,9 +6,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,8 +19,8 @@ from weldwatch.config import Settings
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, Pictures
 from weldwatch.errors import ModelError, StoppingError
-from weldwatch.jobs.child import Fault, Ready, load_inspector, serve
-from weldwatch.jobs.slots import Turn, Turns
+from weldwatch.jobs.child import Fault, LoadedModel, load_inspector, serve
+from weldwatch.jobs.slots import Slot, Slots
 
 log = logging.getLogger(__name__)
 
@@ -38,74 +39,74 @@ class SharedCrashError(Exception):
 
 
 @dataclass(frozen=True)
-class Place:
-    """A film's lane in a process whose model has loaded."""
+class Reservation:
+    """Room for one film in a process whose model has loaded."""
 
-    ready: Ready
-    turn: Turn
-    child: "_Child"
+    model: LoadedModel
+    inspect: Callable[[Path, FilmHints], tuple[Inspection, Pictures]]
+    """Raises CrashError, ModelError if the model or its device failed, or SharedCrashError for either."""
 
 
 class IsolatedInspector:
-    """Several films at once. Only a film that was alone is blamed for a crash."""
+    """Inspects several films at once in a child process. Only a film that was alone is blamed for a crash."""
 
     def __init__(self, settings: Settings, stop: threading.Event) -> None:
         self._settings = settings
         self._stop = stop
-        self._turns = Turns(settings.parallel_films)
+        self._slots = Slots(settings.parallel_films)
         self._loading = threading.Lock()
         self._closed = False
         self._child = _Child(settings)
-        self.ready: Ready | None = None
-        """From the last time that the model loaded."""
+        self.model_folder = settings.model
+        self.model: LoadedModel | None = None
+        """From the last time that it loaded."""
 
     @contextmanager
-    def reserve(self, *, alone: bool = False) -> Iterator[Place]:
-        """Waits for its turn and for the model. Raises ModelError if that does not load."""
-        with self._turns.take(alone=alone) as turn:
+    def reserve(self, *, alone: bool = False) -> Iterator[Reservation]:
+        """Waits for a free slot and for the model. Raises ModelError if that does not load."""
+        with self._slots.take(alone=alone) as slot:
             with self._loading:
                 if self._stop.is_set():
                     raise StoppingError
                 if self._child.is_spent:
                     self._child = _Child(self._settings)
                 child = self._child
-                if child.ready is None:
+                if child.model is None:
                     try:
-                        child.ready = cast(Ready, self._answer(child, 0, LOAD_TIMEOUT_S, patient=False))
+                        child.model = cast(LoadedModel, self._answer(child, 0, LOAD_TIMEOUT_S, is_film=False))
                     except CrashError as error:
                         raise ModelError(f"the inspector did not start: {error}") from None
-                self.ready = child.ready
-            yield Place(child.ready, turn, child)
-
-    def inspect(self, place: Place, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
-        """Raises CrashError, ModelError if the model or its device failed, or SharedCrashError for either."""
-        seconds, lane = self._settings.film_timeout_seconds, place.turn.lane
-        with suppress(ConnectionError):
-            place.child.pipes[lane].send((path, hints, seconds))
-        try:
-            return cast(tuple[Inspection, Pictures], self._answer(place.child, lane, seconds, patient=True))
-        except (CrashError, ModelError) as error:
-            if place.turn.had_company:
-                raise SharedCrashError(str(error)) from None
-            raise
+                self.model = child.model
+            yield Reservation(child.model, partial(self._inspect, child, slot))
 
     def close(self) -> None:
         self._closed = True
         self._child.kill()
 
-    def _answer(self, child: "_Child", lane: int, seconds: float, *, patient: bool) -> Any:
-        """A patient wait goes on during shutdown, until `close`."""
+    def _inspect(self, child: "_Child", slot: Slot, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
+        seconds = self._settings.film_timeout_seconds
+        with suppress(ConnectionError):
+            child.pipes[slot.number].send((path, hints, seconds))
+        try:
+            return cast(tuple[Inspection, Pictures], self._answer(child, slot.number, seconds, is_film=True))
+        except (CrashError, ModelError) as error:
+            if slot.had_company:
+                raise SharedCrashError(str(error)) from None
+            raise
+
+    def _answer(self, child: "_Child", pipe: int, seconds: float, *, is_film: bool) -> Any:
+        """Waits for the child's next message. The wait for a film goes on during shutdown, until `close`."""
         deadline = time.monotonic() + seconds
         limit_gb = self._settings.film_memory_gb
         try:
-            while not child.pipes[lane].poll(_WATCH_EVERY_S):
-                if self._stop.is_set() and not patient:
+            while not child.pipes[pipe].poll(_WATCH_EVERY_S):
+                if self._stop.is_set() and not is_film:
                     raise StoppingError
                 if time.monotonic() > deadline:
                     raise CrashError(f"it took longer than {seconds:g} s")
                 if child.memory_gb() > limit_gb:
                     raise CrashError(f"it needed more than {limit_gb:g} GB of memory (film_memory_gb)")
-            answer = child.pipes[lane].recv()
+            answer = child.pipes[pipe].recv()
         except (EOFError, OSError):
             if self._closed:
                 raise StoppingError from None
@@ -115,8 +116,8 @@ class IsolatedInspector:
             raise
         if isinstance(answer, Fault):
             child.kill()
-            log.log(logging.ERROR if patient else logging.DEBUG, answer.message, extra={"trace": answer.trace})
-            raise (ModelError if patient and answer.of_model else CrashError)(answer.message)
+            log.log(logging.ERROR if is_film else logging.DEBUG, answer.message, extra={"trace": answer.trace})
+            raise (ModelError if is_film and answer.of_model else CrashError)(answer.message)
         return answer
 
 
@@ -137,12 +138,12 @@ class _Child:
             pipe.close()
         self._reaping = threading.Lock()
         self._killed = False
-        self.ready: Ready | None = None
+        self.model: LoadedModel | None = None
 
     @property
     def is_spent(self) -> bool:
-        """One that died while loading still has its reason to tell."""
-        return self._killed or (self.ready is not None and not self._process.is_alive())
+        """Whether a new one is needed. One that died while loading still has its reason to tell."""
+        return self._killed or (self.model is not None and not self._process.is_alive())
 
     def memory_gb(self) -> float:
         try:

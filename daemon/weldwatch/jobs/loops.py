@@ -8,7 +8,9 @@ from weldwatch.store.database import DATABASE_OUTAGES, outage_message
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PAUSE_S = 15
+OUTAGE_PAUSE_S = 1
+"""Between tries while the database or a disk is out. It never grows, so work resumes as soon as it can."""
+_BUG_PAUSE_S = 15
 
 
 def start_loop(
@@ -18,22 +20,22 @@ def start_loop(
     stop: threading.Event,
     wake: threading.Event | None = None,
 ) -> threading.Thread:
-    """No error ends the loop. Its thread never holds up the exit, since it may be stuck on a mount."""
+    """Repeats `step` until `stop`, whatever it raises. The thread never holds up the exit, since a mount can hang."""
 
     def repeat() -> None:
-        pause = 0.0
+        failing = False
         while not stop.is_set():
             if wake:
                 wake.clear()
             try:
                 step()
             except Exception as error:
-                if not pause and not stop.is_set():
+                if not failing and not stop.is_set():
                     _log_failure(name, error)
-                pause = min(max(pause * 2, 0.5), _LONGEST_PAUSE_S)
-                stop.wait(pause)
+                failing = True
+                stop.wait(OUTAGE_PAUSE_S if isinstance(error, (*DATABASE_OUTAGES, OSError)) else _BUG_PAUSE_S)
             else:
-                pause = 0.0
+                failing = False
                 (wake or stop).wait(every)
 
     thread = threading.Thread(target=repeat, name=name, daemon=True)

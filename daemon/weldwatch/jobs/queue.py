@@ -1,48 +1,52 @@
-"""Hands the front of the line to whichever process is free, through DBOS."""
+"""Gives the ledger's jobs to DBOS, which orders them, shares them among the workers and recovers them."""
 
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
-from dbos import DBOS, SetWorkflowID, WorkflowStatus
+from dbos import DBOS, EnqueueOptions, WorkflowStatus, error
 
 from weldwatch.config import Settings
-from weldwatch.incidents import IncidentKind
+from weldwatch.errors import StoppingError
+from weldwatch.jobs.engine import queue_engine
+from weldwatch.store import jobs
 from weldwatch.store.database import Database
-from weldwatch.store.incidents import note_event
-from weldwatch.store.line import Ticket, front_of_line
-from weldwatch.store.queue_engine import queue_engine
-from weldwatch.store.workers import BATCH, DAEMON, list_workers, retire_worker
+from weldwatch.store.jobs import Job, JobId
+from weldwatch.store.workers import list_workers
 
-_QUEUE = "films"
-# Pinned, because DBOS leaves the work of any other version where it lies.
-_VERSION = "1"
-_ACTIVE = ("ENQUEUED", "PENDING")
-_FORGOTTEN_AFTER_S = 10
-_SPARE_IN_HAND = 2
-"""Beside those being inspected, one being recorded and one ready. More would delay new arrivals."""
+# DBOS finds stored work by these three, and leaves that of any other version where it lies.
+_QUEUE, _WORKFLOW, _VERSION = "films", "inspect_film", "1"
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_ENQUEUED_IN_A_STEP = 50
+_DROPPED_AFTER_S = 10
+_SPARE_JOBS = 2
+"""Beside those being inspected, a worker holds one being recorded and one ready. More would delay new arrivals."""
 
 
-class FilmQueue:
-    """Every process tops the queue up. A ticket has one workflow ID, so they cannot enqueue it twice."""
+class JobQueue:
+    """One worker's side of the queue. Every worker may call `step` at once: DBOS takes each job only one time."""
 
-    def __init__(self, name: str, settings: Settings, database: Database, work: Callable[[Ticket], None]) -> None:
-        self._name = name
-        self._settings = settings
-        self._database = database
-        self._work = work
-        self._engine = queue_engine(settings)
-        self._most_in_hand: int | None = None
-        self._heard: dict[str, tuple[datetime, float]] = {}
-        self._unclaimed_since: dict[str, float] = {}
-        self._active: set[str] = set()
-        self.in_hand: set[str] = set()
+    def __init__(
+        self, name: str, settings: Settings, database: Database, stop: threading.Event, run: Callable[[JobId], None]
+    ) -> None:
+        self._name, self._database, self._run = name, database, run
+        self._parallel_films = settings.parallel_films
+        self._engine = queue_engine(settings, stop)
+        self._closed = threading.Event()
+        self._is_first_step = True
+        self._limit: int | None = None
+        self._claimed: set[str] = set()
+        self._idle_since: dict[str, float] = {}
+        self.running: set[JobId] = set()
+        """In this process."""
         self.wake = threading.Event()
+        """Set it when `step` has something to do."""
         self.moved_at = time.monotonic()
-        """When the queue was last empty or different."""
+        """When the queue was last empty, or any worker last took or ended a job."""
 
     def launch(self) -> None:
+        """Starts taking jobs. DBOS first takes up those that the last process of this name left."""
         DBOS(
             config={
                 "name": "weldwatch",
@@ -54,97 +58,112 @@ class FilmQueue:
             }
         )
 
-        # The ledger counts tries. A workflow past this cap is only replaced by a new one.
-        @DBOS.workflow(name="inspect_film", max_recovery_attempts=3)
-        def inspect_film(film_id: int, turn: int) -> None:
-            self._run(Ticket(film_id, turn))
+        # No cap: DBOS would count a death against every film that the worker held, not just those in the inspector.
+        @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
+        def inspect_film(film_id: int, job_number: int) -> None:
+            self._run_job(JobId(film_id, job_number))
 
-        self._workflow = inspect_film
         DBOS.launch()
-        # Until the first `top_up` has heard of the others, a limit that they have set stands.
-        own = self._settings.parallel_films + _SPARE_IN_HAND
+        # Until the first `step` has heard of the other workers, a limit that they have set stands.
+        own = self._parallel_films + _SPARE_JOBS
         self._queue = DBOS.register_queue(_QUEUE, worker_concurrency=own, on_conflict="never_update")
+
+    def step(self) -> None:
+        """Brings DBOS up to date with the ledger. While the database is down, it waits or raises."""
+        if self._is_first_step:
+            # The queue's tables may be new, as after a restore. DBOS ignores the jobs that it has already.
+            with self._database.begin() as connection:
+                jobs.mark_none_enqueued(connection)
+            self._is_first_step = False
+        workflows = DBOS.list_workflows(status=["PENDING", *_ENDED], load_output=False)
+        claimed = [each for each in workflows if each.status == "PENDING"]
+        ended = [each for each in workflows if each.status in _ENDED]
+        self._follow_workers(claimed)
+        self._clear_away(ended + self._dropped(claimed))
+        self._enqueue_new_jobs()
+        self._note_movement(claimed, ended)
+        DBOS.wake_queue(_QUEUE)
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True)
+        self._closed.set()
         self._engine.dispose()
 
-    def top_up(self) -> None:
+    def _run_job(self, job_id: JobId) -> None:
+        self.running.add(job_id)
         try:
-            workflows = DBOS.list_workflows(load_input=False, load_output=False)
-            alive = self._living_workers()
-        except BaseException:
-            # While the database is down nobody can be heard, so silence proves nothing.
-            self._heard.clear()
-            raise
-        if dead := {each.executor_id or "" for each in workflows if each.status == "PENDING"} - alive.keys():
-            DBOS.recover_workflows(sorted(dead))
-        active = {each.workflow_id for each in workflows if each.status in _ACTIVE} - self._forgotten(workflows)
-        if over := [each.workflow_id for each in workflows if each.workflow_id not in active]:
-            DBOS.delete_workflows(over)
-        active |= self._enqueue(active, self._fit_limit(max(alive.values())) * len(alive))
-        if not active or active != self._active:
-            self._active, self.moved_at = active, time.monotonic()
-        if active - self.in_hand:
-            DBOS.wake_queue(_QUEUE)
-
-    def _fit_limit(self, most_lanes: int) -> int:
-        """DBOS has one limit for all processes, so it suits the largest. In a smaller one, films wait their turn."""
-        limit = most_lanes + _SPARE_IN_HAND
-        if limit != self._most_in_hand:
-            self._queue.set_worker_concurrency(limit)
-            self._most_in_hand = limit
-        return limit
-
-    def _run(self, ticket: Ticket) -> None:
-        self.in_hand.add(_workflow_id(ticket))
-        try:
-            self._work(ticket)
+            self._run(job_id)
+            return
+        except StoppingError:
+            pass
         finally:
-            self.in_hand.discard(_workflow_id(ticket))
+            self.running.discard(job_id)
             self.wake.set()
+        # Ending now would make DBOS hand out the next job. SystemExit leaves this one to be recovered, in its place.
+        self._closed.wait()
+        raise SystemExit
 
-    def _enqueue(self, active: set[str], capacity: int) -> set[str]:
-        # With no wait set, films that another run has deferred are due too.
-        due_by = datetime.now(UTC) + timedelta(days=0 if self._settings.damaged_wait_seconds else 2)
+    def _enqueue_new_jobs(self) -> None:
         with self._database.connect() as connection:
-            tickets = front_of_line(connection, due_by, capacity)
-        added = [each for each in tickets if _workflow_id(each) not in active][: max(capacity - len(active), 0)]
-        for ticket in added:
-            with SetWorkflowID(_workflow_id(ticket)):
-                DBOS.enqueue_workflow(_QUEUE, self._workflow, ticket.film_id, ticket.turn)
-        return set(map(_workflow_id, added))
+            new = jobs.jobs_to_enqueue(connection, _ENQUEUED_IN_A_STEP)
+        if taken := [job.id for job in new if _enqueue(job)]:
+            with self._database.begin() as connection:
+                jobs.mark_enqueued(connection, taken)
 
-    def _living_workers(self) -> dict[str, int]:
-        """With their lanes. Judged by whether a heartbeat changes, so that the machines' clocks need not agree."""
+    def _follow_workers(self, claimed: list[WorkflowStatus]) -> None:
+        """Frees the jobs of workers that are gone, and fits DBOS's one limit to the largest that is left."""
         with self._database.connect() as connection:
-            others = [each for each in list_workers(connection) if not each.stopped and each.name != self._name]
+            sizes = {each.name: each.films_at_once for each in list_workers(connection) if not each.stopped}
+        sizes[self._name] = self._parallel_films
+        if gone := {each.executor_id or "" for each in claimed} - sizes.keys():
+            DBOS.recover_workflows(sorted(gone))
+        if (limit := max(sizes.values()) + _SPARE_JOBS) != self._limit:
+            self._queue.set_worker_concurrency(limit)
+            self._limit = limit
+
+    def _dropped(self, claimed: list[WorkflowStatus]) -> list[WorkflowStatus]:
+        """Those claimed here that are not running: DBOS could not start them or write their end, as on a full disk."""
         now = time.monotonic()
-        earlier, self._heard = self._heard, {}
-        for worker in others:
-            beat, heard_at = earlier.get(worker.name, (None, now))
-            heard_at = heard_at if beat == worker.seen_at else now
-            if now - heard_at <= self._settings.takeover_seconds:
-                self._heard[worker.name] = (worker.seen_at, heard_at)
-            else:
-                self._bury(worker.name)
-        living = {each.name: each.films_at_once for each in others if each.name in self._heard}
-        return living | {self._name: self._settings.parallel_films}
+        idle = [each for each in claimed if each.executor_id == self._name and _job_of(each) not in self.running]
+        self._idle_since = {each.workflow_id: self._idle_since.get(each.workflow_id, now) for each in idle}
+        return [each for each in idle if now - self._idle_since[each.workflow_id] > _DROPPED_AFTER_S]
 
-    def _bury(self, name: str) -> None:
-        with self._database.begin() as connection:
-            retire_worker(connection, name)
-            if name not in (DAEMON, BATCH):
-                message = f"{name} fell silent, and its films were taken over"
-                note_event(connection, IncidentKind.WORKER_LOST, name, message, datetime.now(UTC))
+    def _clear_away(self, workflows: list[WorkflowStatus]) -> None:
+        """Deletes workflows that are over. One that left its job undone gets a successor first."""
+        if workflows:
+            with self._database.begin() as connection:
+                for job_id in sorted(map(_job_of, workflows)):
+                    jobs.replace_job(connection, job_id)
+            DBOS.delete_workflows([each.workflow_id for each in workflows])
 
-    def _forgotten(self, workflows: list[WorkflowStatus]) -> set[str]:
-        """Ours, but not running: DBOS could not write their end, as on a full disk."""
-        now = time.monotonic()
-        ours = {each.workflow_id for each in workflows if (each.status, each.executor_id) == ("PENDING", self._name)}
-        self._unclaimed_since = {each: self._unclaimed_since.get(each, now) for each in ours - self.in_hand}
-        return {each for each, since in self._unclaimed_since.items() if now - since > _FORGOTTEN_AFTER_S}
+    def _note_movement(self, claimed: list[WorkflowStatus], ended: list[WorkflowStatus]) -> None:
+        before, self._claimed = self._claimed, {each.workflow_id for each in claimed}
+        is_empty = not (claimed or DBOS.list_workflows(status="ENQUEUED", limit=1, load_input=False, load_output=False))
+        if is_empty or ended or before != self._claimed:
+            self.moved_at = time.monotonic()
 
 
-def _workflow_id(ticket: Ticket) -> str:
-    return f"film-{ticket.film_id}-turn-{ticket.turn}"
+def _enqueue(job: Job) -> bool:
+    """False while DBOS has a film of the same bytes and rank, which must finish first to become the original."""
+    options: EnqueueOptions = {
+        "queue_name": _QUEUE,
+        "workflow_name": _WORKFLOW,
+        "app_version": _VERSION,
+        "workflow_id": f"film-{job.film_id}-job-{job.job_number}",
+        # DBOS counts from 1.
+        "priority": job.priority + 1,
+    }
+    if (delay := (job.due_at - datetime.now(UTC)).total_seconds()) > 0:
+        options["delay_seconds"] = delay
+    else:
+        options["deduplication_id"] = f"{job.priority}-{job.sha256}"
+    try:
+        DBOS.enqueue_workflow_with_options(options, *job.id)
+    except error.DBOSQueueDeduplicatedError:
+        return False
+    return True
+
+
+def _job_of(workflow: WorkflowStatus) -> JobId:
+    # No film has the ID 0, so a workflow whose input cannot be read is only deleted.
+    return JobId(*workflow.input["args"]) if workflow.input else JobId(0, 0)

@@ -9,8 +9,8 @@ from weldwatch.domain import FileState
 from weldwatch.incidents import OUTAGES, Incident
 from weldwatch.store.database import Database
 from weldwatch.store.incidents import open_incidents
+from weldwatch.store.jobs import count_jobs
 from weldwatch.store.ledger_counts import Failure, arrivals_waiting, files_by_state, last_inspected_at, latest_failures
-from weldwatch.store.line import line_length
 from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers
 
 _FAILURES_SHOWN = 10
@@ -97,7 +97,7 @@ def read_health(database: Database) -> Health:
             at=datetime.now(UTC),
             counts=files_by_state(connection),
             arrivals_waiting=arrivals_waiting(connection),
-            in_line=line_length(connection),
+            in_line=count_jobs(connection),
             last_inspected_at=last_inspected_at(connection),
             workers=list_workers(connection),
             incidents=open_incidents(connection),

@@ -20,8 +20,8 @@ from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.reporting import write_batch_report
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
 from weldwatch.store.database import opened
-from weldwatch.store.line import line_length
-from weldwatch.store.outcomes import states_changed_since
+from weldwatch.store.jobs import count_jobs, end_delays
+from weldwatch.store.ledger import states_changed_since
 from weldwatch.store.welds import WeldKeeper
 from weldwatch.store.welds.keeper import HEAD_START_S
 from weldwatch.store.workers import BATCH
@@ -54,7 +54,7 @@ def drain(
     backlog: bool = True,
     stop: threading.Event | None = None,
 ) -> Batch:
-    """Inspects what is in the watched folders now, and whatever else is in line.
+    """Inspects what is in the watched folders now, and whatever else is queued.
 
     A damaged file fails at once, and is reopened by a later run if it has completed by then.
     """
@@ -63,6 +63,8 @@ def drain(
     with take_over(settings, BATCH) as (database, earlier):
         # A run that was killed wrote no report, so this one speaks for it too.
         started_at = earlier.started_at if earlier and not earlier.stopped else datetime.now(UTC)
+        with database.begin() as connection:
+            end_delays(connection, datetime.now(UTC))
         finished = False
         with suppress(StoppingError), ExitStack() as running:
             worker = running.enter_context(Worker(BATCH, settings, database, stop, started_at))
@@ -100,7 +102,7 @@ def run_once(
 
 
 def _start_reading_logs(worker: Worker) -> BackgroundCall[None]:
-    """Beside the inspection, which a log on a hung mount must not hold up."""
+    """Reads the weld logs beside the inspection, which a log on a hung mount must not hold up."""
     keeper = WeldKeeper(worker.database, worker.settings)
     reading = BackgroundCall("weld logs", lambda: worker.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None)))
     reading.ends_within(HEAD_START_S, worker.stop)
@@ -112,10 +114,10 @@ def _wait_until_drained(worker: Worker, watchers: list[ShareWatcher], on_progres
     while not worker.stop.wait(_POLL_S):
         for watcher in watchers:
             watcher.check_hung()
-        # In this order: a file leaves its watcher only after it has joined the line.
+        # In this order: a file leaves its watcher only after it has got a job.
         uncopied = [0 if watcher.lost else watcher.uncopied for watcher in watchers]
         with worker.database.connect() as connection:
-            left = line_length(connection) + sum(filter(None, uncopied))
+            left = count_jobs(connection) + sum(filter(None, uncopied))
         most = max(most, left)
         if on_progress:
             on_progress(most - left, most)

@@ -1,4 +1,4 @@
-"""Conditions that nothing else would notice. Each is one pass, repeated by the daemon."""
+"""The daemon's chores: checks of the disk and of waiting films, and tidying the archive. Each is one pass."""
 
 import logging
 import shutil
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 _FAILURES_WINDOW = timedelta(hours=1)
 # An alarm ends only well clear of its limit, or a value near it would send alert after alert.
 _DISK_MARGIN = 1.25
-_BACKLOG_MARGIN = 0.5
+_WAIT_MARGIN = 0.5
 
 
 def check_disk(settings: Settings, alarms: Alarms) -> None:
@@ -31,12 +31,12 @@ def check_disk(settings: Settings, alarms: Alarms) -> None:
 
 
 def check_films(settings: Settings, database: Database, alarms: Alarms, now: datetime) -> None:
-    minutes = settings.backlog_alert_minutes * (_BACKLOG_MARGIN if alarms.subjects(IncidentKind.BACKLOG) else 1)
+    minutes = settings.backlog_alert_minutes * (_WAIT_MARGIN if alarms.subjects(IncidentKind.PILING_UP) else 1)
     with database.connect() as connection:
         late = arrivals_waiting_since(connection, now - timedelta(minutes=minutes))
         failures = failures_since(connection, now - _FAILURES_WINDOW)
     waiting = f"new films that have waited more than {minutes:g} minutes: {late}"
-    alarms.set(IncidentKind.BACKLOG, "", waiting if late else None)
+    alarms.set(IncidentKind.PILING_UP, "", waiting if late else None)
     failed = f"{len(failures)} in the last hour, the latest {failures[0]}" if failures else None
     alarms.set(IncidentKind.FAILURES, "", failed)
 

@@ -13,6 +13,7 @@ from weldwatch.errors import SettingsError, StoreError
 from weldwatch.incidents import IncidentKind
 from weldwatch.intake.names import path_as_text
 from weldwatch.intake.watcher import STEP_EVERY_S, ShareWatcher
+from weldwatch.jobs.heartbeat import retire_worker
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
 from weldwatch.store.archive import Archive
@@ -20,7 +21,7 @@ from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.ledger import newest_copy
 from weldwatch.store.shares import save_shares
-from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers, retire_worker
+from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers
 
 _SHORTEST_DOWNTIME = timedelta(minutes=2)
 

@@ -10,7 +10,7 @@ from weldwatch.store.tables.ledger import incidents
 
 
 def open_incident(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> int:
-    """While one is open for this kind and subject, only its message changes. Returns its ID."""
+    """Opens one and returns its ID. While one is open for this kind and subject, only its message changes."""
     known: int | None = connection.scalar(
         update(incidents)
         .where(*_about(kind, subject), incidents.c.ended_at.is_(None))
@@ -30,8 +30,13 @@ def close_incident(connection: Connection, kind: IncidentKind, subject: str, at:
     )
 
 
+def close_incidents_of(connection: Connection, subject: str, at: datetime) -> None:
+    standing = update(incidents).where(incidents.c.subject == subject, incidents.c.ended_at.is_(None))
+    connection.execute(standing.values(ended_at=at))
+
+
 def note_event(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> None:
-    """An incident with no duration, at most one for each kind and subject."""
+    """Records an incident with no duration, at most one for each kind and subject."""
     if not _select(connection, *_about(kind, subject)):
         open_incident(connection, kind, subject, message, at)
         close_incident(connection, kind, subject, at)

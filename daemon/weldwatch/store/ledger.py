@@ -1,22 +1,20 @@
-"""Enters each version of each file on a share in the ledger."""
+"""Writes and finds the ledger's entries: one for each version of each file on a share."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, or_, select, update
 
 from weldwatch.domain import FileState
 from weldwatch.store.batches import batches
-from weldwatch.store.line import Priority, in_line
+from weldwatch.store.jobs import NEXT_JOB, Priority, first_job
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
-from weldwatch.store.welds import refresh_film
 from weldwatch.store.welds.locks import hold_assessments
 from weldwatch.welds.names import search_name
 
-FRESH = timedelta(days=2)
 _UNFINISHED = (FileState.WAITING, FileState.FAILED)
 
 
@@ -37,7 +35,7 @@ class Sighting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class LedgerEntry:
     id: int
     source: str
     path: str
@@ -65,15 +63,18 @@ class Entry:
         return self.is_unfinished and self.signature is None
 
 
-def entries_under(connection: Connection, folder: str) -> Iterator[Entry]:
-    """The oldest first, so that the last entry for a path is its newest version."""
+_ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)))
+
+
+def entries_under(connection: Connection, folder: str) -> Iterator[LedgerEntry]:
+    """Lists a folder's entries, the oldest first, so that the last entry for a path is its newest version."""
     prefix = folder.rstrip("/") + "/"
     found = _entries(connection, films.c.path.startswith(prefix, autoescape=True))
     # SQLite's LIKE ignores case.
     return (entry for entry in found if entry.path.startswith(prefix))
 
 
-def newest_entry(connection: Connection, path: str) -> Entry | None:
+def newest_entry(connection: Connection, path: str) -> LedgerEntry | None:
     return max(_entries(connection, films.c.path == path), key=lambda entry: entry.id, default=None)
 
 
@@ -84,24 +85,43 @@ def newest_copy(connection: Connection) -> str | None:
     return sha256
 
 
-def names_copy(connection: Connection, sha256: str) -> bool:
+def is_copy_used(connection: Connection, sha256: str) -> bool:
     return connection.scalar(select(films.c.id).where(films.c.sha256 == sha256).limit(1)) is not None
 
 
-def lookalikes(connection: Connection, file: Sighting, sha256: str, since: datetime) -> list[Entry]:
+def lookalikes(connection: Connection, file: Sighting, sha256: str, since: datetime) -> list[LedgerEntry]:
     """Entries under other names that may be this same file before a rename, the newest first."""
     found = [
         *_entries(connection, films.c.sha256 == sha256),
         *_entries(connection, films.c.digitized_at == file.digitized_at, films.c.size == file.size),
-        *_entries(connection, *_doubted_since(since, file.at)),
+        *_entries(connection, *_unreadable_since(since, file.at)),
     ]
     others = {entry.id: entry for entry in found if entry.path != file.path}
     return [others[film_id] for film_id in sorted(others, reverse=True)]
 
 
-def doubted_since(connection: Connection, since: datetime, now: datetime) -> list[Entry]:
+def unreadable_since(connection: Connection, since: datetime, now: datetime) -> list[LedgerEntry]:
     """Copies that could not be read. Their files may have been incomplete."""
-    return list(_entries(connection, *_doubted_since(since, now)))
+    return list(_entries(connection, *_unreadable_since(since, now)))
+
+
+def lock_entries_of(connection: Connection, sha256: str) -> list[LedgerEntry]:
+    """Finds the entries with these bytes, the oldest first, and holds them until the transaction ends."""
+    query = _ENTRIES.where(films.c.sha256 == sha256).order_by(films.c.id).with_for_update(key_share=True)
+    return [LedgerEntry(**row) for row in connection.execute(query).mappings()]
+
+
+def has_film_between(connection: Connection, path: str, first_id: int, last_id: int) -> bool:
+    """Whether the path held another film between these two entries."""
+    between = exists().where(
+        films.c.path == path, films.c.id > first_id, films.c.id < last_id, films.c.state != FileState.IGNORED
+    )
+    return bool(connection.scalar(select(between)))
+
+
+def states_changed_since(connection: Connection, moment: datetime) -> dict[int, str]:
+    rows = connection.execute(select(films.c.id, films.c.state).where(films.c.changed_at >= moment))
+    return dict(sorted((film_id, state) for film_id, state in rows))
 
 
 def add_backlog(connection: Connection, files: Iterable[Sighting]) -> None:
@@ -109,8 +129,8 @@ def add_backlog(connection: Connection, files: Iterable[Sighting]) -> None:
         connection.execute(insert(films), some)
 
 
-def relocate(connection: Connection, moves: Collection[tuple[Entry, Sighting]]) -> None:
-    """With each file's earlier versions. That a whole share has moved is no news for a report."""
+def relocate(connection: Connection, moves: Collection[tuple[LedgerEntry, Sighting]]) -> None:
+    """Gives files and their earlier versions new paths. That a whole share has moved is no news for a report."""
     for some in batches(moves, 5000):
         places = [_place(file) | {"former": entry.path, "renamed_from": entry.path} for entry, file in some]
         connection.execute(update(films).where(films.c.path == bindparam("former")), places)
@@ -121,21 +141,21 @@ def relocate(connection: Connection, moves: Collection[tuple[Entry, Sighting]]) 
         connection.execute(update(assessments).where(assessments.c.film_id.in_(there)).values(stale=True))
 
 
-def admit(connection: Connection, file: Sighting, sha256: str, continues: Entry | None) -> int:
-    """Puts a copied file in line: as the completion of an unfinished entry, or else as a new film."""
-    backlog = continues is not None and continues.backlog
-    priority = Priority.of(backlog=backlog, fresh=file.at - file.modified_at < FRESH)
+def enter_copied(
+    connection: Connection, file: Sighting, sha256: str, priority: Priority, continues: LedgerEntry | None
+) -> int:
+    """Enters a copied file and gives it a job: as the completion of an unfinished entry, or else as a new film."""
     copied = {"sha256": sha256, "signature": file.signature, "copied_at": file.at, "pruned_at": None}
-    return _continue(connection, file, continues, in_line(priority) | copied | {"reason": None})
+    return _continue(connection, file, continues, first_job(priority) | copied | {"reason": None})
 
 
-def hold(connection: Connection, file: Sighting, reason: str, continues: Entry | None) -> int:
-    """Accounts for a file that cannot be copied yet."""
+def enter_uncopied(connection: Connection, file: Sighting, reason: str, continues: LedgerEntry | None) -> int:
+    """Enters a file that cannot be copied yet."""
     return _continue(connection, file, continues, {"reason": reason, "due_at": None})
 
 
-def ignore(connection: Connection, file: Sighting, reason: str, previous: Entry | None) -> None:
-    """A file that is not a film keeps one entry, however often it is rewritten."""
+def enter_ignored(connection: Connection, file: Sighting, reason: str, previous: LedgerEntry | None) -> None:
+    """Enters a file that is not a film. It keeps one entry, however often it is rewritten."""
     if previous and previous.state == FileState.IGNORED and previous.sha256 is None:
         _change(connection, previous, {"signature": file.signature, "size": file.size})
     else:
@@ -143,29 +163,36 @@ def ignore(connection: Connection, file: Sighting, reason: str, previous: Entry 
         _continue(connection, file, previous if previous and previous.awaits_copy else None, values)
 
 
-def abandon(connection: Connection, entry: Entry, reason: str, at: datetime) -> None:
-    """For a placeholder that was removed before it ever held a film."""
-    _change(connection, entry, {"state": FileState.IGNORED, "reason": reason, "changed_at": at})
+def close_uncopied(connection: Connection, film_id: int, state: FileState, reason: str, at: datetime) -> bool:
+    """Ends the wait for a file that was never copied. False if it was not waiting."""
+    waiting = update(films).where(films.c.id == film_id, films.c.state == FileState.WAITING)
+    return connection.execute(waiting.values(state=state, reason=reason, changed_at=at, due_at=None)).rowcount > 0
 
 
-def confirm(connection: Connection, entry: Entry, file: Sighting) -> None:
-    """The same bytes as before, under other times or another name."""
+def distrust_copy(connection: Connection, film_id: int, sha256: str) -> None:
+    """Notes that the archived copy is unsound, so that the file is copied from the share again."""
+    connection.execute(update(films).where(films.c.id == film_id, films.c.sha256 == sha256).values(signature=None))
+
+
+def follow_file(connection: Connection, entry: LedgerEntry, file: Sighting) -> None:
+    """Notes that the same bytes now have other times or another name."""
     values: dict[str, Any] = {"signature": file.signature, "pruned_at": None}
     if file.path != entry.path:
         values |= _place(file) | {"renamed_from": entry.path, "changed_at": file.at}
     _change(connection, entry, values)
-    if file.path != entry.path:
-        refresh_film(connection, entry.id)
 
 
-def _continue(connection: Connection, file: Sighting, entry: Entry | None, values: dict[str, Any]) -> int:
+def _continue(connection: Connection, file: Sighting, entry: LedgerEntry | None, values: dict[str, Any]) -> int:
     row = _new_row(file) | values
     if entry:
-        changes = row | {
-            "first_seen_at": entry.first_seen_at,
-            "digitized_at": min(file.modified_at, entry.first_seen_at),
-            "turn": films.c.turn + 1,
-        }
+        changes = (
+            row
+            | NEXT_JOB
+            | {
+                "first_seen_at": entry.first_seen_at,
+                "digitized_at": min(file.modified_at, entry.first_seen_at),
+            }
+        )
         if file.path != entry.path:
             changes["renamed_from"] = entry.path
         # A worker may have finished the entry since it was read. A result is never reopened.
@@ -175,7 +202,7 @@ def _continue(connection: Connection, file: Sighting, entry: Entry | None, value
     return film_id
 
 
-def _change(connection: Connection, entry: Entry, values: dict[str, Any], *also: ColumnElement[bool]) -> bool:
+def _change(connection: Connection, entry: LedgerEntry, values: dict[str, Any], *also: ColumnElement[bool]) -> bool:
     return connection.execute(update(films).where(films.c.id == entry.id, *also).values(values)).rowcount > 0
 
 
@@ -194,13 +221,12 @@ def _new_row(file: Sighting) -> dict[str, Any]:
     }
 
 
-def _doubted_since(since: datetime, now: datetime) -> tuple[ColumnElement[bool], ...]:
+def _unreadable_since(since: datetime, now: datetime) -> tuple[ColumnElement[bool], ...]:
     unread = or_(films.c.state == FileState.FAILED, films.c.due_at > now)
     return films.c.changed_at.between(since, now), films.c.sha256.is_not(None), unread
 
 
-def _entries(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Entry]:
-    columns = [films.c[field.name] for field in fields(Entry)]
+def _entries(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[LedgerEntry]:
     # Adding 0 keeps SQLite from walking the whole table in ID order to save the sort.
-    rows = connection.execute(select(*columns).where(*conditions).order_by(films.c.id + 0))
-    return (Entry(**row) for row in rows.mappings())
+    rows = connection.execute(_ENTRIES.where(*conditions).order_by(films.c.id + 0))
+    return (LedgerEntry(**row) for row in rows.mappings())

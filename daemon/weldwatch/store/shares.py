@@ -14,7 +14,7 @@ from weldwatch.store.tables.ledger import shares
 _SCALE = {"mm_per_px", "film_width_mm", "calibrated_mm_per_px"}
 
 
-class FirstLook(NamedTuple):
+class FirstScanRow(NamedTuple):
     at: datetime
     empty_inode: str | None
 
@@ -35,7 +35,7 @@ def scale_changed_at(connection: Connection, share: Share, settings: InspectionS
 
 
 def inherit_scale_date(connection: Connection, source: str, former_sources: Collection[str]) -> None:
-    """A share that has only moved has had its scale all along, so its results are not out of date."""
+    """Gives a share that has only moved its former scale's date, so that its results are not out of date."""
     rows = {row.source: row for row in connection.execute(select(shares))}
     dates = [
         row.scale_changed_at
@@ -51,7 +51,7 @@ def _same_scale(options: dict[str, Any], others: dict[str, Any]) -> bool:
 
 
 def share_options(share: Share, settings: InspectionSettings) -> dict[str, Any]:
-    """Its scale and polarity under these settings."""
+    """The share's scale and polarity under these settings."""
     options = settings.model_dump(mode="json", include=_SCALE | {"polarity"})
     # All or none, or a general pixel size would outrank the share's own film width.
     if share.mm_per_px or share.film_width_mm:
@@ -68,10 +68,10 @@ def share_settings(connection: Connection, source: str, settings: InspectionSett
     return InspectionSettings.model_validate(general | options)
 
 
-def first_scans(connection: Connection) -> dict[str, FirstLook]:
-    """Of every folder that was ever scanned, watched now or not."""
+def first_scans(connection: Connection) -> dict[str, FirstScanRow]:
+    """The first scan of every folder that has had one, watched now or not."""
     rows = connection.execute(select(shares).where(shares.c.first_scan_at.is_not(None)))
-    return {row.source: FirstLook(row.first_scan_at, row.empty_inode) for row in rows}
+    return {row.source: FirstScanRow(row.first_scan_at, row.empty_inode) for row in rows}
 
 
 def mark_scanned(connection: Connection, source: str, at: datetime, empty_inode: str | None = None) -> None:

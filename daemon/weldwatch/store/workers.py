@@ -1,13 +1,13 @@
-"""The processes that inspect films, and their heartbeats."""
+"""A row for each process that inspects films, with its last heartbeat."""
 
 import os
 import socket
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from weldwatch.store.tables.ledger import incidents, workers
+from weldwatch.store.tables.ledger import workers
 
 DAEMON = "daemon"
 BATCH = "batch"
@@ -44,14 +44,12 @@ def list_workers(connection: Connection) -> list[WorkerRow]:
     return [WorkerRow(**row) for row in connection.execute(select(workers).order_by(workers.c.name)).mappings()]
 
 
-def retire_worker(connection: Connection, name: str) -> None:
-    """Its own incidents end with it. The daemon's row stays, since it tells when the daemon last ran."""
-    own = update(incidents).where(incidents.c.subject == name, incidents.c.ended_at.is_(None))
-    connection.execute(own.values(ended_at=datetime.now(UTC)))
-    if name in (DAEMON, BATCH):
-        connection.execute(update(workers).where(workers.c.name == name).values(stopped=True))
-    else:
-        connection.execute(delete(workers).where(workers.c.name == name))
+def mark_stopped(connection: Connection, name: str) -> None:
+    connection.execute(update(workers).where(workers.c.name == name).values(stopped=True))
+
+
+def delete_worker(connection: Connection, name: str) -> None:
+    connection.execute(delete(workers).where(workers.c.name == name))
 
 
 def _exists(pid: int) -> bool:

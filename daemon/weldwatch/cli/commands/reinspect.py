@@ -73,7 +73,7 @@ def reinspect(
             unwatched = settings.model_copy(update={"watch": (), "shares": ()})
             batch = drain(unwatched, on_progress, stop=stop_on_signals(exit_code_if_stuck=1))
     except DataFolderBusyError:
-        print(f"{request.films} in line for the running daemon, behind new arrivals")
+        print(f"{request.films} queued for the running daemon, behind new arrivals")
         return
     print(tally(batch.states.values()) if batch.states else "no new results")
     if not batch.finished:

@@ -20,7 +20,7 @@ _ARCHIVE_PATIENCE_S = 3
 
 @app.command()
 def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
-    """Show health and backlog. Exits with 0 when well, 1 on a warning, 2 when films are not being inspected."""
+    """Show health and waiting films. Exits with 0 when well, 1 on a warning, 2 when films are not being inspected."""
     from weldwatch.config import load_settings
     from weldwatch.monitoring.health import Level, read_health
     from weldwatch.store.database import opened

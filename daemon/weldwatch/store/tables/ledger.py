@@ -11,13 +11,14 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
     text,
 )
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
 from weldwatch.welds.names import search_name
 
-_QUEUED = text("due_at IS NOT NULL")
+_HAS_JOB = text("due_at IS NOT NULL")
 
 # One row for each version of each file: a file that is rewritten gets a new row.
 films = Table(
@@ -51,18 +52,20 @@ films = Table(
     Column("signature", Text),
     Column("copied_at", UtcTime),
     Column("pruned_at", UtcTime),
-    # Set while the film is in line for inspection.
+    # Set while the film has a job: the earliest time for its inspection.
     Column("due_at", UtcTime),
     Column("priority", Integer, nullable=False, server_default="0"),
-    # Rises with every change. A job records its result only if the turn is still its own.
-    Column("turn", Integer, nullable=False, server_default="0"),
+    # Rises with every change. A job records its result only if the number is still its own.
+    Column("job_number", Integer, nullable=False, server_default="0"),
+    # Whether DBOS has been given the job.
+    Column("enqueued", Boolean, nullable=False, server_default=false()),
     Column("starts", Integer, nullable=False, server_default="0"),
     Column("crashes", Integer, nullable=False, server_default="0"),
     # PostgreSQL's usual index refuses very long paths.
     Index("ix_films_path", "path", postgresql_using="hash"),
     Index("ix_films_search", "digitized_at", "id", "state", "backlog", "search_name"),
     Index("ix_films_state", "state", "backlog", "changed_at"),
-    Index("ix_films_line", "priority", "id", "due_at", sqlite_where=_QUEUED, postgresql_where=_QUEUED),
+    Index("ix_films_jobs", "enqueued", "priority", "id", "due_at", sqlite_where=_HAS_JOB, postgresql_where=_HAS_JOB),
 )
 
 shares = Table(
