@@ -1,14 +1,13 @@
-import io
 import unicodedata
 from datetime import date
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.workbooks import saved, workbook
 from weldwatch.errors import InputError
-from weldwatch.welds import sheets
+from weldwatch.welds import sheets, workbooks
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.headings import LogField
 from weldwatch.welds.log import parse_log
@@ -48,21 +47,6 @@ def dated(first, second):
 
 def read(text, **options):
     return parse_log(text if isinstance(text, bytes) else text.encode(), **options).welds
-
-
-def workbook(**sheets_rows):
-    book = openpyxl.Workbook()
-    for name, rows in sheets_rows.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def saved(book):
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
 
 
 SPELLINGS = {
@@ -139,6 +123,68 @@ def test_a_diameter_gives_the_length_only_where_its_unit_is_sure(heading, cell, 
     assert read(f"Joint,Thickness,{heading}\nJ-1,5,{cell}")[0].length_mm == length
 
 
+@pytest.mark.parametrize(
+    "cell", ["1,219.2", "1.219,2", "1 219,2", "1\u00a0219,2", "1\u202f219.2", "1'219.2", "1219,20", "1,219.2 mm"]
+)
+def test_thousands_may_be_set_apart(cell):
+    first, second = read(f"Joint;Weld length;OD\nJ-1;{cell};\nJ-2;;{cell}")
+    assert (first.length_mm, second.length_mm) == (1219.2, 3830.2)
+
+
+@given(st.integers(100, 999_999), st.sampled_from([",.", ".,", " ,", " .", "'."]))
+def test_any_length_with_both_separators_is_read(tenths, marks):
+    cell = f"{tenths / 10:,.1f}".translate(str.maketrans(",.", marks))
+    assert read(f"Joint;Weld length\nJ-1;{cell}")[0].length_mm == tenths / 10
+
+
+@pytest.mark.parametrize(
+    ("row", "length"),
+    [
+        ("12.7;1,200;", 1200),
+        ("12,7;1.200;", 1200),
+        ("12,7;528,700;", 528.7),
+        ("12.7;;1,219", 3829.6),
+        ("12,7;;1.219", 3829.6),
+        ("12;;1 219", 3829.6),
+        ("12;;6.625", 528.7),
+        ("12;;168,275", 528.7),
+        ('12;;"1,250 in"', 132.6),
+    ],
+)
+def test_three_digits_after_a_mark_are_read_by_the_other_sizes_and_by_what_is_possible(row, length):
+    assert read(f"Joint;Thickness;Weld length;OD\nJ-1;{row}")[0].length_mm == length
+
+
+@pytest.mark.parametrize("cell", ["1-Mar", "Mar-45", "1-Feb-03", "01. Mrz", "3/1/2026", "01.03.2026", "2026-03-01"])
+def test_a_joint_that_was_turned_into_a_date_is_refused(cell):
+    with pytest.raises(InputError, match=r"row 3, Joint: .* turned it into the date"):
+        read(f"Joint\nJ-1\n{cell}")
+
+
+@pytest.mark.parametrize("name", ["SEP-01", "1-3", "1.2.3", "1-2-2003", "Marine-12"])
+def test_a_name_that_only_resembles_a_date_is_kept(name):
+    assert read(f"Project,Joint\nMar-26,{name}")[0].label == f"Mar-26 {name}"
+
+
+@pytest.mark.parametrize(
+    ("top", "thickness"),
+    [
+        (",Dimensions (in),\nJoint,OD,Thickness", 31.75),
+        ("Joint,Dimensions (in),\n,OD,Thickness", 31.75),
+        ("All dimensions in inches\n\nJoint,OD,Thickness", 31.75),
+        ("Units: in\nJoint,OD,Thickness", 31.75),
+        (",,inch\nJoint,OD,Thickness", 31.75),
+        ("All dimensions in inches\nJoint,OD,Thickness (mm)", 1.25),
+        ("Tie-in\nJoint,OD,Thickness", 1.25),
+        ("Log of the 24 inch line\nJoint,OD,Thickness", 1.25),
+        (',,"Gary, IN"\nJoint,OD,Thickness', 1.25),
+        (",,Pipe size (in),24\n\nJoint,OD,Thickness", 1.25),
+    ],
+)
+def test_a_unit_above_the_headings_counts_only_where_it_is_one(top, thickness):
+    assert read(f"{top}\nJ-1,24,1.25")[0].thickness_mm == thickness
+
+
 def test_options_settle_what_the_file_does_not():
     assert read(dated("04/03/2026", "25/03/2026"), date_order=DateOrder.MDY)[0].welded_on == date(2026, 4, 3)
     (weld,) = read(
@@ -164,11 +210,24 @@ def test_options_settle_what_the_file_does_not():
         (PLAIN + "L-1,J-1,W-13,9", "row 4: joint 'J-1' has the thickness 9.0, but 12.7 in row 2"),
         (PLAIN.replace("W-12", '"W-12"x'), "row 3: a quotation mark"),
         (PLAIN.replace("geglüht", '"geglüht'), "row 2: it has more cells"),
+        ('Joint,Weld length\nJ-1,"1,200"', "row 2, Weld length: '1,200' could be a decimal or thousands"),
+        ('Joint,Weld length\nJ-1,"12,700"', "row 2, Weld length: .* decimal or thousands"),
+        ("Joint,Thickness,Weld length\nJ-1,12.7,1.200", "row 2, Weld length: .* decimal or thousands"),
+        ("Joint;OD\nJ-1;1.219", "row 2, OD: .* decimal or thousands"),
+        ("Joint;Thickness;OD\nJ-1;12.7;1.219\nJ-2;12,7", "row 2, OD: .* decimal or thousands"),
+        ("Joint;Weld length\nJ-1;1.219.2", "row 2, Weld length: .* not a number"),
+        ("Joint,OD\nJ-1,2-Jan", "row 2, OD: .* turned it into the date"),
+        ("Joint,Welder\nJ-1,1/2/2003", "row 2, Welder: .* turned it into the date"),
+        (
+            ",Pipe (in),\nJoint,OD,Thickness\nJ-1,24,12",
+            "row 2: 'Pipe .in.' may or may not give the unit of 'Thickness'",
+        ),
         ("Joint No,Weld No\n1,2", "both 'Joint No' and 'Weld No' could be the joint"),
         ("Naht,Dicke\n1,2", "no column is headed Joint"),
         (HEADINGS, "no welds"),
         (b"", "it is empty"),
-        (b"\xd0\xcf\x11\xe0", "old .xls"),
+        (b"\xd0\xcf\x11\xe0", "not a sound .xlsx, .xls or .ods workbook, or has a password"),
+        ("<html><table><tr><td>Joint</td></tr></table></html>", "web page or XML"),
         (saved(workbook(A=[["Joint"], [date(2026, 1, 2)]])), "row 2 of 'A', Joint: .* turned it into the date"),
         (saved(workbook(A=[["Joint", "Welder"], [1, "W1"]], B=[["Joint", "Welder"], [1, "W2"]])), "add a Line column"),
         (saved(workbook(A=[["Joint"], [1]]))[:-99], "not a sound .xlsx"),
@@ -181,8 +240,9 @@ def test_a_bad_log_is_refused_with_its_cause(content, message):
 
 
 def test_limits(tmp_path, monkeypatch):
-    for name in ("MAX_ROWS", "MAX_FILE_BYTES", "MAX_UNPACKED_BYTES"):
+    for name in ("MAX_ROWS", "MAX_FILE_BYTES"):
         monkeypatch.setattr(sheets, name, 2)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2)
     (tmp_path / "log.csv").write_text(PLAIN, encoding="utf-8")
     for attempt in (
         lambda: read(PLAIN),

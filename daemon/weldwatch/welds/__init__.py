@@ -1,1 +1,1 @@
-"""Which weld a film shows: names, naming patterns and weld logs. No database."""
+"""Reads weld logs, and tells which weld a film shows. It uses no database."""

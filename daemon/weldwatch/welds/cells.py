@@ -3,22 +3,30 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, timedelta
+from typing import NamedTuple
 
+from weldwatch.welds.cell_text import DateCell, NumberCell
 from weldwatch.welds.dates import DateOrder, read_moment
 from weldwatch.welds.names import is_suffix, name_key, tidy_suffix
-from weldwatch.welds.sheets import DateCell
 
 LONGEST_NAME = 100
 THICKNESS_RANGE_MM = (0.3, 500)
+# Where 1,219 as thousands would be over these, its comma is a decimal mark.
+_LARGEST_DIAMETER_MM = 9_999
+_LARGEST_LENGTH_MM = 99_999
 
 _BLANKS = frozenset(
     {"", "n/a", "n.a.", "#n/a", "null", "none", "nan", "tbd", "tba", "?", "-", "--", "\u2013", "\u2014"}
 )
 _MM_PER = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4}
+_NUMBER = r"\d+(?:[.,' \u2019]\d{3})*(?:[.,]\d*)?(?:e[+-]?\d\d?)?|[.,]\d+"
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' \u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _SIZE = re.compile(
-    r"\+?(?:(?P<decimal>(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)"
-    r"|(?:(?P<whole>\d+)[ -])?(?P<over>\d+)/(?P<under>[1-9]\d*))"
+    rf"\+?(?:(?P<decimal>{_NUMBER})"
+    r"|(?:(?P<whole>\d+)(?: +|-))?(?P<over>\d+)/(?P<under>[1-9]\d*))"
     r"""\s*(?:(?P<metric>mm|cm|m)|(?P<inch>in\.?|inch|inches|["\u201d\u201c]|''|\u2032\u2032))?"""
 )
 # Up to 12 inches, a pipe is wider than its nominal size. NPS in inches, DN, outside diameter in mm.
@@ -28,7 +36,23 @@ _PIPES = (
     *((10, 250, 273.0), (12, 300, 323.9)),
 )
 _LARGEST_NPS = 80
+_MONTH = "(?:Jan|Feb|Mar|Mär|Mrz|Apr|May|Mai|Jun|Jul|Aug|Sep|Sept|Oct|Okt|Nov|Dec|Dez)"
+# What Excel writes to a CSV file for 1-3, 3-45 or 1-2-3. It never writes capitals, so SEP-01 is a name.
+_TURNED_INTO_A_DATE = re.compile(
+    rf"\d\d?(?:-|\. ){_MONTH}(?:[- ]\d\d(?:\d\d)?)?|{_MONTH}-\d\d"
+    r"|(?:\d\d?/\d\d?/|\d\d\.\d\d\.)(?:19|20)\d\d|(?:19|20)\d\d-[01]\d-[0-3]\d"
+)
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
+
+
+class Diameter(NamedTuple):
+    text: str
+    number: float | None
+    unit: str | None
+
+
+class _AmbiguousNumberError(ValueError):
+    """A number such as 1,219 can be read in two ways."""
 
 
 def is_blank(cell: str) -> bool:
@@ -36,13 +60,17 @@ def is_blank(cell: str) -> bool:
 
 
 def is_placeholder(cell: str) -> bool:
-    """A word such as TBD, which is read as blank. A dash says no more than an empty cell."""
+    """Tells whether a cell holds a word such as TBD in place of a value. A dash is no more than an empty cell."""
     return is_blank(cell) and re.search(r"[\w?]", cell) is not None
 
 
+def check_not_a_date(cell: str) -> None:
+    """Refuses a name or a size, such as 1-3 or 1/2, that a spreadsheet has taken for a date."""
+    if isinstance(cell, DateCell) or _TURNED_INTO_A_DATE.fullmatch(cell):
+        raise ValueError(f"a spreadsheet has turned it into the date {cell}: format the column as text, and retype it")
+
+
 def read_name(cell: str) -> str:
-    if isinstance(cell, DateCell):
-        raise ValueError(f"the spreadsheet has turned it into the date {cell}: format the column as text")
     if len(cell) > LONGEST_NAME:
         raise ValueError(f"{cell[:20]!r}... is over {LONGEST_NAME} characters")
     if re.fullmatch(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!)|\d[.,]\d+E\+\d+", cell) or not name_key(cell):
@@ -52,9 +80,7 @@ def read_name(cell: str) -> str:
 
 
 def read_welders(cell: str) -> list[str]:
-    """ "W-07/W-12" is two welders, but "W/07" and "Surname, Name" are one each."""
-    if isinstance(cell, DateCell):
-        return [read_name(cell)]
+    """Splits a cell into welders. "W-07/W-12" is two, but "W/07" and "Surname, Name" are one each."""
     names: list[str] = []
     for group in re.split(r"[;\n|&]| and | / |(?<=\w) ?\+", cell):
         parts = [part.strip() for part in re.split(r"[,/]", group) if part.strip()]
@@ -78,18 +104,42 @@ def read_suffix(cell: str) -> str | None:
     return tidy_suffix(squeezed)
 
 
-def read_size(cell: str, unit: str | None) -> float:
-    """In millimetres."""
-    number, unit = _number(cell, unit)
-    if unit is None and "/" in cell:
-        raise ValueError(f"{cell!r} has no unit: write it as {cell} in, or in mm")
-    if unit in (None, "mm") and re.match(r"[1-9][.,]\d{3}(?!\d)", cell):
-        raise ValueError(f"{cell!r} could be a decimal or thousands: write it without a separator")
-    return round(number * _MM_PER[unit or "mm"], 3)
+def decimal_mark_shown(cells: Iterable[str]) -> str | None:
+    """Finds the decimal mark that some of these typed numbers prove and none contradicts."""
+    marks = set()
+    for cell in cells:
+        found = None if isinstance(cell, NumberCell) else _SIZE.fullmatch(_plain(cell))
+        digits = (found and found["decimal"]) or ""
+        decimals = re.search(r"([.,])\d+$", digits)
+        if decimals and digits.count(decimals[1]) == 1 and not _THOUSANDS_OR_DECIMAL.fullmatch(digits):
+            marks.add(decimals[1])
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_number(cell: str, decimal_mark: str | None) -> float:
+    """Reads a number that has no unit."""
+    if not re.fullmatch(_NUMBER, digits := _plain(cell)):
+        raise ValueError(f"{cell!r} is not a number")
+    return _decimal(digits, cell, decimal_mark, math.inf)
+
+
+def read_length(cell: str, unit: str | None, decimal_mark: str | None) -> float:
+    """Reads a weld's length, in millimetres."""
+    millimetres = _millimetres(cell, *_size(cell, unit, decimal_mark, _LARGEST_LENGTH_MM))
+    # No weld is 1.219 mm long, whatever decimal mark the other numbers have.
+    if millimetres < 10 and _THOUSANDS_OR_DECIMAL.match(cell):
+        raise _thousands_or_decimal(cell)
+    return millimetres
+
+
+def read_width(cell: str, unit: str | None) -> float:
+    """Reads a weld's width, in millimetres."""
+    return _millimetres(cell, *_size(cell, unit))
 
 
 def read_thickness(cell: str, unit: str | None) -> float:
-    number, unit = _number(cell, unit)
+    """Reads a wall's thickness, in millimetres."""
+    number, unit = _size(cell, unit)
     if unit is None and (number < 1 or "/" in cell):
         raise ValueError(f"{cell!r} looks like inches: put (in) or (mm) in the heading, or after the number")
     millimetres = round(number * _MM_PER[unit or "mm"], 3)
@@ -99,14 +149,28 @@ def read_thickness(cell: str, unit: str | None) -> float:
     return millimetres
 
 
-def circumference(diameter: str, unit: str | None, thickness_mm: float | None) -> float | None:
-    """None where the diameter, which is also kept as text, does not tell."""
-    named = re.match(r"(nps|dn|od|ø)\s*", diameter, re.IGNORECASE)
+def read_diameter(cell: str, unit: str | None, decimal_mark: str | None) -> Diameter:
+    """Reads a pipe's size. Text that is no plain size, such as 6" Sch 40, is kept and gives no number."""
+    named = re.match(r"(nps|dn|od|ø)\s*", cell, re.IGNORECASE)
     if named:
         unit = {"nps": "in", "dn": "dn"}.get(named[1].lower(), unit)
+    size = cell[named.end() if named else 0 :]
+    is_pipe_in_inches = re.fullmatch(r"\d\.\d{3}", size) and any(
+        abs(float(size) * _MM_PER["in"] - outside) < 0.1 for *_, outside in _PIPES
+    )
     try:
-        number, unit = _number(diameter[named.end() if named else 0 :], unit)
+        mark = _mark(cell, decimal_mark) or ("." if is_pipe_in_inches and not unit else None)
+        return Diameter(str(cell), *_size(size, unit, mark, _LARGEST_DIAMETER_MM))
+    except _AmbiguousNumberError:
+        raise
     except ValueError:
+        return Diameter(str(cell), None, unit)
+
+
+def circumference(diameter: Diameter, thickness_mm: float | None) -> float | None:
+    """Works out a girth weld's length in millimetres, or None where the diameter's unit is not sure."""
+    _, number, unit = diameter
+    if number is None:
         return None
     if unit is None and number > _LARGEST_NPS:
         unit = "mm"
@@ -124,19 +188,58 @@ def read_day(cell: str, order: DateOrder | None) -> date:
     return read_moment(cell, order).date()
 
 
-def _number(cell: str, unit: str | None) -> tuple[float, str | None]:
-    """A unit in the cell wins over the heading's."""
+def _plain(cell: str) -> str:
+    """Spells fractions such as ½ out, and makes all kinds of space one."""
     spaced = re.sub("(?<=\\d)(?=[\u00bc-\u00be\u215b-\u215e])", " ", cell)
-    found = _SIZE.fullmatch(unicodedata.normalize("NFKC", spaced).replace("\u2044", "/").lower())
+    return unicodedata.normalize("NFKC", spaced).replace("\u2044", "/").lower()
+
+
+def _mark(cell: str, decimal_mark: str | None) -> str | None:
+    return "." if isinstance(cell, NumberCell) else decimal_mark
+
+
+def _thousands_or_decimal(cell: str) -> ValueError:
+    return _AmbiguousNumberError(
+        f"{cell!r} could be a decimal or thousands: write thousands with no separator, and give inches their unit"
+    )
+
+
+def _decimal(digits: str, cell: str, decimal_mark: str | None, largest: float) -> float:
+    """Reads digits with any separators. 1,219 is thousands only if the table's decimal mark and `largest` allow."""
+    grouped = _GROUPED.fullmatch(digits)
+    if grouped and _THOUSANDS_OR_DECIMAL.fullmatch(digits):
+        mark = _mark(cell, decimal_mark)
+        if mark == grouped[1] or int(digits.replace(grouped[1], "")) > largest:
+            grouped = None
+        elif mark is None:
+            raise _thousands_or_decimal(cell)
+    try:
+        return float((digits.replace(grouped[1], "") if grouped else digits).replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{cell!r} is not a number") from None
+
+
+def _millimetres(cell: str, number: float, unit: str | None) -> float:
+    if unit is None and "/" in cell:
+        raise ValueError(f"{cell!r} has no unit: write it as {cell} in, or in mm")
+    return round(number * _MM_PER[unit or "mm"], 3)
+
+
+def _size(
+    cell: str, unit: str | None, decimal_mark: str | None = None, largest_mm: float = 0
+) -> tuple[float, str | None]:
+    """Reads a number and its unit. A unit in the cell wins over the heading's."""
+    found = _SIZE.fullmatch(_plain(cell))
     if not found:
         raise ValueError(f"{cell!r} is not a size: write it as 12.7, 12.7 mm or 0.5 in")
+    unit = found["metric"] or ("in" if found["inch"] else unit)
     if found["decimal"]:
-        number = float(found["decimal"].replace(",", "."))
+        # Nothing here measures thousands of inches or metres.
+        number = _decimal(found["decimal"], cell, decimal_mark, largest_mm if unit in (None, "mm", "dn") else 0)
     else:
         number = int(found["whole"] or 0) + int(found["over"]) / int(found["under"])
-    unit = found["metric"] or ("in" if found["inch"] else unit)
     if found["under"] and unit not in (None, "in"):
-        raise ValueError(f"{cell!r} is two sizes: give the one that the code uses")
+        raise ValueError(f"{cell!r} is two sizes, or inches under a metric heading: give one size with its unit")
     if number == 0:
         raise ValueError("it is zero: leave the cell empty if the size is not known")
     return number, unit

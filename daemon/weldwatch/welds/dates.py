@@ -1,4 +1,4 @@
-"""Dates as people write them. Where the order of day and month is open, none is guessed."""
+"""Reads dates as people write them. Where the order of day and month is open, none is guessed."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ class DateOrder(StrEnum):
 
 
 def order_shown(texts: Iterable[str]) -> dict[str, DateOrder]:
-    """For each separator, the order that some of these dates prove and none contradicts."""
+    """Finds, for each separator, the order that some of these dates prove and none contradicts."""
     proofs: dict[str, set[DateOrder]] = {}
     for found in filter(None, map(_NUMERIC.match, texts)):
         if order := _forced_order(found):
@@ -29,7 +29,7 @@ def separator_of(text: str) -> str:
 
 
 def read_moment(text: str, order: DateOrder | None = None) -> datetime:
-    """A whole date, perhaps with a time and a zone. Raises ValueError, worded for the user."""
+    """Reads a whole date, perhaps with a time and a zone. Raises ValueError, worded for the user."""
     from dateutil import parser
 
     unknown = ValueError(f"{text!r} is not a date: write it as 2026-03-25")

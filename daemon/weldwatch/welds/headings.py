@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from weldwatch.welds.names import search_name
+from weldwatch.welds.workbooks import MergedRange
 
 
 class LogField(StrEnum):
@@ -56,6 +57,12 @@ _WELDER = re.compile(rf"(?:{_PASS})*(?:welder|weldedby|stamp|stencil)(?:{_PASS}|
 _NUMBER_WORD = re.compile(r"(?:(?<![^\W_])(?:no|nr|num|number|id|ids|ref|n°)|number|no|nr|id)\W*$|#")
 _UNITS = {"mm": "mm", "cm": "cm", "m": "m", "in": "in", "inch": "in", "inches": "in", '"': "in"}
 _UNIT = re.compile(r'(?:(?<=[\W_])(?:in )?(mm|cm|m|inches|inch|in)|(")|(mm))\W*$')
+# Stricter than in a heading, since a title may speak of a tie-in or of a 24 inch line.
+_UNIT_ABOVE = re.compile(
+    r'(?:[(\[](?:in )?|units?: ?)(mm|cm|m|inches|inch|in|")\.?(?:[)\]]|$)|(?<!\d[ -])\b(mm|cm|inches|inch)\b|^(in)\.?$'
+)
+_OF_ALL_SIZES = re.compile(r"\b(?:dimensions?|dims|sizes|measurements|units?)\b")
+SIZE_FIELDS = (LogField.THICKNESS, LogField.DIAMETER, LogField.LENGTH, LogField.WIDTH)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,14 +75,14 @@ class Heading:
 
 
 def read_headings(cells: Sequence[str], mapped: Mapping[str, LogField]) -> list[Heading]:
-    """Those of these cells that are known or mapped."""
+    """Picks out the cells of a row that are known headings, or that the user has mapped to a field."""
     chosen = {_squeezed(text): field for text, field in mapped.items()}
     headings = (_heading(column, text, chosen) for column, text in enumerate(cells) if text)
     return [heading for heading in headings if heading and heading.field is not LogField.IGNORE]
 
 
 def choose_columns(headings: Sequence[Heading]) -> list[Heading]:
-    """The best column for each field, and all the best for welders. Raises ValueError at a tie."""
+    """Chooses the best column for each field, and all the best for welders. Raises ValueError at a tie."""
     chosen = []
     for field in LogField:
         rivals = [heading for heading in headings if heading.field is field]
@@ -87,6 +94,34 @@ def choose_columns(headings: Sequence[Heading]) -> list[Heading]:
             )
         chosen += best
     return chosen
+
+
+def with_unit_from_above(heading: Heading, above: Sequence[Sequence[str]], merged: Sequence[MergedRange]) -> Heading:
+    """Gives a size that names no unit the one in the rows above it, such as "Dimensions (in)".
+
+    Raises ValueError where it cannot be told whether that unit reaches this column.
+    """
+    if heading.unit or heading.field not in SIZE_FIELDS:
+        return heading
+    for place, row in reversed([*enumerate(above)]):
+        start = max((column for column, cell in enumerate(row[: heading.column + 1]) if cell), default=None)
+        if start is None or not (found := _UNIT_ABOVE.search(text := search_name(row[start]).replace("”", '"'))):
+            continue
+        unit = _UNITS[found[found.lastindex or 0]]
+        width = next((each.width for each in merged if (each.row, each.column) == (place, start)), None)
+        is_next_row = place == len(above) - 1
+        is_over_it = heading.column < start + (width or 1)
+        # A note at the start of its row is for the whole table. A CSV file does not say how far a cell was merged.
+        is_for_others = bool(width and start and not is_over_it)
+        if (is_next_row and is_over_it) or (_OF_ALL_SIZES.search(text) and not is_for_others):
+            return replace(heading, unit=unit)
+        # A title block may give a size of its own, as in "Pipe size (in): 24".
+        is_own_size = not is_next_row and read_headings([row[start]], {})
+        if unit != "mm" and not is_for_others and not is_own_size:
+            raise ValueError(
+                f"{row[start]!r} may or may not give the unit of {heading.text!r}: put (in) or (mm) in that heading"
+            )
+    return heading
 
 
 def _heading(column: int, text: str, mapped: Mapping[str, LogField]) -> Heading | None:

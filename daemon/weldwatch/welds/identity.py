@@ -16,6 +16,8 @@ Log = Mapping[str, Sequence[Weld]]
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:
+    """The joint that a film shows, how that was told, and its logged weld or the reason why it has none."""
+
     by: str | None = None
     project: str | None = None
     line: str | None = None
@@ -32,7 +34,7 @@ class Identity:
 
 @dataclass(frozen=True, kw_only=True)
 class Clues:
-    """All that may say which weld a film shows."""
+    """A film's path, its tags and what a person has entered: everything that can name its joint."""
 
     relative_path: str
     patterns: tuple[str, ...] = ()
@@ -42,10 +44,10 @@ class Clues:
 
     @cached_property
     def joint_keys(self) -> set[str]:
-        """The joints whose log rows `identify` needs."""
-        claims = (self._by_pattern, *self._by_tags, *self._by_name)
+        """Lists the joints whose log rows `identify` needs."""
+        candidates = (self._by_pattern, *self._by_tags, *self._by_name)
         given = name_key(split_joint(self.given_joint or "")[0])
-        return {given, *(claim.joint_key for claim in claims if claim)} - {""}
+        return {given, *(candidate.joint_key for candidate in candidates if candidate)} - {""}
 
     def identify(self, log: Log) -> Identity:
         found = self._without_a_person(log)
@@ -65,8 +67,8 @@ class Clues:
     def _without_a_person(self, log: Log) -> Identity:
         if self._by_pattern:
             return self._look_up([self._by_pattern], log) or _unlogged(self._by_pattern)
-        for claims in (*([claim] for claim in self._by_tags), self._by_name):
-            if found := self._look_up(claims, log):
+        for candidates in (*([candidate] for candidate in self._by_tags), self._by_name):
+            if found := self._look_up(candidates, log):
                 return found
         if self._by_tags:
             return _unlogged(self._by_tags[0])
@@ -74,10 +76,10 @@ class Clues:
             return Identity(unmatched="its path fits no naming pattern")
         return Identity(unmatched="its name starts with no logged joint")
 
-    def _look_up(self, claims: Sequence[Identity], log: Log) -> Identity | None:
-        fits = [(claim, weld) for claim in claims for weld in log.get(claim.joint_key, ())]
-        fits = [(claim, weld) for claim, weld in fits if _agrees(claim, weld)]
-        if len(fits) > 1 and len({claim.joint_key for claim, _ in fits}) == 1:
+    def _look_up(self, candidates: Sequence[Identity], log: Log) -> Identity | None:
+        fits = [(candidate, weld) for candidate in candidates for weld in log.get(candidate.joint_key, ())]
+        fits = [(candidate, weld) for candidate, weld in fits if _agrees(candidate, weld)]
+        if len(fits) > 1 and len({candidate.joint_key for candidate, _ in fits}) == 1:
             # Joint numbers start again on each line, and labs keep a folder for each.
             places = [*PurePosixPath(self.relative_path).parent.parts, self.tags.component]
             known = {name_key(name) for name in (*places, fits[0][0].line, fits[0][0].project)} - {""}
@@ -85,25 +87,28 @@ class Clues:
                 fits = [fit for fit in fits if fit[1].key[part] in known] or fits
         if not fits:
             return None
-        claim, weld = fits[0]
+        candidate, weld = fits[0]
         if len(fits) > 1:
             names = sorted(weld.label for _, weld in fits)
             listed = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
-            return Identity(exposure=claim.exposure, unmatched=f"it fits several joints: {listed}")
-        if not claim.line and claim.by != "person" and (folder := self._folder_of_another_line(weld)):
+            return Identity(exposure=candidate.exposure, unmatched=f"it fits several joints: {listed}")
+        if not candidate.line and candidate.by != "person" and (folder := self._folder_of_another_line(weld)):
             reason = f"it is in the folder {folder}, but the weld log has its joint only as {weld.label}"
-            return Identity(exposure=claim.exposure, unmatched=reason)
+            return Identity(exposure=candidate.exposure, unmatched=reason)
         return replace(
-            claim,
-            project=weld.project or claim.project,
-            line=weld.line or claim.line,
+            candidate,
+            project=weld.project or candidate.project,
+            line=weld.line or candidate.line,
             joint=weld.joint,
-            exposure=claim.exposure or self._tagged_suffix,
+            exposure=candidate.exposure or self._tagged_suffix,
             weld=weld,
         )
 
     def _folder_of_another_line(self, weld: Weld) -> str | None:
-        """The log may not have that line's joint yet, and the film must not count against this one's welder."""
+        """Finds a folder in the film's path that is named like another line than the weld's.
+
+        The log may not have that line's joint yet, and the film must not count against this one's welder.
+        """
         folders = PurePosixPath(self.relative_path).parent.parts
         if name_key(weld.line) in map(name_key, folders):
             return None
@@ -117,7 +122,7 @@ class Clues:
             return None
         joint, glued = split_joint(fields["joint"])
         segment, loose = split_segment(fields.get("segment", ""))
-        named = _counted(fields.get("repair"), "R") + _counted(fields.get("reshoot"), "RS")
+        named = _as_suffix(fields.get("repair"), "R") + _as_suffix(fields.get("reshoot"), "RS")
         return Identity(
             by="pattern",
             project=fields.get("project"),
@@ -136,31 +141,31 @@ class Clues:
     def _by_name(self) -> list[Identity]:
         if self.patterns:
             return []
-        claims = []
+        candidates = []
         for start, rest in leading_names(PurePosixPath(self.relative_path).stem):
             segment, exposure = split_segment(rest)
-            claims.append(Identity(by="name", joint=start, segment=segment, exposure=exposure))
-        return claims
+            candidates.append(Identity(by="name", joint=start, segment=segment, exposure=exposure))
+        return candidates
 
     @property
     def _tagged_suffix(self) -> str | None:
-        return tidy_suffix(_counted(self.tags.repair, "R"))
+        return tidy_suffix(_as_suffix(self.tags.repair, "R"))
 
     def _suffix_after(self, joint: str) -> str | None:
-        """A repair must not count as a first exposure just because the pattern passes over its suffix."""
+        """Finds a suffix that the pattern passes over, so that a repair does not count as a first exposure."""
         return split_segment(self.relative_path.partition(joint)[2])[1]
 
 
-def _counted(text: str | None, letters: str) -> str:
-    """A field of its own may hold only the number."""
+def _as_suffix(text: str | None, letters: str) -> str:
+    """Reads a repair or reshoot field as a suffix. The field may hold only the number."""
     text = (text or "").strip()
     return f"{letters}{text}" if text.isdecimal() else split_segment(text)[1] or ""
 
 
-def _agrees(claim: Identity, weld: Weld) -> bool:
-    pairs = ((claim.project, weld.project), (claim.line, weld.line))
+def _agrees(candidate: Identity, weld: Weld) -> bool:
+    pairs = ((candidate.project, weld.project), (candidate.line, weld.line))
     return all(name_key(said) == name_key(logged) for said, logged in pairs if said and logged)
 
 
-def _unlogged(claim: Identity) -> Identity:
-    return replace(claim, unmatched="its joint is not in the weld log")
+def _unlogged(candidate: Identity) -> Identity:
+    return replace(candidate, unmatched="its joint is not in the weld log")

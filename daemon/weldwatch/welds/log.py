@@ -8,14 +8,18 @@ from typing import Any
 
 from weldwatch.errors import InputError
 from weldwatch.welds import cells
+from weldwatch.welds.cell_text import DateCell, FormulaCell, check_computed
 from weldwatch.welds.dates import DateOrder, order_shown, separator_of
-from weldwatch.welds.entries import Entry, join_entries
-from weldwatch.welds.headings import Heading, LogField, choose_columns, read_headings
-from weldwatch.welds.sheets import HEADER_WITHIN_ROWS, MAX_COLUMNS, Sheet, read_sheets
+from weldwatch.welds.headings import SIZE_FIELDS, Heading, LogField, choose_columns, read_headings, with_unit_from_above
+from weldwatch.welds.rows import LogRow, join_rows
+from weldwatch.welds.sheets import HEADER_WITHIN_ROWS, Sheet, read_sheets
 from weldwatch.welds.weld import Weld
+from weldwatch.welds.workbooks import MAX_COLUMNS
 
 PROBLEMS_LISTED = 10
 _PLACES_LISTED = 20
+# A project is not among them, since it may well be named after a month.
+_NEVER_DATES = (LogField.LINE, LogField.JOINT, LogField.WELDER, *SIZE_FIELDS)
 
 _TOTAL = re.compile(r"(?:grand |sub ?)?(?:totals?|sum|count|end of \w+)\b(?![-_/]\w)", re.IGNORECASE)
 _PROSE = re.compile(r"\S\s+\S+\s+\S|: |^#\s|^#[A-Za-z]{3}|^\W+$")
@@ -45,6 +49,10 @@ class _Table:
     columns: list[Heading]
     rows: list[tuple[int, list[str]]]
 
+    def cells_of(self, *fields: LogField) -> Iterator[str]:
+        columns = [each.column for each in self.columns if each.field in fields]
+        return (row[column] for _, row in self.rows for column in columns if column < len(row))
+
 
 def parse_log(
     data: bytes,
@@ -53,8 +61,8 @@ def parse_log(
     encoding: str | None = None,
     date_order: DateOrder | None = None,
 ) -> WeldLog:
-    """Raises InputError, which names the bad rows, unless every row is sound."""
-    entries: list[Entry] = []
+    """Reads the welds in a log file. Raises InputError, which names the bad rows, unless every row is sound."""
+    rows: list[LogRow] = []
     problems: list[str] = []
     skipped: list[str] = []
     placeholders: dict[tuple[str, str], list[str]] = {}
@@ -68,21 +76,19 @@ def parse_log(
         has_table = True
         read = {heading.column for heading in table.columns}
         unread |= {title: None for column, title in enumerate(table.titles) if title and column not in read}
-        entries += _entries(sheet.name, table, date_order, problems, skipped, placeholders)
+        rows += _read_rows(sheet, table, date_order, problems, skipped, placeholders)
     if not has_table:
         raise InputError(
             f"no column is headed Joint or Weld No in the first {HEADER_WITHIN_ROWS} rows: "
             'rename it, or name it with --column "Heading=joint"'
         )
-    welds = join_entries(entries, problems)
+    welds = join_rows(rows, problems)
     if problems:
         more = [f"and {len(problems) - PROBLEMS_LISTED} more"] if len(problems) > PROBLEMS_LISTED else []
         raise InputError("; ".join(problems[:PROBLEMS_LISTED] + more))
     if not welds:
         raise InputError("it has headings but no welds")
-    return WeldLog(
-        welds=welds, rows=len(entries), unread_columns=list(unread), skipped=skipped, placeholders=placeholders
-    )
+    return WeldLog(welds=welds, rows=len(rows), unread_columns=list(unread), skipped=skipped, placeholders=placeholders)
 
 
 def first_few(places: Sequence[str]) -> str:
@@ -105,17 +111,18 @@ def _find_table(sheet: Sheet, mapped: Mapping[str, LogField]) -> _Table | None:
     if first < len(top) and _continues_headings(titles, top[first], mapped):
         titles, first = _joined_headings(titles, top[first], mapped), first + 1
     try:
-        columns = choose_columns(read_headings(titles, mapped))
+        chosen = choose_columns(read_headings(titles, mapped))
+        columns = [with_unit_from_above(heading, top[: first - 1], sheet.merged) for heading in chosen]
     except ValueError as error:
-        raise InputError(f"row {at + 1}: {error}") from None
+        raise InputError(f"{sheet.place(at + 1)}: {error}") from None
     numbered = enumerate(chain(top[first:], sheet.rows), first + 1)
-    # A printed log repeats its headings on each page.
-    rows = [(number, row) for number, row in numbered if any(row) and row not in top[at:first]]
+    # A printed log repeats its titles and headings on each page.
+    rows = [(number, row) for number, row in numbered if any(row) and row not in top[:first]]
     return _Table(titles=titles, columns=columns, rows=rows)
 
 
 def _continues_headings(titles: list[str], below: list[str], mapped: Mapping[str, LogField]) -> bool:
-    """Units, or Root and Cap under Welder, often have a row of their own."""
+    """Tells whether a row is a second row of headings, such as units, or Root and Cap under Welder."""
     joint = next(each.column for each in read_headings(titles, mapped) if each.field is LogField.JOINT)
     under_joint = below[joint] if joint < len(below) else ""
     has_no_joint = under_joint.casefold().strip(".") in (
@@ -138,30 +145,30 @@ def _joined_headings(titles: list[str], below: list[str], mapped: Mapping[str, L
     return joined
 
 
-def _entries(
-    sheet: str | None,
+def _read_rows(
+    sheet: Sheet,
     table: _Table,
     order: DateOrder | None,
     problems: list[str],
     skipped: list[str],
     placeholders: dict[tuple[str, str], list[str]],
-) -> Iterator[Entry]:
-    dated = [each.column for each in table.columns if each.field is LogField.DATE]
-    shown = order_shown(row[column] for _, row in table.rows for column in dated if column < len(row))
+) -> Iterator[LogRow]:
+    shown = order_shown(table.cells_of(LogField.DATE))
+    decimal_mark = cells.decimal_mark_shown(table.cells_of(*SIZE_FIELDS))
     for number, row in table.rows:
-        place = f"row {number}" if sheet is None else f"row {number} of {sheet!r}"
+        place = sheet.place(number)
         filled = [
             (each, row[each.column])
             for each in table.columns
             if each.column < len(row) and not cells.is_blank(row[each.column])
         ]
         joint = next((cell for each, cell in filled if each.field is LogField.JOINT), None)
-        if _is_remark(row, joint, len(table.titles)):
+        if not isinstance(joint, FormulaCell) and _is_remark(row, joint, len(table.titles)):
             skipped.append(place)
         elif joint is None:
             if any(each.field not in (LogField.PROJECT, LogField.LINE) for each, _ in filled):
                 problems.append(f"{place}: it has no joint")
-        elif sheet is None and any(row[len(table.titles) :]):
+        elif sheet.name is None and any(row[len(table.titles) :]):
             problems.append(f"{place}: it has more cells than there are headings; quote text that holds a comma")
         else:
             for placeholder in _placeholders(table, row):
@@ -169,13 +176,13 @@ def _entries(
             values: dict[LogField, Any] = {LogField.WELDER: []}
             for heading, cell in filled:
                 try:
-                    value = _value(heading, cell, order or shown.get(separator_of(cell)))
+                    value = _value(heading, cell, order or shown.get(separator_of(cell)), decimal_mark)
                 except ValueError as error:
                     problems.append(f"{place}, {' '.join(heading.text.split())}: {error}")
                     break
                 values[heading.field] = values[heading.field] + value if heading.field in values else value
             else:
-                yield Entry(sheet=sheet, place=place, values=values)
+                yield LogRow(sheet=sheet.name, place=place, values=values)
 
 
 def _placeholders(table: _Table, row: list[str]) -> Iterator[tuple[str, str]]:
@@ -186,7 +193,7 @@ def _placeholders(table: _Table, row: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _is_remark(row: list[str], joint: str | None, width: int) -> bool:
-    """A total, or a note that stands alone. A lone welder is neither: that row has lost its joint."""
+    """Tells whether a row is a total or a note. A lone welder is neither: that row has lost its joint."""
     filled = [cell for cell in row if cell]
     # A project may be called Total, so beside a joint only the bare word and numbers count as one.
     are_sums = _TOTAL.fullmatch(filled[0].rstrip(":")) and not re.search(r"[^\W\d]", "".join(filled[1:]))
@@ -196,7 +203,10 @@ def _is_remark(row: list[str], joint: str | None, width: int) -> bool:
     return is_alone and _PROSE.search(filled[0]) is not None
 
 
-def _value(heading: Heading, cell: str, order: DateOrder | None) -> Any:
+def _value(heading: Heading, cell: str, order: DateOrder | None, decimal_mark: str | None) -> Any:
+    check_computed(cell)
+    if heading.field in _NEVER_DATES or (isinstance(cell, DateCell) and heading.field is LogField.PROJECT):
+        cells.check_not_a_date(cell)
     match heading.field:
         case LogField.PROJECT | LogField.LINE | LogField.JOINT:
             return cells.read_name(cell)
@@ -206,10 +216,12 @@ def _value(heading: Heading, cell: str, order: DateOrder | None) -> Any:
             return cells.read_suffix(cell), cell[0].isdecimal()
         case LogField.THICKNESS:
             return cells.read_thickness(cell, heading.unit)
-        case LogField.LENGTH | LogField.WIDTH:
-            return cells.read_size(cell, heading.unit)
+        case LogField.LENGTH:
+            return cells.read_length(cell, heading.unit, decimal_mark)
+        case LogField.WIDTH:
+            return cells.read_width(cell, heading.unit)
         case LogField.DIAMETER:
-            return cell, heading.unit
+            return cells.read_diameter(cell, heading.unit, decimal_mark)
         case LogField.DATE:
             return cells.read_day(cell, order)
         case _:

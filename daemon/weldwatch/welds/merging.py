@@ -11,13 +11,13 @@ from weldwatch.welds.weld import Weld, WeldKey
 class StoredLog:
     welds: list[Weld]
     was_named: bool
-    """By the settings, as against imported by hand."""
+    """Whether the settings named it. Otherwise it was imported by hand."""
     retired: bool
-    """The settings name it no longer."""
+    """Whether the settings have stopped naming it."""
 
 
 def merge_logs(logs: Sequence[StoredLog]) -> dict[WeldKey, Weld]:
-    """The logs are in the order of their import, and the later one wins."""
+    """Merges logs, given in the order of their import. Where two differ, the later one wins."""
     current: dict[str, list[Weld]] = {}
     for log in logs:
         for weld in log.welds if log.was_named and not log.retired else ():
@@ -31,7 +31,7 @@ def merge_logs(logs: Sequence[StoredLog]) -> dict[WeldKey, Weld]:
 
 
 def _not_superseded(retired: list[Weld], current: Mapping[str, list[Weld]]) -> list[Weld]:
-    """Last year's log still speaks for last year's films. One that lives on under another name has no say."""
+    """Keeps the welds of a retired log that no current log holds, or none if the log was only moved or renamed."""
     only_here = [
         weld for weld in retired if not any(_supersedes(each, weld) for each in current.get(name_key(weld.joint), ()))
     ]
@@ -40,6 +40,6 @@ def _not_superseded(retired: list[Weld], current: Mapping[str, list[Weld]]) -> l
 
 
 def _supersedes(new: Weld, old: Weld) -> bool:
-    """A row for a repair alone still needs the weld's thickness, code and welders."""
+    """Tells whether a weld replaces an older one. A repair alone does not: it needs the older one's details."""
     is_only_a_repair = bool(new.repairs) and not (new.welders or new.welded_on)
     return old.may_be(new) and not (is_only_a_repair and new.key == old.key)

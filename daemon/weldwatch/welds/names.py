@@ -1,4 +1,4 @@
-"""Names of joints, lines and welders, which logs and file names spell in many ways."""
+"""Compares and splits the names of joints, lines and welders, which logs and file names spell in many ways."""
 
 import re
 import unicodedata
@@ -20,26 +20,26 @@ _SUFFIX_TOKEN = re.compile(rf"(?<![^\W_])(?:{_STEP})+(?![^\W_])", re.IGNORECASE)
 
 
 def search_name(text: str) -> str:
-    """Text as a search compares it, the same on every database and for either Unicode form."""
+    """Folds text for searching, the same on every database and for either Unicode form."""
     return unicodedata.normalize("NFKC", text).casefold()[-_LONGEST_SEARCH_NAME:]
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str | None) -> str:
-    """The same for J-14, j14 and "J 14". Empty for no name."""
+    """Reduces a name to a key that is the same for J-14, j14 and "J 14". No name gives an empty key."""
     tokens = _TOKEN.findall(unicodedata.normalize("NFKC", name or "").casefold())
     key = _LETTER_THEN_DIGIT.sub("-", "-".join(tokens))
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}~{zlib.crc32(key.encode()):x}"
 
 
 def of_one_series(name: str, other: str | None) -> bool:
-    """L-104 and L-200 are. Bare numbers are not, since a folder may be a year."""
+    """Tells whether two names differ only in their numbers, as L-104 and L-200 do. A bare number may be a year."""
     first, second = (re.sub(r"\d+", "0", name_key(each)) for each in (name, other))
     return first == second and any(map(str.isalpha, first))
 
 
 def leading_names(stem: str) -> Iterator[tuple[str, str]]:
-    """Each way to cut a file's name after a whole token, or before a glued suffix: (start, rest)."""
+    """Yields each way to cut a file's name after a whole token, or before a glued suffix, as (start, rest)."""
     stem = unicodedata.normalize("NFKC", stem)
     for token in _TOKEN.finditer(stem):
         if glued := _GLUED_SUFFIX.fullmatch(token[0]):
@@ -53,7 +53,7 @@ def is_suffix(text: str) -> bool:
 
 
 def tidy_suffix(text: str) -> str | None:
-    """R01 is R1, RS1 is RS, and R0 is the original weld."""
+    """Spells a suffix in its standard form: R01 is R1, RS1 is RS, and R0 is the original weld."""
     steps = []
     for letters, digits in re.findall(r"(RW|RS|R)(\d*)", text.upper()):
         count = int(digits or 1)
@@ -63,19 +63,19 @@ def tidy_suffix(text: str) -> str | None:
 
 
 def split_joint(name: str) -> tuple[str, str | None]:
-    """J-14R1 is joint J-14 with the suffix R1."""
+    """Splits the suffix off a name: J-14R1 is joint J-14 with the suffix R1."""
     glued = _GLUED_SUFFIX.fullmatch(name)
     return (glued[1], tidy_suffix(glued[2])) if glued else (name, None)
 
 
 def split_segment(text: str) -> tuple[str | None, str | None]:
-    """What follows the joint in a name: "_R1_a" is segment a with the suffix R1."""
+    """Splits what follows the joint in a name: "_R1_a" is segment a with the suffix R1."""
     suffix = tidy_suffix("".join(_SUFFIX_TOKEN.findall(text)))
     return _SUFFIX_TOKEN.sub("", text).strip(" _-.()") or None, suffix
 
 
 def repair_of(suffix: str | None) -> str | None:
-    """The state of the weld that an exposure shows: a reshoot changes nothing."""
+    """Names the repair that an exposure shows, by dropping reshoots from its suffix: R1RS shows R1."""
     return re.sub(r"RS\d*", "", suffix or "") or None
 
 

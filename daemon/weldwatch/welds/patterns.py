@@ -1,4 +1,4 @@
-"""Naming patterns, which say where in a film's path its joint stands."""
+"""Matches naming patterns, which say where in a film's path its joint stands."""
 
 import re
 from functools import cache
@@ -9,7 +9,7 @@ FIELDS = ("project", "line", "joint", "segment", "repair", "reshoot")
 
 @cache
 def compile_pattern(pattern: str) -> re.Pattern[str]:
-    """A template such as {line}/{joint}_*, or a regular expression with named groups."""
+    """Compiles a template such as {line}/{joint}_*, or a regular expression with named groups."""
     try:
         compiled = re.compile(pattern if "(?P<" in pattern else _as_expression(pattern), re.IGNORECASE)
     except re.error as error:
@@ -22,7 +22,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def read_path(patterns: tuple[str, ...], relative_path: str) -> dict[str, str] | None:
-    """The fields of the first pattern that fits, with or without the file's extension."""
+    """Returns the fields of the first pattern that fits, with or without the file's extension."""
     bare = relative_path.removesuffix(PurePosixPath(relative_path).suffix)
     for pattern in patterns:
         for text in (bare, relative_path):

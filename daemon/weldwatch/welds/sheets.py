@@ -1,35 +1,23 @@
-"""Turns a CSV or XLSX file into rows of cells."""
+"""Turns a CSV file or a workbook into rows of cells."""
 
 import csv
 import io
-import re
-import unicodedata
 import warnings
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from weldwatch.errors import InputError
+from weldwatch.welds.cell_text import clean_text
+from weldwatch.welds.workbooks import MAX_COLUMNS, MergedRange, Worksheet, is_workbook, read_workbook
 
 MAX_FILE_BYTES = 50_000_000
-MAX_UNPACKED_BYTES = 400_000_000
 MAX_ROWS = 500_000
-MAX_COLUMNS = 256
 HEADER_WITHIN_ROWS = 50
 
 _DELIMITERS = ",;\t|"
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
-
-
-class DateCell(str):
-    """A cell that the spreadsheet holds as a date, spelled year-month-day."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +26,11 @@ class Sheet:
     """None for CSV."""
     rows: Iterator[list[str]]
     """From the first row on, with the empty ones, so that counting them gives a spreadsheet's numbers."""
+    merged: Sequence[MergedRange] = ()
+
+    def place(self, number: int) -> str:
+        """Names a row for a message."""
+        return f"row {number}" if self.name is None else f"row {number} of {self.name!r}"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -47,17 +40,15 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
     if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB: split it into several logs")
+        raise InputError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB: split it into several files")
     return data
 
 
 def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequence[str]], int]) -> Iterator[Sheet]:
-    """A CSV file is cut at whichever delimiter shows the most headings."""
+    """Reads a workbook's visible sheets, or a CSV file at whichever delimiter shows the most headings."""
     if not data.strip():
         raise InputError("it is empty")
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("it is an old .xls workbook, or has a password: save it as .xlsx or CSV, with none")
-    if data.startswith(b"PK\x03\x04"):
+    if is_workbook(data):
         yield from _workbook_sheets(data)
         return
     from charset_normalizer import from_bytes
@@ -66,6 +57,8 @@ def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequ
     if text is None:
         raise InputError("its encoding is not known: save it as CSV UTF-8 or, for a weld log, set weld_log_encoding")
     whole = str(text)
+    if whole.lstrip().lower().startswith(("<!doctype", "<html", "<table", "<?xml")):
+        raise InputError("it is a web page or XML, whatever its name says: open it, and save it as .xlsx or CSV")
 
     def headings_with(delimiter: str) -> int:
         lines = islice(io.StringIO(whole[:200_000], newline=""), 2 * HEADER_WITHIN_ROWS)
@@ -84,74 +77,38 @@ def _csv_rows(text: str, delimiter: str) -> Iterator[list[str]]:
     try:
         for number, row in enumerate(rows, 1):
             _check_length(number)
-            yield [_cell(cell) for cell in row]
+            yield [clean_text(cell) for cell in row]
     except csv.Error:
         raise InputError(f"row {number + 1}: a quotation mark is out of place, or never closed") from None
 
 
-def _workbook_sheets(data: bytes) -> Iterator[Sheet]:
-    import openpyxl
-
+def _workbook_sheets(data: bytes) -> list[Sheet]:
     try:
-        package = zipfile.ZipFile(io.BytesIO(data))
-        if sum(part.file_size for part in package.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB: split it into several logs")
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            sheets = [Sheet(name=sheet.title, rows=iter(_sheet_rows(package, sheet))) for sheet in visible]
+            return [Sheet(name=each.name, rows=iter(_rows(each)), merged=each.merged) for each in read_workbook(data)]
     except InputError:
         raise
     except Exception as error:  # A damaged workbook fails in any of the ZIP, XML and cell layers.
-        raise InputError(f"it is not a sound .xlsx workbook ({error}): save it again as .xlsx or CSV") from None
-    yield from sheets
+        raise InputError(
+            f"it is not a sound .xlsx, .xls or .ods workbook, or has a password ({error}): "
+            "save it again as .xlsx or CSV, with no password"
+        ) from None
 
 
-def _sheet_rows(package: zipfile.ZipFile, sheet: Any) -> list[list[str]]:
-    from openpyxl.utils import range_boundaries
-
-    # Some programs state a wrong size for the sheet.
-    sheet.reset_dimensions()
+def _rows(sheet: Worksheet) -> list[list[str]]:
     rows: list[list[str]] = []
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        row = [_cell(_shown(cell)) for cell in cells[:MAX_COLUMNS]]
+    for place, row in sheet.rows:
         if any(row):
-            _check_length(number)
-            rows += [[] for _ in range(number - 1 - len(rows))]
-            rows.append(row)
-    # A cell merged over several rows holds for each of them. The streaming reader does not tell of merges.
-    for span in _MERGED.findall(package.read(sheet._worksheet_path)):
-        left, top, _, bottom = (edge or 1 for edge in range_boundaries(span.decode()))
-        if top <= len(rows) and left <= len(rows[top - 1]):
-            for row in rows[top:bottom]:
-                row += [""] * (left - len(row))
-                row[left - 1] = rows[top - 1][left - 1]
+            _check_length(place + 1)
+            rows += [[]] * (place - len(rows)) + [row]
+    # A cell merged over several rows holds for each of them.
+    for top, left, height, _ in sheet.merged:
+        if top < len(rows) and left < len(rows[top]):
+            for place, row in enumerate(rows[top + 1 : top + height], top + 1):
+                rows[place] = [*row[:left], *[""] * (left - len(row)), rows[top][left], *row[left + 1 :]]
     return rows
-
-
-def _shown(cell: Any) -> object:
-    """Joint 007 and joint 1.10 are numbers with a format."""
-    value = cell.value
-    if type(value) in (int, float) and (digits := re.fullmatch(r"(0+)(?:\.(0+))?", cell.number_format)):
-        decimals = len(digits[2] or "")
-        if round(value, decimals) == value:
-            return f"{value:0{len(digits[0])}.{decimals}f}"
-    return value
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, date):
-        return DateCell(f"{value:%Y-%m-%d}")
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    text = "" if value is None else unicodedata.normalize("NFC", str(value))
-    if not text.isprintable():
-        lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
-        text = "\n".join(filter(None, lines))
-    kept = _KEPT_AS_TEXT.fullmatch(text) if text.startswith("=") else None
-    return (kept[1] if kept else text).strip()
 
 
 def _check_length(rows: int) -> None:
     if rows > MAX_ROWS:
-        raise InputError(f"it has over {MAX_ROWS:,} rows: split it into several logs")
+        raise InputError(f"it has over {MAX_ROWS:,} rows: split it into several files")

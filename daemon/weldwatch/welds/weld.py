@@ -38,19 +38,19 @@ class Weld:
         return " ".join(filter(None, (self.project, self.line, self.joint)))
 
     def welders_at(self, exposure: str | None) -> tuple[str, ...]:
-        """Those of the repair that the exposure shows, if it is logged; else those of the weld."""
+        """Returns the welders of the repair that the exposure shows, if it is logged; else those of the weld."""
         return self.repairs.get(repair_of(exposure) or "") or self.welders
 
     def date_at(self, exposure: str | None) -> date | None:
-        """That of the repair that the exposure shows, if it is logged; else that of the weld."""
+        """Returns the date of the repair that the exposure shows, if it is logged; else that of the weld."""
         return self.repaired_on.get(repair_of(exposure) or "") or self.welded_on
 
     def may_be(self, other: "Weld") -> bool:
-        """The same joint, though one log may lack the other's project or line."""
+        """Tells whether two welds can be the same joint, though one log may lack the other's project or line."""
         return all(own == theirs or not (own and theirs) for own, theirs in zip(self.key, other.key, strict=True))
 
     def updated_by(self, later: "Weld") -> "Weld":
-        """A later log may hold only a repair, or only some columns: what it leaves out still stands."""
+        """Applies a later log's values. It may hold only a repair or some columns, so what it lacks still stands."""
         given = {each.name: value for each in fields(self) if (value := getattr(later, each.name))}
         given |= {"repairs": self.repairs | later.repairs, "repaired_on": self.repaired_on | later.repaired_on}
         return replace(self, **given)

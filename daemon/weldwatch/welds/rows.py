@@ -12,21 +12,21 @@ from weldwatch.welds.weld import Weld
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Entry:
-    """One row, with its cells read."""
+class LogRow:
+    """One row of a weld log, with its cells read."""
 
     sheet: str | None
     place: str
     values: dict[LogField, Any]
 
 
-def join_entries(entries: Iterable[Entry], problems: list[str]) -> list[Weld]:
-    """Adds to `problems` where two rows of one weld disagree."""
-    by_weld: dict[tuple[str, ...], list[Entry]] = {}
-    for entry in entries:
-        joint, _ = split_joint(entry.values[LogField.JOINT])
-        names = (entry.values.get(LogField.PROJECT), entry.values.get(LogField.LINE), joint)
-        by_weld.setdefault(tuple(map(name_key, names)), []).append(entry)
+def join_rows(log_rows: Iterable[LogRow], problems: list[str]) -> list[Weld]:
+    """Makes one weld of each joint's rows, and adds to `problems` where two of them disagree."""
+    by_weld: dict[tuple[str, ...], list[LogRow]] = {}
+    for row in log_rows:
+        joint, _ = split_joint(row.values[LogField.JOINT])
+        names = (row.values.get(LogField.PROJECT), row.values.get(LogField.LINE), joint)
+        by_weld.setdefault(tuple(map(name_key, names)), []).append(row)
     welds = []
     for rows in by_weld.values():
         try:
@@ -36,18 +36,18 @@ def join_entries(entries: Iterable[Entry], problems: list[str]) -> list[Weld]:
     return welds
 
 
-def _weld(rows: list[Entry]) -> Weld:
-    stages = _stages(rows)
+def _weld(rows: list[LogRow]) -> Weld:
+    stages = _rows_by_repair(rows)
     original = stages.pop(None, [])
     basis = original or rows
     first = basis[0]
     elsewhere = next((row for row in original if row.sheet != first.sheet), None)
     if elsewhere and LogField.LINE not in first.values and _welders([elsewhere]) != _welders([first]):
         raise ValueError(f"{elsewhere.place}: its joint is also in {first.place}; add a Line column")
-    thickness = _agreed(basis, LogField.THICKNESS)
-    diameter, unit = next(iter(_given(basis, LogField.DIAMETER)), (None, None))
-    code = " ".join(filter(None, (_agreed(basis, LogField.CODE), _agreed(basis, LogField.LEVEL))))
-    length = _agreed(basis, LogField.LENGTH)
+    thickness = _agreed_value(basis, LogField.THICKNESS)
+    diameter = next(iter(_values(basis, LogField.DIAMETER)), None)
+    code = " ".join(filter(None, (_agreed_value(basis, LogField.CODE), _agreed_value(basis, LogField.LEVEL))))
+    length = _agreed_value(basis, LogField.LENGTH)
     return Weld(
         project=first.values.get(LogField.PROJECT),
         line=first.values.get(LogField.LINE),
@@ -55,21 +55,21 @@ def _weld(rows: list[Entry]) -> Weld:
         welders=_welders(original),
         repairs={suffix: _welders(stage) for suffix, stage in stages.items() if suffix},
         thickness_mm=thickness,
-        diameter=diameter,
-        length_mm=length or (circumference(diameter, unit, thickness) if diameter else None),
-        width_mm=_agreed(basis, LogField.WIDTH),
-        material=_listed(basis, LogField.MATERIAL),
-        process=_listed(basis, LogField.PROCESS),
-        wps=_listed(basis, LogField.WPS),
+        diameter=diameter and diameter.text,
+        length_mm=length or (circumference(diameter, thickness) if diameter else None),
+        width_mm=_agreed_value(basis, LogField.WIDTH),
+        material=_joined_values(basis, LogField.MATERIAL),
+        process=_joined_values(basis, LogField.PROCESS),
+        wps=_joined_values(basis, LogField.WPS),
         welded_on=_last_day(original),
         repaired_on={suffix: day for suffix, stage in stages.items() if suffix and (day := _last_day(stage))},
         code=code or None,
     )
 
 
-def _stages(rows: list[Entry]) -> dict[str | None, list[Entry]]:
-    """The rows of the original weld, under None, and of each repair."""
-    stages: dict[str | None, list[Entry]] = {}
+def _rows_by_repair(rows: list[LogRow]) -> dict[str | None, list[LogRow]]:
+    """Groups a joint's rows by repair suffix. The original weld's are under None."""
+    stages: dict[str | None, list[LogRow]] = {}
     are_counts = True
     for row in rows:
         suffix, is_number = row.values.get(LogField.REPAIR, (None, False))
@@ -79,19 +79,19 @@ def _stages(rows: list[Entry]) -> dict[str | None, list[Entry]]:
     return {None: rows} if are_counts and len(stages) == 1 else stages
 
 
-def _given(rows: Sequence[Entry], field: LogField) -> list[Any]:
+def _values(rows: Sequence[LogRow], field: LogField) -> list[Any]:
     return [row.values[field] for row in rows if field in row.values]
 
 
-def _last_day(rows: Sequence[Entry]) -> date | None:
-    return max(_given(rows, LogField.DATE), default=None)
+def _last_day(rows: Sequence[LogRow]) -> date | None:
+    return max(_values(rows, LogField.DATE), default=None)
 
 
-def _listed(rows: Sequence[Entry], field: LogField) -> str | None:
-    return ", ".join(dict.fromkeys(_given(rows, field))) or None
+def _joined_values(rows: Sequence[LogRow], field: LogField) -> str | None:
+    return ", ".join(dict.fromkeys(_values(rows, field))) or None
 
 
-def _welders(rows: Sequence[Entry]) -> tuple[str, ...]:
+def _welders(rows: Sequence[LogRow]) -> tuple[str, ...]:
     by_key: dict[str, str] = {}
     for row in rows:
         for welder in row.values[LogField.WELDER]:
@@ -99,7 +99,7 @@ def _welders(rows: Sequence[Entry]) -> tuple[str, ...]:
     return tuple(by_key.values())
 
 
-def _agreed(rows: Sequence[Entry], field: LogField) -> Any:
+def _agreed_value(rows: Sequence[LogRow], field: LogField) -> Any:
     giving = [row for row in rows if field in row.values]
     for row in giving[1:]:
         one, other = giving[0].values[field], row.values[field]
