@@ -18,8 +18,8 @@ from commands import run_command
 from simulated_history import LAST_FILM, simulated_history
 from sqlalchemy import text
 
+from weldwatch.history import GroupBy, find_films, find_indications, group_indications, parse_filter
 from weldwatch.store.database import opened
-from weldwatch.store.history import GroupBy, find_films, find_indications, group_indications, parse_filter
 
 OF_WELDER = "film_id IN (SELECT film_id FROM v_film_welders WHERE welder = '{}')"
 OF_STATUS = "film_id IN (SELECT film_id FROM v_films WHERE {})"

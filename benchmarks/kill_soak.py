@@ -21,7 +21,7 @@ import psutil
 from daemon_rig import Lab, family, new_film, scratch_database
 from sqlalchemy import select
 
-from weldwatch.store.archive import Archive
+from weldwatch.archive.films import Archive
 from weldwatch.store.reports import begin_schedule
 from weldwatch.store.tables.reports import reports
 from weldwatch.store.tables.results import inspections

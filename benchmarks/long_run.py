@@ -14,7 +14,7 @@ from pathlib import Path
 from daemon_rig import Lab, cpu_seconds, memory_mb, numbered, simulated_shot
 from sqlalchemy import select
 
-from weldwatch.store.archive import Archive
+from weldwatch.archive.films import Archive
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
 

@@ -24,8 +24,9 @@ from playwright.sync_api import sync_playwright
 from simulated_history import simulated_history
 
 from weldwatch.domain import FileState
-from weldwatch.store.history import HistoryFilter, find_films
-from weldwatch.store.users import Purpose, issue_secret
+from weldwatch.history import HistoryFilter, find_films
+from weldwatch.records.users import issue_secret
+from weldwatch.store.users import Purpose
 from weldwatch.web.links import one_time_link
 
 LIST_MS, FIRST_PICTURE_MS, TILE_MS = 200, 1000, 200

@@ -17,10 +17,10 @@ from commands import run_command
 from simulated_history import LAST_FILM, simulated_history
 from sqlalchemy import func, select, update
 
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Pictures
 from weldwatch.reports.request import export_report
 from weldwatch.reports.subject import Subject
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections

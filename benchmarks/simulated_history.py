@@ -34,13 +34,13 @@ from weldwatch.domain import (
     Verdict,
 )
 from weldwatch.reasons import Why
+from weldwatch.records.decisions import Review
+from weldwatch.records.simulated import add_simulated_film
+from weldwatch.records.weld_logs import import_log
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import opened
-from weldwatch.store.reviews import Review
-from weldwatch.store.simulated import add_simulated_film
 from weldwatch.store.tables import metadata
 from weldwatch.store.tables.base import UtcTime
-from weldwatch.store.welds import import_log
 
 LAST_FILM = datetime(2026, 12, 31, 5, 0, tzinfo=UTC)
 BETWEEN_FILMS = timedelta(days=730) / 200_000

@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from weldwatch.acceptance.advice import Advice, Ruling
+from weldwatch.assessment.advice import Advice, Ruling
 from weldwatch.config import Settings, load_settings
 from weldwatch.domain import Disposition, FileState, Kind, Shape, Status
-from weldwatch.shifts import Period
-from weldwatch.store.database import open_database
-from weldwatch.store.history import (
+from weldwatch.history import (
     FilmRow,
     GroupBy,
     GroupRow,
@@ -31,7 +29,9 @@ from weldwatch.store.history import (
     search_caveats,
     welds_without_films,
 )
-from weldwatch.store.history.periods import read_period
+from weldwatch.history.periods import read_period
+from weldwatch.shifts import Period
+from weldwatch.store.database import open_database
 from weldwatch.welds.weld import Weld
 
 __all__ = [

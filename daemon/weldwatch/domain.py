@@ -59,6 +59,11 @@ class Kind(StrEnum):
         return self in (Kind.PORE, Kind.TUNGSTEN)
 
 
+def gravest(kind: Kind, *others: Kind | None) -> Kind:
+    """The most serious of the names that one flaw may have."""
+    return min(filter(None, (kind, *others)), key=lambda each: each.rank)
+
+
 ISO_PORE_CLUSTER = "2013"
 ISO_PORE_LINE = "2014"
 ISO_ELONGATED_CAVITY = "2015"
@@ -124,6 +129,14 @@ class FileState(StrEnum):
 class Verdict(StrEnum):
     """What a person says of one indication."""
 
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class ReviewState(StrEnum):
+    """An indication's verdict, or that it has none yet."""
+
+    UNREVIEWED = "unreviewed"
     CONFIRMED = "confirmed"
     DISMISSED = "dismissed"
 
@@ -239,7 +252,7 @@ class Indication:
 
     @property
     def gravest_kind(self) -> Kind:
-        return min(filter(None, (self.kind, self.first_kind, self.second_kind)), key=lambda kind: kind.rank)
+        return gravest(self.kind, self.first_kind, self.second_kind)
 
     def in_mm(self, pixels: float | None) -> float | None:
         return None if self.mm_per_px is None or pixels is None else round(pixels * self.mm_per_px, 2)

@@ -68,7 +68,7 @@ class Why(Enum):
     NO_WELD_LENGTH = "the weld's length is not logged"
     NO_WELD_WIDTH = "the weld's width is not logged, so {assumed_mm:g} mm stands in"
 
-    # A record from version 0.1.0, which kept only the sentence
+    # What has come down as words alone, such as a record of version 0.1.0
     SENTENCE = "{sentence}"
 
     @property

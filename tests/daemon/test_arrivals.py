@@ -10,7 +10,7 @@ import pytest
 
 from support.film_files import grainy, png
 from support.lab import Lab, new_film
-from weldwatch.store.archive import Archive
+from weldwatch.archive.films import Archive
 
 
 @pytest.fixture(scope="module")

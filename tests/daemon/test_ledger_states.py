@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from support.scripted_daemon import STAMP
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.intake.admission import Admission
 from weldwatch.intake.files import stat_of
 from weldwatch.jobs import outcomes
 from weldwatch.store import jobs
-from weldwatch.store.archive import Archive
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
 

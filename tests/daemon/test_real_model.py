@@ -12,9 +12,9 @@ from PIL import Image
 
 from support.film_files import by_pillow, deep, diconde, jpeg, png, rgb, tiff
 from support.lab import Lab
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Kind
 from weldwatch.simulator import simulate_film
-from weldwatch.store.archive import Archive
 
 
 def zeroed(content, start, end):

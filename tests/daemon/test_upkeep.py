@@ -17,10 +17,12 @@ from sqlalchemy import select, update
 
 from support.scripted_daemon import CRACK_FOUND, STAMP
 from weldwatch.admin.reinspection import ask_for_reinspection, rescaling_advice
+from weldwatch.archive.films import Archive
 from weldwatch.config import load_settings
 from weldwatch.config.daemon import Share
 from weldwatch.domain import Inspection, Page, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
+from weldwatch.history import HistoryFilter, iter_films
 from weldwatch.incidents import IncidentKind
 from weldwatch.intake.admission import Admission
 from weldwatch.intake.files import stat_of
@@ -33,8 +35,6 @@ from weldwatch.service.daemon import run_worker
 from weldwatch.service.logs import configure_logs
 from weldwatch.service.startup import take_over
 from weldwatch.store import jobs
-from weldwatch.store.archive import Archive
-from weldwatch.store.history import HistoryFilter, iter_films
 from weldwatch.store.incidents import outages_between
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares

@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from support.lab import new_film
 from support.scripted_daemon import STAMP
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.incidents import IncidentKind
 from weldwatch.intake import first_scan
@@ -21,7 +22,6 @@ from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import jobs
-from weldwatch.store.archive import Archive
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films

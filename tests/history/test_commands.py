@@ -13,7 +13,7 @@ import pytest
 from support.installations import command_line
 from support.weld_records import found
 from weldwatch.api import GroupBy, History, HistoryFilter, Kind
-from weldwatch.store.history import export
+from weldwatch.history import export
 
 HOSTILE = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "a;=1+1", 'two\nlines, "quoted"', "<r>&<b></r>", "{=1}"]
 

@@ -6,16 +6,17 @@ import pytest
 from sqlalchemy import select
 
 from support.weld_records import found
-from weldwatch.acceptance.advice import Advice
-from weldwatch.acceptance.codes import SHIPPED_TABLES
+from weldwatch.assessment.advice import Advice
 from weldwatch.config.daemon import Share
 from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FilmTags, Kind, Status
 from weldwatch.errors import InputError, SettingsError
-from weldwatch.store.history import joint_history, logged_welds, welds_without_films
-from weldwatch.store.reviews.queue import lane_of
+from weldwatch.history import joint_history, logged_welds, welds_without_films
+from weldwatch.records.assessing import assess_film, pore_limit_mm
+from weldwatch.records.table_files import SHIPPED_TABLES
+from weldwatch.records.watcher import WeldKeeper
+from weldwatch.records.weld_logs import forget_log
+from weldwatch.store.review_queue import lane_of
 from weldwatch.store.tables.welds import assessments
-from weldwatch.store.welds import WeldKeeper, pore_limit_mm, refresh_film
-from weldwatch.store.welds.logs import forget_log
 
 HEAD = "Joint,Welder,Thickness,Code"
 EXCEEDS, WITHIN = Advice.EXCEEDS, Advice.WITHIN
@@ -26,7 +27,7 @@ def read(records, query, *arguments, **options):
         return query(connection, *arguments, **options)
 
 
-def keeper(records, **settings):
+def watcher(records, **settings):
     return WeldKeeper(records.database, records.settings.model_copy(update=settings))
 
 
@@ -105,7 +106,7 @@ def test_a_joint_s_films_come_in_the_order_of_its_repairs(sqlite_records):
     ids = [records.film(f"L-1/{name}.jpg", hours=hour) for name, hour in zip(names, (5, 6, 4, 3, 9, 1, 0), strict=True)]
     copy = records.seen("L-2/J-2.jpg", state="duplicate")
     with records.database.begin() as connection:
-        refresh_film(connection, copy)
+        assess_film(connection, copy)
     first, second = read(records, joint_history, "J-1")
     assert ([film.id for film in first.films], second.line, second.films) == (ids, "L-2", [])
     assert [film.is_repair for film in first.films] == [False] * 3 + [True] * 4
@@ -113,20 +114,20 @@ def test_a_joint_s_films_come_in_the_order_of_its_repairs(sqlite_records):
 
 
 def test_tags_stand_in_for_a_log(sqlite_records):
-    keeper(sqlite_records, acceptance_code="api 1104")
+    watcher(sqlite_records, acceptance_code="api 1104")
     tags = FilmTags(component_id="FW-3", welders=("W-07",), thickness_mm=8)
     film = sqlite_records.film("scan.dcm", found(Kind.PORE, 2.5), tags=tags)
     row = sqlite_records.row(film)
     assert (row.joint, row.welders, row.code, row.advice) == ("FW-3", ("W-07",), "API 1104", EXCEEDS)
     with pytest.raises(SettingsError, match=r"acceptance_code.*choose from"):
-        keeper(sqlite_records, acceptance_code="ISO 5817")
+        watcher(sqlite_records, acceptance_code="ISO 5817")
 
 
 def test_a_watched_log_is_read_again_once_it_holds_still(sqlite_records, tmp_path):
     records, log = sqlite_records, tmp_path / "share" / "welds.csv"
     log.parent.mkdir()
     film, other = records.film("J-1.jpg"), records.film("J-2.jpg")
-    watching = keeper(records, weld_logs=(log,))
+    watching = watcher(records, weld_logs=(log,))
     assert "cannot be read" in watching.poll(None)[str(log)]
     changed = select(assessments.c.changed_at).where(assessments.c.film_id == other)
     untouched = read(records, lambda connection: connection.scalar(changed))
@@ -155,7 +156,7 @@ def test_edited_tables_and_patterns_reach_old_films(sqlite_records, tmp_path):
     film = records.film("x_J-1.jpg", found(Kind.PORE, 1.5))
     other = records.film("J-1/y.jpg", source="/scanner")
     scanner = Share(path="/scanner", name_patterns=("{joint}/*",))
-    watching = keeper(records, acceptance_tables=tables, name_patterns=("x_{joint}",), shares=(scanner,))
+    watching = watcher(records, acceptance_tables=tables, name_patterns=("x_{joint}",), shares=(scanner,))
     records.log(HEAD, "J-1,W-07,10,ISO 5817 B")
     assert (records.advice(film), records.row(film).code_verified, records.row(other).joint) == ([WITHIN], False, "J-1")
 
@@ -170,16 +171,16 @@ def test_edited_tables_and_patterns_reach_old_films(sqlite_records, tmp_path):
 def test_a_restart_keeps_the_tables_in_force_while_their_folder_is_out_of_reach(sqlite_records, tmp_path):
     records, tables = sqlite_records, tmp_path / "tables"
     with pytest.raises(SettingsError, match="acceptance_tables"):
-        keeper(records, acceptance_tables=tables)
-    keeper(records)
+        watcher(records, acceptance_tables=tables)
+    watcher(records)
     tables.mkdir()
     (tables / "own.toml").write_text(
         'name = "Own"\nversion = "1"\n[[rule]]\nname = "Pore"\nflaws = ["pore"]\nmeasure = "diameter"\nlimit = 1'
     )
-    keeper(records, acceptance_tables=tables, acceptance_code="Own")
+    watcher(records, acceptance_tables=tables, acceptance_code="Own")
 
     away = tables.rename(tmp_path / "unmounted")
-    restarted = keeper(records, acceptance_tables=tables, acceptance_code="Own")
+    restarted = watcher(records, acceptance_tables=tables, acceptance_code="Own")
     assert list(restarted.poll()) == [str(tables)]
     assert records.advice(records.film("a.dcm", found(Kind.PORE, 2), tags=FilmTags(thickness_mm=8))) == [EXCEEDS]
     away.rename(tables)
@@ -188,7 +189,7 @@ def test_a_restart_keeps_the_tables_in_force_while_their_folder_is_out_of_reach(
 
 def test_a_persons_scale_decides_which_lone_pores_count(sqlite_records):
     records = sqlite_records
-    keeper(records, relevant_pore_mm=1.0)
+    watcher(records, relevant_pore_mm=1.0)
     cluster = found(Kind.PORE, 5, 200, iso_6520=ISO_PORE_CLUSTER, largest_pore_px=4)
     small = records.film("a.jpg", found(Kind.PORE, 0.5, relevant=False))
     large = records.film("b.jpg", found(Kind.PORE, 1.5), cluster)
@@ -224,8 +225,8 @@ def test_a_log_that_has_moved_has_no_more_say_under_its_old_name(records, tmp_pa
     old.write_text(f"{HEAD}\nJ-1,W-07,10,\nJ-2,W-07,10,\nJ-3,W-07,10,")
     records.log(HEAD, "J-9,W-09,9,", name="by-hand.csv")
     film = records.film("J-1.jpg")
-    keeper(records, weld_logs=(old,)).poll(None)
-    moved = keeper(records, weld_logs=(new,))
+    watcher(records, weld_logs=(old,)).poll(None)
+    moved = watcher(records, weld_logs=(new,))
     assert (list(moved.poll(None)), records.row(film).thickness_mm) == ([str(new)], 10)
 
     new.write_text("Line,Joint,Welder\nL-1,J-1,W-08\nL-1,J-2,W-08")
@@ -233,7 +234,7 @@ def test_a_log_that_has_moved_has_no_more_say_under_its_old_name(records, tmp_pa
     assert (records.row(film).welders, records.row(film).thickness_mm) == (("W-08",), None)
     assert [weld.label for weld in read(records, logged_welds)] == ["J-9", "L-1 J-1", "L-1 J-2"]
 
-    keeper(records, weld_logs=(old,)).poll(None)
+    watcher(records, weld_logs=(old,)).poll(None)
     assert (records.row(film).welders, records.row(film).thickness_mm) == (("W-07",), 10)
 
 
@@ -243,7 +244,7 @@ def test_last_year_s_log_keeps_only_the_joints_that_this_year_s_lacks(sqlite_rec
         (tmp_path / year).write_text(f"{HEAD}\n{rows}")
         link.unlink(missing_ok=True)
         link.symlink_to(tmp_path / year)
-        keeper(records, weld_logs=(link,)).poll(None)
+        watcher(records, weld_logs=(link,)).poll(None)
     assert [weld.thickness_mm for weld in read(records, logged_welds)] == [10, 10, None, 8]
 
 
@@ -251,7 +252,7 @@ def test_a_repair_in_this_year_s_log_leaves_last_year_s_weld_standing(sqlite_rec
     film = sqlite_records.film("J-1R1.jpg", found(Kind.SLAG, 40))
     for year, row in (("2025", "J-1,W-07,10,ISO 5817 B"), ("2026", "J-1R1,W-08,,")):
         (tmp_path / year).write_text(f"{HEAD}\n{row}")
-        keeper(sqlite_records, weld_logs=(tmp_path / year,)).poll(None)
+        watcher(sqlite_records, weld_logs=(tmp_path / year,)).poll(None)
     assert (sqlite_records.row(film).welders, sqlite_records.advice(film)) == (("W-08",), [EXCEEDS])
     assert [weld.welders for weld in read(sqlite_records, logged_welds)] == [("W-07",)]
 
@@ -260,5 +261,5 @@ def test_logs_that_the_settings_name_together_add_up(sqlite_records, tmp_path):
     logs = tmp_path / "welders.csv", tmp_path / "walls.csv"
     logs[0].write_text("Joint,Welder\nJ-1,W-07")
     logs[1].write_text("Joint,Thickness\nJ-1,10")
-    keeper(sqlite_records, weld_logs=logs).poll(None)
+    watcher(sqlite_records, weld_logs=logs).poll(None)
     assert [(weld.welders, weld.thickness_mm) for weld in read(sqlite_records, logged_welds)] == [(("W-07",), 10)]

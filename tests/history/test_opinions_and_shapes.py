@@ -7,8 +7,8 @@ from support.weld_records import found
 from weldwatch.api import Advice, GroupBy, HistoryFilter, Kind, Shape, ShapeLimit
 from weldwatch.domain import SHAPE_FEATURES, Verdict
 from weldwatch.errors import InputError
-from weldwatch.store.history import find_films, group_indications, iter_indications, parse_filter
-from weldwatch.store.reviews.queue import list_queue
+from weldwatch.history import find_films, group_indications, iter_indications, parse_filter
+from weldwatch.store.review_queue import list_queue
 
 RENAMED = {"first_kind": Kind.LACK_OF_FUSION, "second_kind": Kind.SLAG}
 LOG = "Joint,Welder,Thickness,Code", "J-1,W-1,20,ASME VIII UW-51"

@@ -6,10 +6,10 @@ import pytest
 
 from support.installations import command_line
 from support.weld_records import found
-from weldwatch.acceptance.advice import Advice
+from weldwatch.assessment.advice import Advice
 from weldwatch.domain import Kind
 from weldwatch.errors import InputError
-from weldwatch.store.history import iter_films, parse_filter, search_caveats
+from weldwatch.history import iter_films, parse_filter, search_caveats
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import pytest
 from sqlalchemy import inspect, text
 
 from support.weld_records import NOON, found
-from weldwatch.acceptance.advice import Advice
+from weldwatch.assessment.advice import Advice
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, FileState, Kind, Shape, Status
 from weldwatch.errors import InputError
-from weldwatch.store.history import (
+from weldwatch.history import (
     GroupBy,
     HistoryFilter,
     ReviewState,
@@ -21,8 +21,8 @@ from weldwatch.store.history import (
     group_indications,
     iter_films,
     iter_indications,
-    search,
 )
+from weldwatch.store.search import paging
 
 # The clocks there change four days after NOON.
 CALENDAR = load_settings(time_zone="Europe/Berlin").calendar
@@ -97,7 +97,7 @@ def all_pages(find, connection, where, limit):
 
 
 def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatch):
-    monkeypatch.setattr(search, "_FILMS_PER_BATCH", 7)
+    monkeypatch.setattr(paging, "_FILMS_PER_BATCH", 7)
     dice, tests = random.Random(1), FILM_TESTS | FLAW_TESTS
     fill(records, dice)
     films = list(iter_films(records.database, HistoryFilter()))

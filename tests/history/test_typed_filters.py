@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from weldwatch.config import load_settings
 from weldwatch.errors import InputError
-from weldwatch.store.history import FILTER_KEYS, HistoryFilter, parse_filter
+from weldwatch.history import FILTER_KEYS, HistoryFilter, parse_filter
 
 CALENDAR = load_settings(time_zone="Europe/Berlin").calendar
 TUESDAY = datetime(2026, 3, 31, 10, tzinfo=UTC)

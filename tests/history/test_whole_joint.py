@@ -7,11 +7,11 @@ from threading import Barrier, BrokenBarrierError
 import pytest
 
 from support.weld_records import Records, found
-from weldwatch.acceptance.advice import Advice
+from weldwatch.assessment.advice import Advice
 from weldwatch.config import load_settings
 from weldwatch.domain import Kind
+from weldwatch.records import assessing
 from weldwatch.store.database import opened
-from weldwatch.store.welds import joint_films, refreshing
 
 LOG = "Line,Joint,Thickness,Weld length,Code", *(f"L-{n},J-1,10,1200,API 1104" for n in (1, 2)), "L-1,J-2,10,,API 1104"
 FUSION = found(Kind.LACK_OF_FUSION, 15)
@@ -70,14 +70,14 @@ def test_only_as_many_films_count_as_the_window_can_hold(sqlite_records, weld_mm
 
 
 def test_a_joint_with_too_many_films_is_not_cleared(sqlite_records, monkeypatch):
-    monkeypatch.setattr(joint_films, "MOST_FLAWED_FILMS", 2)
+    monkeypatch.setattr(assessing, "MOST_FLAWED_FILMS", 2)
     sqlite_records.log(*LOG)
     films = [sqlite_records.film(f"J-2_{segment}.jpg", found(Kind.LACK_OF_FUSION, 1)) for segment in "abcd"]
     assert sqlite_records.indications(films[-1])[0].ruling.note == "the joint has too many films to add up"
 
 
 def test_films_that_are_recorded_at_once_see_each_other(postgres_url, tmp_path, monkeypatch):
-    both_have_read, read = Barrier(2), refreshing.with_their_joints
+    both_have_read, read = Barrier(2), assessing.with_their_joints
 
     def read_and_linger(*arguments):
         evidence = read(*arguments)
@@ -89,7 +89,7 @@ def test_films_that_are_recorded_at_once_see_each_other(postgres_url, tmp_path, 
     with opened(settings) as database, ThreadPoolExecutor(2) as pool:
         records = Records(database, settings)
         records.log(*LOG)
-        monkeypatch.setattr(refreshing, "with_their_joints", read_and_linger)
+        monkeypatch.setattr(assessing, "with_their_joints", read_and_linger)
         films = list(pool.map(lambda name: records.film(name, FUSION), ["J-2_a.jpg", "J-2_b.jpg"]))
         assert [records.advice(film) for film in films] == [PERSON, PERSON]
 

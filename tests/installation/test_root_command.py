@@ -63,7 +63,7 @@ def test_an_outage_midway_gets_one_line_and_a_bug_keeps_its_traceback(weldwatch,
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("weldwatch.store.backup.back_up", fail)
+    monkeypatch.setattr("weldwatch.admin.backup.back_up", fail)
     error = exc.OperationalError("SELECT 1", ["hunter2"], Exception("server closed\n\tthe connection"))
     assert weldwatch("backup", "x") == (2, "", "weldwatch: the database cannot be used: server closed\n")
     error = KeyError("a bug")

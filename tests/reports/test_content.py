@@ -2,10 +2,10 @@ import re
 
 from support.report_records import DAY, at, flaw, section
 from weldwatch.domain import Disposition, Kind
+from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import IncidentKind
 from weldwatch.store.figures import pareto, trend
 from weldwatch.store.incidents import close_incident, open_incident
-from weldwatch.store.repair_rates import repair_rates
 
 SECTIONS = "summary action reshoot outages files backlog confirmed rates trends versions"
 

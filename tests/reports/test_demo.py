@@ -9,7 +9,7 @@ import pytest
 from support.report_records import at, section
 from weldwatch.demo.folder import prepare_folder
 from weldwatch.errors import InputError
-from weldwatch.store.simulated import mark_simulated
+from weldwatch.records.simulated import mark_simulated
 
 
 def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_alone(tmp_path):

@@ -10,11 +10,11 @@ from playwright.sync_api import sync_playwright
 
 from support.databases import require
 from support.report_records import Lab, at, flaw, section
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Kind, Pictures
 from weldwatch.errors import SettingsError
 from weldwatch.reports.pdf import to_pdf
 from weldwatch.service.reporting import start_schedule
-from weldwatch.store.archive import Archive
 
 MARKUP = '"><script>alert(1)</script><img src=x>{{ 7*7 }}'
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from support.report_records import Lab, at, flaw, section
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, Kind
+from weldwatch.records.weld_logs import import_log
 from weldwatch.reports.due import subjects_ending
 from weldwatch.service.reporting import start_schedule, write_batch_report
 from weldwatch.store.reports import advance_schedule
-from weldwatch.store.welds import import_log
 
 FIRST_DAY = [
     "2026-06-01-0600-morning.html",

@@ -2,9 +2,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.review_lab import flag
+from weldwatch.assessment.geometry import overlap
+from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import Box, Disposition, Kind
-from weldwatch.store.reviews.geometry import overlap
-from weldwatch.store.reviews.queue import Lane, lane_of
+from weldwatch.store.review_queue import lane_of
 
 
 def test_verdicts_follow_their_flaws_through_reinspections(lab):

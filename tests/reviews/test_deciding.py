@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 import pytest
 
 from support.review_lab import WIDTH, flag
+from weldwatch.assessment.decisions import ConflictError, ReasonNeededError
+from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import Box, Disposition, Kind, Status
 from weldwatch.errors import InputError
-from weldwatch.store.reviews import ConflictError, ReasonNeededError
-from weldwatch.store.reviews.agreement import Agreement, agreement_by_month
-from weldwatch.store.reviews.examples import reviewed_indications
-from weldwatch.store.reviews.queue import Lane, lane_of
-from weldwatch.store.reviews.trail import revision_of
+from weldwatch.store.agreement import Agreement, agreement_by_month
+from weldwatch.store.review_queue import lane_of
+from weldwatch.store.reviewed_films import reviewed_indications
+from weldwatch.store.reviews import revision_of
 
 
 def test_a_change_of_mind_adds_to_the_trail_and_overruling_needs_a_reason(lab):

@@ -5,10 +5,10 @@ import pytest
 from support.report_records import Lab as ReportLab
 from support.report_records import at, flaw, section
 from support.review_lab import flag
+from weldwatch.assessment.decisions import ReasonNeededError
 from weldwatch.domain import PORE_CLUSTER, Box, Disposition, Kind, Status
-from weldwatch.store.history import HistoryFilter, find_films
-from weldwatch.store.reviews import ReasonNeededError
-from weldwatch.store.reviews.queue import list_queue
+from weldwatch.history import HistoryFilter, find_films
+from weldwatch.store.review_queue import list_queue
 
 
 def test_each_kind_is_found_by_its_name_and_queued_by_its_rank(lab):

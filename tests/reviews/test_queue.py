@@ -1,6 +1,7 @@
 from support.review_lab import flag
+from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import Disposition, Status
-from weldwatch.store.reviews.queue import Lane, list_queue, queue_size
+from weldwatch.store.review_queue import list_queue, queue_size
 
 
 def queued(lab, share, **options):

@@ -10,15 +10,15 @@ from sqlalchemy import func, insert, select
 
 from support.databases import add_migration
 from support.installations import ROWS, command_line, contents, fill
+from weldwatch.admin.backup import back_up, move_to_postgres, restore
+from weldwatch.archive.films import Archive
 from weldwatch.config import load_settings
 from weldwatch.data_folder import hold_data_folder
 from weldwatch.errors import InputError, StoreError
+from weldwatch.records.simulated import is_simulated, mark_simulated
 from weldwatch.service.startup import take_over
 from weldwatch.store import transfer
-from weldwatch.store.archive import Archive
-from weldwatch.store.backup import back_up, restore
 from weldwatch.store.database import opened
-from weldwatch.store.simulated import is_simulated, mark_simulated
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.workers import DAEMON
 
@@ -264,14 +264,14 @@ def test_migrate_moves_everything_and_retires_the_old_file(old, postgres_url, we
 def test_migrate_changes_nothing_unless_it_can_finish(old, postgres_url):
     target = load_settings(data=old.data, database_url=postgres_url)
     with hold_data_folder(old), pytest.raises(StoreError, match="already running"):
-        transfer.move_to_postgres(target)
+        move_to_postgres(target)
     with opened(old) as database:
         with pytest.raises(StoreError, match="another program"):
-            transfer.move_to_postgres(target)
+            move_to_postgres(target)
         add_incident(database, kind="longer than PostgreSQL's column allows")
     before = contents(old)
     with pytest.raises(StoreError, match=r"no records were copied.*too long"):
-        transfer.move_to_postgres(target)
+        move_to_postgres(target)
     assert contents(old) == before
     with opened(target) as database, database.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(films)) == 0

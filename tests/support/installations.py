@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import JSON, BigInteger, Boolean, Float, Integer, LargeBinary, insert, null, select, update
 
+from weldwatch.archive.films import Archive
 from weldwatch.cli import main
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.tables import metadata
 from weldwatch.store.tables.base import UtcTime

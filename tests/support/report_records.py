@@ -6,17 +6,18 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import insert
 
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page, Scale, ScaleSource, Status
 from weldwatch.reasons import Why
+from weldwatch.records.assessing import assess_film
+from weldwatch.records.decisions import Review
+from weldwatch.records.simulated import add_simulated_film
+from weldwatch.records.weld_logs import import_log
 from weldwatch.reports.due import write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
-from weldwatch.store.archive import Archive
 from weldwatch.store.reports import list_reports
-from weldwatch.store.reviews import Review
-from weldwatch.store.simulated import add_simulated_film
 from weldwatch.store.tables.ledger import films
-from weldwatch.store.welds import import_log, refresh_film
 
 DAY = date(2026, 6, 1)
 MM_PER_PX = 0.1
@@ -93,7 +94,7 @@ class Lab:
         with self.database.begin() as connection:
             film_id = connection.scalar(insert(films).returning(films.c.id), row | times | columns)
             if state == "duplicate":
-                refresh_film(connection, film_id)
+                assess_film(connection, film_id)
         return film_id
 
     def review(self, film_id, when, disposition=None, confirm=(), dismiss=()):

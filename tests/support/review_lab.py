@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from sqlalchemy import insert, select
 
+from weldwatch.archive.films import Archive
 from weldwatch.domain import (
     Box,
     Indication,
@@ -20,15 +21,15 @@ from weldwatch.domain import (
     Shape,
     Status,
 )
+from weldwatch.history import films_by_id, indications_of
 from weldwatch.imaging.arrays import encode_jpeg
 from weldwatch.reasons import Why
-from weldwatch.store.archive import Archive
-from weldwatch.store.history import films_by_id, indications_of
-from weldwatch.store.results import record_inspection
-from weldwatch.store.reviews import Review
-from weldwatch.store.reviews.trail import list_decisions
+from weldwatch.records.decisions import Review
+from weldwatch.records.results import record_inspection
+from weldwatch.records.users import add_user, find_user, issue_secret
+from weldwatch.store.reviews import list_decisions
 from weldwatch.store.tables.ledger import films
-from weldwatch.store.users import Purpose, Role, add_user, find_user, issue_secret
+from weldwatch.store.users import Purpose, Role
 
 WIDTH, HEIGHT = 1500, 700
 MM_PER_PX = 0.1

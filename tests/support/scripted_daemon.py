@@ -100,11 +100,11 @@ def misbehave(width):
 
 def inject_faults():
     from support import scripted_daemon
+    from weldwatch.archive.films import Archive
     from weldwatch.intake import watcher
     from weldwatch.intake.events import Events
     from weldwatch.jobs import attempt, isolation, worker
     from weldwatch.service import reporting
-    from weldwatch.store.archive import Archive
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import insert
 
 from weldwatch.domain import Box, FilmTags, Indication, Inspection, ModelStamp, Page, Scale, ScaleSource, Status
-from weldwatch.store.history import HistoryFilter, films_by_id, iter_indications
-from weldwatch.store.results import record_inspection
-from weldwatch.store.reviews import Review
+from weldwatch.history import HistoryFilter, films_by_id, iter_indications
+from weldwatch.records.decisions import Review
+from weldwatch.records.results import record_inspection
+from weldwatch.records.weld_logs import import_log
 from weldwatch.store.tables.ledger import films
-from weldwatch.store.welds import import_log
 
 NOON = datetime(2026, 3, 25, 12, tzinfo=UTC)
 PIXEL = 0.05

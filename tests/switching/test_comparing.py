@@ -9,6 +9,7 @@ import pytest
 from support.model_folders import variant
 from support.review_lab import MM_PER_PX, Lab, flag
 from support.scripted_daemon import CRACK_FOUND, STAMP
+from weldwatch.archive.files import sha256_of
 from weldwatch.config import load_settings
 from weldwatch.domain import Box, Disposition, FilmHints, Inspection, Kind, Status
 from weldwatch.errors import InputError
@@ -20,7 +21,6 @@ from weldwatch.evaluation.tile_comparison import compare_tiles, unseen_tiles
 from weldwatch.models.manifest import read_model
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
-from weldwatch.store.mirror import sha256_of
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.tile_set import TileSet
 

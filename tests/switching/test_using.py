@@ -12,6 +12,7 @@ import pytest
 from support.model_folders import variant
 from support.review_lab import Lab
 from weldwatch.admin.switching import trial
+from weldwatch.archive.films import Archive
 from weldwatch.archive.models import read_choice
 from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
@@ -19,7 +20,6 @@ from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.jobs.inspectors import ModelFollower
 from weldwatch.models.manifest import conventions, read_model, weights_file
-from weldwatch.store.archive import Archive
 
 MODELS = Path("data/archive/models")
 

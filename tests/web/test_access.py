@@ -15,10 +15,10 @@ from weldwatch import web
 from weldwatch.cli import build_app
 from weldwatch.config import load_settings
 from weldwatch.errors import InputError, SettingsError
+from weldwatch.records import users
 from weldwatch.service.reporting import write_batch_report
-from weldwatch.store import users
-from weldwatch.store.reviews.trail import revision_of
-from weldwatch.store.users import Purpose
+from weldwatch.store.reviews import revision_of
+from weldwatch.store.users import Purpose, Role, list_tokens
 from weldwatch.web import csrf
 from weldwatch.web.access import SESSION_COOKIE
 from weldwatch.web.links import one_time_link
@@ -118,11 +118,11 @@ def test_a_stranger_gets_only_the_files_of_the_sign_in_page(lab):
 
 def test_a_revoked_tokens_number_is_not_used_again(database):
     with database.begin() as connection:
-        users.add_user(connection, "mes", users.Role.VIEWER, None)
+        users.add_user(connection, "mes", Role.VIEWER, None)
         users.issue_secret(connection, "mes", Purpose.TOKEN, None)
         users.revoke_token(connection, 1)
         users.issue_secret(connection, "mes", Purpose.TOKEN, None)
-        assert [token.id for token in users.list_tokens(connection)] == [2]
+        assert [token.id for token in list_tokens(connection)] == [2]
 
 
 def test_a_cookie_changes_nothing_without_its_own_csrf_token(lab):
@@ -187,7 +187,7 @@ def test_a_sign_in_needs_the_password_and_lasts_its_hours(lab, monkeypatch):
 
     for hours, code in ((11.9, 200), (12.1, 401)):
         later = datetime.now(UTC) + timedelta(hours=hours)
-        monkeypatch.setattr(users, "datetime", SimpleNamespace(now=lambda _, later=later: later))
+        monkeypatch.setattr("weldwatch.store.users.datetime", SimpleNamespace(now=lambda _, later=later: later))
         assert client.get("/api/v1/films").status_code == code
 
 

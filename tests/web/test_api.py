@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.review_lab import flag
+from weldwatch.history import FILTER_KEYS
 from weldwatch.service.reporting import write_batch_report
-from weldwatch.store.history import FILTER_KEYS
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support.film_files import tiff
 from support.review_lab import PASSWORD, flag, plain_film
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
-from weldwatch.store.welds import import_log
+from weldwatch.records.weld_logs import import_log
 from weldwatch.web.links import one_time_link
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> <!--<script> \"'.png"

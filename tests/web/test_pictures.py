@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from support.film_files import png, tiff
 from support.review_lab import HEIGHT, WIDTH, flag, plain_film
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Page, Status
 from weldwatch.service.reporting import write_batch_report
-from weldwatch.store.archive import Archive
-from weldwatch.store.reviews.trail import revision_of
+from weldwatch.store.reviews import revision_of
 from weldwatch.web.pyramids import TILE_OVERLAP, TILE_SIZE, Pyramid, Pyramids, Window
 
 

@@ -24,6 +24,8 @@ from weldwatch.config.sources import file_source
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
+from weldwatch.records.rules import read_tables, rules_from
+from weldwatch.records.weld_logs import read_log
 from weldwatch.reports.pdf import require_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.service.alerts import check_alerts
@@ -31,8 +33,6 @@ from weldwatch.service.mail import check_mail
 from weldwatch.service.startup import check_shares
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
 from weldwatch.store.schema import known_revisions
-from weldwatch.store.welds.logs import read_log
-from weldwatch.store.welds.practice import practice_from, read_tables
 
 _PATIENCE_S = 30
 
@@ -185,7 +185,7 @@ def _scale(settings: Settings, config: Path | None) -> str:
 
 
 def _welds(settings: Settings) -> str:
-    practice_from(settings, read_tables(settings))
+    rules_from(settings, read_tables(settings))
     for log in settings.weld_logs:
         read_log(log, settings)
     return f"the acceptance tables can be read; weld logs: {len(settings.weld_logs)}"

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from weldwatch.archive.films import Archive
 from weldwatch.archive.models import read_choice
 from weldwatch.config import Settings
 from weldwatch.config.installed import command_for
+from weldwatch.history import FilmRow
 from weldwatch.intake.files import FileBusyError, FileChangedError, read_chunks, stat_of
 from weldwatch.intake.names import text_as_path
-from weldwatch.store.archive import Archive
 from weldwatch.store.batches import batches
 from weldwatch.store.database import Database, connected, database_url, read_revision
-from weldwatch.store.history.rows import FilmRow
 from weldwatch.store.jobs import add_reinspections
-from weldwatch.store.model_results import films_of_other_models
+from weldwatch.store.results import films_of_other_models
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.schema import known_revisions
 from weldwatch.store.shares import save_shares

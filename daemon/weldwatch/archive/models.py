@@ -17,11 +17,10 @@ from tempfile import TemporaryDirectory
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from weldwatch.archive.files import mirror, put_in_place
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import InputError, ModelError
-from weldwatch.store.archive import put_in_place
-from weldwatch.store.mirror import mirror
 
 MODELS_FOLDER = "models"
 _SWITCH_FILE = re.compile(r"\d{6}-\w+\.json")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from weldwatch.store.backup import Copied
+    from weldwatch.admin.backup import Copied
 
 _NAMES_SHOWN = 10
 

@@ -19,9 +19,9 @@ ScaleOption = Annotated[float | None, typer.Option("--mm-per-px", metavar="X", h
 def settings_with_model(config: Path | None, *, model: str | None = None, **options: object) -> "Settings":
     """Their `model` is the folder of the one asked for, or else of the one that the daemon would use."""
     from weldwatch.admin.switching.catalogue import find_model
+    from weldwatch.archive.films import Archive
     from weldwatch.archive.models import Choice, read_choice
     from weldwatch.config import load_settings
-    from weldwatch.store.archive import Archive
 
     settings = load_settings(config, **options)
     if model is not None:

@@ -63,7 +63,7 @@ class Listing:
             print(f"These are the first {limit}. For all, add --limit 0.", file=sys.stderr)
 
     def _write_out(self, records: Iterable[Record], columns: Sequence[str], table: TableColumns) -> None:
-        from weldwatch.store.history.export import export_chunks
+        from weldwatch.history.export import export_chunks
 
         if self.format is Format.TABLE:
             sys.stdout.write(table_text(records, table))
@@ -89,7 +89,7 @@ class Listing:
             partial.unlink(missing_ok=True)
 
     def _write(self, out: BinaryIO, records: Iterable[Record], columns: Sequence[str], table: TableColumns) -> None:
-        from weldwatch.store.history.export import export_chunks
+        from weldwatch.history.export import export_chunks
 
         if self.format is Format.TABLE:
             out.write(table_text(records, table).encode())
@@ -101,7 +101,7 @@ def table_text(records: Iterable[Record], columns: TableColumns) -> str:
     """Nothing is cut short or wrapped, so each row is one line. Empty columns are left out."""
     from rich.cells import cell_len
 
-    from weldwatch.store.history.export import cell_text
+    from weldwatch.history.export import cell_text
 
     rows = [[printable(cell_text(cell(record))) for cell in columns.values()] for record in records]
     if not rows:

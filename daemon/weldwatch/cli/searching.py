@@ -98,7 +98,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         config: ConfigOption = None,
     ) -> None:
         from weldwatch.api import History
-        from weldwatch.store.history import FILTER_KEYS, parse_filter
+        from weldwatch.history import FILTER_KEYS, parse_filter
 
         if group_by and not can_group:
             raise InputError("--group-by counts indications: use `weldwatch query`")

@@ -20,11 +20,13 @@ def _size(record: Record) -> str:
 
 
 def _rule(record: Record) -> str | None:
-    from weldwatch.acceptance.advice import Ruling
+    from weldwatch.assessment.advice import Ruling
+    from weldwatch.reasons import Why
 
     if record["advice"] is None:
         return None
-    ruling = Ruling(**{name: record[name] for name in ("advice", "rule", "measured", "limit", "unit", "note")})
+    why = Why.SENTENCE(sentence=record["note"]) if record["note"] else None
+    ruling = Ruling(why=why, **{name: record[name] for name in ("advice", "rule", "measured", "limit", "unit")})
     return f"{ruling.summary}; {record['code']}{'' if record['code_verified'] else ', unverified'}"
 
 

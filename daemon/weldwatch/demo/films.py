@@ -11,9 +11,9 @@ import cv2
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import encode_jpeg
+from weldwatch.records.simulated import NAME_MARK
 from weldwatch.shifts import Period
 from weldwatch.simulator import TrueFlaw, photograph, simulate_film
-from weldwatch.store.simulated import NAME_MARK
 
 LINE = "L-300"
 FAULTY_FILES = 2

@@ -6,8 +6,8 @@ from pathlib import Path
 from weldwatch.config import Settings
 from weldwatch.data_folder import hold_data_folder
 from weldwatch.errors import InputError, StoreError
+from weldwatch.records.simulated import NAME_MARK, holds_real_films, is_simulated, mark_simulated
 from weldwatch.store.database import opened
-from weldwatch.store.simulated import NAME_MARK, holds_real_films, is_simulated, mark_simulated
 
 
 def share_of(settings: Settings) -> Path:

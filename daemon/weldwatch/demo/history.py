@@ -20,10 +20,10 @@ from weldwatch.domain import (
     ScaleSource,
     Status,
 )
+from weldwatch.records.decisions import Review
+from weldwatch.records.simulated import NAME_MARK, add_simulated_film
 from weldwatch.shifts import ShiftCalendar, dates
 from weldwatch.store.database import Connection
-from weldwatch.store.reviews import Review
-from weldwatch.store.simulated import NAME_MARK, add_simulated_film
 
 DAYS = 30
 # Each welder's chance of a joint that needs repair.

@@ -12,19 +12,18 @@ from weldwatch.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files,
 from weldwatch.demo.folder import prepare_folder, share_of
 from weldwatch.demo.history import DAYS, plan_history, record_history, write_weld_log
 from weldwatch.domain import Box, Disposition, Kind
+from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
 from weldwatch.incidents import IncidentKind
+from weldwatch.records.decisions import Review
+from weldwatch.records.simulated import NAME_MARK
+from weldwatch.records.weld_logs import import_log
 from weldwatch.reports.due import GRACE, write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.service.batch import drain
 from weldwatch.shifts import Period
 from weldwatch.store.database import Connection, Database, opened
-from weldwatch.store.history import films_by_id, indications_of
-from weldwatch.store.history.rows import FilmRow, IndicationRow
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.reports import ReportKind, begin_schedule, list_reports
-from weldwatch.store.reviews import Review
-from weldwatch.store.simulated import NAME_MARK
-from weldwatch.store.welds import import_log
 
 OnProgress = Callable[[str, int, int], None]
 """Gets the step's name, how much of it is done, and of how much."""

@@ -5,13 +5,13 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from weldwatch.archive.files import put_in_place
 from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
 from weldwatch.models.manifest import weights_file
 from weldwatch.models.on_tensorflow import choose_device
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import save_weights, weights_of
-from weldwatch.store.archive import put_in_place
 from weldwatch.training.classifier import LEARNING_RATE, start_classifier, train_classifier
 from weldwatch.training.imagenet import download_imagenet, read_imagenet
 from weldwatch.training.ranges import classifier_ranges

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from weldwatch.archive.files import sha256_of
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import Kind
 from weldwatch.errors import InputError
@@ -11,12 +13,10 @@ from weldwatch.evaluation.comparison import LeftOut, nothing_to_try
 from weldwatch.evaluation.film_comparison import Case, HeldOut
 from weldwatch.evaluation.film_labels import LabelledFlaw, read_labels
 from weldwatch.inspection.hints import film_hints
-from weldwatch.store.archive import Archive
+from weldwatch.records.assessing import pore_limit_mm
 from weldwatch.store.database import opened
-from weldwatch.store.mirror import sha256_of
 from weldwatch.store.reviewed_films import Spot, reviewed_films
 from weldwatch.store.shares import share_settings
-from weldwatch.store.welds import pore_limit_mm
 
 
 def from_table(table: Path, settings: Settings, seen: Mapping[str, str], limit: int | None = None) -> HeldOut:

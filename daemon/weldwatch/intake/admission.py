@@ -6,19 +6,19 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
 
+from weldwatch.archive.films import Archive
 from weldwatch.domain import FileState, Inspection, ModelStamp
 from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.imaging.formats.page import MAX_FILE_BYTES
 from weldwatch.intake.files import FileBusyError, FileStat, is_distinctive, is_fragment, read_chunks, stat_of
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.reasons import Why
+from weldwatch.records.assessing import assess_film
+from weldwatch.records.results import record_inspection
 from weldwatch.store import ledger
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.jobs import Priority
 from weldwatch.store.ledger import LedgerEntry, Sighting
-from weldwatch.store.results import record_inspection
-from weldwatch.store.welds import refresh_film
 
 log = logging.getLogger(__name__)
 
@@ -154,7 +154,7 @@ class Admission:
                 ledger.follow_file(connection, entry, file)
                 if file.path != entry.path:
                     # The new name may be another weld's.
-                    refresh_film(connection, entry.id)
+                    assess_film(connection, entry.id)
                 return NextStep.COMPARE_LATER if entry.is_unfinished and entry.reason else NextStep.NOTHING
             film_id = ledger.enter_copied(connection, file, sha256, _priority(file, entry), entry)
             fragment = entry.sha256 if entry and entry.state == FileState.WAITING else None

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.domain import ModelStamp
@@ -23,7 +24,6 @@ from weldwatch.intake.settling import Settling, WaitingFile
 from weldwatch.intake.tree import ShareLostError, Tree
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import ledger
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database
 from weldwatch.store.jobs import Priority, count_jobs_due
 

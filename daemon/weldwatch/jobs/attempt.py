@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Concatenate, ParamSpec, TypeVar
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import FileState, FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError, StoppingError
@@ -18,12 +19,11 @@ from weldwatch.jobs.inspectors import Inspectors
 from weldwatch.jobs.isolation import CrashError, Reservation, SharedCrashError
 from weldwatch.jobs.loops import OUTAGE_PAUSE_S
 from weldwatch.monitoring.alarms import Alarms
+from weldwatch.records.assessing import pore_limit_mm
 from weldwatch.store import jobs, ledger
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
 from weldwatch.store.jobs import Job, JobId
 from weldwatch.store.shares import share_settings
-from weldwatch.store.welds import pore_limit_mm
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")

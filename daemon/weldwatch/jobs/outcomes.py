@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 from weldwatch.domain import FileState, Inspection, Kind, ModelStamp
 from weldwatch.incidents import IncidentKind
 from weldwatch.reasons import Why
+from weldwatch.records.assessing import assess_film
+from weldwatch.records.results import record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import note_event
 from weldwatch.store.jobs import Job, close_job, replace_job
-from weldwatch.store.results import record_inspection
-from weldwatch.store.welds import refresh_film
 
 
 def record_result(connection: Connection, job: Job, inspection: Inspection, pictures_key: str | None) -> bool:
@@ -48,7 +48,7 @@ def record_if_duplicate(connection: Connection, job: Job) -> bool:
     if original.path == job.path and not ledger.has_film_between(connection, job.path, original.id, job.film_id):
         _finish(connection, job, FileState.IGNORED, "written again with the same bytes")
     elif _finish(connection, job, FileState.DUPLICATE, f"the same bytes as {original.path}", duplicate_of=original.id):
-        refresh_film(connection, job.film_id)
+        assess_film(connection, job.film_id)
     return True
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import Self
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import StoppingError
@@ -18,7 +19,6 @@ from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.queue import JobQueue
 from weldwatch.jobs.slots import films_at_once
 from weldwatch.monitoring.alarms import Alarms
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
 
 STALL_MARGIN_S = 60

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from weldwatch.acceptance.advice import Advice
+from weldwatch.assessment.repair_rates import RepairRates
+from weldwatch.assessment.seriousness import Seriousness
 from weldwatch.config import Settings
-from weldwatch.domain import Disposition, FileState, Kind
+from weldwatch.domain import Disposition, FileState, Kind, ReviewState
+from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
+from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import Incident
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import (
@@ -21,14 +24,11 @@ from weldwatch.reports.triage import (
     worst_first,
 )
 from weldwatch.store import figures
-from weldwatch.store.briefs import Brief, FileCounts, briefs_in, briefs_of, followed_up, undecided_cracks
 from weldwatch.store.database import Connection
-from weldwatch.store.history import films_by_id, indications_of
-from weldwatch.store.history.rows import FilmRow, IndicationRow, ReviewState
 from weldwatch.store.incidents import outages_between
-from weldwatch.store.repair_rates import RepairRates, repair_rates
 from weldwatch.store.reports import ReportKind
-from weldwatch.store.reviews.queue import QueueSize, queue_size
+from weldwatch.store.review_queue import QueueSize, queue_size
+from weldwatch.store.summaries import FileCounts, FilmSummary, followed_up, summaries_in, summaries_of, undecided_cracks
 
 MAX_CARDS = 100
 MAX_ROWS = 1000
@@ -98,10 +98,10 @@ class Report:
         return any(task.need.is_urgent for task in self.tasks)
 
 
-def films_of(connection: Connection, subject: Subject) -> list[Brief]:
+def films_of(connection: Connection, subject: Subject) -> list[FilmSummary]:
     if subject.film_ids is None:
-        return briefs_in(connection, subject.period)
-    return briefs_of(connection, subject.film_ids)
+        return summaries_in(connection, subject.period)
+    return summaries_of(connection, subject.film_ids)
 
 
 def gather(
@@ -109,8 +109,8 @@ def gather(
     settings: Settings,
     subject: Subject,
     now: datetime,
-    seen: Sequence[Brief],
-    late: Sequence[Brief] = (),
+    seen: Sequence[FilmSummary],
+    late: Sequence[FilmSummary] = (),
 ) -> Report:
     """`seen` are the subject's own films. `late` are those of earlier days that this report is the first to tell of."""
     calendar, period = settings.calendar, subject.period
@@ -126,7 +126,7 @@ def gather(
     cracks = [f for f in undecided_cracks(connection, dated_before=period.end) if f.id not in told_ids]
     outages = outages_between(connection, period.start, period.end)
 
-    needs: dict[Need, list[Brief]] = defaultdict(list)
+    needs: dict[Need, list[FilmSummary]] = defaultdict(list)
     for film, need in flawed:
         needs[need].append(film)
     needs[Need.RESHOOT] = reshoots
@@ -166,7 +166,7 @@ def gather(
         queue=queue_size(connection, settings.spot_check_share),
         earlier_cracks=_listed(connection, needs[Need.EARLIER_CONFIRMED_CRACK] + needs[Need.EARLIER_CRACK], 20),
         backlog_cracks=len(needs[Need.BACKLOG_CRACK]),
-        dispositions=Counter(Disposition(film.disposition) for film in own if film.disposition),
+        dispositions=Counter(Disposition(given) for film in own if (given := film.standing.in_force)),
         kinds=figures.kinds_on(connection, _ids(own)),
         rates_from=first_day,
         rates_to=last_day,
@@ -178,13 +178,13 @@ def gather(
     )
 
 
-def _flawed(connection: Connection, films: Sequence[Brief]) -> list[tuple[Brief, Need]]:
+def _flawed(connection: Connection, films: Sequence[FilmSummary]) -> list[tuple[FilmSummary, Need]]:
     flawed = [(film, need) for film in films if (need := flaw_need(film))]
     repaired = followed_up(connection, [f.id for f, need in flawed if need is Need.REPAIR], by_repair=True)
     return worst_first([(film, need) for film, need in flawed if film.id not in repaired])
 
 
-def _tasks(connection: Connection, needs: dict[Need, list[Brief]], outages: list[Incident]) -> list[Task]:
+def _tasks(connection: Connection, needs: dict[Need, list[FilmSummary]], outages: list[Incident]) -> list[Task]:
     tasks = [
         Task.of(need, len(films), _listed(connection, films, 0 if need is Need.BACKLOG_CRACK else NAMES_IN_A_TASK).rows)
         for need, films in needs.items()
@@ -195,10 +195,10 @@ def _tasks(connection: Connection, needs: dict[Need, list[Brief]], outages: list
     return sorted(tasks, key=lambda task: task.need.rank)
 
 
-def _with_flaws(connection: Connection, flawed: Sequence[tuple[Brief, Need]]) -> list[FlawedFilm]:
+def _with_flaws(connection: Connection, flawed: Sequence[tuple[FilmSummary, Need]]) -> list[FlawedFilm]:
     films = films_by_id(connection, [film.id for film, _ in flawed])
     standing = defaultdict(list)
-    for flaw in sorted(indications_of(connection, films), key=_seriousness):
+    for flaw in sorted(indications_of(connection, films), key=_order_on_a_card):
         if flaw.relevant and flaw.review is not ReviewState.DISMISSED:
             standing[flaw.film.id].append(flaw)
     return [
@@ -212,27 +212,20 @@ def _with_flaws(connection: Connection, flawed: Sequence[tuple[Brief, Need]]) ->
     ]
 
 
-def _seriousness(flaw: IndicationRow) -> tuple[bool, bool, int, int, float]:
-    advice = flaw.advice or Advice.NEEDS_PERSON
-    return (
-        flaw.kind is not Kind.CRACK or flaw.review is not ReviewState.CONFIRMED,
-        flaw.kind is not Kind.CRACK,
-        advice.rank,
-        min(flaw.kind.rank, (flaw.other_kind or flaw.kind).rank),
-        -flaw.length_px,
-    )
+def _order_on_a_card(flaw: IndicationRow) -> tuple[Seriousness, bool, float]:
+    return flaw.seriousness, flaw.review is not ReviewState.CONFIRMED, -flaw.length_px
 
 
-def _outside_shifts(settings: Settings, subject: Subject, films: Sequence[Brief]) -> int:
+def _outside_shifts(settings: Settings, subject: Subject, films: Sequence[FilmSummary]) -> int:
     if subject.kind is not ReportKind.NIGHTLY:
         return 0
     shifts = list(settings.calendar.between(subject.period.start, subject.period.end))
     return sum(not any(film.digitized_at in shift for shift in shifts) for film in films)
 
 
-def _listed(connection: Connection, films: Sequence[Brief], limit: int = MAX_ROWS) -> FilmList:
+def _listed(connection: Connection, films: Sequence[FilmSummary], limit: int = MAX_ROWS) -> FilmList:
     return FilmList(rows=films_by_id(connection, _ids(films[:limit])), total=len(films))
 
 
-def _ids(films: Sequence[Brief]) -> list[int]:
+def _ids(films: Sequence[FilmSummary]) -> list[int]:
     return [film.id for film in films]

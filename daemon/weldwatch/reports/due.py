@@ -13,7 +13,6 @@ from weldwatch.domain import FileState
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
 from weldwatch.shifts import ShiftCalendar, dates
-from weldwatch.store.briefs import Brief, briefs_in, dates_of_changes, fingerprint
 from weldwatch.store.reports import (
     ReportRow,
     ScheduleState,
@@ -22,6 +21,7 @@ from weldwatch.store.reports import (
     latest_revision,
     scheduled_between,
 )
+from weldwatch.store.summaries import FilmSummary, dates_of_changes, fingerprint, summaries_in
 
 GRACE = timedelta(seconds=45)
 """For a scan to notice a shift's last film."""
@@ -59,7 +59,7 @@ def _write_missing(
             with publisher.database.connect() as connection:
                 if latest_revision(connection, subject.name):
                     continue
-                films = briefs_in(connection, subject.period)
+                films = summaries_in(connection, subject.period)
             if _unfinished(films) and now < max(end, running_since) + PATIENCE:
                 return
             if report := publisher.publish(subject, now, since=state.since):
@@ -79,7 +79,7 @@ def _revise(publisher: Publisher, state: ScheduleState, now: datetime) -> Iterat
             continue
         subject = Subject.of(report)
         with publisher.database.connect() as connection:
-            films = briefs_in(connection, subject.period)
+            films = summaries_in(connection, subject.period)
         arriving = any(now - film.changed_at < PATIENCE for film in _unfinished(films))
         if fingerprint(films) == report.fingerprint or arriving:
             continue
@@ -89,5 +89,5 @@ def _revise(publisher: Publisher, state: ScheduleState, now: datetime) -> Iterat
         advance_schedule(connection, "revised_until", now)
 
 
-def _unfinished(films: list[Brief]) -> list[Brief]:
+def _unfinished(films: list[FilmSummary]) -> list[FilmSummary]:
     return [film for film in films if film.state == FileState.WAITING and not film.backlog]

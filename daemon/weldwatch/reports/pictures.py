@@ -7,8 +7,8 @@ from zipfile import BadZipFile
 
 from markupsafe import Markup
 
+from weldwatch.archive.films import Archive
 from weldwatch.reports.content import FlawedFilm
-from weldwatch.store.archive import Archive
 
 
 @dataclass(kw_only=True)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from weldwatch.archive.files import write_whole
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
 from weldwatch.reports.content import Report, films_of, gather
@@ -13,8 +14,6 @@ from weldwatch.reports.pdf import to_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import with_first_task
-from weldwatch.store.archive import write_whole
-from weldwatch.store.briefs import Brief, briefs_of, fingerprint, mark_reported, unreported_briefs
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.report_mails import queue_mail
 from weldwatch.store.reports import (
@@ -26,6 +25,7 @@ from weldwatch.store.reports import (
     list_reports,
     lock_reports,
 )
+from weldwatch.store.summaries import FilmSummary, fingerprint, mark_reported, summaries_of, unreported_summaries
 
 INDEX = "index.html"
 _TOO_OLD_TO_MAIL = timedelta(days=7)
@@ -119,15 +119,15 @@ def _pdf_copy(html: str, subject: Subject) -> bytes | None:
 
 def _late_films(
     connection: Connection, subject: Subject, replaces: ReportRow | None, since: datetime | None
-) -> list[Brief]:
+) -> list[FilmSummary]:
     if replaces:
-        return briefs_of(connection, late_films_of(connection, replaces.id))
+        return summaries_of(connection, late_films_of(connection, replaces.id))
     if since and subject.kind is ReportKind.NIGHTLY:
-        return unreported_briefs(connection, dated_before=subject.period.start, since=since)
+        return unreported_summaries(connection, dated_before=subject.period.start, since=since)
     return []
 
 
-def _row_for(report: Report, revision: int, films: Sequence[Brief]) -> ReportRow:
+def _row_for(report: Report, revision: int, films: Sequence[FilmSummary]) -> ReportRow:
     subject = report.subject
     return ReportRow(
         name=subject.name,

@@ -7,16 +7,16 @@ from datetime import datetime
 import jinja2
 
 from weldwatch import __version__
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
+from weldwatch.records.simulated import is_simulated
 from weldwatch.reports import charts, wording
 from weldwatch.reports.content import Report
 from weldwatch.reports.pictures import Gallery, choose_pictures, data_address
 from weldwatch.reports.subject import Subject
 from weldwatch.resources import resource_folder
-from weldwatch.store.archive import Archive
 from weldwatch.store.reports import ReportRow
-from weldwatch.store.simulated import is_simulated
 
 # Mail makes an attachment 37% larger, and many servers stop at 10 MB.
 _MAX_BYTES = 7_000_000

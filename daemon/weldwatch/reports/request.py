@@ -3,15 +3,15 @@
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from weldwatch.archive.files import write_whole
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
+from weldwatch.history.periods import read_period
 from weldwatch.reports.content import films_of, gather
 from weldwatch.reports.pdf import to_pdf
 from weldwatch.reports.rendering import Renderer
 from weldwatch.reports.subject import Subject
-from weldwatch.store.archive import write_whole
 from weldwatch.store.database import Database
-from weldwatch.store.history.periods import read_period
 
 
 def requested_subject(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from weldwatch.acceptance.advice import Advice
-from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.assessment.seriousness import Gravity
+from weldwatch.domain import Disposition, FileState
+from weldwatch.history import FilmRow
 from weldwatch.reports.wording import counted, one_line, weld_name
-from weldwatch.store.briefs import Brief
-from weldwatch.store.history.rows import FilmRow
+from weldwatch.store.summaries import FilmSummary
 
 NAMES_IN_A_TASK = 4
 
@@ -79,36 +79,35 @@ class Task:
         return f"{self.what}. {self.step}" + (f": {', '.join(self.names)}" if self.names else ".")
 
 
-def flaw_need(film: Brief) -> Need | None:
-    if film.disposition == Disposition.REPAIR:
+def flaw_need(film: FilmSummary) -> Need | None:
+    """What its flaws ask for. A reshoot settles all but a crack."""
+    standing = film.standing
+    if standing.is_rejected:
         return Need.REPAIR
-    if film.urgency is None or (film.disposition == Disposition.ACCEPT and film.settled):
+    if film.urgency is None or standing.in_force == Disposition.ACCEPT:
         return None
-    if film.worst_kind == Kind.CRACK:
+    if film.gravity == Gravity.CRACK:
         return Need.CONFIRMED_CRACK if film.worst_kind_confirmed else Need.CRACK
-    if film.disposition == Disposition.RESHOOT and film.settled:
+    if standing.decided:
         return None
-    if film.advice == Advice.EXCEEDS:
+    if film.gravity == Gravity.EXCEEDS:
         return Need.EXCEEDS
-    return Need.WITHIN if film.advice == Advice.WITHIN else Need.LOOK
+    return Need.WITHIN if film.gravity == Gravity.WITHIN else Need.LOOK
 
 
-def earlier_crack_need(film: Brief) -> Need:
+def earlier_crack_need(film: FilmSummary) -> Need:
     if film.backlog:
         return Need.BACKLOG_CRACK
     return Need.EARLIER_CONFIRMED_CRACK if film.worst_kind_confirmed else Need.EARLIER_CRACK
 
 
-def needs_reshoot(film: Brief) -> bool:
-    if film.disposition:
-        return film.disposition == Disposition.RESHOOT
-    # A suspect file has a reason when another of its pages could not be judged.
-    partly = film.status == Status.SUSPECT and film.reason is not None
-    return partly or film.status == Status.NOT_EVALUABLE or film.state == FileState.FAILED
+def needs_reshoot(film: FilmSummary) -> bool:
+    is_unread = film.state == FileState.FAILED and film.standing.status is None
+    return film.standing.needs_reshoot or is_unread
 
 
-def worst_first(flawed: Sequence[tuple[Brief, Need]]) -> list[tuple[Brief, Need]]:
-    return sorted(flawed, key=lambda f: (f[0].worst_kind != Kind.CRACK, f[1].rank, f[0].urgency or 0))
+def worst_first(flawed: Sequence[tuple[FilmSummary, Need]]) -> list[tuple[FilmSummary, Need]]:
+    return sorted(flawed, key=lambda f: (f[0].gravity != Gravity.CRACK, f[1].rank, f[0].urgency or 0))
 
 
 def headline(tasks: Sequence[Task], files: int, judged: int, outages: int) -> str:

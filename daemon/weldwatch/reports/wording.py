@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from weldwatch.store.history.rows import FilmRow
+from weldwatch.history import FilmRow
 
 _LONGEST_TEXT = 240
 # Controls, lone surrogates, and the marks that make a name read backwards.

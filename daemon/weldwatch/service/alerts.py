@@ -10,12 +10,12 @@ from itertools import product
 
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.history.joints import weld_in_words
 from weldwatch.incidents import Incident, IncidentKind
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.reports.rendering import links_to_viewer
 from weldwatch.service.mail import send_mail
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
-from weldwatch.store.film_welds import weld_in_words
 from weldwatch.store.incidents import awaiting_alert, awaiting_end_alert, mark_alerted, mark_end_alerted, open_incidents
 
 log = logging.getLogger(__name__)

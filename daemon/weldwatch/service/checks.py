@@ -4,13 +4,13 @@ import logging
 import shutil
 from datetime import UTC, datetime, timedelta
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.incidents import IncidentKind
 from weldwatch.monitoring.alarms import Alarms
-from weldwatch.store.archive import Archive
+from weldwatch.records.retention import prune_originals
 from weldwatch.store.database import Database
 from weldwatch.store.ledger_counts import arrivals_waiting_since, failures_since
-from weldwatch.store.retention import prune_originals
 
 log = logging.getLogger(__name__)
 

@@ -9,20 +9,20 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError, StoppingError, StoreError
 from weldwatch.incidents import IncidentKind
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
+from weldwatch.records.watcher import WeldKeeper
 from weldwatch.service import checks
 from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.reporting import start_schedule
 from weldwatch.service.signals import notify
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
-from weldwatch.store.welds import WeldKeeper
 from weldwatch.store.workers import DAEMON
 
 log = logging.getLogger(__name__)

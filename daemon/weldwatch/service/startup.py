@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import permutations
 from pathlib import Path
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.data_folder import DataFolderBusyError, hold_data_folder
 from weldwatch.errors import SettingsError, StoreError
@@ -16,7 +17,6 @@ from weldwatch.intake.watcher import STEP_EVERY_S, ShareWatcher
 from weldwatch.jobs.heartbeat import retire_worker
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.ledger import newest_copy

@@ -1,1 +1,1 @@
-"""The records and the archive. All SQL lives here."""
+"""Tables and queries. All SQL lives here, and no rule, no wording and no file but the database."""

@@ -211,7 +211,7 @@ def _use_write_ahead_log(database: Database) -> None:
             return
         except exc.OperationalError as error:
             # When two processes switch a new file at once, SQLite fails one without waiting.
-            if "locked" not in str(error.orig) or time.monotonic() > deadline:
+            if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
 

@@ -1,18 +1,19 @@
 """Totals for reports and the overview. What people confirmed is kept apart from what the machine flagged."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
 
-from weldwatch.domain import Disposition, Kind, Status
+from weldwatch.assessment.repair_rates import ConfirmedFlaw, RatedFilm
+from weldwatch.domain import Kind, ReviewState
 from weldwatch.shifts import Period, ShiftCalendar, dates
+from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.batches import batches
-from weldwatch.store.history.rows import ReviewState
-from weldwatch.store.tables.results import inspections
+from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, findings
 
@@ -43,7 +44,7 @@ class DayFigures:
     films: int
     """With a result, be it only that the film is not evaluable."""
     flagged: int
-    """Suspect, and with no disposition yet."""
+    """Suspect, and not decided."""
     rejected: int
 
 
@@ -83,18 +84,32 @@ def trend(connection: Connection, calendar: ShiftCalendar, last_day: date, days:
     all_days = list(dates(last_day - timedelta(days=days - 1), last_day))
     ends = [calendar.working_days(day).end for day in all_days]
     query = (
-        select(assessments.c.digitized_at, assessments.c.status, film_reviews.c.disposition)
+        select(assessments.c.digitized_at, *STANDING)
         .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
         .where(digitized_in(calendar.working_days(all_days[0], last_day)), assessments.c.status.is_not(None))
     )
     films, flagged, rejected = [0] * days, [0] * days, [0] * days
-    for digitized_at, status, disposition in connection.execute(query):
-        index = bisect_right(ends, digitized_at)
+    for row in connection.execute(query):
+        index, standing = bisect_right(ends, row[0]), standing_in(row)
         films[index] += 1
-        flagged[index] += status == Status.SUSPECT and disposition is None
-        rejected[index] += disposition == Disposition.REPAIR
+        flagged[index] += standing.is_open
+        rejected[index] += standing.is_rejected
     return [
         DayFigures(day=day, films=films[i], flagged=flagged[i], rejected=rejected[i]) for i, day in enumerate(all_days)
+    ]
+
+
+def rated_films(connection: Connection, period: Period) -> list[RatedFilm]:
+    """What the repair rates of a period are worked out from."""
+    columns = assessments.c["film_id", "project_key", "line_key", "joint_key", "segment", "is_repair", "seam_length_mm"]
+    query = select(*columns, assessments.c.welders, *STANDING).outerjoin_from(
+        assessments, film_reviews, film_reviews.c.film_id == assessments.c.film_id
+    )
+    rows = [(row, standing_in(row)) for row in connection.execute(query.where(digitized_in(period)))]
+    flaws = _confirmed_flaws(connection, [row[0] for row, standing in rows if standing.is_rejected])
+    return [
+        RatedFilm(key, (project, line, joint) if joint else None, segment, is_repair, mm, welders, standing, flaws[key])
+        for (key, project, line, joint, segment, is_repair, mm, welders, *_), standing in rows
     ]
 
 
@@ -123,6 +138,20 @@ def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[M
             if row.code and row.code_version:
                 codes.add(CodeUse(code=row.code, version=row.code_version, verified=bool(row.code_verified)))
     return sorted(models), sorted(codes)
+
+
+def _confirmed_flaws(connection: Connection, film_ids: Sequence[int]) -> defaultdict[int, list[ConfirmedFlaw]]:
+    start_mm = indications.c.along_px * findings.c.mm_per_px
+    query = (
+        select(findings.c.film_id, indications.c.page, start_mm, findings.c.length_mm, findings.c.advice)
+        .join_from(findings, indications)
+        .where(findings.c.review == ReviewState.CONFIRMED, findings.c.length_mm.is_not(None))
+    )
+    by_film = defaultdict(list)
+    for ids in batches(film_ids):
+        for film_id, *flaw in connection.execute(query.where(findings.c.film_id.in_(ids))):
+            by_film[film_id].append(ConfirmedFlaw._make(flaw))
+    return by_film
 
 
 def _count_kinds(connection: Connection, parts: Iterable[ColumnElement[bool]]) -> list[KindCount]:

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, or_, select, update
 
 from weldwatch.domain import FileState
+from weldwatch.store.assessments import hold_assessments
 from weldwatch.store.batches import batches
 from weldwatch.store.jobs import NEXT_JOB, Priority, first_job
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
-from weldwatch.store.welds.locks import hold_assessments
 from weldwatch.welds.names import search_name
 
 _UNFINISHED = (FileState.WAITING, FileState.FAILED)

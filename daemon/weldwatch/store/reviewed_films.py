@@ -1,14 +1,17 @@
-"""Films that people have judged, with what they said of each."""
+"""Reads what people have judged, to train models on and to measure them by."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
-from weldwatch.domain import Box, Disposition, Kind, Scale, ScaleSource, Verdict
+from weldwatch.domain import Box, Disposition, Kind, Polygon, Scale, ScaleSource, Verdict
+from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import film_reviews, verdicts
+from weldwatch.store.tables.welds import assessments
 
 _GIVEN_SCALES = (ScaleSource.OPTION, ScaleSource.SETTINGS, ScaleSource.CALIBRATION)
 
@@ -46,10 +49,11 @@ def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
         select(
             *films.c["id", "source", "path"],
             *inspections.c["sha256", "mm_per_px", "scale_source"],
-            *film_reviews.c["disposition", "settled"],
             film_reviews.c.mm_per_px.label("own_mm_per_px"),
+            *STANDING,
         )
         .join_from(film_reviews, films)
+        .join(assessments, assessments.c.film_id == films.c.id)
         .join(inspections, (inspections.c.film_id == films.c.id) & inspections.c.current)
         .order_by(films.c.digitized_at.desc(), films.c.id.desc())
     )
@@ -61,7 +65,7 @@ def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
             path=row.path,
             sha256=row.sha256,
             scale=Scale(mm_per_px=row.own_mm_per_px, source=ScaleSource.OPTION) if row.own_mm_per_px else None,
-            accepted=row.settled and row.disposition == Disposition.ACCEPT,
+            accepted=standing_in(row).in_force == Disposition.ACCEPT,
             confirmed=spots[row.id, Verdict.CONFIRMED],
             dismissed=spots[row.id, Verdict.DISMISSED],
         )
@@ -69,3 +73,51 @@ def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
             film = replace(film, scale=Scale(mm_per_px=row.mm_per_px, source=ScaleSource(row.scale_source)))
         found.append(film)
     return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewedIndication:
+    sha256: str
+    source: str
+    """The share, whose settings say how to read the film."""
+    page: int
+    box: Box
+    outlines: tuple[Polygon, ...]
+    mm_per_px: float | None
+    kind: Kind | None
+    """The person's name for it. None if dismissed."""
+    machine_kind: Kind | None
+    """None if only a person found it."""
+
+
+def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]:
+    """Every standing verdict, with those on one page of one film together."""
+    rows = connection.execute(
+        select(
+            inspections.c.sha256,
+            films.c.source,
+            *indications.c["page", "x", "y", "width", "height", "outlines"],
+            indications.c.kind.label("machine_kind"),
+            func.coalesce(film_reviews.c.mm_per_px, indications.c.mm_per_px).label("mm_per_px"),
+            *verdicts.c["verdict", "kind", "drawn"],
+        )
+        .join_from(verdicts, indications)
+        .join(inspections, inspections.c.id == indications.c.inspection_id)
+        .join(films, films.c.id == verdicts.c.film_id)
+        .outerjoin(film_reviews, film_reviews.c.film_id == verdicts.c.film_id)
+        # A box that was drawn and then dismissed is a slip of the hand, and teaches nothing.
+        .where(~(verdicts.c.drawn & (verdicts.c.verdict == Verdict.DISMISSED)))
+        .order_by(verdicts.c.film_id, indications.c.page, indications.c.number)
+        .execution_options(yield_per=1000)
+    )
+    for row in rows:
+        yield ReviewedIndication(
+            sha256=row.sha256,
+            source=row.source,
+            page=row.page,
+            box=Box(row.x, row.y, row.width, row.height),
+            outlines=tuple(tuple((x, y) for x, y in outline) for outline in row.outlines),
+            mm_per_px=row.mm_per_px,
+            kind=Kind(row.kind) if row.verdict == Verdict.CONFIRMED else None,
+            machine_kind=None if row.drawn else Kind(row.machine_kind),
+        )

@@ -6,11 +6,8 @@ from typing import Any
 
 from sqlalchemy import JSON, Connection, Table, exc, func, insert, inspect, null, select
 
-from weldwatch.config.storage import StorageSettings
-from weldwatch.data_folder import hold_data_folder
-from weldwatch.errors import InputError, StoreError
-from weldwatch.store.database import Database, opened, outage_message
-from weldwatch.store.simulated import is_simulated
+from weldwatch.errors import StoreError
+from weldwatch.store.database import Database, outage_message
 from weldwatch.store.tables import metadata
 
 _BATCH_ROWS = 2000
@@ -41,22 +38,6 @@ def copy_records(source: Connection, target: Database) -> int:
 
 def holds_records(connection: Connection) -> bool:
     return any(connection.execute(select(1).select_from(each).limit(1)).first() for each in metadata.sorted_tables)
-
-
-def move_to_postgres(settings: StorageSettings) -> int:
-    """From SQLite in the data folder to `database_url`. The archive and the reports stay where they are."""
-    if not settings.database_url:
-        raise InputError("name the PostgreSQL database: give --to URL, or set database_url")
-    local = settings.model_copy(update={"database_url": None})
-    if is_simulated(local):
-        raise InputError(f"the records in {settings.data} are simulated; they would pass for real ones there")
-    with opened(local, create=False) as source, hold_data_folder(settings):
-        require_sole_use(source)
-        with source.begin() as connection, opened(settings) as target:
-            rows = copy_records(connection, target)
-            # A process that still has the old settings must not carry on a second history.
-            settings.sqlite_file.rename(settings.moved_sqlite_file)
-    return rows
 
 
 def require_sole_use(database: Database) -> None:

@@ -1,25 +1,12 @@
-"""People who may use the pages, and the secrets that prove who they are."""
+"""Writes and reads users and the hashes of their secrets."""
 
-import functools
-import hashlib
-import re
-import secrets
-import unicodedata
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
 from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select, update
 
-from weldwatch.errors import InputError
 from weldwatch.store.tables.reviews import credentials, users
-
-MIN_PASSWORD_LENGTH = 10
-MAX_PASSWORD_LENGTH = 256
-
-_hasher = PasswordHasher()
 
 
 class Role(StrEnum):
@@ -59,100 +46,53 @@ class Token:
     expires_at: datetime | None
 
 
-def canonical_name(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().lower()
+def insert_user(connection: Connection, user: User, password_hash: str | None) -> None:
+    row = {"name": user.name, "role": user.role, "enabled": user.enabled, "password_hash": password_hash}
+    connection.execute(insert(users).values(**row, created_at=datetime.now(UTC)))
 
 
-def add_user(connection: Connection, name: str, role: Role, password: str | None) -> User:
-    """Without a password, only a token or a one-time link lets the user in."""
-    name = canonical_name(name)
-    if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
-        raise InputError("a user name has up to 64 letters, digits and the signs . @ _ -")
-    if find_user(connection, name):
-        raise InputError(f"there is already a user named {name}")
-    connection.execute(
-        insert(users).values(
-            name=name,
-            role=role,
-            password_hash=None if password is None else _hash_password(password),
-            enabled=True,
-            created_at=datetime.now(UTC),
-        )
-    )
-    return User(name=name, role=role)
+def change_user(connection: Connection, name: str, **columns: str | bool) -> None:
+    connection.execute(update(users).where(users.c.name == name).values(columns))
 
 
 def list_users(connection: Connection) -> list[User]:
     return _users(connection)
 
 
-def find_user(connection: Connection, name: str) -> User | None:
-    return next(iter(_users(connection, users.c.name == canonical_name(name))), None)
+def user_named(connection: Connection, name: str) -> User | None:
+    return next(iter(_users(connection, users.c.name == name)), None)
 
 
-def set_password(connection: Connection, name: str, password: str) -> None:
-    """Also signs the user out everywhere. API tokens stay."""
-    name = _change(connection, name, password_hash=_hash_password(password))
-    connection.execute(
-        delete(credentials).where(credentials.c.user_name == name, credentials.c.purpose != Purpose.TOKEN)
-    )
+def password_hash_of(connection: Connection, name: str) -> str | None:
+    """None also for a user who is disabled."""
+    stored: str | None = connection.scalar(select(users.c.password_hash).where(users.c.name == name, users.c.enabled))
+    return stored
 
 
-def set_role(connection: Connection, name: str, role: Role) -> None:
-    _change(connection, name, role=role)
-
-
-def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
-    """Disabling ends the user's sessions and tokens for good."""
-    name = _change(connection, name, enabled=enabled)
-    if not enabled:
-        connection.execute(delete(credentials).where(credentials.c.user_name == name))
-
-
-def check_password(connection: Connection, name: str, password: str) -> User | None:
-    known = users.c.name == canonical_name(name)
-    stored = connection.scalar(select(users.c.password_hash).where(known, users.c.enabled))
-    try:
-        # An unknown name costs the same time as a wrong password.
-        _hasher.verify(stored or _decoy_hash(), unicodedata.normalize("NFKC", password))
-    except VerificationError:
-        return None
-    return find_user(connection, name)
-
-
-def issue_secret(
-    connection: Connection, name: str, purpose: Purpose, lifetime: timedelta | None, label: str | None = None
-) -> str:
-    user = _existing(connection, name)
-    if not user.enabled:
-        raise InputError(f"{user.name} is disabled; run `weldwatch users enable {user.name}` first")
+def add_credential(
+    connection: Connection, name: str, sha256: str, purpose: Purpose, expires_at: datetime | None, label: str | None
+) -> None:
+    """Also clears away those that have expired."""
     now = datetime.now(UTC)
     connection.execute(delete(credentials).where(credentials.c.expires_at <= now))
-    secret = f"ww_{secrets.token_urlsafe(32)}"
-    connection.execute(
-        insert(credentials).values(
-            secret_sha256=_digest(secret),
-            user_name=user.name,
-            purpose=purpose,
-            label=label,
-            created_at=now,
-            expires_at=None if lifetime is None else now + lifetime,
-        )
-    )
-    return secret
+    row = {"secret_sha256": sha256, "user_name": name, "purpose": purpose, "label": label, "expires_at": expires_at}
+    connection.execute(insert(credentials).values(**row, created_at=now))
 
 
-def holder_of(connection: Connection, secret: str, purpose: Purpose) -> User | None:
-    holds = users.c.name.in_(select(credentials.c.user_name).where(*_valid(secret, purpose)))
-    return next(iter(_users(connection, holds, users.c.enabled)), None)
+def credential_holder(connection: Connection, sha256: str, purpose: Purpose) -> User | None:
+    held = select(credentials.c.user_name).where(credentials.c.secret_sha256 == sha256, *_live(purpose))
+    return next(iter(_users(connection, users.c.name.in_(held), users.c.enabled)), None)
 
 
-def spend_secret(connection: Connection, secret: str, purpose: Purpose) -> str | None:
-    """Ends a secret and names its holder. Of two callers, only one gets the name."""
-    name: str | None = connection.scalar(
-        delete(credentials).where(*_valid(secret, purpose)).returning(credentials.c.user_name)
-    )
+def delete_credential(connection: Connection, sha256: str, purpose: Purpose) -> str | None:
+    """Returns its holder's name, if it was still valid."""
+    valid = delete(credentials).where(credentials.c.secret_sha256 == sha256, *_live(purpose))
+    name: str | None = connection.scalar(valid.returning(credentials.c.user_name))
     return name
+
+
+def delete_credentials(connection: Connection, name: str, *purposes: Purpose) -> None:
+    connection.execute(delete(credentials).where(credentials.c.user_name == name, credentials.c.purpose.in_(purposes)))
 
 
 def list_tokens(connection: Connection) -> list[Token]:
@@ -161,10 +101,9 @@ def list_tokens(connection: Connection) -> list[Token]:
     return [Token(**row) for row in rows.mappings()]
 
 
-def revoke_token(connection: Connection, token_id: int) -> None:
+def delete_token(connection: Connection, token_id: int) -> bool:
     token = delete(credentials).where(credentials.c.id == token_id, credentials.c.purpose == Purpose.TOKEN)
-    if not connection.execute(token).rowcount:
-        raise InputError(f"there is no token {token_id}; `weldwatch users list` shows them")
+    return connection.execute(token).rowcount > 0
 
 
 def _users(connection: Connection, *conditions: ColumnElement[bool]) -> list[User]:
@@ -172,39 +111,6 @@ def _users(connection: Connection, *conditions: ColumnElement[bool]) -> list[Use
     return [User(name=row.name, role=Role(row.role), enabled=row.enabled) for row in rows]
 
 
-def _existing(connection: Connection, name: str) -> User:
-    user = find_user(connection, name)
-    if user is None:
-        raise InputError(f"there is no user named {name}; `weldwatch users list` shows them")
-    return user
-
-
-def _change(connection: Connection, name: str, **values: object) -> str:
-    name = _existing(connection, name).name
-    connection.execute(update(users).where(users.c.name == name).values(**values))
-    return name
-
-
 def _live(purpose: Purpose) -> tuple[ColumnElement[bool], ...]:
     expires = credentials.c.expires_at
     return credentials.c.purpose == purpose, or_(expires.is_(None), expires > datetime.now(UTC))
-
-
-def _valid(secret: str, purpose: Purpose) -> tuple[ColumnElement[bool], ...]:
-    return credentials.c.secret_sha256 == _digest(secret), *_live(purpose)
-
-
-def _digest(secret: str) -> str:
-    # 256 random bits cannot be guessed, so they need no slow hash.
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def _hash_password(password: str) -> str:
-    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
-        raise InputError(f"a password has {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters")
-    return _hasher.hash(unicodedata.normalize("NFKC", password))
-
-
-@functools.cache
-def _decoy_hash() -> str:
-    return _hasher.hash(secrets.token_bytes())

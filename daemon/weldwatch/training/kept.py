@@ -7,8 +7,8 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 from safetensors.numpy import load_file, save
 
+from weldwatch.archive.files import write_whole
 from weldwatch.imaging.arrays import Floats
-from weldwatch.store.archive import write_whole
 from weldwatch.training.stages import Stage
 
 Row = TypeVar("Row")

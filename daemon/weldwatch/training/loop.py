@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
+from weldwatch.archive.files import put_in_place
 from weldwatch.imaging.arrays import Floats
 from weldwatch.models.backend import keras
 from weldwatch.models.topology import Network, Tensor
-from weldwatch.store.archive import put_in_place
 from weldwatch.training.record import CURVE, CurvePoint
 from weldwatch.training.stages import Stage
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from weldwatch.archive.files import write_whole
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.manifest import (
     MANIFEST_FILE,
@@ -17,7 +18,6 @@ from weldwatch.models.manifest import (
 )
 from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.topology import Ranges
-from weldwatch.store.archive import write_whole
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS
 

@@ -23,7 +23,7 @@ from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.runtime import Networks
-from weldwatch.store.reviews.examples import ReviewedIndication
+from weldwatch.store.reviewed_films import ReviewedIndication
 from weldwatch.training.kept import kept_bytes
 from weldwatch.training.mixing import NO_TILES, joined
 from weldwatch.training.rehearsal import TILE_LABEL_OF

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import FilmHints, Scale, ScaleSource
 from weldwatch.errors import InputError
 from weldwatch.inspection.hints import film_hints
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
-from weldwatch.store.reviews.examples import ReviewedIndication, reviewed_indications
+from weldwatch.store.reviewed_films import ReviewedIndication, reviewed_indications
 from weldwatch.store.shares import share_settings
 
 

@@ -8,8 +8,9 @@ from fastapi.security.utils import get_authorization_scheme_param
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from weldwatch.records.users import holder_of
 from weldwatch.store.database import DATABASE_OUTAGES, Database
-from weldwatch.store.users import Purpose, Role, User, holder_of
+from weldwatch.store.users import Purpose, Role, User
 from weldwatch.web import csrf
 from weldwatch.web.refusals import refuse, refuse_outage, refuse_stranger
 

@@ -8,13 +8,13 @@ from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from weldwatch import __version__
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
 from weldwatch.web import api, pages
 from weldwatch.web.access import Gate, guard_changes
-from weldwatch.web.desks import Desks
 from weldwatch.web.headers import SecurityHeaders
+from weldwatch.web.open_films import OpenFilms
 from weldwatch.web.pyramids import Pyramids
 from weldwatch.web.refusals import handle_errors
 from weldwatch.web.rendering import make_templates
@@ -48,7 +48,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         archive=archive,
         templates=make_templates(settings),
         pyramids=Pyramids(archive, settings.web_cache_mb * 2**20),
-        desks=Desks(),
+        open_films=OpenFilms(),
         throttle=Throttle(),
     )
     handle_errors(app)

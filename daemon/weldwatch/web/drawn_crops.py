@@ -2,11 +2,12 @@
 
 import logging
 
+from weldwatch.assessment.geometry import lies_on
 from weldwatch.domain import Box, Pictures
 from weldwatch.errors import UnreadableFilmError
+from weldwatch.history import DRAWN_CROP_NUMBER
 from weldwatch.inspection.pictures import crop_box
-from weldwatch.store.history.rows import DRAWN_CROP_NUMBER
-from weldwatch.store.reviews.geometry import lies_on, read_original
+from weldwatch.store.results import read_original
 from weldwatch.web.site import Site
 
 # With no scale, this only steers how much of the film the crop shows.

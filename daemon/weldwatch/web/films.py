@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from fastapi import HTTPException, status
 
+from weldwatch.assessment.decisions import Decision
+from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import Page, Polygon
-from weldwatch.store.history import films_by_id, indications_of
-from weldwatch.store.history.rows import FilmRow, IndicationRow
-from weldwatch.store.indications import read_indications
-from weldwatch.store.reviews.geometry import read_page_results
-from weldwatch.store.reviews.queue import Lane, lane_of
-from weldwatch.store.reviews.trail import Decision, list_decisions, revision_of
+from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
+from weldwatch.store.results import read_indications, read_page_results
+from weldwatch.store.review_queue import lane_of
+from weldwatch.store.reviews import list_decisions, revision_of
 from weldwatch.web.site import Site
 
 
 @dataclass(frozen=True, kw_only=True)
-class FilmFile:
+class FilmDetails:
     film: FilmRow
     revision: str
     lane: Lane | None
@@ -37,13 +37,13 @@ def only_film(found: list[FilmRow]) -> FilmRow:
     return found[0]
 
 
-def read_film(site: Site, film_id: int) -> FilmFile:
+def read_film(site: Site, film_id: int) -> FilmDetails:
     # One snapshot, so that the revision is that of what the person is shown.
     with site.database.snapshot() as connection:
         film = only_film(films_by_id(connection, [film_id]))
         inspection = film.inspection_id
         found = read_indications(connection, inspection) if inspection else {}
-        return FilmFile(
+        return FilmDetails(
             film=film,
             revision=revision_of(connection, film_id),
             lane=lane_of(connection, film_id, site.settings.spot_check_share),

@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 from weldwatch.config.web import WebSettings
+from weldwatch.records.users import add_user, find_user, issue_secret
 from weldwatch.store.database import Database
-from weldwatch.store.users import Purpose, Role, add_user, find_user, issue_secret
+from weldwatch.store.users import Purpose, Role
 
 LINK_LIFETIME = timedelta(hours=1)
 

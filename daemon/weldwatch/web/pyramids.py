@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from cachetools import LRUCache, cached
 
+from weldwatch.archive.films import Archive
 from weldwatch.domain import Box, Page
 from weldwatch.errors import InputError, UnreadableFilmError
 from weldwatch.imaging.arrays import Pixels, encode_jpeg, stretch, to_bytes
 from weldwatch.imaging.decode import read_pages
-from weldwatch.store.archive import Archive
 
 TILE_SIZE = 512
 # Tiles share an edge pixel, or the browser's smoothing draws lines between them that look like cracks.

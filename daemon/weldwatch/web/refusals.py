@@ -10,9 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
+from weldwatch.assessment.decisions import ConflictError, ReasonNeededError
 from weldwatch.errors import InputError, UnreadableFilmError
 from weldwatch.store.database import DATABASE_OUTAGES, outage_message
-from weldwatch.store.reviews import ConflictError, ReasonNeededError
 from weldwatch.web.rendering import render
 
 _log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from weldwatch import __version__
 from weldwatch.config import Settings
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
+from weldwatch.records.simulated import is_simulated
 from weldwatch.resources import resource_folder
-from weldwatch.store.simulated import is_simulated
 from weldwatch.web import csrf
 
 

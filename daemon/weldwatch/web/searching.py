@@ -5,8 +5,7 @@ from collections.abc import Collection
 from fastapi import Request
 
 from weldwatch.errors import InputError
-from weldwatch.store.history import FILTER_KEYS, parse_filter
-from weldwatch.store.history.filters import HistoryFilter
+from weldwatch.history import FILTER_KEYS, HistoryFilter, parse_filter
 from weldwatch.web.site import Site
 
 

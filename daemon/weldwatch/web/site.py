@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from jinja2 import Environment
 
+from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.shifts import ShiftCalendar
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import Database
-from weldwatch.web.desks import Desks
+from weldwatch.web.open_films import OpenFilms
 from weldwatch.web.pyramids import Pyramids
 from weldwatch.web.throttle import Throttle
 
@@ -26,7 +26,7 @@ class Site:
     archive: Archive
     templates: Environment
     pyramids: Pyramids
-    desks: Desks
+    open_films: OpenFilms
     throttle: Throttle
 
 

@@ -10,7 +10,8 @@ from limits import parse
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from weldwatch.store.users import User, canonical_name
+from weldwatch.records.users import canonical_name
+from weldwatch.store.users import User
 
 # The tightest limit needs both, so that a stranger's guesses do not lock a person out at their own desk.
 _FOR_NAME_AT_ADDRESS = parse("5 per 5 minutes")

@@ -5,7 +5,7 @@ from typing import Any
 from weldwatch.admin.switching.catalogue import SHIPPED, ListedModel, installed_models
 from weldwatch.archive.models import Choice
 from weldwatch.config import Settings
-from weldwatch.store.model_results import ResultCount
+from weldwatch.store.results import ResultCount
 
 _BLANK = dict.fromkeys(
     ("name", "sha256", "place", "in_use", "folder", "problem", "training", "results", "latest_results")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from weldwatch.admin.switching.catalogue import ListedModel
 from weldwatch.admin.switching.trial import try_out
+from weldwatch.archive.films import Archive
 from weldwatch.archive.models import ModelArchive
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, ModelError, SettingsError, StoreError
 from weldwatch.jobs.inspectors import refuse_unless_calibrated
 from weldwatch.models.manifest import MANIFEST_FILE, Model, read_model
-from weldwatch.store.archive import Archive
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
 

@@ -19,8 +19,8 @@ def backup(
     config: ConfigOption = None,
 ) -> None:
     """Copy the records, archive, reports, settings and the files that they name. The daemon may keep running."""
+    from weldwatch.admin.backup import back_up
     from weldwatch.config import load_settings
-    from weldwatch.store.backup import back_up
 
     copied = back_up(load_settings(config, data=data), folder, config)
     for problem in copied.unread:

@@ -72,7 +72,7 @@ def features(
 
 def _add_stored(samples: "Samples", data: Path | None, config: Path | None) -> None:
     from weldwatch.api import History
-    from weldwatch.store.history.records import indication_record
+    from weldwatch.history.flat import indication_record
 
     with History.open(data=data, config=config) as history:
         samples.add_records(indication_record(row, history.calendar.zone) for row in history.indications())

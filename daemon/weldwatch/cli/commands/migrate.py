@@ -19,8 +19,8 @@ def migrate(
     config: ConfigOption = None,
 ) -> None:
     """Move the records from SQLite to PostgreSQL. Stop the daemon first."""
+    from weldwatch.admin.backup import move_to_postgres
     from weldwatch.config import load_settings
-    from weldwatch.store.transfer import move_to_postgres
 
     settings = load_settings(config, data=data, database_url=to)
     rows = move_to_postgres(settings)

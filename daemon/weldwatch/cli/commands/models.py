@@ -28,7 +28,7 @@ def list_all(as_json: JsonOption = False, data: DataOption = None, config: Confi
     from weldwatch.cli.model_texts import list_text
     from weldwatch.config import load_settings
     from weldwatch.store.database import opened
-    from weldwatch.store.model_results import results_by_model
+    from weldwatch.store.results import results_by_model
 
     settings = load_settings(config, data=data)
     # The list is needed most when something is broken.

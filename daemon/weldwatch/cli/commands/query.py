@@ -9,8 +9,8 @@ app = typer.Typer()
 
 def query(search: Search) -> None:
     """List or count past indications, newest film first."""
-    from weldwatch.store.history import GroupBy
-    from weldwatch.store.history.records import GROUP_COLUMNS, INDICATION_COLUMNS, group_record, indication_record
+    from weldwatch.history import GroupBy
+    from weldwatch.history.flat import GROUP_COLUMNS, INDICATION_COLUMNS, group_record, indication_record
 
     history = search.history
     if search.group_by is None:

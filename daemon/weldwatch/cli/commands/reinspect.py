@@ -36,10 +36,10 @@ def reinspect(
     from weldwatch.cli.draining import progress_bar, tally
     from weldwatch.config import load_settings
     from weldwatch.domain import FileState
+    from weldwatch.history import HistoryFilter, iter_films, parse_filter
     from weldwatch.service.logs import configure_logs
     from weldwatch.service.signals import stop_on_signals
     from weldwatch.store.database import opened
-    from weldwatch.store.history import HistoryFilter, iter_films, parse_filter
 
     settings = load_settings(config, data=data)
     typed = {"since": [since or ""], "until": [until or ""], "name": [name or ""], "status": status or []}

@@ -22,8 +22,8 @@ def restore(
     config: ConfigOption = None,
 ) -> None:
     """Fill an empty installation from a backup. It never overwrites records."""
+    from weldwatch.admin import backup
     from weldwatch.config import load_settings
-    from weldwatch.store import backup
 
     settings = load_settings(config, data=data)
     copied = backup.restore(settings, folder, set_aside=set_aside)

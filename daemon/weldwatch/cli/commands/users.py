@@ -32,7 +32,8 @@ def add(
     config: ConfigOption = None,
 ) -> None:
     """Add a user. Asks for the password, or reads one line from a pipe."""
-    from weldwatch.store.users import Role, add_user
+    from weldwatch.records.users import add_user
+    from weldwatch.store.users import Role
 
     typed = _read_password() if password else None
     with _database(config, data, create=True) as database, database.begin() as connection:
@@ -60,7 +61,7 @@ def list_all(data: DataOption = None, config: ConfigOption = None) -> None:
 @users.command()
 def password(name: Name, data: DataOption = None, config: ConfigOption = None) -> None:
     """Set a new password, and sign the user out everywhere."""
-    from weldwatch.store.users import set_password
+    from weldwatch.records.users import set_password
 
     with _database(config, data) as database:
         typed = _read_password()
@@ -72,7 +73,8 @@ def password(name: Name, data: DataOption = None, config: ConfigOption = None) -
 @users.command()
 def role(name: Name, role: RoleName, data: DataOption = None, config: ConfigOption = None) -> None:
     """Change a user's role."""
-    from weldwatch.store.users import Role, set_role
+    from weldwatch.records.users import set_role
+    from weldwatch.store.users import Role
 
     with _database(config, data) as database, database.begin() as connection:
         set_role(connection, name, Role(role))
@@ -82,7 +84,7 @@ def role(name: Name, role: RoleName, data: DataOption = None, config: ConfigOpti
 @users.command()
 def disable(name: Name, data: DataOption = None, config: ConfigOption = None) -> None:
     """End a user's access, sessions and tokens. Their decisions stay."""
-    from weldwatch.store.users import set_enabled
+    from weldwatch.records.users import set_enabled
 
     with _database(config, data) as database, database.begin() as connection:
         set_enabled(connection, name, False)
@@ -92,7 +94,7 @@ def disable(name: Name, data: DataOption = None, config: ConfigOption = None) ->
 @users.command()
 def enable(name: Name, data: DataOption = None, config: ConfigOption = None) -> None:
     """Let a disabled user sign in again."""
-    from weldwatch.store.users import set_enabled
+    from weldwatch.records.users import set_enabled
 
     with _database(config, data) as database, database.begin() as connection:
         set_enabled(connection, name, True)
@@ -110,7 +112,8 @@ def token(
     config: ConfigOption = None,
 ) -> None:
     """Print a new API token with the user's role. It cannot be shown again."""
-    from weldwatch.store.users import Purpose, issue_secret
+    from weldwatch.records.users import issue_secret
+    from weldwatch.store.users import Purpose
 
     with _database(config, data) as database, database.begin() as connection:
         secret = issue_secret(connection, name, Purpose.TOKEN, timedelta(days) if days else None, label)
@@ -124,7 +127,7 @@ def revoke(
     config: ConfigOption = None,
 ) -> None:
     """End an API token."""
-    from weldwatch.store.users import revoke_token
+    from weldwatch.records.users import revoke_token
 
     with _database(config, data) as database, database.begin() as connection:
         revoke_token(connection, number)

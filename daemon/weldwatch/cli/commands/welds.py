@@ -35,8 +35,8 @@ def import_(
 ) -> None:
     """Read a weld log, and join its films. If any row is bad, nothing changes."""
     from weldwatch.config import load_settings
+    from weldwatch.records.weld_logs import import_read_log, read_log
     from weldwatch.store.database import opened
-    from weldwatch.store.welds.logs import import_read_log, read_log
     from weldwatch.welds.log import first_few
 
     settings = load_settings(config, data=data, date_order=date_order, weld_log_encoding=encoding)
@@ -66,8 +66,8 @@ def import_(
 def forget(file: LogArgument, data: DataOption = None, config: ConfigOption = None) -> None:
     """Take back what was imported from one log. Films and reviews stay."""
     from weldwatch.config import load_settings
+    from weldwatch.records.weld_logs import forget_log
     from weldwatch.store.database import opened
-    from weldwatch.store.welds.logs import forget_log
 
     with opened(load_settings(config, data=data), create=False) as database:
         changes = forget_log(database, file)
@@ -84,7 +84,7 @@ def list_(
 ) -> None:
     """List the logged welds."""
     from weldwatch.api import History
-    from weldwatch.store.history.records import WELD_COLUMNS, weld_record
+    from weldwatch.history.flat import WELD_COLUMNS, weld_record
 
     listing = Listing.chosen(format_, output)
     with History.open(data=data, config=config) as history:
@@ -96,7 +96,7 @@ def list_(
 def unmatched(data: DataOption = None, config: ConfigOption = None) -> None:
     """List films with no logged weld, and logged welds with no film."""
     from weldwatch.api import History, HistoryFilter
-    from weldwatch.store.history.records import film_record, weld_record
+    from weldwatch.history.flat import film_record, weld_record
 
     with History.open(data=data, config=config) as history:
         films = [film_record(row, history.calendar.zone) for row in history.films(HistoryFilter(unmatched=True))]
@@ -118,7 +118,7 @@ def show(
 ) -> None:
     """Show a joint's films, repairs and reshoots, in order."""
     from weldwatch.api import History, HistoryFilter
-    from weldwatch.store.history.records import film_record, weld_record
+    from weldwatch.history.flat import film_record, weld_record
 
     with History.open(data=data, config=config) as history:
         found: list[Record] = [
@@ -153,8 +153,8 @@ def tables_(
     config: ConfigOption = None,
 ) -> None:
     """Check and list the acceptance tables."""
-    from weldwatch.acceptance.codes import SHIPPED_TABLES, load_codes
     from weldwatch.config import load_settings
+    from weldwatch.records.table_files import SHIPPED_TABLES, load_codes
 
     if copy_to:
         copy_to.mkdir(parents=True, exist_ok=True)
@@ -176,9 +176,9 @@ def tables_(
 def refresh(data: DataOption = None, config: ConfigOption = None) -> None:
     """Apply the settings' patterns, tables and logs to every film now. The daemon does this by itself."""
     from weldwatch.config import load_settings
+    from weldwatch.records.rules import given_settings
+    from weldwatch.records.watcher import WeldKeeper
     from weldwatch.store.database import opened
-    from weldwatch.store.welds import WeldKeeper
-    from weldwatch.store.welds.practice import given_settings
 
     settings = load_settings(config, data=data)
     with opened(settings, create=False) as database:

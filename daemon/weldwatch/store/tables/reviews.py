@@ -1,19 +1,8 @@
 """People and their decisions."""
 
-from enum import StrEnum
-
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
-
-
-class Action(StrEnum):
-    VERDICT = "verdict"
-    DRAW = "draw"
-    JOINT = "joint"
-    SCALE = "scale"
-    DISPOSITION = "disposition"
-
 
 # Never deleted, so that a name in the audit trail always means one person.
 users = Table(
@@ -97,9 +86,9 @@ film_reviews = Table(
     # Who gave the disposition, and when.
     Column("decided_by", String(64)),
     Column("decided_at", UtcTime),
-    # How many flaws were over their limit then.
-    Column("exceeding", Integer),
-    # It has a disposition, and nothing new has been flagged since.
+    # What spoke against it then, as pairs of a flaw and a word. An acceptance covers only these.
+    Column("accepted_with", JSON(none_as_null=True)),
+    # It has a disposition, and no inspection since has flagged anything new. `assessments` says if it is decided.
     Column("settled", Boolean, nullable=False, default=False, index=True),
     Column("line", Text),
     Column("joint", Text),

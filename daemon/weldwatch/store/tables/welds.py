@@ -4,8 +4,8 @@ from sqlalchemy import JSON, Boolean, Column, Date, Float, ForeignKey, Index, In
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
 
-# Every set of naming patterns and acceptance tables that has been in force. The newest one is.
-practices = Table(
+# Every set of `LabRules` that has been in force. The newest one is.
+lab_rules = Table(
     "practices",
     metadata,
     Column("id", Id, primary_key=True),
@@ -56,8 +56,9 @@ welds = Table(
     Index(None, "joint_key", "line_key", "project_key", unique=True),
 )
 
-# The three tables below are derived, by `store.welds.refresh_film`, from the ledger, the current
-# inspection, the reviews, the weld log and the practice.
+# The three tables below are derived, by `records.assessing`, from the ledger, the current
+# inspection, the reviews, the weld log and the lab's rules. Where they hold reasons as codes, the
+# text beside them is for the SQL views.
 assessments = Table(
     "assessments",
     metadata,
@@ -67,6 +68,9 @@ assessments = Table(
     Column("search_name", Text, nullable=False),
     # The machine's, but suspect also where a small pore is over its limit or a person found a flaw.
     Column("status", String(16)),
+    # Why it fails its checks.
+    Column("reasons", JSON(none_as_null=True)),
+    Column("reason", Text),
     Column("project", Text),
     Column("line", Text),
     Column("joint", Text),
@@ -91,6 +95,7 @@ assessments = Table(
     Column("code_version", Text),
     Column("code_verified", Boolean),
     Column("advice", String(16)),
+    Column("no_advice_reasons", JSON(none_as_null=True)),
     Column("no_advice", Text),
     Column("mm_per_px", Float),
     Column("scale_source", String(16)),
@@ -102,7 +107,7 @@ assessments = Table(
     Column("advice_kind", String(24)),
     # 0 is the most urgent. Null with no relevant indication that has not been dismissed.
     Column("urgency", Integer),
-    # 0 for nothing found or within limits. Then no clear advice, over a limit, and a crack.
+    # A `Gravity`; 0 also where nothing was found.
     Column("gravity", Integer, nullable=False),
     Column("indications", Integer, nullable=False),
     # Relevant ones only.
@@ -112,7 +117,7 @@ assessments = Table(
     Column("confirmed", Integer, nullable=False),
     Column("dismissed", Integer, nullable=False),
     Column("exceeding", Integer, nullable=False),
-    # Out of the review queue.
+    # Decided, and so out of the review queue.
     Column("settled", Boolean, nullable=False),
     # A summary of the film's findings, with which a search passes over most films unopened.
     Column("traits", Integer, nullable=False),
@@ -123,10 +128,10 @@ assessments = Table(
     Column("max_pore_mm", Float),
     Column("min_linear_mm", Float),
     Column("max_linear_mm", Float),
-    # Waits for a refresh, after the log or the practice changed.
+    # Waits to be assessed again, after the log or the lab's rules changed.
     Column("stale", Boolean, nullable=False, index=True),
     Column("digest", String(32), nullable=False),
-    # When a refresh last gave another result.
+    # When assessing it last gave another result.
     Column("changed_at", UtcTime, nullable=False, index=True),
     # When its gravity last rose with no new inspection.
     Column("worsened_at", UtcTime, index=True),
@@ -184,6 +189,7 @@ findings = Table(
     Column("measured", Float),
     Column("allowed", Float),
     Column("unit", String(4)),
+    Column("note_reasons", JSON(none_as_null=True)),
     Column("note", Text),
     Index(
         "ix_findings_search", "film_id", "kind", "other_kind", "review", "advice", "relevant", "confidence", "length_mm"

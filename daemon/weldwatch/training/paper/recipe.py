@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from weldwatch.archive.files import write_whole
 from weldwatch.errors import InputError
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.tiles import TileForm
@@ -16,7 +17,6 @@ from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
-from weldwatch.store.archive import write_whole
 from weldwatch.training.answers import accuracy
 from weldwatch.training.classifier import classifier_with
 from weldwatch.training.kept import kept_bytes

@@ -7,10 +7,9 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
-from weldwatch.store.history import group_indications, iter_films, iter_indications, records
-from weldwatch.store.history.export import export_chunks
-from weldwatch.store.history.filters import GroupBy, HistoryFilter
-from weldwatch.store.history.records import Record
+from weldwatch.history import GroupBy, HistoryFilter, flat, group_indications, iter_films, iter_indications
+from weldwatch.history.export import export_chunks
+from weldwatch.history.flat import Record
 from weldwatch.web.api.shapes import FILTERS
 from weldwatch.web.searching import read_filter
 from weldwatch.web.site import Site, ThisSite
@@ -47,9 +46,9 @@ def _table(site: Site, subject: Subject, where: HistoryFilter, by: GroupBy) -> t
     calendar = site.calendar
     if subject == "films":
         films = iter_films(site.database, where, calendar)
-        return records.FILM_COLUMNS, (records.film_record(row, calendar.zone) for row in films)
+        return flat.FILM_COLUMNS, (flat.film_record(row, calendar.zone) for row in films)
     if subject == "indications":
         found = iter_indications(site.database, where, calendar)
-        return records.INDICATION_COLUMNS, (records.indication_record(row, calendar.zone) for row in found)
+        return flat.INDICATION_COLUMNS, (flat.indication_record(row, calendar.zone) for row in found)
     with site.database.connect() as connection:
-        return records.GROUP_COLUMNS, map(records.group_record, group_indications(connection, where, by, calendar))
+        return flat.GROUP_COLUMNS, map(flat.group_record, group_indications(connection, where, by, calendar))

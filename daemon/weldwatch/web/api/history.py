@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
+from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import Page, Polygon
-from weldwatch.store.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
-from weldwatch.store.reviews.trail import Decision
+from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
 from weldwatch.web.api.records import Film, Indication, as_film, as_indication
 from weldwatch.web.api.shapes import FILTERS, After, Limit, Listing
 from weldwatch.web.films import read_film

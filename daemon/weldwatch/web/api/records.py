@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from pydantic import BaseModel, create_model
 
-from weldwatch.acceptance.advice import Ruling
+from weldwatch.assessment.advice import Ruling
 from weldwatch.domain import Shape
-from weldwatch.store.history import FilmRow, IndicationRow
-from weldwatch.store.history.records import FILM_COLUMNS, INDICATION_COLUMNS, film_record, indication_record
+from weldwatch.history import FilmRow, IndicationRow
+from weldwatch.history.flat import FILM_COLUMNS, INDICATION_COLUMNS, film_record, indication_record
 from weldwatch.web.site import Site
 
 

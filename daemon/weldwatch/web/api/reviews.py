@@ -8,12 +8,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, status
 from pydantic import BaseModel, ConfigDict, Field
 
+from weldwatch.assessment.decisions import Decision
+from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import NAMES_TO_GIVE, Box, Disposition, Verdict
-from weldwatch.store.history import films_by_id
-from weldwatch.store.reviews import Review
-from weldwatch.store.reviews.queue import Lane, list_queue
-from weldwatch.store.reviews.trail import Decision, list_decisions, revision_of
-from weldwatch.store.users import canonical_name
+from weldwatch.history import films_by_id
+from weldwatch.records.decisions import Review
+from weldwatch.records.users import canonical_name
+from weldwatch.store.review_queue import list_queue
+from weldwatch.store.reviews import list_decisions, revision_of
 from weldwatch.web.access import Inspector
 from weldwatch.web.api.records import Film, as_film
 from weldwatch.web.api.shapes import Limit, Listing, Position, listing

@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 from fastapi import Query
 
-from weldwatch.store.history import FILTER_KEYS
+from weldwatch.history import FILTER_KEYS
 
 ItemT = TypeVar("ItemT")
 

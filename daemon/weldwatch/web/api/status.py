@@ -9,7 +9,7 @@ from fastapi import APIRouter
 
 from weldwatch.monitoring.health import read_health
 from weldwatch.store.reports import ReportKind, list_reports
-from weldwatch.store.reviews.queue import queue_size
+from weldwatch.store.review_queue import queue_size
 from weldwatch.web.api.shapes import Limit, Listing, Position, listing
 from weldwatch.web.site import ThisSite
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from weldwatch.domain import Kind
-from weldwatch.store.reviews.agreement import Agreement, agreement_by_month
-from weldwatch.store.reviews.trail import list_decisions
-from weldwatch.store.users import canonical_name
+from weldwatch.records.users import canonical_name
+from weldwatch.store.agreement import Agreement, agreement_by_month
+from weldwatch.store.reviews import list_decisions
 from weldwatch.web.rendering import render
 from weldwatch.web.site import LARGEST_ID, PAGE_SIZE, ThisSite
 

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 
 from weldwatch.monitoring.health import read_health
 from weldwatch.reports.charts import pareto_chart, trend_chart
-from weldwatch.store.briefs import FileCounts, briefs_in
 from weldwatch.store.figures import pareto, trend
 from weldwatch.store.reports import list_reports
-from weldwatch.store.reviews.queue import queue_size
+from weldwatch.store.review_queue import queue_size
+from weldwatch.store.summaries import FileCounts, summaries_in
 from weldwatch.web.rendering import render
 from weldwatch.web.site import ThisSite
 
@@ -32,7 +32,7 @@ def overview(request: Request, site: ThisSite) -> Response:
             health=health,
             today=today,
             day=day,
-            counts=FileCounts.of(briefs_in(connection, day)),
+            counts=FileCounts.of(summaries_in(connection, day)),
             backlog=queue_size(connection, site.settings.spot_check_share),
             days=TREND_DAYS,
             trend=trend_chart(trend(connection, calendar, today, TREND_DAYS)),

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Form, Request, Response, status
 from fastapi.responses import RedirectResponse
 
 from weldwatch.errors import InputError
-from weldwatch.store import users
+from weldwatch.records import users
+from weldwatch.store.users import list_tokens, list_users
 from weldwatch.web.access import Admin
 from weldwatch.web.rendering import render
 from weldwatch.web.site import RowId, ThisSite
@@ -17,7 +18,7 @@ router = APIRouter()
 @router.get("/people")
 def people(request: Request, site: ThisSite, _: Admin) -> Response:
     with site.database.connect() as connection:
-        return render(request, "people.html", people=users.list_users(connection), tokens=users.list_tokens(connection))
+        return render(request, "people.html", people=list_users(connection), tokens=list_tokens(connection))
 
 
 @router.post("/people/{name}")

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response, status
 
+from weldwatch.assessment.geometry import inspected_box
 from weldwatch.domain import Box, Page
-from weldwatch.store.reviews.geometry import inspected_box, read_original
+from weldwatch.store.results import read_original
 from weldwatch.web.pyramids import TILE_OVERLAP, TILE_SIZE, Pyramid, Window
 from weldwatch.web.site import RowId, ThisSite
 

@@ -3,9 +3,10 @@
 from fastapi import APIRouter, BackgroundTasks, Request, Response, status
 from fastapi.responses import RedirectResponse
 
-from weldwatch.store.history import films_by_id
-from weldwatch.store.reviews.geometry import read_original
-from weldwatch.store.reviews.queue import Lane, list_queue, queue_size
+from weldwatch.assessment.sampling import Lane
+from weldwatch.history import films_by_id
+from weldwatch.store.results import read_original
+from weldwatch.store.review_queue import list_queue, queue_size
 from weldwatch.store.users import User
 from weldwatch.web.access import Anyone
 from weldwatch.web.rendering import link, render
@@ -19,7 +20,7 @@ _LOOK_AHEAD = 200
 @router.get("/queue")
 def queue(request: Request, site: ThisSite, user: Anyone, lane: Lane | None = None, page: PageNumber = 1) -> Response:
     share = site.settings.spot_check_share
-    site.desks.start_afresh(user.name)
+    site.open_films.start_afresh(user.name)
     with site.database.snapshot() as connection:
         entries = list_queue(connection, share, limit=PAGE_SIZE + 1, offset=(page - 1) * PAGE_SIZE, lane=lane)
         films = films_by_id(connection, [entry.film_id for entry in entries[:PAGE_SIZE]])
@@ -32,7 +33,7 @@ def queue(request: Request, site: ThisSite, user: Anyone, lane: Lane | None = No
         lane=lane,
         page=page,
         has_more=len(entries) > PAGE_SIZE,
-        open_with=site.desks.others(user.name),
+        open_with=site.open_films.others(user.name),
         share=share,
     )
 
@@ -40,7 +41,7 @@ def queue(request: Request, site: ThisSite, user: Anyone, lane: Lane | None = No
 @router.get("/queue/next")
 def next_film(site: ThisSite, user: Anyone, lane: Lane | None = None, skip: int | None = None) -> Response:
     if skip:
-        site.desks.skip(user.name, skip)
+        site.open_films.skip(user.name, skip)
     film_id = _next_for(site, user, lane)
     return RedirectResponse(link(f"/films/{film_id}" if film_id else "/queue", lane=lane), status.HTTP_303_SEE_OTHER)
 
@@ -58,4 +59,4 @@ def prefetch(site: ThisSite, user: Anyone, tasks: BackgroundTasks, after: int = 
 def _next_for(site: Site, user: User, lane: Lane | None, besides: int = 0) -> int | None:
     with site.database.connect() as connection:
         entries = list_queue(connection, site.settings.spot_check_share, limit=_LOOK_AHEAD, lane=lane)
-    return site.desks.first_free(user.name, (each.film_id for each in entries if each.film_id != besides))
+    return site.open_films.first_free(user.name, (each.film_id for each in entries if each.film_id != besides))

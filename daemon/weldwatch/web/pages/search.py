@@ -7,12 +7,10 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response, status
 from fastapi.responses import RedirectResponse
 
-from weldwatch.acceptance.advice import Advice
-from weldwatch.domain import Disposition, FileState, Kind, Status
+from weldwatch.assessment.advice import Advice
+from weldwatch.domain import Disposition, FileState, Kind, ReviewState, Status
 from weldwatch.errors import InputError
-from weldwatch.store.history import find_films, find_indications, group_indications, search_caveats
-from weldwatch.store.history.filters import GroupBy
-from weldwatch.store.history.rows import ReviewState
+from weldwatch.history import GroupBy, find_films, find_indications, group_indications, search_caveats
 from weldwatch.web.rendering import link, render
 from weldwatch.web.searching import read_filter, typed_filters
 from weldwatch.web.site import PAGE_SIZE, Site, ThisSite

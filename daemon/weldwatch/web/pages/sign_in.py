@@ -10,8 +10,8 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Res
 from fastapi.responses import RedirectResponse
 
 from weldwatch.errors import InputError
-from weldwatch.store import users
-from weldwatch.store.users import Purpose, User
+from weldwatch.records import users
+from weldwatch.store.users import Purpose, User, list_users
 from weldwatch.web import csrf
 from weldwatch.web.access import SESSION_COOKIE, Anyone, check_csrf
 from weldwatch.web.rendering import render
@@ -108,7 +108,7 @@ def _form(
 ) -> Response:
     visitor = request.cookies.get(_VISITOR_COOKIE) or secrets.token_urlsafe(32)
     with site.database.connect() as connection:
-        has_users = bool(users.list_users(connection))
+        has_users = bool(list_users(connection))
     response = render(
         request,
         "sign_in.html",

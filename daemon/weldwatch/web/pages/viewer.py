@@ -4,10 +4,10 @@ from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
-from weldwatch.store.reviews.geometry import inspected_box
-from weldwatch.store.reviews.queue import queue_size
+from weldwatch.assessment.geometry import inspected_box
+from weldwatch.store.review_queue import queue_size
 from weldwatch.web.access import Anyone
-from weldwatch.web.films import FilmFile, read_film
+from weldwatch.web.films import FilmDetails, read_film
 from weldwatch.web.rendering import render
 from weldwatch.web.site import RowId, Site, ThisSite
 
@@ -18,7 +18,7 @@ router = APIRouter()
 def viewer(request: Request, site: ThisSite, user: Anyone, tasks: BackgroundTasks, film_id: RowId) -> Response:
     file = read_film(site, film_id)
     if user.may_decide:
-        site.desks.open(user.name, film_id)
+        site.open_films.open(user.name, film_id)
     if file.film.sha256 and len(file.pages) == 1:
         # Decoding runs while the browser is still loading its scripts.
         tasks.add_task(site.pyramids.warm, file.film.sha256, file.pages[0])
@@ -32,14 +32,14 @@ def panel(request: Request, site: ThisSite, film_id: RowId) -> Response:
     return _render(request, site, "viewer_panel.html", read_film(site, film_id))
 
 
-def _render(request: Request, site: Site, template: str, file: FilmFile, **more: object) -> Response:
-    open_with = site.desks.others(request.state.user.name).get(file.film.id)
+def _render(request: Request, site: Site, template: str, file: FilmDetails, **more: object) -> Response:
+    open_with = site.open_films.others(request.state.user.name).get(file.film.id)
     return render(
         request, template, file=file, film=file.film, data=_script_data(site, file), open_with=open_with, **more
     )
 
 
-def _script_data(site: Site, file: FilmFile) -> dict[str, Any]:
+def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
     film = file.film
     return {
         "id": film.id,

@@ -5,10 +5,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from weldwatch.history import (
+    GroupBy,
+    HistoryFilter,
+    find_films,
+    group_indications,
+    joint_history,
+    search_caveats,
+    welds_without_films,
+)
+from weldwatch.history.joints import repair_rates
 from weldwatch.shifts import Period
-from weldwatch.store.history import find_films, group_indications, joint_history, search_caveats, welds_without_films
-from weldwatch.store.history.filters import GroupBy, HistoryFilter
-from weldwatch.store.repair_rates import repair_rates
 from weldwatch.web.rendering import render
 from weldwatch.web.site import PAGE_SIZE, Site, ThisSite
 from weldwatch.welds.names import name_key

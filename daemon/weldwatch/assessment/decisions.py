@@ -1,0 +1,117 @@
+"""What a person can decide, and which decisions are refused or need a typed reason."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from weldwatch.assessment.advice import Advice
+from weldwatch.assessment.evidence import RecordedIndication
+from weldwatch.assessment.film import FilmAssessment
+from weldwatch.domain import Box, Disposition, FlawName, Kind, Verdict
+from weldwatch.errors import InputError
+
+ROUTINE_REASON = "Judged from the film"
+MIN_MM_PER_PX, MAX_MM_PER_PX = 0.002, 2.0
+
+
+class ConflictError(InputError):
+    """The film changed after the person last saw it."""
+
+
+class ReasonNeededError(InputError):
+    """The decision goes against another person or against the evidence, so it must say why."""
+
+
+class Action(StrEnum):
+    VERDICT = "verdict"
+    DRAW = "draw"
+    JOINT = "joint"
+    SCALE = "scale"
+    DISPOSITION = "disposition"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """One entry of the audit trail. `action` says which of the later fields are set."""
+
+    id: int
+    film_id: int
+    relative_path: str
+    inspection_id: int
+    decided_by: str
+    decided_at: datetime
+    reason: str
+    action: Action
+    flaw: int | None
+    """Counts the film's judged flaws from 1, across its inspections."""
+    indication_id: int | None
+    number: int | None
+    """The indication's number in that inspection."""
+    page: int | None
+    box: Box | None
+    machine_kind: Kind | None
+    verdict: Verdict | None
+    kind: Kind | None
+    iso_6520: str | None
+    """Only where the person gave a finer name than `kind`, such as a cluster."""
+    disposition: Disposition | None
+    line: str | None
+    joint: str | None
+    mm_per_px: float | None
+
+    @property
+    def summary(self) -> str:
+        kind = FlawName(self.kind, self.iso_6520 or self.kind.iso_6520).label if self.kind else ""
+        match self.action:
+            case Action.DRAW:
+                return f"Drew {self.number}, {kind}"
+            case Action.VERDICT if self.verdict is Verdict.DISMISSED:
+                return f"Dismissed {self.number}, {kind}"
+            case Action.VERDICT if self.machine_kind and self.machine_kind is not self.kind:
+                return f"Renamed {self.number} from {self.machine_kind.label} to {kind}"
+            case Action.VERDICT:
+                return f"Confirmed {self.number}, {kind}"
+            case Action.JOINT if self.joint:
+                return f"Set the joint to {self.joint}" + (f" on line {self.line}" if self.line else "")
+            case Action.SCALE if self.mm_per_px:
+                return f"Set the scale to {self.mm_per_px:.4g} mm a pixel"
+            case Action.JOINT | Action.SCALE:
+                return f"Withdrew the {self.action} that was set by hand"
+            case Action.DISPOSITION:
+                return f"Disposition: {self.disposition}"
+
+
+def check_acceptance(film: FilmAssessment, reason: str) -> None:
+    """Raises if the film may not be accepted, or not without a reason."""
+    if undecided := sorted(each.number for each in film.findings if each.is_undecided):
+        more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
+        raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")
+    if reason.strip():
+        return
+    for each in film.findings:
+        is_unproven = each.name.kind.is_grave and each.advice is not Advice.WITHIN
+        if each.stands and (each.advice is Advice.EXCEEDS or is_unproven):
+            raise ReasonNeededError(
+                f"say why the film is acceptable with indication {each.number} ({each.name.label}) confirmed"
+            )
+    if not film.standing.is_fully_evaluated:
+        raise ReasonNeededError("say why the film is acceptable although it could not be evaluated in full")
+
+
+def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
+    """Confirming settles a disputed name, and in bulk nobody may have seen that there is a stricter one."""
+    for each in chosen if len(chosen) > 1 else ():
+        if each.other_kind:
+            raise InputError(f"the name of indication {each.indication.number} is disputed: confirm it by itself")
+
+
+def check_overruling(author: str, by: str, what: str, reason: str) -> None:
+    """Raises if `by` changes what another person decided, and does not say why."""
+    if author != by and not reason.strip():
+        raise ReasonNeededError(f"say why you change {author}'s {what}")
+
+
+def check_scale(mm_per_px: float) -> None:
+    if not MIN_MM_PER_PX <= mm_per_px <= MAX_MM_PER_PX:
+        raise InputError(f"a scale lies between {MIN_MM_PER_PX:g} and {MAX_MM_PER_PX:g} mm a pixel")

@@ -1,0 +1,145 @@
+"""All that a film's assessment rests on: its result, what people said of it, its logged weld and the lab's rules."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from weldwatch.assessment.codes import Code, LabRules
+from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
+from weldwatch.reasons import Reason
+from weldwatch.welds.identity import Clues, Identity, Log
+from weldwatch.welds.names import name_key
+from weldwatch.welds.weld import WeldKey
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class StandingVerdict:
+    """A person's latest word on an indication."""
+
+    flaw: int
+    """Counts the film's judged flaws from 1. Unlike an indication's number, it outlasts a new inspection."""
+    verdict: Verdict
+    kind: Kind
+    iso_6520: str | None
+    """Only where the person gave a finer name than the kind, such as a cluster."""
+    drawn: bool
+    """The machine did not find it: a person drew it, or confirmed it in an earlier inspection."""
+    decided_by: str
+    decided_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RecordedIndication:
+    id: int
+    indication: Indication
+    """As it was recorded, but without its outlines and shape features."""
+    verdict: StandingVerdict | None = None
+
+    @property
+    def review(self) -> ReviewState:
+        return ReviewState(self.verdict.verdict) if self.verdict else ReviewState.UNREVIEWED
+
+    @property
+    def name(self) -> FlawName:
+        """A person's name wins. The machine's finer name, such as cluster, stays only with the machine's kind."""
+        own, given = self.indication, self.verdict
+        if given and (given.iso_6520 or given.kind is not own.kind):
+            return FlawName(given.kind, given.iso_6520 or given.kind.iso_6520)
+        return FlawName(own.kind, own.iso_6520)
+
+    @property
+    def other_kind(self) -> Kind | None:
+        """The name from the opinion that was not followed. A person's verdict ends the dispute."""
+        own = self.indication
+        if self.verdict:
+            return None
+        return own.first_kind if own.kind is own.second_kind else own.second_kind
+
+
+class Concern(NamedTuple):
+    """One thing that speaks against a film, and that whoever accepts it takes responsibility for."""
+
+    flaw: int | None
+    what: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class FilmReview:
+    """What people have said of the film as a whole."""
+
+    disposition: Disposition | None = None
+    flagged_since: bool = False
+    """An inspection after the disposition flagged something new or worse."""
+    accepted_with: frozenset[Concern] = frozenset()
+    line: str | None = None
+    joint: str | None = None
+    mm_per_px: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RecordedFilm:
+    """A film with its current inspection, if it has one, and its review."""
+
+    id: int
+    source: str
+    relative_path: str
+    digitized_at: datetime
+    inspection_id: int | None = None
+    status: Status | None = None
+    reasons: tuple[Reason, ...] = ()
+    pages: tuple[Page, ...] = ()
+    tags: FilmTags = FilmTags()
+    indications: tuple[RecordedIndication, ...] = ()
+    review: FilmReview = FilmReview()
+
+    def scale_of(self, part: Page | RecordedIndication) -> float | None:
+        """Millimetres a pixel. A person's scale wins over the inspection's."""
+        own = (part.scale.mm_per_px if part.scale else None) if isinstance(part, Page) else part.indication.mm_per_px
+        return self.review.mm_per_px or own
+
+    def clues(self, rules: LabRules) -> Clues:
+        return Clues(
+            relative_path=self.relative_path,
+            patterns=rules.patterns_for(self.source),
+            tags=self.tags,
+            given_line=self.review.line,
+            given_joint=self.review.joint,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """A film, matched to its weld and its acceptance table."""
+
+    film: RecordedFilm
+    candidates: set[str]
+    """The keys of the joints that it might show."""
+    identity: Identity
+    welders: tuple[str, ...]
+    thickness_mm: float | None
+    code_name: str | None
+    code: Code | None
+    relevant_pore_mm: float
+
+    @classmethod
+    def of(cls, film: RecordedFilm, clues: Clues, log: Log, rules: LabRules) -> Self:
+        """`log` holds the welds that the clues may point at. Where it is silent, a DICONDE file's tags count."""
+        identity = clues.identify(log)
+        weld = identity.weld
+        code_name = (weld.code if weld else None) or rules.default_code
+        return cls(
+            film=film,
+            candidates=clues.joint_keys,
+            identity=identity,
+            welders=(weld.welders_at(identity.exposure) if weld else ()) or film.tags.welders,
+            thickness_mm=(weld.thickness_mm if weld else None) or film.tags.thickness_mm,
+            code_name=code_name,
+            code=rules.code_called(code_name) if code_name else None,
+            relevant_pore_mm=rules.relevant_pore_mm,
+        )
+
+    @cached_property
+    def joint(self) -> WeldKey | None:
+        identity = self.identity
+        return (name_key(identity.project), name_key(identity.line), identity.joint_key) if identity.joint_key else None

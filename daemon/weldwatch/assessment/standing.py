@@ -1,0 +1,74 @@
+"""Where a film stands: whether it is fully evaluated, whether it is decided, and what is still owed."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from weldwatch.assessment.advice import Advice
+from weldwatch.assessment.evidence import Concern, FilmReview
+from weldwatch.assessment.findings import Finding
+from weldwatch.domain import Disposition, Status
+from weldwatch.welds.names import repair_stage
+
+
+class Standing(NamedTuple):
+    """The queue, the reports, the pages and the rates all ask this. From the database, the enumerations are text."""
+
+    status: Status | None
+    reason: str | None
+    """Why it fails its checks."""
+    disposition: Disposition | None
+    """The latest that a person gave, even if it has lapsed."""
+    decided: bool | None
+
+    @property
+    def is_fully_evaluated(self) -> bool:
+        """Not where one page or strip could not be judged, whatever was found on the others."""
+        return self.status not in (None, Status.NOT_EVALUABLE) and self.reason is None
+
+    @property
+    def in_force(self) -> Disposition | None:
+        """An acceptance lapses when the film is reopened. An order to repair or to reshoot does not."""
+        return None if self.disposition == Disposition.ACCEPT and not self.decided else self.disposition
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.in_force == Disposition.REPAIR
+
+    @property
+    def is_open(self) -> bool:
+        """It is flagged, and a person may yet reject it."""
+        return self.status == Status.SUSPECT and not self.decided and not self.is_rejected
+
+    @property
+    def needs_reshoot(self) -> bool:
+        if self.in_force:
+            return self.in_force == Disposition.RESHOOT
+        return self.status is not None and not self.is_fully_evaluated
+
+
+def concerns_of(findings: Iterable[Finding], is_fully_evaluated: bool) -> frozenset[Concern]:
+    """Each standing flaw under its kind and once more if it exceeds, and that a part was not evaluated."""
+    concerns = set() if is_fully_evaluated else {Concern(None, "not_evaluated")}
+    for each in findings:
+        if each.stands:
+            flaw = each.recorded.verdict.flaw if each.recorded.verdict else None
+            concerns.add(Concern(flaw, each.name.kind.value))
+            if each.advice is Advice.EXCEEDS:
+                concerns.add(Concern(flaw, Advice.EXCEEDS.value))
+    return frozenset(concerns)
+
+
+def is_decided(review: FilmReview, concerns: frozenset[Concern]) -> bool:
+    """An acceptance holds only while nothing speaks against the film that did not when it was given."""
+    if review.disposition is None or review.flagged_since:
+        return False
+    return review.disposition is not Disposition.ACCEPT or concerns <= review.accepted_with
+
+
+def follows_up(exposure: str | None, later: str | None, *, by_repair: bool) -> bool:
+    """Whether a later film of the same stretch shows its repair, or else its reshoot.
+
+    Films are digitized in any order, and some twice, so a later file may show an earlier state of the weld.
+    """
+    before, after = repair_stage(exposure), repair_stage(later)
+    return after > before if by_repair else after == before

@@ -1,0 +1,38 @@
+"""Search and export, shared by the terminal, the pages, the reports and Python."""
+
+from weldwatch.domain import ReviewState
+from weldwatch.history.caveats import search_caveats
+from weldwatch.history.joints import JointHistory, joint_history
+from weldwatch.history.typed_filters import FILTER_KEYS, parse_filter
+from weldwatch.store.search.filters import GroupBy, HistoryFilter, ShapeLimit
+from weldwatch.store.search.groups import group_indications
+from weldwatch.store.search.loading import films_by_id, indications_of
+from weldwatch.store.search.paging import find_films, find_indications, iter_films, iter_indications
+from weldwatch.store.search.rows import DRAWN_CROP_NUMBER, FilmRow, GroupRow, IndicationRow, ResultPage
+from weldwatch.store.welds import logged_welds, welds_without_films
+
+__all__ = [
+    "DRAWN_CROP_NUMBER",
+    "FILTER_KEYS",
+    "FilmRow",
+    "GroupBy",
+    "GroupRow",
+    "HistoryFilter",
+    "IndicationRow",
+    "JointHistory",
+    "ResultPage",
+    "ReviewState",
+    "ShapeLimit",
+    "films_by_id",
+    "find_films",
+    "find_indications",
+    "group_indications",
+    "indications_of",
+    "iter_films",
+    "iter_indications",
+    "joint_history",
+    "logged_welds",
+    "parse_filter",
+    "search_caveats",
+    "welds_without_films",
+]

@@ -1,0 +1,131 @@
+"""Writes records as JSON, CSV and XLSX, in flat memory. Text stays text: no cell becomes a formula."""
+
+import codecs
+import csv
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from weldwatch.history.flat import Record
+from weldwatch.store.batches import batches
+
+XLSX_ROWS_PER_SHEET = 1_048_575
+
+# Where its list separator is a semicolon, Excel starts a new cell at each one, in quotes or not.
+_FORMULA_START = re.compile(r'^(?=[\t\r\n]|\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])')
+_AS_THEY_ARE = frozenset({type(None), int, float})
+
+
+def export_chunks(format_: str, columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+    """The format is json, csv or xlsx."""
+    if format_ == "json":
+        return _json_chunks(records)
+    return _csv_chunks(columns, records) if format_ == "csv" else _xlsx_chunks(columns, records)
+
+
+def _json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
+    """One array, with a record on each line."""
+    encode = json.JSONEncoder(default=_json_time).encode
+    opening = "["
+    for batch in batches(records, 200):
+        yield (opening + ",\n".join(map(encode, batch))).encode()
+        opening = ",\n"
+    yield b"[]\n" if opening == "[" else b"]\n"
+
+
+def _csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+    """The byte-order mark tells Excel that it is UTF-8."""
+    yield codecs.BOM_UTF8 + _csv_lines([columns])
+    for batch in batches(records, 200):
+        yield _csv_lines(
+            [value if type(value) in _AS_THEY_ARE else _csv_cell(value) for value in map(record.get, columns)]
+            for record in batch
+        )
+
+
+def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+    # A ZIP file is written by seeking, which neither a pipe nor a socket can do.
+    with tempfile.TemporaryFile() as file:
+        write_xlsx(columns, records, file)
+        file.seek(0)
+        yield from iter(lambda: file.read(2**20), b"")
+
+
+def write_xlsx(columns: Sequence[str], records: Iterable[Record], file: BinaryIO) -> None:
+    """Rows that do not fit on one sheet go on to the next."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+        formats = {
+            "heading": book.add_format({"bold": True, "bottom": 1}),
+            "datetime": book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+            "date": book.add_format({"num_format": "yyyy-mm-dd"}),
+        }
+        remaining = iter(records)
+        sample = list(islice(remaining, min(100, XLSX_ROWS_PER_SHEET)))
+        widths = [
+            min(60, 3 + max([len(name), *(len(cell_text(record[name])) for record in sample)])) for name in columns
+        ]
+        while True:
+            sheet = book.add_worksheet()
+            for column, (name, width) in enumerate(zip(columns, widths, strict=True)):
+                sheet.set_column(column, column, width)
+                sheet.write_string(0, column, name, formats["heading"])
+            row = 0
+            for row, record in enumerate(islice(chain(sample, remaining), XLSX_ROWS_PER_SHEET), 1):
+                for column, value in enumerate(map(record.get, columns)):
+                    if value is not None:
+                        _write_cell(sheet, row, column, value, formats)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, row, len(columns) - 1)
+            if not (sample := list(islice(remaining, 1))):
+                return
+
+
+def cell_text(value: object) -> str:
+    """Times lose their offset, which a spreadsheet cannot hold."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")[:19]
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value))
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value)
+
+
+def _json_time(value: date) -> str:
+    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value.isoformat()
+
+
+def _csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _csv_cell(value: object) -> str:
+    text = cell_text(value)
+    return text if text[:1].isalnum() and ";" not in text else _FORMULA_START.sub("'", text)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[str, Any]) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, int | float):
+        sheet.write_number(row, column, value)
+    elif isinstance(value, datetime):
+        sheet.write_datetime(row, column, value.replace(tzinfo=None, microsecond=0), formats["datetime"])
+    elif isinstance(value, date):
+        sheet.write_datetime(row, column, value, formats["date"])
+    elif (text := cell_text(value)).startswith("<r>"):
+        # XlsxWriter would take this for its own rich-text markup, and leave it unescaped.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    elif text:
+        sheet.write_string(row, column, text)

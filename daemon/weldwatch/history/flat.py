@@ -1,0 +1,81 @@
+"""Rows as flat records, for JSON, CSV, XLSX and tables."""
+
+from dataclasses import asdict, fields
+from datetime import datetime, tzinfo
+from operator import attrgetter
+from typing import Any
+
+from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
+from weldwatch.store.welds import weld_values
+from weldwatch.welds.weld import Weld
+
+Record = dict[str, Any]
+
+_WELD = ("project", "line", "joint", "segment", "exposure", "welders", "welded_on", "thickness_mm")
+_CODE = ("code", "code_version", "code_verified", "no_advice")
+FILM_COLUMNS = (
+    *("id", "path", "digitized_at", "state", "status", "reason", *_WELD, "unmatched"),
+    *("indications", "unreviewed", "disputed", "confirmed", "exceeding"),
+    *("worst_kind", "worst_kind_advice", "advice", "advice_kind", *_CODE),
+    *("disposition", "disposition_by", "disposition_at", "machine_status", "mm_per_px", "scale_source"),
+    *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
+    *("first_seen_at", "inspected_at", "model_name", "decided"),
+)
+GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
+WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
+
+_PLAIN_SOURCES = {
+    "id": "id",
+    **{name: f"film.{name}" for name in ("path", "digitized_at", *_WELD)},
+    **{name: name for name in ("number", "kind", "iso_6520", "confidence", "relevant")},
+    **{name: name for name in ("length_mm", "width_mm", "area_mm2", "largest_pore_mm", "along_mm", "across_mm")},
+    **{name: name for name in ("review", "reviewed_by", "reviewed_at", "machine_kind")},
+    **{name: name for name in ("disputed", "first_kind", "second_kind")},
+}
+_RULING = ("advice", "rule", "measured", "limit", "unit", "note")
+_LATER_SOURCES = {
+    **{name: f"film.{name}" for name in (*_CODE, "disposition", "status", "sha256", "model_name")},
+    "film_id": "film.id",
+    **{name: name for name in ("page", "box", "length_px", "width_px", "mm_per_px")},
+}
+INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES)
+
+_film_values = attrgetter(*FILM_COLUMNS)
+_plain_values = attrgetter(*_PLAIN_SOURCES.values())
+_ruling_values = attrgetter(*_RULING)
+_later_values = attrgetter(*_LATER_SOURCES.values())
+_shape_values = attrgetter(*SHAPE_FEATURES)
+
+
+def film_record(row: FilmRow, zone: tzinfo) -> Record:
+    record = dict(zip(FILM_COLUMNS, _film_values(row), strict=True))
+    return _in_zone(record, zone, "digitized_at", "disposition_at", "first_seen_at", "inspected_at")
+
+
+def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
+    values = (
+        *_plain_values(row),
+        *(_ruling_values(row.ruling) if row.ruling else [None] * len(_RULING)),
+        *_later_values(row),
+        *(_shape_values(row.shape) if row.shape else [None] * len(SHAPE_FEATURES)),
+    )
+    return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
+
+
+def group_record(row: GroupRow) -> Record:
+    return asdict(row)
+
+
+def weld_record(weld: Weld) -> Record:
+    values = weld_values(weld)
+    days = values.pop("repaired_on")
+    repairs = (filter(None, (suffix, *welders, days.get(suffix))) for suffix, welders in weld.repairs.items())
+    return values | {"repairs": tuple(map(" ".join, repairs))}
+
+
+def _in_zone(record: Record, zone: tzinfo, *names: str) -> Record:
+    for name in names:
+        moment: datetime | None = record[name]
+        record[name] = moment and moment.astimezone(zone)
+    return record

@@ -1,0 +1,1 @@
+"""What happens when a result, a decision or a weld log arrives: load, assess, save."""

@@ -1,0 +1,94 @@
+"""Keeps each film's assessment in step with its result, its reviews, the weld log and the lab's rules."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from weldwatch.assessment.evidence import Evidence
+from weldwatch.assessment.film import FilmAssessment, assess
+from weldwatch.assessment.judge import pore_limit
+from weldwatch.records.rules import rules_in_force
+from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
+from weldwatch.store.batches import batches
+from weldwatch.store.database import Connection, Database
+from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
+from weldwatch.store.welds import welds_by_joint
+from weldwatch.welds.weld import WeldKey
+
+# With more, the name is hardly that of one weld, and each new film would have all of them assessed again.
+MOST_FLAWED_FILMS = 50
+_FILMS_PER_TRANSACTION = 200
+# SQLite does not queue writers, so one that never rests would starve the daemon and the pages.
+_REST_AFTER_S, _REST_S = 1.0, 0.12
+
+
+def assess_film(connection: Connection, film_id: int) -> FilmAssessment:
+    """Assesses it and its joint's other films. Call it in the transaction that changes its name, result or reviews."""
+    return _assess(connection, [film_id])[film_id]
+
+
+def assess_stale(database: Database, budget_s: float | None = None) -> int:
+    """Assesses the films that a change of log or rules left out of date, newest first. Returns how many."""
+    started = rested = time.monotonic()
+    count = 0
+    while True:
+        with database.connect() as connection:
+            film_ids = stale_films(connection, _FILMS_PER_TRANSACTION)
+        if not film_ids:
+            return count
+        with database.begin() as connection:
+            _assess(connection, film_ids)
+        count += len(film_ids)
+        if budget_s is not None and time.monotonic() - started >= budget_s:
+            return count
+        if time.monotonic() - rested > _REST_AFTER_S:
+            time.sleep(_REST_S)
+            rested = time.monotonic()
+
+
+def pore_limit_mm(connection: Connection, film_id: int) -> float | None:
+    """The limit for one pore in the film's joint, as far as it is known."""
+    for evidence in gather_evidence(connection, [film_id]):
+        if evidence.code and evidence.thickness_mm:
+            return pore_limit(evidence.code, evidence.thickness_mm)
+    return None
+
+
+def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evidence]:
+    """Loads the films, and matches each to its logged weld and its acceptance table."""
+    rules = rules_in_force(connection)
+    films = [(film, film.clues(rules)) for film in read_recorded_films(connection, film_ids)]
+    log = welds_by_joint(connection, {key for _, clues in films for key in clues.joint_keys})
+    return [Evidence.of(film, clues, log, rules) for film, clues in films]
+
+
+def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[tuple[Evidence, list[Evidence] | None]]:
+    """These films, and the others of each joint that they show or showed. Each comes with its joint's films."""
+    found: dict[int, Evidence] = {}
+    members: dict[WeldKey, set[int]] = {}
+    joints = joints_with_advice(connection, film_ids)
+    wanted = set(film_ids)
+    # A film that is stale may turn out to show another joint, whose films are then needed too.
+    while wanted:
+        found |= {each.film.id: each for ids in batches(wanted) for each in gather_evidence(connection, ids)}
+        joints |= {each.joint for each in found.values() if each.joint and _counts(each)}
+        members |= films_with_advice(connection, [key for key in joints if key[2] and key not in members])
+        wanted = {each for ids in members.values() if len(ids) <= MOST_FLAWED_FILMS for each in ids} - found.keys()
+
+    crowded = {key for key, ids in members.items() if len(ids) > MOST_FLAWED_FILMS}
+    by_joint: dict[WeldKey | None, list[Evidence]] = {}
+    for each in found.values():
+        if each.joint:
+            by_joint.setdefault(each.joint, []).append(each)
+    return [(each, None if each.joint in crowded else by_joint.get(each.joint, [])) for each in found.values()]
+
+
+def _counts(evidence: Evidence) -> bool:
+    return evidence.code is not None and bool(evidence.film.indications or evidence.identity.exposure)
+
+
+def _assess(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAssessment]:
+    hold_assessments(connection)
+    results = {own.film.id: assess(own, others) for own, others in with_their_joints(connection, film_ids)}
+    save_assessments(connection, results.values(), datetime.now(UTC))
+    return results

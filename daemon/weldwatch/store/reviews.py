@@ -1,0 +1,166 @@
+"""Writes and reads the audit trail, and the verdicts and dispositions that stand."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from weldwatch.assessment.decisions import Action, Decision
+from weldwatch.assessment.evidence import Concern, StandingVerdict
+from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.store.results import current_inspection
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import indications
+from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """What every decision says: who made it, when and why, with which result before them."""
+
+    film_id: int
+    inspection_id: int
+    decided_by: str
+    decided_at: datetime
+    reason: str
+
+
+def hold_film(connection: Connection, film_id: int) -> None:
+    """Makes other writers to this film wait until the transaction ends."""
+    connection.execute(select(films.c.id).where(films.c.id == film_id).with_for_update(key_share=True))
+
+
+def add_verdict(
+    connection: Connection,
+    signature: Signature,
+    action: Action,
+    indication_id: int,
+    verdict: StandingVerdict,
+    pictures_key: str | None = None,
+) -> None:
+    said = {name: getattr(verdict, name) for name in ("flaw", "verdict", "kind", "iso_6520")}
+    _add_decision(connection, signature, action, said | {"indication_id": indication_id, "pictures_key": pictures_key})
+    connection.execute(delete(verdicts).where(verdicts.c.indication_id == indication_id))
+    _add_verdicts(connection, signature.film_id, {indication_id: verdict})
+
+
+def add_joint(connection: Connection, signature: Signature, line: str | None, joint: str | None) -> None:
+    _add_decision(connection, signature, Action.JOINT, {"line": line, "joint": joint})
+    _change_review(connection, signature.film_id, line=line, joint=joint)
+
+
+def add_scale(connection: Connection, signature: Signature, mm_per_px: float | None) -> None:
+    _add_decision(connection, signature, Action.SCALE, {"mm_per_px": mm_per_px})
+    _change_review(connection, signature.film_id, mm_per_px=mm_per_px)
+
+
+def add_disposition(
+    connection: Connection, signature: Signature, disposition: Disposition, concerns: Collection[Concern]
+) -> None:
+    _add_decision(connection, signature, Action.DISPOSITION, {"disposition": disposition})
+    _change_review(
+        connection,
+        signature.film_id,
+        disposition=disposition,
+        decided_by=signature.decided_by,
+        decided_at=signature.decided_at,
+        accepted_with=sorted(concerns, key=str) if disposition is Disposition.ACCEPT else None,
+        settled=True,
+    )
+
+
+def replace_verdicts(connection: Connection, film_id: int, standing: Mapping[int, StandingVerdict]) -> None:
+    """By indication ID. The audit trail is not touched."""
+    connection.execute(delete(verdicts).where(verdicts.c.film_id == film_id))
+    _add_verdicts(connection, film_id, standing)
+
+
+def mark_flagged_since(connection: Connection, film_id: int) -> None:
+    """Notes that an inspection has flagged something new since the film's disposition."""
+    _change_review(connection, film_id, settled=False)
+
+
+def next_flaw(connection: Connection, film_id: int) -> int:
+    last: int | None = connection.scalar(select(func.max(decisions.c.flaw)).where(decisions.c.film_id == film_id))
+    return (last or 0) + 1
+
+
+def list_decisions(
+    connection: Connection,
+    *,
+    film_id: int | None = None,
+    action: Action | None = None,
+    by: str | None = None,
+    before: int | None = None,
+    limit: int | None = None,
+) -> list[Decision]:
+    """Newest first. `before` is a decision's ID."""
+    query = (
+        select(
+            decisions,
+            films.c.relative_path,
+            *indications.c["number", "page", "x", "y", "width", "height"],
+            indications.c.kind.label("machine_kind"),
+        )
+        .join_from(decisions, films, films.c.id == decisions.c.film_id)
+        .outerjoin(indications, indications.c.id == decisions.c.indication_id)
+        .order_by(decisions.c.id.desc())
+        .limit(limit)
+    )
+    if film_id is not None:
+        query = query.where(decisions.c.film_id == film_id)
+    if action is not None:
+        query = query.where(decisions.c.action == action)
+    if by is not None:
+        query = query.where(decisions.c.decided_by == by)
+    if before is not None:
+        query = query.where(decisions.c.id < before)
+    return [
+        Decision(
+            id=row.id,
+            film_id=row.film_id,
+            relative_path=row.relative_path,
+            inspection_id=row.inspection_id,
+            decided_by=row.decided_by,
+            decided_at=row.decided_at,
+            reason=row.reason,
+            action=Action(row.action),
+            flaw=row.flaw,
+            indication_id=row.indication_id,
+            number=row.number,
+            page=row.page,
+            box=None if row.number is None else Box(row.x, row.y, row.width, row.height),
+            machine_kind=Kind(row.machine_kind) if row.action == Action.VERDICT and row.number else None,
+            verdict=row.verdict and Verdict(row.verdict),
+            kind=row.kind and Kind(row.kind),
+            iso_6520=row.iso_6520,
+            disposition=row.disposition and Disposition(row.disposition),
+            line=row.line,
+            joint=row.joint,
+            mm_per_px=row.mm_per_px,
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def revision_of(connection: Connection, film_id: int) -> str:
+    """Changes with every decision on the film and every new inspection of it."""
+    version = connection.scalar(select(film_reviews.c.version).where(film_reviews.c.film_id == film_id))
+    return f"{current_inspection(connection, film_id) or 0}.{version or 0}"
+
+
+def _add_decision(connection: Connection, signature: Signature, action: Action, said: Mapping[str, object]) -> None:
+    connection.execute(insert(decisions), {**asdict(signature), "action": action, **said})
+    film_id, at = signature.film_id, signature.decided_at
+    if not _change_review(connection, film_id, version=film_reviews.c.version + 1, changed_at=at):
+        connection.execute(insert(film_reviews).values(film_id=film_id, version=1, changed_at=at))
+
+
+def _add_verdicts(connection: Connection, film_id: int, standing: Mapping[int, StandingVerdict]) -> None:
+    if rows := [asdict(each) | {"indication_id": key, "film_id": film_id} for key, each in standing.items()]:
+        connection.execute(insert(verdicts), rows)
+
+
+def _change_review(connection: Connection, film_id: int, **values: object) -> bool:
+    return connection.execute(update(film_reviews).where(film_reviews.c.film_id == film_id).values(values)).rowcount > 0

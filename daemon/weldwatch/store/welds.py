@@ -1,0 +1,142 @@
+"""Writes and reads the weld logs, the welds that they add up to, and the lab's rules."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import fields
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
+
+from weldwatch.store.batches import batches
+from weldwatch.store.tables.welds import assessments, lab_rules, weld_logs, welds
+from weldwatch.welds.merging import StoredLog
+from weldwatch.welds.weld import Weld, WeldKey
+
+_KEYS = ("project_key", "line_key", "joint_key")
+# The length puts J-9 before J-10.
+_BY_NAME = (welds.c.project_key, welds.c.line_key, func.length(welds.c.joint_key), welds.c.joint_key)
+_FIELDS = [field.name for field in fields(Weld)]
+
+
+class LogEntry(NamedTuple):
+    fingerprint: str
+    named_as: str | None
+    """Its entry in the setting `weld_logs`. None if it was only imported by hand."""
+    retired: bool
+
+
+def weld_values(weld: Weld) -> dict[str, Any]:
+    repaired_on = {suffix: day.isoformat() for suffix, day in weld.repaired_on.items()}
+    return {name: getattr(weld, name) for name in _FIELDS} | {"repaired_on": repaired_on}
+
+
+def weld_from(row: Mapping[Any, Any]) -> Weld:
+    values = {name: row[name] for name in _FIELDS}
+    values["welders"] = tuple(row["welders"])
+    values["repairs"] = {suffix: tuple(welders) for suffix, welders in row["repairs"].items()}
+    values["repaired_on"] = {suffix: date.fromisoformat(day) for suffix, day in row["repaired_on"].items()}
+    return Weld(**values)
+
+
+def welds_by_joint(connection: Connection, joint_keys: Iterable[str]) -> dict[str, list[Weld]]:
+    found: dict[str, list[Weld]] = {}
+    for batch in batches(joint_keys):
+        for row in connection.execute(select(welds).where(welds.c.joint_key.in_(batch))).mappings():
+            found.setdefault(row["joint_key"], []).append(weld_from(row))
+    return found
+
+
+def logged_welds(connection: Connection) -> list[Weld]:
+    return [weld_from(row) for row in connection.execute(select(welds).order_by(*_BY_NAME)).mappings()]
+
+
+def welds_without_films(connection: Connection, limit: int | None = None) -> list[Weld]:
+    """A copy of another film does not count as one."""
+    filmed = exists().where(
+        assessments.c.joint_key == welds.c.joint_key,
+        or_(welds.c.project_key == "", assessments.c.project_key == welds.c.project_key),
+        assessments.c.unmatched.is_(None),
+        assessments.c.inspection_id.is_not(None),
+    )
+    # Apart, since under an OR the index could not be used for the line.
+    on_its_line, on_any = filmed.where(assessments.c.line_key == welds.c.line_key), filmed.where(welds.c.line_key == "")
+    query = select(welds).where(~on_its_line, ~on_any).order_by(*_BY_NAME).limit(limit)
+    return [weld_from(row) for row in connection.execute(query).mappings()]
+
+
+def films_of_joint(connection: Connection, joint_key: str, line_key: str | None) -> list[int]:
+    shown = select(assessments.c.film_id).where(assessments.c.joint_key == joint_key)
+    return list(connection.scalars(shown if line_key is None else shown.where(assessments.c.line_key == line_key)))
+
+
+def replace_welds(connection: Connection, wanted: Mapping[WeldKey, Weld]) -> tuple[set[WeldKey], set[WeldKey]]:
+    """Makes these the logged welds. Returns the keys written and the keys deleted; a changed weld is in both."""
+    missing = dict(wanted)
+    outdated: dict[WeldKey, int] = {}
+    for row in connection.execute(select(welds)).mappings().all():
+        key = (row["project_key"], row["line_key"], row["joint_key"])
+        if missing.get(key) == weld_from(row):
+            del missing[key]
+        else:
+            outdated[key] = row["id"]
+    for ids in batches(outdated.values()):
+        connection.execute(delete(welds).where(welds.c.id.in_(ids)))
+    for batch in batches(missing.items(), 5000):
+        rows = [weld_values(weld) | dict(zip(_KEYS, key, strict=True)) for key, weld in batch]
+        connection.execute(insert(welds), rows)
+    return set(missing), set(outdated)
+
+
+def log_entries(connection: Connection) -> dict[str, LogEntry]:
+    """By path, in the order of their import."""
+    rows = connection.execute(select(weld_logs.c.path, *weld_logs.c[LogEntry._fields]).order_by(weld_logs.c.id))
+    return {path: LogEntry(*entry) for path, *entry in rows}
+
+
+def stored_logs(connection: Connection) -> list[StoredLog]:
+    """In the order of their import."""
+    return [
+        StoredLog(welds=list(map(_from_json, row.content)), was_named=bool(row.named_as), retired=row.retired)
+        for row in connection.execute(select(weld_logs).order_by(weld_logs.c.id))
+    ]
+
+
+def replace_log(
+    connection: Connection, path: str, fingerprint: str, content: Iterable[Weld], named_as: str | None
+) -> None:
+    delete_log(connection, path)
+    row = {"path": path, "fingerprint": fingerprint, "named_as": named_as, "retired": False}
+    connection.execute(
+        insert(weld_logs), row | {"imported_at": datetime.now(UTC), "content": [*map(_as_json, content)]}
+    )
+
+
+def name_log(connection: Connection, path: str, named_as: str) -> None:
+    connection.execute(update(weld_logs).where(weld_logs.c.path == path).values(named_as=named_as, retired=False))
+
+
+def retire_logs(connection: Connection, paths: Collection[str]) -> None:
+    connection.execute(update(weld_logs).where(weld_logs.c.path.in_(paths)).values(retired=True))
+
+
+def delete_log(connection: Connection, path: str) -> bool:
+    return connection.execute(delete(weld_logs).where(weld_logs.c.path == path)).rowcount > 0
+
+
+def newest_rules(connection: Connection) -> str | None:
+    """The JSON of the `LabRules` in force."""
+    definition: str | None = connection.scalar(select(lab_rules.c.definition).order_by(lab_rules.c.id.desc()).limit(1))
+    return definition
+
+
+def add_rules(connection: Connection, definition: str) -> None:
+    connection.execute(insert(lab_rules).values(adopted_at=datetime.now(UTC), definition=definition))
+
+
+def _as_json(weld: Weld) -> dict[str, Any]:
+    return weld_values(weld) | {"welded_on": weld.welded_on and weld.welded_on.isoformat()}
+
+
+def _from_json(values: dict[str, Any]) -> Weld:
+    day = values["welded_on"]
+    return weld_from(values | {"welded_on": day and date.fromisoformat(day)})
