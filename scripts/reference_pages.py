@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from typer.core import TyperGroup
 
 from weldwatch.cli import build_command
-from weldwatch.config.fields import form_of
 from weldwatch.config.settings import GROUPS
+from weldwatch.config.sources import form_of
 from weldwatch.config.template import as_toml, describe, has_default
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from weldwatch.admin import units
-from weldwatch.admin.doctor import Outcome, examine
+from weldwatch.admin.doctor import Grade, examine
 
 SOUND = """
 watch = ["share"]
@@ -101,4 +101,4 @@ def test_a_mount_that_hangs_does_not_hang_the_doctor(settings, database, tmp_pat
     findings = {finding.subject: finding for finding in examine(hanging, None, quick=True)}
     os.close(os.open(tmp_path / "log.csv", os.O_WRONLY))
     assert findings["welds"].message.startswith("no answer in 1 s")
-    assert findings["database"].outcome is Outcome.OK
+    assert findings["database"].grade is Grade.OK

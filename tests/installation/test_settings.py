@@ -48,6 +48,18 @@ def test_a_list_in_a_variable(monkeypatch, text):
     assert load_settings().watch == (Path("/a"), Path("/b c"))
 
 
+def test_tables_in_variables_replace_the_files_and_keep_their_capitals(config, monkeypatch):
+    monkeypatch.setenv("WELDWATCH_WELD_LOG_COLUMNS", '{"Naht": "joint"}')
+    monkeypatch.setenv("WELDWATCH_SHARES", '[{"path": "/A", "mm_per_px": 0.05}]')
+    monkeypatch.setenv("WELDWATCH_SMTP_PASSWORD", "[1, 2]")
+    monkeypatch.setenv("WELDWATCH_NAME_PATTERNS", "{line}/{joint}; {joint}")
+    monkeypatch.setenv("WELDWATCH_WEB_URL", "https://lab.example")
+    settings = load_settings(config("weld_log_columns = { Rohr = 'line' }"))
+    assert (settings.weld_log_columns, settings.shares[0].path) == ({"Naht": "joint"}, Path("/A"))
+    assert (settings.smtp_password.get_secret_value(), settings.base_url) == ("[1, 2]", "https://lab.example")
+    assert settings.name_patterns == ("{line}/{joint}", "{joint}")
+
+
 def test_a_file_saved_by_notepad(config):
     text = '# Prüfung\r\nsite_name = "Süd"\r\n'
     assert load_settings(config(text, "utf-8-sig")).site_name == "Süd"
@@ -74,7 +86,7 @@ def test_a_file_saved_by_notepad(config):
         ("\nsite_name = Lab", ["line 2", "site_name", '"text"']),
         ("site_name = \u201cLab\u201d", ["straight quotes"]),
         ("web_port =\u00a080", ["no-break space"]),
-        ("web_port = 1\nweb_port = 2\n", ["web_port only once"]),
+        ("web_port = 1\nweb_port = 2\nweb = true", ["web_port", "only once"]),
         ('data = "D:\\weldwatch"', ["single quotes"]),
         ('data = "D:\\films"', ["data", "Windows path", "Mount it"]),
         ("watch = ['\\\\nas\\films']", ["watch, entry 1", "Windows path"]),

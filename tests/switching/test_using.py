@@ -18,7 +18,7 @@ from weldwatch.cli.inspection_options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm
-from weldwatch.jobs.inspectors import ModelFollower
+from weldwatch.jobs.inspectors import Inspectors
 from weldwatch.models.manifest import conventions, read_model, weights_file
 
 MODELS = Path("data/archive/models")
@@ -128,7 +128,7 @@ def test_a_model_of_the_papers_recipe_may_not_screen_films(use):
     assert not files()
     settings = load_settings(model="paper")
     with pytest.raises(ModelError, match="fitted for another classifier"):
-        ModelFollower("daemon", settings, None, None, None, threading.Event())
+        Inspectors("daemon", settings, None, threading.Event())
 
 
 def test_two_models_of_one_name_are_told_apart_by_checksum(use):

@@ -44,6 +44,13 @@ def test_the_network_learns_what_no_straight_line_can():
     assert np.mean(np.array(network.kinds)[network.chances(points[300:]).argmax(axis=1)] == labels[300:]) > 0.93
 
 
+@pytest.mark.parametrize("kinds", [[Kind.SLAG], [Kind.SLAG, Kind.PORE], [Kind.SLAG, Kind.CRACK, Kind.PORE]])
+def test_the_network_names_its_kinds_however_many_there_are(kinds):
+    places = np.arange(len(kinds) * 20)[:, None] % len(kinds)
+    network = fit_perceptron(places, kinds * 20, ridge=0.01, balanced=True)
+    assert [network.kinds[best] for best in network.chances(places).argmax(axis=1)] == kinds * 20
+
+
 def test_the_study_drops_outliers_and_finds_the_telling_feature():
     rows = list(shapes(25))
     # Usual for the set as a whole, but not for its class.

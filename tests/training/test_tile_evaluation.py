@@ -8,9 +8,8 @@ from typer.testing import CliRunner
 from weldwatch.cli import build_app
 from weldwatch.errors import InputError
 from weldwatch.evaluation import tile_pages
-from weldwatch.evaluation.degrading import degrade
-from weldwatch.evaluation.tile_evaluation import TileEvaluation
-from weldwatch.evaluation.tile_scores import Confusion
+from weldwatch.evaluation.tile_evaluation import TileEvaluation, degrade
+from weldwatch.evaluation.tile_scores import TileScores
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL
 from weldwatch.models.runtime import Networks
@@ -26,7 +25,7 @@ def tiles_of(count, films, side=4):
 
 
 def test_the_measures_on_a_known_matrix():
-    confusion = Confusion.of(np.array([0, 0, 0, 0, 1, 1, 2, 2]), np.array([0, 0, 0, 2, 1, 1, 0, 0]))
+    confusion = TileScores(np.array([0, 0, 0, 0, 1, 1, 2, 2]), np.array([0, 0, 0, 2, 1, 1, 0, 0]))
     assert confusion.accuracy == 5 / 8
     assert confusion.by_class["crack"] == {"precision": 0.6, "recall": 0.75, "f1": 0.6667}
     assert confusion.by_class["no_defect"] == dict.fromkeys(("precision", "recall", "f1"))

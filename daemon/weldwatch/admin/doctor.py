@@ -13,14 +13,13 @@ from functools import partial
 from pathlib import Path
 
 from weldwatch.admin.reinspection import rescaling_advice
-from weldwatch.admin.switching.trial import blindness_of
+from weldwatch.admin.switching.trial import missed_cracks
 from weldwatch.admin.units import installed_units
 from weldwatch.archive.models import ModelArchive, model_label, read_choice
 from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
-from weldwatch.config.fields import form_of
-from weldwatch.config.sources import file_source
+from weldwatch.config.sources import file_source, form_of
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
@@ -37,16 +36,16 @@ from weldwatch.store.schema import known_revisions
 _PATIENCE_S = 30
 
 
-class Outcome(StrEnum):
+class Grade(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAULT = "fault"
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     subject: str
-    outcome: Outcome
+    grade: Grade
     message: str
 
 
@@ -54,8 +53,8 @@ class _AdviceError(WeldwatchError):
     """weldwatch would run, but probably not as wanted."""
 
 
-def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[Finding]:
-    """`quick` leaves out the trial film, which loads the networks."""
+def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[CheckResult]:
+    """Runs every check. `quick` leaves out the trial film, which loads the networks."""
     checks: list[tuple[str, Callable[[], str]]] = [
         ("settings", partial(_settings_file, config)),
         ("data", partial(_writable, settings.data, "data", settings)),
@@ -72,23 +71,23 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         ("model", partial(_model, settings)),
     ]
     for subject, check in checks:
-        finding = _outcome(subject, partial(_in_time, check, min(_PATIENCE_S, settings.share_timeout_seconds)))
-        yield finding
-    model_is_sound = finding.outcome is not Outcome.FAULT
+        result = _run_check(subject, partial(_in_time, check, min(_PATIENCE_S, settings.share_timeout_seconds)))
+        yield result
+    model_is_sound = result.grade is not Grade.FAULT
     if model_is_sound and not quick:
-        yield _outcome("device", partial(_trial_film, settings))
+        yield _run_check("device", partial(_trial_film, settings))
 
 
-def _outcome(subject: str, check: Callable[[], str]) -> Finding:
+def _run_check(subject: str, check: Callable[[], str]) -> CheckResult:
     try:
-        return Finding(subject, Outcome.OK, check())
+        return CheckResult(subject, Grade.OK, check())
     except _AdviceError as error:
-        return Finding(subject, Outcome.WARNING, str(error))
+        return CheckResult(subject, Grade.WARNING, str(error))
     except WeldwatchError as error:
-        return Finding(subject, Outcome.FAULT, str(error))
+        return CheckResult(subject, Grade.FAULT, str(error))
     except OSError as error:
         fix = "Check the path, that it is mounted, and that this user may use it"
-        return Finding(subject, Outcome.FAULT, f"{error.filename}: {error.strerror}. {fix}")
+        return CheckResult(subject, Grade.FAULT, f"{error.filename}: {error.strerror}. {fix}")
 
 
 def _in_time(check: Callable[[], str], seconds: float) -> str:
@@ -122,7 +121,7 @@ def _writable(folder: Path, setting: str, settings: Settings) -> str:
 
 
 def _units(settings: Settings, config: Path | None) -> str:
-    """This process is not confined as the service is, so its own writing proves nothing."""
+    """Checks that the units may write to the folders. This process is not confined, so its writing proves nothing."""
     units = installed_units(config) if config else {}
     for unit, writable in units.items():
         for folder in (settings.data.absolute(), settings.archive_folder.absolute()):
@@ -238,13 +237,13 @@ def _model(settings: Settings) -> str:
 
 
 def _trial_film(settings: Settings) -> str:
-    """A GPU can be listed and still fail at its first convolution, so every network is run."""
+    """Runs every network, since a GPU can be listed and still fail at its first convolution."""
     from weldwatch.inspection.inspector import Inspector
 
     inspector = Inspector(read_choice(settings).applied_to(settings))
-    blindness = blindness_of(inspector)
+    missed = missed_cracks(inspector)
     if inspector.device.startswith("CPU") and Path("/proc/driver/nvidia").exists():
         raise _AdviceError("this machine has an NVIDIA driver, but TensorFlow uses the CPU. Install the gpu extra")
-    if blindness:
-        raise _AdviceError(f"on {inspector.device}, the model {blindness}. Measure it with `weldwatch evaluate`")
+    if missed:
+        raise _AdviceError(f"on {inspector.device}, the model {missed}. Measure it with `weldwatch evaluate`")
     return f"{inspector.device}; a simulated crack was flagged"

@@ -8,8 +8,7 @@ from pathlib import Path
 from weldwatch.archive.files import copy_whole, files_under
 from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
-from weldwatch.config.fields import form_of
-from weldwatch.config.sources import file_source
+from weldwatch.config.sources import file_source, form_of
 from weldwatch.config.template import settings_file
 
 _TEMPLATE_SUFFIXES = (".html", ".css", ".svg")

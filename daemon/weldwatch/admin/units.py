@@ -16,7 +16,7 @@ _SHIPPED_PROGRAM = "/opt/weldwatch/bin/weldwatch"
 
 
 def unit_files(config: Path, settings: StorageSettings, *, gpu: bool) -> dict[Path, str]:
-    """Their texts, by their paths within systemd's folder."""
+    """The units' texts, by their paths within systemd's folder."""
     shipped = resource_folder("systemd")
     folders = [settings.data, *([settings.archive] if settings.archive else [])]
     # The archive may be on the network. The daemon must start without it, and report that.

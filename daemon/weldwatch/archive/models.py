@@ -76,7 +76,7 @@ class ModelArchive:
             yield draft
 
     def keep(self, draft: Path, stamp: ModelStamp, *, last: str) -> Path:
-        """The folder is no model until the file `last` arrives. Keeping a model again mends its copy."""
+        """Installs a checked draft, or mends its earlier copy. The folder is no model until the file `last` arrives."""
         plain_name = re.sub(r"[^A-Za-z0-9]+", "-", stamp.name).strip("-")[:40] or "model"
         folder = self._installed / f"{plain_name}-{stamp.sha256[:12]}"
         for file in sorted(filter(Path.is_file, draft.rglob("*")), key=lambda each: each == draft / last):
@@ -84,7 +84,7 @@ class ModelArchive:
         return folder
 
     def record(self, folder: Path | None, stamp: ModelStamp, reason: str) -> None:
-        """Switches are ordered by number, so the machines' clocks need not agree."""
+        """Records a switch. They are ordered by number, so the machines' clocks need not agree."""
         switch = Switch(
             folder=folder.name if folder else None,
             name=stamp.name,
@@ -110,7 +110,7 @@ class ModelArchive:
 
 
 def _listing(folder: Path) -> list[Path]:
-    """A folder that may not be read is an error, or the shipped model would quietly stand in."""
+    """Lists a folder, if it exists. One that cannot be read is an error, or the shipped model would stand in."""
     try:
         return sorted(folder.iterdir())
     except (FileNotFoundError, NotADirectoryError):
@@ -118,7 +118,7 @@ def _listing(folder: Path) -> list[Path]:
 
 
 def _person() -> str:
-    """Under sudo, the one who typed the command."""
+    """Names who typed the command, also under sudo."""
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):
@@ -139,7 +139,7 @@ class Choice:
         return self.folder is not None and self.switch is None
 
     def applied_to(self, settings: Settings) -> Settings:
-        """For code that loads `settings.model`."""
+        """The settings with this model in `model`, for code that loads that."""
         return settings.model_copy(update={"model": self.folder})
 
     def why(self, settings: Settings) -> str:
@@ -158,5 +158,5 @@ def read_choice(settings: Settings) -> Choice:
 
 
 def model_label(name: str, sha256: str) -> str:
-    """Two models can share a name."""
+    """Names a model with the start of its checksum, since two can share a name."""
     return f"{name} ({sha256[:12]})"

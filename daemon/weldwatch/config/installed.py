@@ -10,7 +10,7 @@ INSTALLED_CONFIG = Path("/etc/weldwatch/weldwatch.toml")
 
 
 def installed_config() -> Path | None:
-    """An empty WELDWATCH_CONFIG asks for no file. A user who may not look into its folder gets none."""
+    """Finds the installed file, unless a variable says otherwise or this user may not look into its folder."""
     if CONFIG_VARIABLE in os.environ or os.environ.get(f"{VARIABLE_PREFIX}DATA"):
         return None
     return INSTALLED_CONFIG if os.access(INSTALLED_CONFIG, os.F_OK) else None

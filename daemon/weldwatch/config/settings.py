@@ -1,15 +1,15 @@
 """Joins the groups of settings into one flat set, and loads it."""
 
+import os
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from weldwatch.config.daemon import DaemonSettings
-from weldwatch.config.fields import form_of
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.config.reports import ReportSettings
-from weldwatch.config.sources import Source, file_source, prepared, variable_source
+from weldwatch.config.sources import CONFIG_VARIABLE, VARIABLE_PREFIX, Source, file_source, form_of, prepared
 from weldwatch.config.storage import StorageSettings
 from weldwatch.config.web import WebSettings
 from weldwatch.config.welds import WeldSettings
@@ -51,9 +51,9 @@ _PLAIN_WORDS = {
 
 
 def load_settings(config: Path | None = None, **options: object) -> Settings:
-    """Options that are None were not given."""
+    """Reads the file, the variables and the options, of which the later wins. An option of None was not given."""
     sources = [
-        variable_source(Settings),
+        _variables(),
         Source({name: value for name, value in options.items() if value is not None}, "given as an option"),
     ]
     values: dict[str, object] = {}
@@ -67,6 +67,16 @@ def load_settings(config: Path | None = None, **options: object) -> Settings:
         return Settings.model_validate(values)
     except ValidationError as error:
         raise SettingsError(_one_line(error.errors()[0], sources)) from None
+
+
+def _variables() -> Source:
+    given = [name for name, text in os.environ.items() if name.startswith(VARIABLE_PREFIX) and text]
+    if not (given := [name for name in given if name != CONFIG_VARIABLE]):
+        return Source({}, "")
+    # Only now, since importing pydantic-settings slows every short command.
+    from weldwatch.config.variables import variable_source
+
+    return variable_source(Settings, given)
 
 
 def _one_line(error: ErrorDetails, sources: list[Source]) -> str:

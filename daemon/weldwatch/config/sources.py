@@ -1,19 +1,18 @@
-"""Reads settings from a file and from variables, and notes where each came from."""
+"""Reads the settings file, and checks the names and paths of settings from any source."""
 
-import json
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel
+import tomlkit
+from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
+from tomlkit.exceptions import KeyAlreadyPresent, ParseError, TOMLKitError
 
-from weldwatch.config.fields import Form, form_of
 from weldwatch.errors import SettingsError
 
 VARIABLE_PREFIX = "WELDWATCH_"
@@ -24,7 +23,36 @@ _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/\x00-\x1f]|\\")
 
 
 @dataclass(frozen=True)
+class Form:
+    """What a setting's declared type says about how it is written."""
+
+    item: Any
+    """The type of the value, or of each value in a list, less None and constraints."""
+    is_list: bool
+
+    @property
+    def table(self) -> type[BaseModel] | None:
+        return self.item if isinstance(self.item, type) and issubclass(self.item, BaseModel) else None
+
+    @property
+    def is_secret(self) -> bool:
+        return self.item is SecretStr
+
+
+def form_of(field: FieldInfo) -> Form:
+    item: Any = field.annotation
+    is_list = False
+    while (origin := get_origin(item)) not in (None, Literal, dict):
+        is_list = is_list or origin in (tuple, list, frozenset)
+        choices = get_args(item)[:1] if origin is Annotated else get_args(item)
+        item = next(choice for choice in choices if choice is not type(None))
+    return Form(item, is_list)
+
+
+@dataclass(frozen=True)
 class Source:
+    """Settings as they were given in one place."""
+
     values: Mapping[str, object]
     place: str
     """For messages. {NAME} stands for the setting's variable."""
@@ -56,23 +84,9 @@ def file_source(path: Path) -> Source:
     if len(text) > _LARGEST_FILE_BYTES:
         raise SettingsError(f"{path} is over 1 MB, so it is no settings file. Check the name")
     try:
-        return Source(tomllib.loads(text), f"in {path}", path.absolute().parent)
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}. {_syntax_fix(text, error)}") from None
-
-
-def variable_source(model: type[BaseModel]) -> Source:
-    """An empty variable counts as not set."""
-    values: dict[str, object] = {}
-    for variable, text in os.environ.items():
-        if variable.startswith(VARIABLE_PREFIX) and variable != CONFIG_VARIABLE and text:
-            name = variable.removeprefix(VARIABLE_PREFIX).lower()
-            if name not in model.model_fields:
-                known = [VARIABLE_PREFIX + each.upper() for each in _close_names(name, model, "config")]
-                fix = f"Did you mean {known[0]}?" if known else "Unset it"
-                raise SettingsError(f"the variable {variable} names no setting. {fix}")
-            values[name] = _from_text(variable, text, model.model_fields[name])
-    return Source(values, "variable {NAME}")
+        return Source(tomlkit.parse(text).unwrap(), f"in {path}", path.absolute().parent)
+    except TOMLKitError as error:
+        raise SettingsError(f"{path} is not valid TOML{_syntax_fault(text, error)}") from None
 
 
 def prepared(source: Source, model: type[BaseModel], table: Mapping[str, object], *at: object) -> dict[str, object]:
@@ -91,7 +105,7 @@ def prepared(source: Source, model: type[BaseModel], table: Mapping[str, object]
     return result
 
 
-def _close_names(typed: str, model: type[BaseModel], *others: str) -> list[str]:
+def close_names(typed: str, model: type[BaseModel], *others: str) -> list[str]:
     names = [*model.model_fields, *others]
     word = typed.lower().replace("-", "_")
     return get_close_matches(word, names, cutoff=0.7) or [name for name in names if word in name.split("_")]
@@ -115,38 +129,26 @@ def _prepared_item(source: Source, form: Form, value: object, *at: object) -> ob
     return source.folder / os.path.expanduser(value)  # noqa: PTH111
 
 
-def _from_text(variable: str, text: str, field: FieldInfo) -> object:
-    form = form_of(field)
-    holds_tables = form.table is not None or get_origin(form.item) is dict
-    if not (form.is_list or holds_tables):
-        return text
-    if not holds_tables and not text.lstrip().startswith("["):
-        return [part.strip() for part in re.split("[,;]", text) if part.strip()]
-    try:
-        return json.loads(text)
-    except ValueError as error:
-        raise SettingsError(
-            f'the variable {variable} is not valid JSON: {error}. Write it as ["a", "b"] or {{"a": "b"}}'
-        ) from None
-
-
 def _name_fix(name: str, value: object, model: type[BaseModel], at: tuple[object, ...]) -> str:
     if at:
         return f"This table takes {', '.join(model.model_fields)}; other settings belong above the first [[section]]"
-    close = _close_names(name, model)
+    close = close_names(name, model)
     if isinstance(value, dict) and not (close and form_of(model.model_fields[close[0]]).table):
         return f"Settings are not grouped: remove the line [{name}], and give each its full name"
     return f"Did you mean {' or '.join(close[:2])}?" if close else "`weldwatch init -` lists all settings"
 
 
-def _syntax_fix(text: str, error: tomllib.TOMLDecodeError) -> str:
-    """Never quotes the line, which may hold a password."""
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+def _syntax_fault(text: str, error: TOMLKitError) -> str:
+    """Says where the fault is and how to mend it. It quotes nothing of a value, which may be a password."""
+    cause = error.__cause__ or error
+    if isinstance(cause, KeyAlreadyPresent) or not isinstance(error, ParseError):
+        return f": {str(cause).rstrip('.')}. Give each setting only once"
+    return f" at line {error.line}. {_line_fix(''.join(text.splitlines()[error.line - 1 : error.line]))}"
+
+
+def _line_fix(line: str) -> str:
     key = re.match(r"\s*(\w+)\s*=", line)
     subject = key[1] if key else "each setting"
-    if "overwrite" in str(error) or "twice" in str(error):
-        return f"Give {subject} only once"
     if "\\" in line:
         return f"Put {subject} in 'single quotes', where a backslash is plain text"
     if re.search("[\u2018-\u201e]", line):

@@ -1,17 +1,18 @@
 """Describes the settings from their declarations, as a commented settings file."""
 
-import json
 import textwrap
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Literal, get_args, get_origin
 
+import tomlkit
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
+from tomlkit.items import Item
 
-from weldwatch.config.fields import form_of
 from weldwatch.config.settings import GROUPS
+from weldwatch.config.sources import form_of
 
 _INTRODUCTION = """\
 # weldwatch settings. To change one, remove the # before its name. `weldwatch doctor` checks the result.
@@ -21,7 +22,7 @@ _INTRODUCTION = """\
 
 
 def settings_file(chosen: Mapping[str, object]) -> str:
-    """Only the chosen settings are in force, so the others follow the program's defaults."""
+    """Writes every setting, commented out but for the chosen ones, so that the others follow the defaults."""
     lines = [_INTRODUCTION]
     for title, group in GROUPS.items():
         lines.append(f"\n# ---- {title} ----\n")
@@ -44,17 +45,23 @@ def has_default(field: FieldInfo) -> bool:
 
 
 def as_toml(value: object) -> str:
-    """Tables are written inline, so that no setting falls into the section above it."""
+    """Writes a value. Tables are inline, so that no setting falls into the section above it."""
+    return _inline(value).as_string()
+
+
+def _inline(value: object) -> Item:
     if isinstance(value, BaseModel):
         value = value.model_dump(exclude_defaults=True)
     if isinstance(value, dict):
-        pairs = (f"{key if key.isidentifier() else as_toml(key)} = {as_toml(each)}" for key, each in value.items())
-        return f"{{ {', '.join(pairs)} }}"
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items()})
+        return table
     if isinstance(value, list | tuple):
-        if any(isinstance(each, dict | BaseModel) for each in value):
-            return "[\n" + "".join(f"    {as_toml(each)},\n" for each in value) + "]"
-        return f"[{', '.join(map(as_toml, value))}]"
-    return json.dumps(to_jsonable_python(value), ensure_ascii=False)
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array.multiline(any(isinstance(each, dict | BaseModel) for each in value))
+    plain: Item = tomlkit.item(to_jsonable_python(value))
+    return plain
 
 
 def _allowed(field: FieldInfo) -> Iterator[str]:

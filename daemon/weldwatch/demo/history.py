@@ -53,7 +53,7 @@ class PastFilm:
 
 
 def plan_history(calendar: ShiftCalendar, last_day: date, now: datetime) -> list[PastFilm]:
-    """From `last_day` on no joint is rejected, so that what needs action there has pictures."""
+    """Makes up the films. From `last_day` on none is rejected, so that what needs action there has pictures."""
     rng, numbers, films = random.Random(7), count(1), []
     for day in dates(last_day - timedelta(days=DAYS - 1), calendar.day_at(now)):
         period = calendar.working_days(day)

@@ -30,7 +30,7 @@ OnProgress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class FileResult:
     """What was planted in one file, and what the daemon made of it."""
 
     planted: DemoFile
@@ -50,12 +50,12 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Demo:
-    outcomes: list[Outcome]
+    outcomes: list[FileResult]
     report: Path
 
 
 def demo_settings(folder: Path, web_port: int) -> Settings:
-    """Made without any variable or file, so that no real database, archive or mail server can come in."""
+    """Makes settings without any variable or file, so that no real database, archive or mail server can come in."""
     pattern = "{line}/{joint}_" + NAME_MARK
     return Settings(data=folder.absolute(), web_port=web_port, settle_seconds=0, name_patterns=(pattern,))
 
@@ -108,7 +108,7 @@ def _run(database: Database, settings: Settings, film_count: int, on_progress: O
 
 
 def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, str]], now: datetime) -> None:
-    """The weld log, the history, and the reports that a daemon would have written before `day`."""
+    """Writes the weld log, the history, and the reports that a daemon would have written before `day`."""
     database, settings = publisher.database, publisher.settings
     calendar = settings.calendar
     last_day = calendar.day_at(day.start)
@@ -127,16 +127,16 @@ def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, st
         close_incident(connection, IncidentKind.SHARE_LOST, NAME_MARK, lost_at + timedelta(minutes=17))
 
 
-def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Sequence[int]) -> list[Outcome]:
+def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Sequence[int]) -> list[FileResult]:
     films = {film.relative_path: film for film in films_by_id(connection, film_ids)}
     found = [flaw for flaw in indications_of(connection, list(films.values())) if flaw.relevant]
     return [
-        Outcome(planted=file, film=films[file.name], found=[f for f in found if f.film.relative_path == file.name])
+        FileResult(planted=file, film=films[file.name], found=[f for f in found if f.film.relative_path == file.name])
         for file in files
     ]
 
 
-def _review_one(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+def _review_one(connection: Connection, outcomes: Sequence[FileResult]) -> None:
     """Plays an inspector on one film, by what was planted there. The others are left for the user."""
     outcome = next(each for each in outcomes if each.planted.kinds == (Kind.LACK_OF_PENETRATION,))
     if not outcome.hits:

@@ -61,7 +61,7 @@ class Comparison:
 
     @property
     def loses_a_crack(self) -> bool:
-        """A crack under another name sends no crack alert."""
+        """Whether the candidate misses a crack or renames one, which then sends no crack alert."""
         return bool(self.cracks_lost or self.cracks_renamed)
 
     def as_json(self) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def nothing_to_try(left_out: list[LeftOut]) -> InputError:
 
 
 def crack_caution(cracks: int) -> list[str]:
-    """By the rule of three: no loss among n cracks still allows a loss of 3 in n."""
+    """Warns of too few cracks. By the rule of three, no loss among n cracks still allows a loss of 3 in n."""
     if not cracks:
         return [f"There is no labelled {Kind.CRACK} here, so this says nothing about finding cracks."]
     if cracks < 60:

@@ -8,7 +8,7 @@ from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Indication, Inspection, Kind, ModelStamp
 from weldwatch.evaluation.comparison import Comparison, Crack, LeftOut, Measure, crack_caution
 from weldwatch.evaluation.film_labels import LabelledFlaw
-from weldwatch.evaluation.film_scores import FilmScores, Outcome, meets
+from weldwatch.evaluation.film_scores import FilmScores, FlawResult, meets
 from weldwatch.models.manifest import Model
 from weldwatch.training.stages import Report
 
@@ -20,7 +20,7 @@ _REVIEW_BIAS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class LabelledFilm:
     path: Path
     """As people know it."""
     file: Path
@@ -31,13 +31,13 @@ class Case:
 
 @dataclass(frozen=True)
 class HeldOut:
-    cases: list[Case]
+    cases: list[LabelledFilm]
     left_out: list[LeftOut]
     reviewed: bool
     """The labels are inspectors' decisions, and not a table that claims to hold every flaw."""
 
 
-class Showing:
+class ModelResults:
     """One model's results."""
 
     def __init__(self, stamp: ModelStamp, films: HeldOut, results: Sequence[Inspection]) -> None:
@@ -55,7 +55,7 @@ class Showing:
             self.dismissed_again += sum(any(_on_any(call, [spot]) for call in calls) for spot in case.dismissed)
 
 
-def try_model(model: Model, settings: InspectionSettings, films: HeldOut, stage: str, report: Report) -> Showing:
+def try_model(model: Model, settings: InspectionSettings, films: HeldOut, stage: str, report: Report) -> ModelResults:
     from weldwatch.inspection.inspector import Inspector
 
     inspector = Inspector(settings.model_copy(update={"model": model.folder}))
@@ -63,10 +63,10 @@ def try_model(model: Model, settings: InspectionSettings, films: HeldOut, stage:
     for case in films.cases:
         results += [result for _, result, _ in inspector.inspect_each([case.file], case.hints)]
         report(stage, len(results), len(films.cases), None)
-    return Showing(model.stamp, films, results)
+    return ModelResults(model.stamp, films, results)
 
 
-def compare_films(films: HeldOut, current: Showing, candidate: Showing) -> Comparison:
+def compare_films(films: HeldOut, current: ModelResults, candidate: ModelResults) -> Comparison:
     pairs = zip(current.scores.outcomes, candidate.scores.outcomes, strict=True)
     cracks = [(old, new) for old, new in pairs if old.flaw.kind is Kind.CRACK]
     flaws = sum(len(case.flaws) for case in films.cases)
@@ -87,7 +87,7 @@ def compare_films(films: HeldOut, current: Showing, candidate: Showing) -> Compa
     )
 
 
-def _measures(films: HeldOut, current: Showing, candidate: Showing) -> Iterator[Measure]:
+def _measures(films: HeldOut, current: ModelResults, candidate: ModelResults) -> Iterator[Measure]:
     for kind in Kind:
         old, new = ([o for o in each.scores.outcomes if o.flaw.kind is kind] for each in (current, candidate))
         if old:
@@ -106,8 +106,8 @@ def _measures(films: HeldOut, current: Showing, candidate: Showing) -> Iterator[
         yield Measure("false calls", before, after, more_is_better=False)
 
 
-def _lone_crack_calls(films: HeldOut, one: Showing, other: Showing, note: str) -> Iterator[Crack]:
-    """Against a table they are plain false calls."""
+def _lone_crack_calls(films: HeldOut, one: ModelResults, other: ModelResults, note: str) -> Iterator[Crack]:
+    """Lists the unjudged crack calls that only one model makes. Against a table they are plain false calls."""
     for case, calls, theirs in zip(films.cases, one.unlabelled, other.results, strict=True):
         shared = [LabelledFlaw(each.kind, each.box, each.page) for each in theirs.indications if each.kind.is_planar]
         for call in calls:
@@ -119,5 +119,5 @@ def _on_any(call: Indication, spots: Sequence[LabelledFlaw]) -> bool:
     return any(meets(call, spot, call.mm_per_px) for spot in spots)
 
 
-def _crack(outcome: Outcome) -> Crack:
+def _crack(outcome: FlawResult) -> Crack:
     return Crack(str(outcome.film), outcome.flaw.page, outcome.flaw.box)

@@ -7,7 +7,7 @@ from typing import Any
 
 from weldwatch.domain import Box, FilmHints, Indication, Inspection
 from weldwatch.evaluation.film_labels import LabelledFlaw
-from weldwatch.evaluation.film_scores import FilmScores, Outcome, Rate
+from weldwatch.evaluation.film_scores import FilmScores, FlawResult, Rate
 from weldwatch.evaluation.pages import render_evaluation
 from weldwatch.imaging.decode import read_pages
 from weldwatch.inspection.inspector import Inspector
@@ -85,7 +85,7 @@ class FilmEvaluation:
         per_metre = "a rate needs a scale" if rate is None else f"{rate:.1f} a metre, over {self.scores.metres:.2f} m"
         return f"{len(self.false_calls)} ({per_metre})"
 
-    def _note_misses(self, film: Path, inspection: Inspection, missed: list[Outcome]) -> None:
+    def _note_misses(self, film: Path, inspection: Inspection, missed: list[FlawResult]) -> None:
         wanted = missed and inspection.pages and len(self.misses) < _MOST_PICTURES
         pixels = next(read_pages(film, only=1)).pixels if wanted else None
         for outcome in missed:

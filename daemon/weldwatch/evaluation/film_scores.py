@@ -20,7 +20,7 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%, which stays honest for few flaws and for rates near 100%."""
+        """Wilson's 95% interval, which stays honest for few flaws and for rates near 100%."""
         if not self.total:
             return 0.0, 1.0
         centre = self.hits + _Z_95**2 / 2
@@ -35,7 +35,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FlawResult:
     """What became of one labelled flaw."""
 
     film: Path
@@ -46,7 +46,7 @@ class Outcome:
 
     @property
     def size_class(self) -> tuple[int, str]:
-        """A rank and a name."""
+        """The flaw's band of length, as a rank and a name."""
         if self.mm_per_px is None:
             return len(_SIZE_EDGES_MM) + 1, "no scale"
         length = max(self.flaw.box.width, self.flaw.box.height) * self.mm_per_px
@@ -57,11 +57,14 @@ class Outcome:
 
 
 class FilmScores:
-    """A film that is not evaluable counts as all misses. A table labels only first pages; a review sees every page."""
+    """Counts finds, misses and false calls over many films.
+
+    A film that is not evaluable counts as all misses. A table labels only first pages; a review sees every page.
+    """
 
     def __init__(self, *, every_page: bool = False) -> None:
         self._every_page = every_page
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[FlawResult] = []
         self.false_calls: list[tuple[Path, Indication]] = []
         self._films: list[tuple[Sequence[LabelledFlaw], Inspection]] = []
 
@@ -73,7 +76,7 @@ class FilmScores:
             kinds = {each.kind for each in found if meets(each, flaw, scale)}
             # A pore on a crack does not mean that the crack was seen.
             seen = any(kind.is_planar for kind in kinds) if flaw.kind.is_planar else bool(kinds)
-            self.outcomes.append(Outcome(film, flaw, scale, seen, flaw.kind in kinds))
+            self.outcomes.append(FlawResult(film, flaw, scale, seen, flaw.kind in kinds))
         self.false_calls += [
             (film, each) for each in found if each.relevant and not any(meets(each, flaw, scale) for flaw in flaws)
         ]
@@ -100,7 +103,7 @@ class FilmScores:
 
     @property
     def metres(self) -> float:
-        """Of seam inspected on films that have a scale."""
+        """The length of seam inspected on films that have a scale."""
         pages = (page for _, result in self._films for page in result.pages[: None if self._every_page else 1])
         return sum(page.seam_length_px * page.scale.mm_per_px for page in pages if page.scale) / 1000
 

@@ -10,7 +10,7 @@ from weldwatch.config import Settings
 from weldwatch.domain import Kind
 from weldwatch.errors import InputError
 from weldwatch.evaluation.comparison import LeftOut, nothing_to_try
-from weldwatch.evaluation.film_comparison import Case, HeldOut
+from weldwatch.evaluation.film_comparison import HeldOut, LabelledFilm
 from weldwatch.evaluation.film_labels import LabelledFlaw, read_labels
 from weldwatch.inspection.hints import film_hints
 from weldwatch.records.assessing import pore_limit_mm
@@ -25,7 +25,7 @@ def from_table(table: Path, settings: Settings, seen: Mapping[str, str], limit: 
         if why := _made_a_model(seen, path, sha256_of(path)):
             left_out.append(LeftOut(str(path), why))
         else:
-            cases.append(Case(path=path, file=path, hints=film_hints(settings), flaws=flaws))
+            cases.append(LabelledFilm(path=path, file=path, hints=film_hints(settings), flaws=flaws))
     return _held_out(cases, left_out, limit, reviewed=False)
 
 
@@ -47,19 +47,19 @@ def from_reviews(settings: Settings, seen: Mapping[str, str], limit: int | None 
                     hints, scale=film.scale or hints.scale, pore_limit_mm=pore_limit_mm(connection, film.id)
                 )
                 flaws, dismissed = _labels(film.confirmed), _labels(film.dismissed)
-                cases.append(Case(path=path, file=file, hints=hints, flaws=flaws, dismissed=dismissed))
+                cases.append(LabelledFilm(path=path, file=file, hints=hints, flaws=flaws, dismissed=dismissed))
     if not cases and not left_out:
         raise InputError("no film has been reviewed yet. Give labelled films or tiles with --on")
     return _held_out(cases, left_out, limit, reviewed=True)
 
 
 def _made_a_model(seen: Mapping[str, str], path: Path, sha256: str) -> str | None:
-    """Films that came as tiles are known only by name."""
+    """Says which model was made with this film, if any. Films that came as tiles are known only by name."""
     return seen.get(sha256) or seen.get(path.stem)
 
 
-def _held_out(cases: list[Case], left_out: list[LeftOut], limit: int | None, *, reviewed: bool) -> HeldOut:
-    """The limit never costs a crack."""
+def _held_out(cases: list[LabelledFilm], left_out: list[LeftOut], limit: int | None, *, reviewed: bool) -> HeldOut:
+    """Applies the limit, only to films without a crack."""
     cracked = [case for case in cases if any(flaw.kind is Kind.CRACK for flaw in case.flaws)]
     others = [case for case in cases if not any(flaw.kind is Kind.CRACK for flaw in case.flaws)]
     kept = others[:limit]

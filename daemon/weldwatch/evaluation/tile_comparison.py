@@ -15,7 +15,7 @@ from weldwatch.evaluation.comparison import (
     films_seen,
     nothing_to_try,
 )
-from weldwatch.evaluation.tile_scores import Confusion
+from weldwatch.evaluation.tile_scores import TileScores
 from weldwatch.imaging.arrays import Mask
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Model
@@ -31,7 +31,7 @@ _ONLY_TILES = (
 
 
 def unseen_tiles(tiles: TileSet, current: Model, candidate: Model) -> tuple[TileSet, list[LeftOut]]:
-    """A film that holds a copy of a training tile is a training film under another name."""
+    """Leaves out the films that made either model, and any that holds a copy of a training tile."""
     known = np.concatenate([TrainingRecord.read(each.folder).fingerprints for each in (current, candidate)])
     copied = tiles.where(np.isin(tiles.fingerprints(), known)).film_names()
     seen = dict.fromkeys(copied, "it holds a copy of a training tile") | films_seen(current, candidate)
@@ -50,7 +50,7 @@ def compare_tiles(
         candidate=candidate.stamp,
         tried_on=f"tiles: {len(tiles)}; their films: {len(tiles.film_names())}",
         left_out=left_out,
-        measures=list(_measures(Confusion.of(tiles.labels, old).counts, Confusion.of(tiles.labels, new).counts)),
+        measures=list(_measures(TileScores(tiles.labels, old).counts, TileScores(tiles.labels, new).counts)),
         cracks_lost=_by_film(tiles, cracked & (old != _SOUND) & (new == _SOUND)),
         cracks_renamed=_by_film(tiles, cracked & (old == _CRACK) & (new != _CRACK) & (new != _SOUND)),
         cracks_gained=_by_film(tiles, cracked & (old == _SOUND) & (new != _SOUND)),

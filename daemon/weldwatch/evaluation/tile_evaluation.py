@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from weldwatch.errors import InputError
-from weldwatch.evaluation.degrading import degrade
-from weldwatch.evaluation.tile_scores import Confusion
+from weldwatch.evaluation.tile_scores import TileScores
+from weldwatch.imaging.arrays import Floats, Pixels, blur, to_bytes
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
 from weldwatch.training.answers import answers_of
@@ -19,14 +19,16 @@ from weldwatch.training.splits import Fold
 from weldwatch.training.stages import Report
 from weldwatch.training.tile_set import TileSet
 
+DEGRADATION = "half the contrast, twice the noise power, and light that varies by 10% across each tile"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     """One classifier on its test tiles."""
 
     name: str
-    confusion: Confusion
-    degraded: Confusion | None
+    confusion: TileScores
+    degraded: TileScores | None
     validation_accuracy: float | None
     films: list[str]
     tiles_of_training_films: int
@@ -52,7 +54,7 @@ class TileEvaluation:
                 "the model was made with all of these tiles' films, so its accuracy on them would flatter it: "
                 "give tiles of other films, or --all-tiles"
             )
-        examiner = _Examiner(model.manifest.name, Networks.of(model), TrainingRecord.read(model.folder), report)
+        examiner = _Classifier(model.manifest.name, Networks.of(model), TrainingRecord.read(model.folder), report)
         return cls([examiner.trial(test, seen, None, degraded=degraded)], len(tiles) - len(test))
 
     @classmethod
@@ -66,7 +68,7 @@ class TileEvaluation:
     ) -> "TileEvaluation":
         return cls(
             [
-                _Examiner(f"fold {fold.name}", *train(fold), report).trial(
+                _Classifier(f"fold {fold.name}", *train(fold), report).trial(
                     fold.test, fold.training.film_names(), fold.validation, degraded=degraded
                 )
                 for fold in folds
@@ -74,7 +76,7 @@ class TileEvaluation:
         )
 
     @property
-    def confusion(self) -> Confusion:
+    def confusion(self) -> TileScores:
         return reduce(add, (trial.confusion for trial in self.trials))
 
     @property
@@ -83,7 +85,7 @@ class TileEvaluation:
 
     @property
     def mean_accuracy(self) -> float:
-        """Each fold counts the same, whatever its size."""
+        """The mean of the folds, each counting the same, whatever its size."""
         return float(np.mean([trial.confusion.accuracy for trial in self.trials]))
 
     @property
@@ -127,7 +129,7 @@ class TileEvaluation:
 
 
 @dataclass(frozen=True)
-class _Examiner:
+class _Classifier:
     name: str
     networks: Networks
     record: TrainingRecord
@@ -145,7 +147,17 @@ class _Examiner:
             curves=self.record.curves,
         )
 
-    def _confusion(self, tiles: TileSet, purpose: str, *, degraded: bool = False) -> Confusion:
+    def _confusion(self, tiles: TileSet, purpose: str, *, degraded: bool = False) -> TileScores:
         alter = partial(degrade, np.random.default_rng(0)) if degraded else None
         answers = answers_of(self.networks, tiles, f"{self.name}, {purpose} tiles", self.report, alter)
-        return Confusion.of(tiles.labels, answers)
+        return TileScores(tiles.labels, answers)
+
+
+def degrade(rng: np.random.Generator, tile: Pixels) -> Floats:
+    """Simulates a poor archive's copy of a tile, to measure how much accuracy that costs."""
+    levels = tile.astype(np.float32)
+    noise = rng.normal(0, 1.4826 * np.median(np.abs(levels - blur(levels, 2))), levels.shape)
+    flat = levels.mean() + (levels + noise - levels.mean()) / 2
+    direction, ramp = rng.uniform(0, 2 * np.pi), np.linspace(-0.05, 0.05, len(tile))
+    light = 1 + np.cos(direction) * ramp[None, :] + np.sin(direction) * ramp[:, None]
+    return to_bytes(flat * light).astype(np.float32)

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from weldwatch.evaluation.curve_chart import curve_chart
-from weldwatch.evaluation.degrading import DEGRADATION
-from weldwatch.evaluation.pages import render_evaluation
-from weldwatch.evaluation.tile_evaluation import TileEvaluation
+from weldwatch.evaluation.pages import curve_chart, render_evaluation
+from weldwatch.evaluation.tile_evaluation import DEGRADATION, TileEvaluation
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.training.record import CurvePoint
 

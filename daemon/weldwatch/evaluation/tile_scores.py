@@ -8,48 +8,52 @@ from numpy.typing import NDArray
 
 from weldwatch.models.labels import TILE_LABELS
 
+_CLASSES = range(len(TILE_LABELS))
+_MEASURES = ("precision", "recall", "f1")
+
 
 @dataclass(frozen=True)
-class Confusion:
-    counts: NDArray[np.int64]
-    """True labels down, answers across, in the order of TILE_LABELS."""
+class TileScores:
+    """scikit-learn takes a second to import, so only the measures that need it do."""
 
-    @classmethod
-    def of(cls, labels: NDArray[np.int64], answers: NDArray[np.int64]) -> "Confusion":
-        counts = np.zeros((len(TILE_LABELS),) * 2, np.int64)
-        np.add.at(counts, (labels, answers), 1)
-        return cls(counts)
+    labels: NDArray[np.int64]
+    answers: NDArray[np.int64]
+    """Both are positions in TILE_LABELS."""
 
-    def __add__(self, other: "Confusion") -> "Confusion":
-        return Confusion(self.counts + other.counts)
+    def __add__(self, other: "TileScores") -> "TileScores":
+        return TileScores(np.append(self.labels, other.labels), np.append(self.answers, other.answers))
 
     @property
     def tiles(self) -> int:
-        return int(self.counts.sum())
+        return len(self.labels)
 
     @property
     def accuracy(self) -> float:
-        return float(self.counts.trace() / self.tiles)
+        return float(np.mean(self.labels == self.answers))
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """The confusion matrix: true labels down, answers across."""
+        from sklearn.metrics import confusion_matrix
+
+        return np.asarray(confusion_matrix(self.labels, self.answers, labels=_CLASSES))
 
     @property
     def normalised(self) -> list[list[float | None]]:
         """Each row as shares of its true class."""
-        return [[_share(count, sum(row)) for count in row] for row in self.counts.tolist()]
+        return [[round(count / sum(row), 4) if any(row) else None for count in row] for row in self.counts.tolist()]
 
     @property
     def by_class(self) -> dict[str, dict[str, float | None]]:
-        """A measure with nothing to divide by is None. `mean` is the plain mean over the classes that have it."""
-        right, called, true = self.counts.diagonal(), self.counts.sum(axis=0), self.counts.sum(axis=1)
-        rows = {
-            label: {
-                "precision": _share(hits, calls),
-                "recall": _share(hits, cases),
-                "f1": _share(2 * hits, calls + cases),
-            }
-            for label, hits, calls, cases in zip(TILE_LABELS, right, called, true, strict=True)
+        """Precision, recall and F1, or None with nothing to divide by. `mean` is over the classes that have them."""
+        from sklearn.metrics import precision_recall_fscore_support
+
+        *columns, _ = precision_recall_fscore_support(self.labels, self.answers, labels=_CLASSES, zero_division=np.nan)
+        rows = [*np.transpose(columns), np.nanmean(columns, axis=1)]
+        return {
+            label: dict(zip(_MEASURES, (None if np.isnan(x) else round(float(x), 4) for x in row), strict=True))
+            for label, row in zip((*TILE_LABELS, "mean"), rows, strict=True)
         }
-        known = {name: [v for row in rows.values() if (v := row[name]) is not None] for name in rows[TILE_LABELS[0]]}
-        return rows | {"mean": {name: _share(sum(values), len(values)) for name, values in known.items()}}
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -60,7 +64,3 @@ class Confusion:
             "confusion": self.counts.tolist(),
             "normalised_confusion": self.normalised,
         }
-
-
-def _share(part: float, whole: float) -> float | None:
-    return round(float(part / whole), 4) if whole else None

@@ -1,4 +1,4 @@
-"""Incidents as a running process sees them. They wait in memory while the database is down."""
+"""Opens and ends incidents from a running process. They wait in memory while the database is down."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ class Change:
 
 
 class Alarms:
-    """`set` never blocks, so any thread may call it as often as it likes."""
+    """One process's open incidents. `set` never blocks, so any thread may call it as often as it likes."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -37,7 +37,7 @@ class Alarms:
         self._saving = threading.Lock()
 
     def adopt_open(self) -> None:
-        """An incident that outlasts a restart is still the same incident, and gets no second alert."""
+        """Loads the open incidents, so that one that outlasts a restart gets no second alert."""
         with self._database.connect() as connection:
             self._standing |= {(each.kind, each.subject): each.message for each in open_incidents(connection)}
 
@@ -60,7 +60,7 @@ class Alarms:
             log.warning(message, extra=about)
 
     def set_all(self, kind: IncidentKind, messages: Mapping[str, str], under: str = "") -> None:
-        """Ends the kind's other incidents whose subject starts with `under`."""
+        """Sets these, and ends the kind's other incidents whose subject starts with `under`."""
         for subject in {*messages, *(each for each in self.subjects(kind) if each.startswith(under))}:
             self.set(kind, subject, messages.get(subject))
 

@@ -70,7 +70,7 @@ class Health:
 
     @property
     def _daemon_is_missed(self) -> bool:
-        """Not where films have only ever been inspected with `run --once`."""
+        """Whether a daemon should be running and is not. None is owed where only `run --once` has ever run."""
         names = {worker.name for worker in self.workers}
         return not self.running and (DAEMON in names or BATCH not in names)
 

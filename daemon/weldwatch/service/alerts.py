@@ -52,7 +52,7 @@ class _Target:
 
 
 class Alerter:
-    """A target that fails is tried again, without the others hearing twice."""
+    """Sends the alerts that are due. A target that fails is tried again, without the others hearing twice."""
 
     def __init__(self, settings: Settings, database: Database, alarms: Alarms) -> None:
         self._settings = settings
@@ -85,7 +85,7 @@ class Alerter:
                 target.told -= {alerts[number] for number in done}
 
     def _send_database_alarm(self) -> None:
-        """Straight from memory, with whatever else could not be saved."""
+        """Tells of a lost database straight from memory, with whatever else could not be saved."""
         if self._alarms.subjects(IncidentKind.DATABASE_LOST):
             starts = (each for each in self._alarms.unsaved() if each.is_start)
             self._tell([self._alert(each.kind, each.subject, each.message or "", each.at) for each in starts])
@@ -112,7 +112,7 @@ class Alerter:
         return f"{self._settings.calendar.local(moment):%Y-%m-%d %H:%M}"
 
     def _tell(self, alerts: list[_Alert]) -> None:
-        """One message for each kind, so that a bad hour is not a hundred mails."""
+        """Sends one message for each kind, so that a bad hour is not a hundred mails."""
         for target in self._targets:
             for is_end, kind in product((False, True), IncidentKind):
                 news = [each for each in alerts if (each.is_end, each.kind) == (is_end, kind) and target.awaits(each)]
@@ -132,7 +132,7 @@ class Alerter:
 
 
 def check_alerts(settings: Settings) -> None:
-    """Raises SettingsError. Sends nothing."""
+    """Raises SettingsError if an alert target is set wrongly. It sends nothing."""
     _targets(settings)
 
 

@@ -87,7 +87,7 @@ def run_once(
     stop: threading.Event,
     on_progress: Progress | None = None,
 ) -> tuple[Batch, Path]:
-    """Returns the batch and its report. An interrupted batch gets one too."""
+    """Inspects one batch and writes its report, also if it is interrupted."""
     check_shares(settings)
     check_alerts(settings)
     for share in settings.watched:

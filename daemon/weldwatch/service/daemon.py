@@ -49,12 +49,12 @@ def run_daemon(settings: Settings, stop: threading.Event) -> None:
         _serve_pages(worker, running)
         worker.start_inspecting()
 
-        def look_round() -> None:
+        def check_parts() -> None:
             for watcher in watchers:
                 watcher.check_hung()
             worker.alarms.set_all(IncidentKind.REPORTS, schedule.problems)
 
-        _supervise(worker, look_round)
+        _supervise(worker, check_parts)
 
 
 def run_worker(settings: Settings, stop: threading.Event) -> None:
@@ -69,7 +69,7 @@ def run_worker(settings: Settings, stop: threading.Event) -> None:
 
 
 def _require_shared(archive: Archive, sample: str | None) -> None:
-    """A worker with an archive of its own would find no film, and fail them all."""
+    """Refuses an archive other than the daemon's, where a worker would find no film and fail them all."""
     if not archive.is_in_use() or (sample and not archive.original(sample).exists()):
         raise StoreError(
             f"{archive.root} is not the daemon's archive. Mount that folder here, and name it in the setting archive"
@@ -77,7 +77,7 @@ def _require_shared(archive: Archive, sample: str | None) -> None:
 
 
 def _start_chores(worker: Worker, keeper: WeldKeeper) -> None:
-    """A thread each, since a weld log or the archive may be on a mount that hangs."""
+    """Starts each chore in its own thread, since a weld log or the archive may be on a mount that hangs."""
     settings, database, alarms = worker.settings, worker.database, worker.alarms
     chores: dict[str, tuple[Callable[[], object], float]] = {
         "weld logs": (lambda: alarms.set_all(IncidentKind.WELD_LOG, keeper.poll()), settings.scan_seconds),
@@ -105,12 +105,12 @@ def _serve_pages(worker: Worker, running: ExitStack) -> None:
     worker.alarms.set(IncidentKind.PAGES_DOWN, "", problem)
 
 
-def _supervise(worker: Worker, look_round: Callable[[], None]) -> None:
-    """Touches neither a share nor the database, so nothing can keep it from noticing a stop."""
+def _supervise(worker: Worker, check_parts: Callable[[], None]) -> None:
+    """Feeds systemd's watchdog until a stop. It touches neither share nor database, so nothing can block it."""
     notify("READY=1")
     log.info("ready", extra={"worker": worker.name})
     while not worker.stop.wait(_SUPERVISE_EVERY_S):
-        look_round()
+        check_parts()
         if worker.check_progress():
             notify("WATCHDOG=1")
     notify("STOPPING=1")

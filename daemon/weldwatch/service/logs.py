@@ -62,7 +62,7 @@ def configure_logs(settings: Settings) -> None:
 
 
 def _writes_to_journal() -> bool:
-    """The variable alone is not enough: a process whose output was redirected inherits it too."""
+    """Whether standard error goes to the journal. A process whose output was redirected inherits the variable too."""
     stream = os.fstat(2)
     return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
 

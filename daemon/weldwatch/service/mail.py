@@ -43,14 +43,14 @@ def check_mail(settings: Settings) -> None:
 
 
 def send_mail(settings: Settings, subject: str, text: str) -> None:
-    """One try, to everyone in `mail_to`."""
+    """Tries once to mail everyone in `mail_to`."""
     refused = _deliver(settings, _message(settings, subject, text), settings.mail_to)
     if refused:
         raise MailError("; ".join(refused.values()))
 
 
 def mail_due_reports(database: Database, settings: Settings, now: datetime) -> str | None:
-    """Returns why mail is held up, if it is."""
+    """Mails the reports that are due, and returns why mail is held up, if it is."""
     if not settings.mail_to:
         return None
     with database.begin() as connection:
@@ -79,7 +79,7 @@ def mail_due_reports(database: Database, settings: Settings, now: datetime) -> s
 
 
 def _deliver_report(settings: Settings, report: ReportRow, recipients: Sequence[str]) -> dict[str, str]:
-    """The tasks go out even if the report cannot go with them."""
+    """Mails a report's summary, with the report attached if it can be."""
     path = settings.reports_folder / report.path
     try:
         message = _report_message(settings, report, "The whole report is attached.")
@@ -117,7 +117,7 @@ def _message(settings: Settings, subject: str, text: str) -> EmailMessage:
 
 
 def _deliver(settings: Settings, message: EmailMessage, recipients: Sequence[str]) -> dict[str, str]:
-    """Returns the reason for each recipient who was refused."""
+    """Sends a message, and returns the reason for each recipient who was refused."""
     with _connected(settings) as server:
         if server.sock:
             server.sock.settimeout(_DELIVERY_TIMEOUT_S)

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class ReportSchedule:
-    """Two jobs, so that a slow mail server delays no report."""
+    """Writes and mails reports on separate timers, so that a slow mail server delays no report."""
 
     def __init__(self, database: Database, settings: Settings, every_s: float) -> None:
         self._publisher = Publisher(database, settings)
@@ -33,10 +33,10 @@ class ReportSchedule:
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None}
         )
-        # The first turn waits one interval, in which a scan finds the films that came during downtime.
-        for name, job, turns in (("reports", self._write, 1.0), ("mail", self._mail, 1.25)):
-            first = self._started_at + timedelta(seconds=every_s * turns)
-            self._scheduler.add_job(self._run, "interval", (name, job), seconds=every_s, next_run_time=first)
+        # The first run waits one interval, in which a scan finds the films that came during downtime.
+        for name, task, intervals in (("reports", self._write, 1.0), ("mail", self._mail, 1.25)):
+            first = self._started_at + timedelta(seconds=every_s * intervals)
+            self._scheduler.add_job(self._run, "interval", (name, task), seconds=every_s, next_run_time=first)
 
     @property
     def problems(self) -> dict[str, str]:
@@ -49,7 +49,7 @@ class ReportSchedule:
             require_pdf()
         with self._publisher.database.begin() as connection:
             begin_schedule(connection, self._started_at)
-        # It logs every turn, and warns whenever a long one makes it skip the next.
+        # It logs every run, and warns whenever a long one makes it skip the next.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         self._scheduler.start()
 
@@ -57,9 +57,9 @@ class ReportSchedule:
         self._stopping.set()
         self._scheduler.shutdown(wait=wait)
 
-    def _run(self, name: str, job: Callable[[datetime], str | None]) -> None:
+    def _run(self, name: str, task: Callable[[datetime], str | None]) -> None:
         try:
-            self._problems[name] = job(datetime.now(UTC))
+            self._problems[name] = task(datetime.now(UTC))
         except Exception as error:
             outage = isinstance(error, DATABASE_OUTAGES)
             message = outage_message(error) if outage else str(error) or type(error).__name__
@@ -82,7 +82,7 @@ class ReportSchedule:
 
 
 def start_schedule(database: Database, settings: Settings, every_s: float = 15) -> ReportSchedule:
-    """Call it before the first scan: what arrives from now on is owed to a nightly report."""
+    """Starts the schedule. Call it before the first scan: what arrives from now on is owed to a nightly report."""
     schedule = ReportSchedule(database, settings, every_s)
     schedule.start()
     return schedule

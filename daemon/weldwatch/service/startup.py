@@ -1,4 +1,4 @@
-"""What the one process that reads the shares must check and take over before it starts."""
+"""Checks the folders, takes over the data folder and starts the watchers, for the daemon and for a batch."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _SHORTEST_DOWNTIME = timedelta(minutes=2)
 
 
 def check_shares(settings: Settings) -> None:
-    """By their names alone: a share may be missing or hung at start, and come back later."""
+    """Refuses folders that cannot be watched. It goes by names alone, since a share may be missing or hung."""
     folders = [Path(share.source) for share in settings.watched]
     if not folders:
         raise SettingsError("there is nothing to watch. Give --watch DIR, or set watch in the settings file")
@@ -52,7 +52,10 @@ def check_shares(settings: Settings) -> None:
 
 @contextmanager
 def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, WorkerRow | None]]:
-    """Also gives the last process of this name as it was left. Raises DataFolderBusyError."""
+    """Locks the data folder and opens the database, or raises DataFolderBusyError.
+
+    It also gives the row that the last process of this name left.
+    """
     with hold_data_folder(settings, otherwise="add capacity with `weldwatch worker`"), opened(settings) as database:
         _require_archive(settings, database)
         with database.begin() as connection:
@@ -89,7 +92,7 @@ def start_watchers(worker: Worker, *, once: bool = False, backlog: bool = True) 
 
 
 def adopt_incidents(worker: Worker) -> None:
-    """Those of a share that is no longer watched are over."""
+    """Takes over the open incidents, and ends those of shares that are no longer watched."""
     worker.alarms.adopt_open()
     folders = [share.source for share in worker.settings.watched]
     for kind in (IncidentKind.SHARE_LOST, IncidentKind.SHARE_EMPTY, IncidentKind.ARCHIVE_FAILING):
@@ -103,7 +106,7 @@ def _forms(folder: Path) -> set[Path]:
 
 
 def _require_archive(settings: Settings, database: Database) -> None:
-    """Copies made into an empty mount point would vanish under the mount."""
+    """Refuses an archive that is only its empty mount point, where copies would vanish under the mount."""
     with database.connect() as connection:
         should_hold_films = newest_copy(connection) is not None
     if settings.archive and should_hold_films and not Archive(settings.archive).is_in_use():
@@ -114,7 +117,7 @@ def _require_archive(settings: Settings, database: Database) -> None:
 
 
 def _require_gone(earlier: WorkerRow, settings: Settings) -> None:
-    """The lock settles it for this data folder, but PostgreSQL can be reached from others."""
+    """Refuses to start beside a daemon that uses the same PostgreSQL database from another data folder."""
     ours = earlier.data == str(settings.data.resolve()) and earlier.host == os.uname().nodename
     if settings.database_url and not ours and earlier.is_alive(datetime.now(UTC)):
         raise DataFolderBusyError(

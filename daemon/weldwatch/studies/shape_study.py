@@ -1,10 +1,11 @@
 """The study of Carvalho et al.: which shape features go with which class, and how few of them a network needs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
 
 from weldwatch.domain import SHAPE_FEATURES, Kind
 from weldwatch.errors import InputError
@@ -36,7 +37,7 @@ _NAMES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class SubsetScore:
     features: tuple[str, ...]
     training: float
     cross_validated: float
@@ -45,7 +46,7 @@ class Trial:
 
 class ShapeStudy:
     def __init__(self, samples: Samples, report: Report, *, per_class: int) -> None:
-        """The correlations use every sample, and the network at most `per_class` of a class."""
+        """Runs the study. The correlations use every sample, and the network at most `per_class` of a class."""
         self.left_out = samples.left_out.copy()
         by_kind = self._usable(samples.kept)
         kept = [sample for members in by_kind.values() for sample in members]
@@ -129,7 +130,7 @@ class ShapeStudy:
         }
 
     def _usable(self, samples: list[Sample]) -> dict[Kind, list[Sample]]:
-        """Outliers are judged within their class, in one pass."""
+        """Drops small classes, and outliers as judged within their class in one pass."""
         by_kind = {}
         for kind in CLASSES:
             members = [sample for sample in samples if sample.kind is kind]
@@ -153,28 +154,21 @@ def _tally(counts: dict[str, int]) -> str:
 
 
 def _standardised(rows: Floats) -> Floats:
-    """A column that never varies becomes 0, so it has no outliers and correlates with nothing."""
+    """Scales each column to unit spread. One that never varies becomes 0, and so correlates with nothing."""
     varies = np.ptp(rows, axis=0) > 0
     scores: Floats = (rows - rows.mean(axis=0)) * varies / np.where(varies, rows.std(axis=0), 1)
     return scores
 
 
 def _folds(samples: list[Sample], *, by_film: bool) -> list[Mask]:
-    """Flaws of one film are alike, so a film stays in one fold: that which holds the fewest of its classes."""
-    films: dict[object, list[int]] = defaultdict(list)
-    for index, sample in enumerate(samples):
-        films[sample.film if by_film else index].append(index)
-    fold_of = np.zeros(len(samples), int)
-    held: list[Counter[Kind]] = [Counter() for _ in range(FOLDS)]
-    for members in sorted(films.values(), key=len, reverse=True):
-        kinds = [samples[index].kind for index in members]
-        fold = min(range(FOLDS), key=lambda each: (sum(held[each][kind] for kind in kinds), held[each].total()))
-        fold_of[members] = fold
-        held[fold].update(kinds)
-    return [fold_of == fold for fold in range(FOLDS)]
+    """Divides the samples into folds with a like mix of classes. Flaws of one film are alike, so they stay together."""
+    indices = np.arange(len(samples))
+    films = [sample.film for sample in samples] if by_film else indices
+    splits = StratifiedGroupKFold(FOLDS).split(indices, [sample.kind.value for sample in samples], films)
+    return [np.isin(indices, test) for _, test in splits]
 
 
-def _trials(samples: list[Sample], folds: list[Mask], report: Report) -> list[Trial]:
+def _trials(samples: list[Sample], folds: list[Mask], report: Report) -> list[SubsetScore]:
     inputs = network_inputs(feature_rows([sample.shape for sample in samples]))
     labels = np.array([sample.kind for sample in samples], object)
     everything = np.ones(len(samples), bool)
@@ -183,7 +177,7 @@ def _trials(samples: list[Sample], folds: list[Mask], report: Report) -> list[Tr
         chosen = inputs[:, np.isin(list(SYMBOLS.values()), features)]
         training = _hits(chosen, labels, everything, everything) / len(samples)
         held_out = sum(_hits(chosen, labels, ~fold, fold) for fold in folds) / len(samples)
-        trials.append(Trial(features=features, training=training, cross_validated=held_out, paper=paper))
+        trials.append(SubsetScore(features=features, training=training, cross_validated=held_out, paper=paper))
         report("subsets", len(trials), len(SUBSETS), None)
     return trials
 

@@ -24,7 +24,7 @@ class Fold:
 def film_folds(tiles: TileSet, listed: Mapping[str, str]) -> list[Fold]:
     """No film is on both sides. `listed` gives each film's fold; without it, folds get about as many tiles each."""
     films = tiles.film_names()
-    fold_of = listed or _balanced(tiles)
+    fold_of = listed or (_balanced(tiles) if len(films) > 1 else dict.fromkeys(films, "0"))
     if missing := [film for film in films if not fold_of.get(film)]:
         raise InputError(f"films.csv gives no fold for the film {missing[0]!r}")
     names = sorted({fold_of[film] for film in films})
@@ -57,9 +57,8 @@ def random_folds(
 
 
 def _balanced(tiles: TileSet) -> dict[str, str]:
-    films, counts = np.unique(tiles.films, return_counts=True)
-    sizes, fold_of = np.zeros(FOLDS, int), {}
-    for index in np.argsort(-counts, kind="stable"):
-        fold_of[str(films[index])] = str(sizes.argmin())
-        sizes[sizes.argmin()] += counts[index]
-    return fold_of
+    """Gives each film a fold, so that the folds hold about as many tiles each."""
+    from sklearn.model_selection import GroupKFold
+
+    splits = GroupKFold(min(FOLDS, len(tiles.film_names()))).split(tiles.films, groups=tiles.films)
+    return {str(film): str(number) for number, (_, test) in enumerate(splits) for film in set(tiles.films[test])}

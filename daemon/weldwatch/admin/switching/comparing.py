@@ -20,7 +20,7 @@ _STAGES = "current model", "candidate"
 def compare_models(
     settings: Settings, current: Model, candidate: Model, labelled: Path | None, limit: int | None, report: Report
 ) -> Comparison:
-    """On a table of films, a folder of tiles, or else the reviewed films. Nothing is recorded."""
+    """Compares them on a table of films, a folder of tiles, or else the reviewed films. Nothing is recorded."""
     if current.stamp == candidate.stamp:
         raise InputError(f"{candidate.stamp.name} is the current model. Name another, or give --against MODEL")
     models = list(zip((current, candidate), _STAGES, strict=True))

@@ -16,7 +16,7 @@ from weldwatch.store.ledger import newest_copy
 
 
 def previous_model(settings: Settings) -> Model:
-    """The one in use before the latest switch."""
+    """The model that was in use before the latest switch."""
     models = ModelArchive(settings.archive_folder)
     if not models.latest():
         raise InputError(f"no model has been switched in {settings.archive_folder}, so there is none to go back to")
@@ -25,7 +25,7 @@ def previous_model(settings: Settings) -> Model:
 
 
 def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool = True) -> bool:
-    """False if it was in use already. With `trial`, any but the shipped model must first find simulated cracks."""
+    """Puts a model in use, or returns False if it was already. With `trial`, it must first find simulated cracks."""
     if settings.model:
         raise SettingsError(
             f"the setting model holds this installation to {settings.model}, so a switch would have no effect. "
@@ -45,7 +45,7 @@ def switch_to(settings: Settings, model: Model, reason: str = "", *, trial: bool
 
 
 def _require_archive(settings: Settings) -> None:
-    """A switch in a mistyped folder, or under a dropped mount, would seem to work and change nothing."""
+    """Refuses a mistyped folder or a dropped mount, where a switch would seem to work and change nothing."""
     archive = Archive(settings.archive_folder)
     if archive.is_in_use():
         return
@@ -61,7 +61,7 @@ def _require_archive(settings: Settings) -> None:
 
 
 def _install(models: ModelArchive, model: Model, *, trial: bool) -> Path | None:
-    """Returns its folder, which is None for the shipped model."""
+    """Copies the model into the archive and returns its folder. The shipped model needs neither copy nor trial."""
     shipped = ListedModel.read(None).model
     if shipped and shipped.stamp == model.stamp:
         return None

@@ -16,20 +16,20 @@ _LEAST_FOUND = 2
 
 
 def try_out(folder: Path, name: str) -> None:
-    """Right checksums show neither that the weights fit this version's networks, nor that they see anything."""
+    """Refuses a model that does not run or misses plain cracks, which right checksums do not rule out."""
     from weldwatch.inspection.inspector import Inspector
 
     try:
-        blindness = blindness_of(Inspector(InspectionSettings(model=folder)))
+        missed = missed_cracks(Inspector(InspectionSettings(model=folder)))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{name} does not run, and was not put in use: {cause}") from None
-    if blindness:
-        raise ModelError(f"{name} {blindness}, and was not put in use. Measure it with `weldwatch models compare`")
+    if missed:
+        raise ModelError(f"{name} {missed}, and was not put in use. Measure it with `weldwatch models compare`")
 
 
-def blindness_of(inspector: "Inspector") -> str | None:
-    """In words, if it misses too many cracks that nobody could overlook."""
+def missed_cracks(inspector: "Inspector") -> str | None:
+    """Inspects simulated cracks that nobody could overlook, and says in words if it misses too many."""
     import cv2
 
     from weldwatch.evaluation.film_labels import LabelledFlaw

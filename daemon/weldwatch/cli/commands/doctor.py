@@ -18,13 +18,13 @@ def doctor(
     config: ConfigOption = None,
 ) -> None:
     """Check this installation and name each fix. Run it as root or as the daemon's user."""
-    from weldwatch.admin.doctor import Outcome, examine
+    from weldwatch.admin.doctor import Grade, examine
     from weldwatch.config import load_settings
 
     faulty = False
-    for finding in examine(load_settings(config, data=data), config, quick=quick):
-        is_fault = finding.outcome is Outcome.FAULT
-        mark = finding.outcome.upper() if is_fault else finding.outcome
-        print(f"{mark:<8} {finding.subject:<9} {printable(explained(finding.message))}", flush=True)
+    for result in examine(load_settings(config, data=data), config, quick=quick):
+        is_fault = result.grade is Grade.FAULT
+        mark = result.grade.upper() if is_fault else result.grade
+        print(f"{mark:<8} {result.subject:<9} {printable(explained(result.message))}", flush=True)
         faulty |= is_fault
     raise typer.Exit(int(faulty))

@@ -23,7 +23,7 @@ _MODEL_HELP = "A folder made by `weldwatch train`, a name or checksum from `mode
 @models.command("list")
 def list_all(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
     """List the shipped and installed models, which is in use, and the latest switches."""
-    from weldwatch.admin.switching.overview import model_records
+    from weldwatch.admin.switching.catalogue import model_records
     from weldwatch.archive.models import ModelArchive, read_choice
     from weldwatch.cli.model_texts import list_text
     from weldwatch.config import load_settings
