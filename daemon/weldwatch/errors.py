@@ -1,5 +1,9 @@
 """Errors whose message is fit to show a user as it stands."""
 
+import errno
+import os
+import pwd
+
 
 class WeldwatchError(Exception):
     """The root of every expected failure. The message names the cause and, where there is one, the fix."""
@@ -27,3 +31,22 @@ class StoreError(WeldwatchError):
 
 class StoppingError(Exception):
     """The process is shutting down. It is never shown, and no film is to blame."""
+
+
+def access_hint(error: BaseException | None) -> str:
+    """Words to add to a message if the system refused access, in this error or in one behind it. Else empty."""
+    while error and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    code = error.errno if isinstance(error, OSError) else None
+    if code == errno.EACCES:
+        return f" (weldwatch ran as the user {_user()}, who needs access to it and to each folder above)"
+    if code == errno.EROFS and "INVOCATION_ID" in os.environ:
+        return " (the systemd unit may not list it in ReadWritePaths; `weldwatch doctor` names the fix)"
+    return ""
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())

@@ -41,7 +41,7 @@ def test_inspect_prints_a_line_a_film_and_nothing_else(flawed, tmp_path):
 def test_a_second_ctrl_c_ends_a_command_whose_threads_are_busy():
     script = """
 import signal
-from weldwatch.cli.interrupts import second_interrupt_kills
+from weldwatch.cli.progress import second_interrupt_kills
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with second_interrupt_kills():
     try:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from weldwatch.cli import owner
+# Now, or it would keep the stand-in path below for other tests.
+from weldwatch.admin import units  # noqa: F401
 from weldwatch.config import installed
+from weldwatch.errors import InputError, access_hint
 from weldwatch.service import signals
-from weldwatch.store.refusals import explained
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_root_becomes_the_owner_of_the_data_folder(weldwatch, config, monkeypatc
     monkeypatch.setenv("HOME", "/root")
     monkeypatch.setattr(os, "geteuid", lambda: 0)
     for call in ("setgroups", "setgid", "setuid"):
-        monkeypatch.setattr(owner.os, call, lambda value, call=call: changes.append((call, value)))
+        monkeypatch.setattr(os, call, lambda value, call=call: changes.append((call, value)))
     weldwatch("status")
     folder = Path("site").stat()
     assert changes[0][0] == "setgroups"
@@ -89,12 +90,28 @@ def test_a_refusal_names_the_user_and_the_command_that_works(weldwatch, config, 
     assert f"as the user {pwd.getpwuid(os.geteuid()).pw_name}" in errors
 
 
+def test_a_file_that_is_only_named_like_a_refusal_gets_no_hint(weldwatch):
+    code, _, errors = weldwatch("status", "--config", os.strerror(errno.EACCES))
+    assert (code, "as the user" in errors) == (2, False)
+
+
+def test_a_file_that_may_not_be_read_names_the_user(weldwatch, monkeypatch):
+    def refuse(path, *_, **__):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+    Path("closed.toml").touch()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    monkeypatch.setattr(Path, "open", refuse)
+    assert "as the user" in weldwatch("status", "--config", "closed.toml")[2]
+
+
 def test_a_read_only_folder_points_to_the_unit_only_under_systemd(monkeypatch):
-    message = f"/srv/archive: {os.strerror(errno.EROFS)}"
+    error = InputError("the report was not written")
+    error.__context__ = OSError(errno.EROFS, "in another language")
     monkeypatch.delenv("INVOCATION_ID", raising=False)
-    assert explained(message) == message
+    assert access_hint(error) == ""
     monkeypatch.setenv("INVOCATION_ID", "1")
-    assert "ReadWritePaths" in explained(message)
+    assert "ReadWritePaths" in access_hint(error)
 
 
 @pytest.mark.parametrize(("options", "code"), [(["--once"], 1), ([], 0)])

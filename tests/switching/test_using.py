@@ -14,7 +14,7 @@ from support.review_lab import Lab
 from weldwatch.admin.switching import trial
 from weldwatch.archive.films import Archive
 from weldwatch.archive.models import read_choice
-from weldwatch.cli.inspection_options import settings_with_model
+from weldwatch.cli.options import settings_with_model
 from weldwatch.config import load_settings
 from weldwatch.errors import ModelError
 from weldwatch.imaging.tiles import TileForm

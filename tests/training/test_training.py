@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
 import weldwatch
-from weldwatch.cli import build_app, stage_progress
+from weldwatch.cli import build_app, progress
 from weldwatch.errors import InputError
 from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
@@ -110,10 +110,10 @@ def test_interrupted_scenes_resume_to_the_same_result(tmp_path, monkeypatch, job
 
 
 def test_a_log_gets_a_line_at_a_stages_start_and_end_and_after_a_silence(capsys, monkeypatch):
-    with stage_progress.stage_progress() as report:
+    with progress.stage_progress() as report:
         for done in 1, 2, 501:
             report("fold 0", done, 501, None)
-        monkeypatch.setattr(stage_progress, "_LONGEST_SILENCE_S", -1)
+        monkeypatch.setattr(progress, "_LONGEST_SILENCE_S", -1)
         report("fold 0", 3, 501, 0.5)
     assert capsys.readouterr().err.splitlines() == ["fold 0 1/501", "fold 0 501/501", "fold 0 3/501 loss 0.500"]
 

@@ -20,7 +20,7 @@ from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.sources import file_source, form_of
-from weldwatch.errors import SettingsError, StoreError, WeldwatchError
+from weldwatch.errors import SettingsError, StoreError, WeldwatchError, access_hint
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
 from weldwatch.records.rules import read_tables, rules_from
@@ -43,7 +43,7 @@ class Grade(StrEnum):
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class Diagnosis:
     subject: str
     grade: Grade
     message: str
@@ -53,7 +53,7 @@ class _AdviceError(WeldwatchError):
     """weldwatch would run, but probably not as wanted."""
 
 
-def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[CheckResult]:
+def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> Iterator[Diagnosis]:
     """Runs every check. `quick` leaves out the trial film, which loads the networks."""
     checks: list[tuple[str, Callable[[], str]]] = [
         ("settings", partial(_settings_file, config)),
@@ -78,16 +78,16 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         yield _run_check("device", partial(_trial_film, settings))
 
 
-def _run_check(subject: str, check: Callable[[], str]) -> CheckResult:
+def _run_check(subject: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return CheckResult(subject, Grade.OK, check())
+        return Diagnosis(subject, Grade.OK, check())
     except _AdviceError as error:
-        return CheckResult(subject, Grade.WARNING, str(error))
+        return Diagnosis(subject, Grade.WARNING, str(error))
     except WeldwatchError as error:
-        return CheckResult(subject, Grade.FAULT, str(error))
+        return Diagnosis(subject, Grade.FAULT, f"{error}{access_hint(error)}")
     except OSError as error:
         fix = "Check the path, that it is mounted, and that this user may use it"
-        return CheckResult(subject, Grade.FAULT, f"{error.filename}: {error.strerror}. {fix}")
+        return Diagnosis(subject, Grade.FAULT, f"{error.filename}: {error.strerror}{access_hint(error)}. {fix}")
 
 
 def _in_time(check: Callable[[], str], seconds: float) -> str:

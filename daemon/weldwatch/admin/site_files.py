@@ -10,6 +10,7 @@ from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.config.sources import file_source, form_of
 from weldwatch.config.template import settings_file
+from weldwatch.errors import access_hint
 
 _TEMPLATE_SUFFIXES = (".html", ".css", ".svg")
 
@@ -28,7 +29,7 @@ def save_site_files(settings: Settings, config: Path | None, target: Path, scrat
         try:
             saving.result()
         except OSError as error:
-            problems.append(f"{path}: {error.strerror}")
+            problems.append(f"{path}: {error.strerror}{access_hint(error)}")
     if config:
         scratch.write_text(_without_secrets(config), encoding="utf-8")
         copy_whole(scratch, _place(config, target))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from weldwatch.archive.files import put_in_place
 from weldwatch.domain import Pictures
+from weldwatch.errors import access_hint
 
 # Copying stops this far from a full disk, so that records and reports can still be written.
 RESERVE_BYTES = 256 * 2**20
@@ -63,7 +64,7 @@ class Archive:
             return False
 
     def describe(self, error: OSError) -> str:
-        return f"{self.root} cannot be used: {error.strerror}. Work is paused until it can"
+        return f"{self.root} cannot be used: {error.strerror}{access_hint(error)}. Work is paused until it can"
 
     def discard(self, sha256: str) -> None:
         self._incoming.stat()

@@ -14,8 +14,7 @@ from typer.core import TyperGroup
 
 from weldwatch import __version__
 from weldwatch.cli import commands
-from weldwatch.errors import WeldwatchError
-from weldwatch.store.refusals import explained
+from weldwatch.errors import WeldwatchError, access_hint
 
 HELP_PANELS = {
     "Start": ("demo", "init", "doctor"),
@@ -73,7 +72,7 @@ def main() -> None:
         except OSError:
             _drop_output()
         if message:
-            print(f"weldwatch: {explained(message)}", file=sys.stderr)
+            print(f"weldwatch: {message}{access_hint(error)}", file=sys.stderr)
         sys.exit(2)
     sys.exit(code if isinstance(code, int) else 0)
 
@@ -93,7 +92,7 @@ def _root(
 
 
 def _one_line(error: Exception) -> str | None:
-    """None for a bug, which keeps its traceback."""
+    """Words an expected error. None for a bug, which keeps its traceback."""
     if isinstance(error, WeldwatchError):
         return str(error)
     if isinstance(error, typer.TyperException):
@@ -109,5 +108,5 @@ def _one_line(error: Exception) -> str | None:
 
 
 def _drop_output() -> None:
-    """Python flushes once more at exit, and would complain again."""
+    """Discards standard output, or Python's last flush at exit would complain again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -30,7 +30,8 @@ FormatOption = Annotated[
     typer.Option("--format", case_sensitive=False, help="Default: by the ending of --output, or else table."),
 ]
 OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="Write to this file.")
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", dir_okay=False, readable=False, help="Write to this file."),
 ]
 
 

@@ -36,7 +36,7 @@ class WeldSettings(BaseModel):
     weld_logs: Annotated[tuple[Path, ...], _ONE_OR_MORE] = Field(
         default=(),
         examples=[["/mnt/films/weld-log.xlsx"]],
-        description="Weld logs (CSV or XLSX) that the daemon reads again whenever they change.",
+        description="Weld logs (CSV, XLSX, XLS or ODS) that the daemon reads again whenever they change.",
     )
     weld_log_columns: dict[str, LogField] = Field(
         default={}, examples=[{"Naht": "joint"}], description="What headings that are not recognised stand for."

@@ -7,6 +7,8 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
+from weldwatch.errors import access_hint
+
 _CHUNK_BYTES = 2**20
 _LATEST_SECONDS = 2**33
 # Writers of TIFF and BMP go back to fill in offsets and lengths here.
@@ -71,7 +73,7 @@ def read_chunks(path: str, settled: FileStat) -> Iterator[bytes]:
                 count += len(chunk)
                 yield chunk
     except OSError as error:
-        raise FileBusyError(f"it cannot be opened or read: {error.strerror}") from error
+        raise FileBusyError(f"it cannot be opened or read: {error.strerror}{access_hint(error)}") from error
     if stat_of(path) != settled:
         raise FileChangedError
     if count != settled.size:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from weldwatch.errors import access_hint
 from weldwatch.intake.files import FileStat, stat_of
 from weldwatch.intake.names import is_system_name
 
@@ -93,7 +94,7 @@ class Tree:
                 empty = next(entries, None) is None
         except OSError as error:
             self._folders = {}
-            raise ShareLostError(f"cannot be read: {error.strerror}") from error
+            raise ShareLostError(f"cannot be read: {error.strerror}{access_hint(error)}") from error
         if empty and self.signatures and not self._may_be_empty:
             self._folders = {}
             raise ShareLostError("is empty, though it held files before. Its mount may have dropped")
@@ -111,7 +112,7 @@ class Tree:
             except FileNotFoundError:
                 continue
             except OSError as error:
-                self.unreadable[path] = str(error.strerror)
+                self.unreadable[path] = f"{error.strerror}{access_hint(error)}"
             else:
                 ahead += found[path].subfolders
         self._folders = found

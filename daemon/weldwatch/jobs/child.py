@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, ModelStamp, Pictures
-from weldwatch.errors import ModelError, WeldwatchError
+from weldwatch.errors import ModelError, WeldwatchError, access_hint
 
 
 class Inspects(Protocol):
@@ -90,7 +90,7 @@ def _serve_pipe(pipe: "Connection[Any, Any]", inspector: Inspects, busy: set[int
 def _fault(error: Exception) -> Fault:
     first_line = str(error).strip().partition("\n")[0]
     named = first_line if isinstance(error, WeldwatchError) else f"{type(error).__name__}: {first_line}"
-    return Fault(named.rstrip(": ")[:500], traceback.format_exc(), isinstance(error, ModelError))
+    return Fault(named.rstrip(": ")[:500] + access_hint(error), traceback.format_exc(), isinstance(error, ModelError))
 
 
 def _yield_to_parent() -> None:

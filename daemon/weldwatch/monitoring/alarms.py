@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from weldwatch.incidents import IncidentKind
 from weldwatch.store.database import Database
 from weldwatch.store.incidents import close_incident, mark_alerted, mark_end_alerted, open_incident, open_incidents
-from weldwatch.store.refusals import explained
 from weldwatch.store.workers import DAEMON
 
 log = logging.getLogger(__name__)
@@ -42,7 +41,6 @@ class Alarms:
             self._standing |= {(each.kind, each.subject): each.message for each in open_incidents(connection)}
 
     def set(self, kind: IncidentKind, subject: str, message: str | None) -> None:
-        message = message and explained(message)
         with self._lock:
             before = self._standing.get((kind, subject))
             if before == message:

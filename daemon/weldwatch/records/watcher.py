@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
-from weldwatch.errors import InputError, SettingsError
+from weldwatch.errors import InputError, SettingsError, access_hint
 from weldwatch.records.assessing import assess_stale
 from weldwatch.records.rules import RULE_SETTINGS, Tables, adopt_rules, has_rules, read_tables
 from weldwatch.records.weld_logs import LogFile, follow_log, read_log
@@ -120,7 +120,7 @@ class WeldKeeper:
     def _follow_log(self, path: Path, signature: Signature, file: LogFile | InputError | None) -> None:
         self._seen[path] = signature
         if isinstance(file, InputError):
-            self._problems[str(path)] = str(file)
+            self._problems[str(path)] = f"{file}{access_hint(file)}"
             # A file that is locked or out of reach can come back unchanged, so it is tried again.
             self._read[path] = None if isinstance(file.__cause__, OSError) else signature
         elif file:
@@ -142,7 +142,7 @@ class WeldKeeper:
     def _follow_tables(self, signature: dict[Path, Signature], tables: Tables | SettingsError) -> None:
         folder = str(self._settings.acceptance_tables)
         if isinstance(tables, SettingsError):
-            self._problems[folder] = str(tables)
+            self._problems[folder] = f"{tables}{access_hint(tables)}"
         elif tables:
             try:
                 self._adopt(tables)

@@ -9,7 +9,7 @@ from pathlib import Path
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from weldwatch.config import Settings
-from weldwatch.errors import WeldwatchError
+from weldwatch.errors import WeldwatchError, access_hint
 from weldwatch.reports.due import write_due_reports
 from weldwatch.reports.pdf import require_pdf
 from weldwatch.reports.publishing import Publisher
@@ -62,7 +62,7 @@ class ReportSchedule:
             self._problems[name] = task(datetime.now(UTC))
         except Exception as error:
             outage = isinstance(error, DATABASE_OUTAGES)
-            message = outage_message(error) if outage else str(error) or type(error).__name__
+            message = outage_message(error) if outage else f"{error}{access_hint(error)}" or type(error).__name__
             if message != self._problems[name]:
                 unexpected = not outage and not isinstance(error, WeldwatchError | OSError)
                 log.error("%s held up: %s", name, message, exc_info=unexpected)

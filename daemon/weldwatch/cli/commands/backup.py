@@ -1,20 +1,26 @@
 """`weldwatch backup`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weldwatch.cli.copied import report_copied
 from weldwatch.cli.options import ConfigOption, DataOption
-from weldwatch.store.refusals import explained
+
+if TYPE_CHECKING:
+    from weldwatch.admin.backup import Copied
 
 app = typer.Typer()
+
+_NAMES_SHOWN = 10
 
 
 @app.command()
 def backup(
-    folder: Annotated[Path, typer.Argument(help="A new folder, or an earlier backup to bring up to date.")],
+    folder: Annotated[
+        Path, typer.Argument(readable=False, help="A new folder, or an earlier backup to bring up to date.")
+    ],
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -24,7 +30,27 @@ def backup(
 
     copied = back_up(load_settings(config, data=data), folder, config)
     for problem in copied.unread:
-        typer.echo(f"weldwatch: not backed up: {explained(problem)}", err=True)
+        typer.echo(f"weldwatch: not backed up: {problem}", err=True)
     report_copied("Backed up", copied, folder / "archive")
     if copied.unread:
+        raise typer.Exit(1)
+
+
+def report_copied(verb: str, copied: "Copied", archive: Path) -> None:
+    """Prints what was copied. Exits with 1 if `archive`, the copy, lacks an original or a model."""
+    from weldwatch.admin.switching.catalogue import installed_models
+
+    print(f"{verb} {copied.rows} records as of {copied.made_at:%Y-%m-%d %H:%M} UTC, and {copied.files} new files.")
+    if copied.missing:
+        print(
+            f"weldwatch: {len(copied.missing)} of the films' archived originals are missing or damaged, "
+            "and were not copied. Check that the archive is mounted:",
+            *copied.missing[:_NAMES_SHOWN],
+            sep="\n  ",
+            file=sys.stderr,
+        )
+    damaged = [entry.problem for entry in installed_models(archive) if entry.problem]
+    for problem in damaged:
+        print(f"weldwatch: a copied model is damaged: {problem}", file=sys.stderr)
+    if copied.missing or damaged:
         raise typer.Exit(1)

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from weldwatch.cli.listing import printable
-from weldwatch.cli.options import ConfigOption
-from weldwatch.cli.owner import become_owner_of
+from weldwatch.cli.options import ConfigAsCallerOption, become_owner_of
 from weldwatch.errors import InputError
 
 app = typer.Typer()
@@ -25,7 +24,7 @@ def calibrate(
     second: Annotated[str, typer.Argument(metavar="X2,Y2", help="Another, such as the next position marker.")],
     mm: Annotated[float, typer.Option("--mm", metavar="DISTANCE", help="The true distance between them.")],
     save: Annotated[bool, typer.Option("--save", help="Write the scale into the settings file.")] = False,
-    config: ConfigOption = None,
+    config: ConfigAsCallerOption = None,
 ) -> None:
     """Work out the scale from two points on a film and the distance between them."""
     from weldwatch.config import load_settings

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, settings_with_model
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.options import DataOption, JsonOption, ModelOption, NamedConfigOption, settings_with_model
 
 app = typer.Typer()
 
@@ -16,7 +15,7 @@ def classify(
     as_json: JsonOption = False,
     model: ModelOption = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: NamedConfigOption = None,
 ) -> None:
     """Label ready-cut tiles, whose seam runs left to right, with ResNet50."""
     settings = settings_with_model(config, data=data, model=model)

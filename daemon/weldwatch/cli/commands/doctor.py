@@ -6,7 +6,6 @@ import typer
 
 from weldwatch.cli.listing import printable
 from weldwatch.cli.options import ConfigOption, DataOption
-from weldwatch.store.refusals import explained
 
 app = typer.Typer()
 
@@ -25,6 +24,6 @@ def doctor(
     for result in examine(load_settings(config, data=data), config, quick=quick):
         is_fault = result.grade is Grade.FAULT
         mark = result.grade.upper() if is_fault else result.grade
-        print(f"{mark:<8} {result.subject:<9} {printable(explained(result.message))}", flush=True)
+        print(f"{mark:<8} {result.subject:<9} {printable(result.message)}", flush=True)
         faulty |= is_fault
     raise typer.Exit(int(faulty))

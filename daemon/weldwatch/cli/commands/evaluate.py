@@ -5,9 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
-from weldwatch.cli.interrupts import second_interrupt_kills
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.options import (
+    DataOption,
+    JsonOption,
+    ModelOption,
+    NamedConfigOption,
+    ScaleOption,
+    settings_with_model,
+)
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,14 +31,16 @@ class Split(StrEnum):
 def evaluate(
     labelled: Annotated[
         Path,
-        typer.Argument(metavar="PATH", exists=True, help="A CSV table of films and their flaws, or a folder of tiles."),
+        typer.Argument(
+            metavar="PATH", exists=True, help="A spreadsheet of films and their flaws, or a folder of tiles."
+        ),
     ],
     as_json: JsonOption = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a page.")] = None,
     mm_per_px: ScaleOption = None,
     model: ModelOption = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: NamedConfigOption = None,
     all_tiles: Annotated[
         bool,
         typer.Option("--all-tiles", help="Also test on films that the model was made with.", rich_help_panel=_TILES),
@@ -79,7 +86,7 @@ def evaluate(
         raise InputError("--split, --fold, --steps and --imagenet need --cross-validate")
     films = None if labelled.is_dir() else read_labels(labelled)
 
-    from weldwatch.cli.stage_progress import stage_progress
+    from weldwatch.cli.progress import second_interrupt_kills, stage_progress
     from weldwatch.evaluation import tile_pages
     from weldwatch.evaluation.film_evaluation import FilmEvaluation
     from weldwatch.evaluation.tile_evaluation import TileEvaluation

@@ -1,15 +1,17 @@
 import json
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, settings_with_model
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.listing import table_text
+from weldwatch.cli.options import DataOption, JsonOption, ModelOption, NamedConfigOption, settings_with_model
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
     from weldwatch.config import Settings
+    from weldwatch.studies.shape_study import ShapeStudy
     from weldwatch.training.shape_samples import Samples
     from weldwatch.training.stages import Report
 
@@ -40,11 +42,10 @@ def features(
     ] = None,
     model: ModelOption = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: NamedConfigOption = None,
 ) -> None:
     """Study which shape features tell the kinds of flaw apart."""
-    from weldwatch.cli.stage_progress import stage_progress
-    from weldwatch.cli.study_text import study_text
+    from weldwatch.cli.progress import stage_progress
     from weldwatch.evaluation.pages import render_evaluation
     from weldwatch.studies.shape_study import ShapeStudy
     from weldwatch.training.shape_samples import Samples
@@ -65,7 +66,7 @@ def features(
         else:
             _add_stored(samples, data, config)
         study = ShapeStudy(samples, report, per_class=per_class)
-    print(json.dumps(study.as_json()) if as_json else study_text(study))
+    print(json.dumps(study.as_json()) if as_json else _study_text(study))
     if html:
         html.write_text(render_evaluation("features.html", study=study), encoding="utf-8")
 
@@ -90,3 +91,30 @@ def _add_simulated(samples: "Samples", settings: "Settings", scenes: int, report
     stage = Stage(name="scenes", steps=scenes, learning_rate=0, seed=0, folder=model.folder, report=report)
     for outline in simulated_outlines(networks, model.manifest.thresholds, stage, range(scenes)):
         samples.add(Sample(outline.kind, outline.shape, str(outline.scene), NamedBy.SIMULATOR))
+
+
+def _study_text(study: "ShapeStudy") -> str:
+    correlations = [
+        {"": symbol, "Meaning": meaning.replace("_", " ")}
+        | {
+            f" {other}": f"{value: z.2f}" + "*" * int(abs(value) > study.threshold)
+            for other, value in zip(study.symbols, row, strict=True)
+        }
+        for (symbol, meaning), row in zip(study.meanings.items(), study.correlation, strict=True)
+    ]
+    trials = [
+        {
+            "Features": ", ".join(trial.features),
+            "Training": f"{trial.training:.1%}",
+            "Cross-validated": f"{trial.cross_validated:.1%}",
+            "Paper (training)": f"{trial.paper:.2%}",
+        }
+        for trial in study.trials
+    ]
+    lines = [*study.summary, *(f"Warning: {warning}" for warning in study.warnings)]
+    for title, rows, note in (
+        ("Correlation", correlations, study.correlation_note),
+        ("Accuracy of the network", trials, study.trials_note),
+    ):
+        lines += ["", title, table_text(rows, {name: itemgetter(name) for name in rows[0]}) + note]
+    return "\n".join(lines)

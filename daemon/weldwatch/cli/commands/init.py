@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.cli.options import DataOption
 from weldwatch.errors import InputError
 
 app = typer.Typer()
@@ -23,7 +23,9 @@ def init(
     ] = None,
     gpu: Annotated[bool, typer.Option("--gpu", help="Let the units use an NVIDIA GPU.")] = False,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", envvar="WELDWATCH_CONFIG", help="The settings file to write.")
+    ] = None,
 ) -> None:
     """Write a commented settings file. It never overwrites a file."""
     from weldwatch.admin.units import STATE_FOLDER, unit_files

@@ -4,9 +4,14 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ModelOption, ScaleOption, settings_with_model
-from weldwatch.cli.interrupts import second_interrupt_kills
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.options import (
+    DataOption,
+    JsonOption,
+    ModelOption,
+    NamedConfigOption,
+    ScaleOption,
+    settings_with_model,
+)
 from weldwatch.domain import Polarity, ScaleSource
 
 app = typer.Typer()
@@ -22,7 +27,7 @@ def inspect(
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a marked picture of each film.")] = None,
     model: ModelOption = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: NamedConfigOption = None,
 ) -> None:
     """Inspect films and print what is found, with no database."""
     settings = settings_with_model(
@@ -33,6 +38,7 @@ def inspect(
 
     from dataclasses import replace
 
+    from weldwatch.cli.progress import second_interrupt_kills
     from weldwatch.cli.results import result_record, result_text
     from weldwatch.inspection.hints import film_hints
     from weldwatch.inspection.inspector import Inspector

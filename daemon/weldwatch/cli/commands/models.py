@@ -7,10 +7,8 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ScaleOption
-from weldwatch.cli.interrupts import second_interrupt_kills
 from weldwatch.cli.listing import printable
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.options import ConfigOption, DataOption, JsonOption, ScaleOption, settings_with_model
 from weldwatch.errors import InputError, ModelError, StoreError
 
 app = typer.Typer()
@@ -55,7 +53,10 @@ def compare(
     on: Annotated[
         Path | None,
         typer.Option(
-            metavar="PATH", exists=True, help="A CSV table of films, or a folder of tiles. Default: the reviewed films."
+            metavar="PATH",
+            exists=True,
+            readable=False,
+            help="A spreadsheet of films, or a folder of tiles. Default: the reviewed films.",
         ),
     ] = None,
     against: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: the model in use.")] = None,
@@ -70,13 +71,15 @@ def compare(
     """Try a candidate and the model in use on films that neither was trained on. Exits with 1 if a crack is lost."""
     from weldwatch.admin.switching.catalogue import find_model
     from weldwatch.admin.switching.comparing import compare_models
-    from weldwatch.cli.inspection_options import settings_with_model
     from weldwatch.cli.model_texts import comparison_lines
-    from weldwatch.cli.stage_progress import stage_progress
+    from weldwatch.cli.progress import second_interrupt_kills, stage_progress
+    from weldwatch.config.installed import INSTALLED_CONFIG
     from weldwatch.models.manifest import read_model
 
     if mm_per_px and not on:
         raise InputError("reviewed films have their own scales; --mm-per-px is for a table given with --on")
+    if on and not mm_per_px and config == INSTALLED_CONFIG:
+        print(f"weldwatch: films get the scale in {config}. For another, give --mm-per-px", file=sys.stderr)
     settings = settings_with_model(config, data=data, mm_per_px=mm_per_px, model=against)
     current, other = read_model(settings.model), find_model(settings, candidate)
     with second_interrupt_kills(), stage_progress() as report:

@@ -33,7 +33,7 @@ def reinspect(
     from dataclasses import replace
 
     from weldwatch.admin.reinspection import ask_for_reinspection, only_of_other_models, only_of_other_scales
-    from weldwatch.cli.draining import progress_bar, tally
+    from weldwatch.cli.progress import progress_bar, tally
     from weldwatch.config import load_settings
     from weldwatch.domain import FileState
     from weldwatch.history import HistoryFilter, iter_films, parse_filter

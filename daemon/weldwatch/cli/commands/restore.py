@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.copied import report_copied
+from weldwatch.cli.commands.backup import report_copied
 from weldwatch.cli.options import ConfigOption, DataOption
 
 app = typer.Typer()
@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def restore(
-    folder: Annotated[Path, typer.Argument(help="A folder made by `weldwatch backup`.")],
+    folder: Annotated[Path, typer.Argument(readable=False, help="A folder made by `weldwatch backup`.")],
     set_aside: Annotated[
         bool,
         typer.Option("--set-aside", help="First move SQLite records and reports that are in the way to a subfolder."),

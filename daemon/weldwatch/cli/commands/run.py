@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from weldwatch.cli.inspection_options import ScaleOption
-from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.cli.options import DataOption, ScaleOption, config_option
 
 app = typer.Typer()
 
@@ -21,7 +20,8 @@ def run(
     ] = False,
     mm_per_px: ScaleOption = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    # Films from a folder named by hand must not slip into the installation's records.
+    config: Annotated[Path | None, config_option(installed=True, as_owner=True, unless=("data", "watch"))] = None,
 ) -> None:
     """Watch folders for films, inspect each, write the reports and serve the pages."""
     from weldwatch.config import load_settings
@@ -37,7 +37,7 @@ def run(
         run_daemon(settings, stop)
         return
 
-    from weldwatch.cli.draining import progress_bar, tally
+    from weldwatch.cli.progress import progress_bar, tally
     from weldwatch.service.batch import run_once
 
     with progress_bar() as on_progress:

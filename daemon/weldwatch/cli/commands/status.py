@@ -43,7 +43,7 @@ def status(as_json: JsonOption = False, data: DataOption = None, config: ConfigO
 
 
 def _model(settings: "Settings") -> str:
-    """A monitor must get its answer even when the archive's mount hangs."""
+    """Names the model in use. A monitor must get its answer even when the archive's mount hangs."""
     from weldwatch.archive.models import model_label, read_choice
     from weldwatch.background import BackgroundCall
 

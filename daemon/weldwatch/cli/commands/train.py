@@ -82,13 +82,13 @@ def train(
     if hold_out is not None and not reviews:
         raise InputError("--hold-out needs --reviews; --validate holds out a film of the tiles")
 
-    from weldwatch.cli.inspection_options import settings_with_model
+    from weldwatch.cli.options import settings_with_model
     from weldwatch.training.reviews import read_reviews
 
     settings = settings_with_model(config, model=start_from, data=data)
     reviewed = read_reviews(settings, _HOLD_OUT_PERCENT if hold_out is None else hold_out) if reviews else None
 
-    from weldwatch.cli.stage_progress import stage_progress
+    from weldwatch.cli.progress import stage_progress
     from weldwatch.training.run import Run
 
     with stage_progress() as report:

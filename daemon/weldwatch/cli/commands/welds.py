@@ -8,7 +8,7 @@ import typer
 
 from weldwatch.cli import tables
 from weldwatch.cli.listing import Format, FormatOption, Listing, OutputOption, Record, printable, table_text
-from weldwatch.cli.options import ConfigOption, DataOption, JsonOption
+from weldwatch.cli.options import ConfigAsCallerOption, ConfigOption, DataOption, JsonOption
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ app = typer.Typer()
 welds = typer.Typer(help="Weld logs, joints and acceptance tables.", no_args_is_help=True)
 app.add_typer(welds, name="welds")
 
-LogArgument = Annotated[Path, typer.Argument(metavar="FILE", help="The weld log, as CSV or XLSX.")]
+LogArgument = Annotated[
+    Path, typer.Argument(metavar="FILE", readable=False, help="The weld log, as CSV, XLSX, XLS or ODS.")
+]
 
 
 @welds.command("import")
@@ -146,11 +148,10 @@ def show(
 def tables_(
     copy_to: Annotated[
         Path | None,
-        # Eager, so that it is known when --config is settled.
-        typer.Option(metavar="DIR", is_eager=True, help="Copy the shipped tables there, to edit and sign off."),
+        typer.Option(metavar="DIR", help="Copy the shipped tables there, to edit and sign off."),
     ] = None,
     data: DataOption = None,
-    config: ConfigOption = None,
+    config: ConfigAsCallerOption = None,
 ) -> None:
     """Check and list the acceptance tables."""
     from weldwatch.config import load_settings
