@@ -83,11 +83,11 @@ class History:
         return read_period(text, self.calendar, order=self.settings.date_order)
 
     def films(self, where: HistoryFilter = _EVERYTHING) -> Iterator[FilmRow]:
-        """Newest first, read as they are needed."""
+        """Yields the films that match, newest first, reading them as they are needed."""
         return iter_films(self._database, where, self.calendar)
 
     def indications(self, where: HistoryFilter = _EVERYTHING) -> Iterator[IndicationRow]:
-        """Newest film first, read as they are needed."""
+        """Yields the indications that match, newest film first, reading them as they are needed."""
         return iter_indications(self._database, where, self.calendar)
 
     def groups(self, by: GroupBy, where: HistoryFilter = _EVERYTHING) -> list[GroupRow]:

@@ -102,6 +102,6 @@ def read_reasons(stored: Iterable[Mapping[str, Any]] | None, sentence: str | Non
 def _reworded(stored: Mapping[str, Any]) -> Reason:
     try:
         return replace(Why[stored["code"].upper()](**stored["values"]), page=stored["page"])
-    except KeyError:
+    except (KeyError, ValueError):
         # The code has gone or takes other values by now, so it keeps the words that it was stored with.
         return Reason(**stored)

@@ -13,7 +13,7 @@ from weldwatch.errors import InputError, SettingsError
 from weldwatch.history import joint_history, logged_welds, welds_without_films
 from weldwatch.records.assessing import assess_film, pore_limit_mm
 from weldwatch.records.table_files import SHIPPED_TABLES
-from weldwatch.records.watcher import WeldKeeper
+from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.records.weld_logs import forget_log
 from weldwatch.store.review_queue import lane_of
 from weldwatch.store.tables.welds import assessments
@@ -28,7 +28,7 @@ def read(records, query, *arguments, **options):
 
 
 def watcher(records, **settings):
-    return WeldKeeper(records.database, records.settings.model_copy(update=settings))
+    return LogAndTableWatcher(records.database, records.settings.model_copy(update=settings))
 
 
 def test_a_late_log_makes_a_small_pore_count(records):

@@ -61,7 +61,7 @@ accepted("J-3_reopened-by-the-log.png", flag("slag"))
 lab.decide(accepted("reopened-by-a-crack.png"), "draw", Kind.CRACK, Box(500, 330, 80, 10))
 lab.add_film(name="blurred.png", status=Status.NOT_EVALUABLE)
 lab.add_film(flag("undercut"), name="J-4.png")
-lab.add_film(flag("slag") | {"first_kind": Kind.SLAG, "second_kind": Kind.UNDERCUT}, name="J-5.png")
+lab.add_film(flag("slag") | {"first_kind": Kind.SLAG, "second_kind": Kind.LACK_OF_FUSION}, name="J-7_a.png")
 lab.add_film(flag("slag"), name="J-6.png")
 renamed = lab.add_film(flag("lack_of_fusion"), name="IMG_0001.png")
 lab.decide(renamed, "set_joint", "J-7")
@@ -86,6 +86,7 @@ with History(settings) as history, lab.database.connect() as connection:
         "queue": [entry.film_id for entry in list_queue(connection, 0, limit=99)],
         "view": [dict(row) for row in connection.execute(text("SELECT * FROM v_films ORDER BY film_id")).mappings()],
         "rows": {name: connection.scalar(text(f"SELECT COUNT(*) FROM {name}")) for name in metadata.tables},
+        "worsened": connection.scalar(text("SELECT COUNT(worsened_at) FROM assessments")),
         "token": token,
         "password": PASSWORD,
         "report": report.name,

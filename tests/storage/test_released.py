@@ -67,7 +67,7 @@ def assert_all_is_there(settings, told):
         view = connection.execute(text("SELECT * FROM v_films ORDER BY film_id")).mappings()
         assert like(told["view"], map(dict, view)) == told["view"]
         assert {name: connection.scalar(text(f"SELECT COUNT(*) FROM {name}")) for name in told["rows"]} == told["rows"]
-        assert connection.scalar(text("SELECT MAX(gravity) FROM assessments WHERE worsened_at IS NOT NULL")) == 3
+        assert connection.scalar(text("SELECT COUNT(worsened_at) FROM assessments")) == told["worsened"]
         assert holder_of(connection, told["token"], Purpose.TOKEN).name == "mes"
         assert check_password(connection, "inspector1", told["password"]).may_decide
         (report,) = list_reports(connection)

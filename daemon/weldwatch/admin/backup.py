@@ -37,7 +37,10 @@ _NOTICE = "WELDWATCH-BACKUP.txt"
 
 
 class Manifest(BaseModel):
-    """Written last, so it always names a whole backup. Later versions must go on reading these fields."""
+    """What a backup holds.
+
+    Written last, so it always names a whole backup. Later versions must go on reading these fields.
+    """
 
     made_at: AwareDatetime
     program_version: str
@@ -63,7 +66,7 @@ class Copied:
 
 
 def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Copied:
-    """Safe while the daemon runs. In the folder of an earlier backup, only new files are copied."""
+    """Writes a backup, also while the daemon runs. In the folder of an earlier backup, only new files are copied."""
     _check_place(settings, folder)
     with (
         opened(settings, create=False) as database,
@@ -100,7 +103,10 @@ def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Cop
 
 
 def restore(settings: Settings, folder: Path, *, set_aside: bool = False) -> Copied:
-    """Only into a database without records. Files already there are kept. If cut short, it can be rerun."""
+    """Restores a backup into a database without records.
+
+    Files already there are kept. If cut short, it can be rerun.
+    """
     manifest = _read_manifest(folder)
     if manifest.simulated and settings.database_url:
         raise InputError(f"the records in {folder} are simulated; they would pass for real ones there")
@@ -128,7 +134,10 @@ def restore(settings: Settings, folder: Path, *, set_aside: bool = False) -> Cop
 
 
 def move_to_postgres(settings: Settings) -> int:
-    """From SQLite in the data folder to `database_url`. The archive and the reports stay where they are."""
+    """Moves the records from SQLite in the data folder to `database_url`.
+
+    The archive and the reports stay where they are.
+    """
     if not settings.database_url:
         raise InputError("name the PostgreSQL database: give --to URL, or set database_url")
     local = settings.model_copy(update={"database_url": None})

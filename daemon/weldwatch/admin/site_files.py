@@ -16,7 +16,7 @@ _TEMPLATE_SUFFIXES = (".html", ".css", ".svg")
 
 
 def save_site_files(settings: Settings, config: Path | None, target: Path, scratch: Path) -> list[str]:
-    """Returns what could not be read, and why. Its earlier copy stays."""
+    """Backs up the lab's own files, and returns what could not be read, and why. Its earlier copy stays."""
     named = [settings.report_logo, settings.report_templates, settings.acceptance_tables, settings.model]
     # A folder of templates may be the very one that holds these.
     never = [each.resolve() for each in (settings.data, settings.archive_folder, target.parent)]

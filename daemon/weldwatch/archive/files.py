@@ -12,7 +12,10 @@ _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{64}")
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """The temporary name is fixed, so that what a killed writer left is used up by the next."""
+    """Writes a file whole or not at all.
+
+    The temporary name is fixed, so that what a killed writer left is used up by the next.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -23,7 +26,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def put_in_place(draft: Path, target: Path) -> None:
-    """Whole or not at all, even if the power fails."""
+    """Moves a draft to its target, whole or not at all, even if the power fails."""
     _flush(draft)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft.replace(target)
@@ -48,7 +51,7 @@ def mirror(source: Path, target: Path, *, replace: bool, leave_out: Collection[s
 
 
 def copy_whole(source: Path, target: Path, sha256: str | None = None) -> bool:
-    """False, and no copy, if the bytes do not have that checksum."""
+    """Copies a file. Returns False, and leaves no copy, if the bytes do not have that checksum."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.part")
     try:
@@ -72,7 +75,7 @@ def _has_changed(source: Path, copy: Path) -> bool:
 
 
 def files_under(root: Path, leave_out: Collection[str] = ()) -> Iterator[Path]:
-    """Hidden files are drafts. A folder that cannot be listed is an error, not an empty one."""
+    """Yields a tree's files. Hidden files are drafts. A folder that cannot be listed is an error, not an empty one."""
     with suppress(FileNotFoundError):
         for path in sorted(root.iterdir()):
             if not path.name.startswith(".") and path.name not in leave_out:

@@ -21,7 +21,7 @@ _ABANDONED_AFTER_S = 3600
 
 
 class Archive:
-    """A file appears here whole, and on disk, before any record names it."""
+    """The folder of originals and pictures. A file appears here whole, and on disk, before any record names it."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -29,7 +29,10 @@ class Archive:
         self._prepared = False
 
     def prepare(self) -> None:
-        """Only once: if the archive's mount drops later, writing must fail, not fill the mount point."""
+        """Makes the archive's folder.
+
+        Only once: if the archive's mount drops later, writing must fail, not fill the mount point.
+        """
         if not self._prepared:
             self._incoming.mkdir(parents=True, exist_ok=True)
             self._prepared = True
@@ -41,7 +44,7 @@ class Archive:
         return self.root / "films" / sha256[:2] / sha256
 
     def keep(self, chunks: Iterable[bytes], size: int, only: str | None = None) -> str:
-        """Returns the SHA-256. With `only`, bytes with any other are not kept."""
+        """Stores a film's bytes, and returns their SHA-256. With `only`, bytes with any other are not kept."""
         digest = hashlib.sha256()
         with self._draft() as draft:
             if shutil.disk_usage(self._incoming).free < size + RESERVE_BYTES:
@@ -55,7 +58,7 @@ class Archive:
         return digest.hexdigest()
 
     def is_intact(self, sha256: str) -> bool:
-        """Raises OSError when the fault lies with the whole archive."""
+        """Whether the copy is there and has its checksum. Raises OSError when the fault lies with the whole archive."""
         self._incoming.stat()
         try:
             with self.original(sha256).open("rb") as copy:
@@ -78,7 +81,10 @@ class Archive:
                     draft.unlink()
 
     def save_pictures(self, pictures: Pictures) -> str:
-        """Returns the key to record. One file holds them all, since a porous film has hundreds."""
+        """Stores an inspection's pictures, and returns the key to record.
+
+        One file holds them all, since a porous film has hundreds.
+        """
         key = uuid.uuid4().hex
         with self._draft() as draft:
             with zipfile.ZipFile(draft, "w") as bundle:

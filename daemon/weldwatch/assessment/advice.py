@@ -9,7 +9,7 @@ from weldwatch.reasons import Reason
 
 
 class Advice(StrEnum):
-    """The most serious first."""
+    """What a code says of a flaw, the most serious first."""
 
     EXCEEDS = "exceeds"
     NEEDS_PERSON = "needs_person"
@@ -48,7 +48,7 @@ class Ruling:
 
     @property
     def summary(self) -> str:
-        """As in "Pore diameter: 2.6 mm, limit 2 mm"."""
+        """The ruling in words, as in "Pore diameter: 2.6 mm, limit 2 mm"."""
         facts = []
         if self.measured is not None:
             facts.append(f"{self.measured:g} {self.unit}")

@@ -14,7 +14,7 @@ _END_OF_PICTURE_MM = 1.0
 
 
 def advise(evidence: Evidence, joint_films: Sequence[Evidence] | None) -> dict[int, Ruling]:
-    """By indication ID. `joint_films` is None where the joint has too many to read."""
+    """Gives each indication its ruling, by ID. `joint_films` is None where the joint has too many to read."""
     own = _pictures(evidence)
     if evidence.code is None or not own:
         return {}

@@ -27,9 +27,10 @@ class Carried:
 def carry_over(
     trail: Sequence[Decision], earlier: Mapping[int, Indications], new: Indications, pages: Sequence[Page]
 ) -> Carried:
-    """A confirmed flaw always stays. A dismissal stays unless the machine now calls the spot something worse.
+    """Passes a film's verdicts on to its new indications.
 
-    `trail` has the oldest decision first. `earlier` holds each inspection that it names, by ID.
+    A confirmed flaw always stays. A dismissal stays unless the machine now calls the spot something worse. `trail` has
+    the oldest decision first. `earlier` holds each inspection that it names, by ID.
     """
     latest = {each.flaw: each for each in trail if each.flaw}
     judged = {flaw: earlier[each.inspection_id][each.indication_id or 0] for flaw, each in latest.items()}

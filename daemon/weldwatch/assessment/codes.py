@@ -45,7 +45,7 @@ class Measure(StrEnum):
 
 
 class Rule(BaseModel):
-    """docs/welds.md explains each field."""
+    """One limit of an acceptance table. docs/welds.md explains each field."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -106,12 +106,12 @@ class Code(BaseModel):
 
 
 def code_key(name: str) -> str:
-    """The same for "ISO 5817 B" and "EN ISO 5817:2014, level B"."""
+    """A code's name without its filler, so that "ISO 5817 B" and "EN ISO 5817:2014, level B" are one."""
     return re.sub(r"[\W_]", "", _FILLER.sub("", name.casefold().replace("_", " ")))
 
 
 def codes_by_key(codes: Iterable[Code]) -> dict[str, Code]:
-    """A table's own name wins over another's alias."""
+    """Indexes tables by their names and aliases. A table's own name wins over another's alias."""
     codes = list(codes)
     by_alias = {code_key(alias): code for code in codes for alias in code.aliases}
     return by_alias | {code_key(code.name): code for code in codes}

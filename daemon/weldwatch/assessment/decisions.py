@@ -100,7 +100,10 @@ def check_acceptance(film: FilmAssessment, reason: str) -> None:
 
 
 def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
-    """Confirming settles a disputed name, and in bulk nobody may have seen that there is a stricter one."""
+    """Raises if a disputed indication is among several that are confirmed at once.
+
+    Confirming settles a disputed name, and in bulk nobody may have seen that there is a stricter one.
+    """
     for each in chosen if len(chosen) > 1 else ():
         if each.other_kind:
             raise InputError(f"the name of indication {each.indication.number} is disputed: confirm it by itself")

@@ -42,7 +42,10 @@ class RecordedIndication:
 
     @property
     def name(self) -> FlawName:
-        """A person's name wins. The machine's finer name, such as cluster, stays only with the machine's kind."""
+        """What it is called now.
+
+        A person's name wins. The machine's finer name, such as cluster, stays only with the machine's kind.
+        """
         own, given = self.indication, self.verdict
         if given and (given.iso_6520 or given.kind is not own.kind):
             return FlawName(given.kind, given.iso_6520 or given.kind.iso_6520)
@@ -124,7 +127,10 @@ class Evidence:
 
     @classmethod
     def of(cls, film: RecordedFilm, clues: Clues, log: Log, rules: LabRules) -> Self:
-        """`log` holds the welds that the clues may point at. Where it is silent, a DICONDE file's tags count."""
+        """Matches a film to its weld and its table.
+
+        `log` holds the welds that the clues may point at. Where it is silent, a DICONDE file's tags count.
+        """
         identity = clues.identify(log)
         weld = identity.weld
         code_name = (weld.code if weld else None) or rules.default_code

@@ -36,7 +36,10 @@ class FilmAssessment:
 
 
 def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> FilmAssessment:
-    """`joint_films` are those of the same joint, or None where it has too many to read."""
+    """Works out all that is said of a film.
+
+    `joint_films` are those of the same joint, or None where it has too many to read.
+    """
     film = evidence.film
     rulings = advise(evidence, joint_films)
     findings = [Finding.of(each, evidence, rulings.get(each.id)) for each in film.indications]

@@ -4,7 +4,7 @@ from weldwatch.domain import Box, Indication, Kind, Page
 
 
 def inspected_box(page: Page) -> Box:
-    """Around all that was inspected, or the whole page if nothing was."""
+    """The box around all that was inspected, or the whole page if nothing was."""
     points = [point for polygon in page.inspected for point in polygon]
     xs, ys = zip(*(points or [(0, 0), (page.width, page.height)]), strict=True)
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
@@ -24,7 +24,10 @@ def overlap(first: Box, second: Box) -> float:
 
 
 def drawn_indication(number: int, kind: Kind, box: Box, page: Page) -> Indication:
-    """Its sizes are the box's. The seam is taken to run along the middle of the inspected region."""
+    """Makes an indication of a box that a person drew.
+
+    Its sizes are the box's. The seam is taken to run along the middle of the inspected region.
+    """
     x, y, width, height = box
     seam = inspected_box(page)
     if seam.width >= seam.height:

@@ -42,7 +42,7 @@ class RepairRate:
 
     @property
     def by_joint(self) -> float | None:
-        """In percent, as is `by_length`."""
+        """The share of joints that were rejected, in percent, as is `by_length`."""
         return 100 * self.rejected_joints / self.joints if self.joints else None
 
     @property

@@ -30,12 +30,18 @@ class QueueEntry(NamedTuple):
 
 
 def is_spot_check(film_id: Any, share: float) -> Any:
-    """Takes a number or a column. A lot drawn from the ID has nothing to do with the film, and never changes."""
+    """Whether a clear film is drawn for a spot check, from its ID as a number or a column.
+
+    A lot drawn from the ID has nothing to do with the film, and never changes.
+    """
     return film_id * _GOLDEN_STEP % _LOTS < round(share * _LOTS)
 
 
 def mix_queue(flagged: Iterable[QueueEntry], spot_checks: Iterable[QueueEntry], done: int) -> list[QueueEntry]:
-    """Spot checks come after the last crack. Counting from the films `done` moves them up as the queue is worked."""
+    """Mixes spot checks in among the flagged films, after the last crack.
+
+    Counting from the films `done` moves them up as the queue is worked.
+    """
     rest, checks = deque(flagged), deque(spot_checks)
     mixed: list[QueueEntry] = []
     while rest or checks:

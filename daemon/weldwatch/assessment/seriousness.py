@@ -28,7 +28,10 @@ class Seriousness:
 
 
 def seriousness(kind: Kind, other_kind: Kind | None, advice: Advice | None) -> Seriousness:
-    """`other_kind` is a disputed flaw's second name. Such a flaw, like one with no advice, is never within."""
+    """Ranks one flaw.
+
+    `other_kind` is a disputed flaw's second name. Such a flaw, like one with no advice, is never within.
+    """
     kind, is_disputed = gravest(kind, other_kind), other_kind is not None
     if kind is Kind.CRACK:
         return Seriousness(CRACK_URGENCY, Gravity.CRACK)

@@ -11,7 +11,10 @@ from weldwatch.welds.names import repair_stage
 
 
 class Standing(NamedTuple):
-    """The queue, the reports, the pages and the rates all ask this. From the database, the enumerations are text."""
+    """A film's status, checks and disposition, and what follows from them.
+
+    The queue, the reports, the pages and the rates all ask this. From the database, the enumerations are text.
+    """
 
     status: Status | None
     reason: str | None
@@ -22,12 +25,15 @@ class Standing(NamedTuple):
 
     @property
     def is_fully_evaluated(self) -> bool:
-        """Not where one page or strip could not be judged, whatever was found on the others."""
+        """Whether every page and strip was judged and every check passed, whatever was found."""
         return self.status not in (None, Status.NOT_EVALUABLE) and self.reason is None
 
     @property
     def in_force(self) -> Disposition | None:
-        """An acceptance lapses when the film is reopened. An order to repair or to reshoot does not."""
+        """The disposition that counts.
+
+        An acceptance lapses when the film is reopened. An order to repair or to reshoot does not.
+        """
         return None if self.disposition == Disposition.ACCEPT and not self.decided else self.disposition
 
     @property
@@ -59,7 +65,10 @@ def concerns_of(findings: Iterable[Finding], is_fully_evaluated: bool) -> frozen
 
 
 def is_decided(review: FilmReview, concerns: frozenset[Concern]) -> bool:
-    """An acceptance holds only while nothing speaks against the film that did not when it was given."""
+    """Whether a film has a disposition that covers all that is known of it.
+
+    An acceptance holds only while nothing speaks against the film that did not when it was given.
+    """
     if review.disposition is None or review.flagged_since:
         return False
     return review.disposition is not Disposition.ACCEPT or concerns <= review.accepted_with

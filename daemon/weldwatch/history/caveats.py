@@ -14,7 +14,7 @@ _MOST_SUGGESTED_FOR = 5
 
 
 def search_caveats(connection: Connection, where: HistoryFilter, calendar: ShiftCalendar | None = None) -> list[str]:
-    """Sentences for a person."""
+    """Says in sentences why the filter may find less than was meant."""
     caveats = [
         *_on_names(connection, NameOf.PROJECT, where.projects),
         *_on_names(connection, NameOf.LINE, where.lines),

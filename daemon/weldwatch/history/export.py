@@ -22,7 +22,7 @@ _AS_THEY_ARE = frozenset({type(None), int, float})
 
 
 def export_chunks(format_: str, columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
-    """The format is json, csv or xlsx."""
+    """Yields the records as a json, csv or xlsx file."""
     if format_ == "json":
         return _json_chunks(records)
     return _csv_chunks(columns, records) if format_ == "csv" else _xlsx_chunks(columns, records)
@@ -57,7 +57,7 @@ def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[
 
 
 def write_xlsx(columns: Sequence[str], records: Iterable[Record], file: BinaryIO) -> None:
-    """Rows that do not fit on one sheet go on to the next."""
+    """Writes the records as a workbook. Rows that do not fit on one sheet go on to the next."""
     import xlsxwriter
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
@@ -88,7 +88,7 @@ def write_xlsx(columns: Sequence[str], records: Iterable[Record], file: BinaryIO
 
 
 def cell_text(value: object) -> str:
-    """Times lose their offset, which a spreadsheet cannot hold."""
+    """A value as a cell's text. Times lose their offset, which a spreadsheet cannot hold."""
     if isinstance(value, str):
         return value
     if isinstance(value, datetime):

@@ -66,7 +66,7 @@ def weld_in_words(connection: Connection, film_id: int) -> str:
 
 
 def repair_rates(connection: Connection, period: Period) -> RepairRates:
-    """Of the films digitized in the period."""
+    """The repair rates of the films digitized in the period."""
     return rates_of(rated_films(connection, period))
 
 

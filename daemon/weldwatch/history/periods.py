@@ -17,7 +17,7 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 def read_period(
     text: str, calendar: ShiftCalendar, now: datetime | None = None, order: DateOrder | None = None
 ) -> Period:
-    """A moment, such as 7d or 2026-03-25 14:00, is a period that ends where it starts."""
+    """Reads a typed time. A moment, such as 7d or 2026-03-25 14:00, is a period that ends where it starts."""
     now = now or datetime.now(UTC)
     words = " ".join(text.casefold().split())
     try:

@@ -45,7 +45,7 @@ def parse_filter(
     now: datetime | None = None,
     date_order: DateOrder | None = None,
 ) -> HistoryFilter:
-    """Blank values, and keys other than FILTER_KEYS, are passed over."""
+    """Reads a filter from typed values. Blank values, and keys other than FILTER_KEYS, are passed over."""
     typed = _Typed(values)
     now = now or datetime.now(UTC)
     since, until = _bounds(typed, _DIGITIZED, calendar, now, date_order)
@@ -104,7 +104,7 @@ class _Typed:
         return parts
 
     def names(self, key: str) -> tuple[str, ...]:
-        """A comma may part two names or belong to one, so both readings are tried."""
+        """The names typed under a key. A comma may part two names or belong to one, so both readings are tried."""
         return tuple(dict.fromkeys([*self._values[key], *self.listed(key)]))
 
     def flag(self, key: str) -> bool:

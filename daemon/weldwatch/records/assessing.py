@@ -23,7 +23,10 @@ _REST_AFTER_S, _REST_S = 1.0, 0.12
 
 
 def assess_film(connection: Connection, film_id: int) -> FilmAssessment:
-    """Assesses it and its joint's other films. Call it in the transaction that changes its name, result or reviews."""
+    """Assesses a film and its joint's other films.
+
+    Call it in the transaction that changes its name, result or reviews.
+    """
     return _assess(connection, [film_id])[film_id]
 
 

@@ -51,7 +51,7 @@ class Review:
         self.judge([number], Verdict.DISMISSED, None, reason)
 
     def judge(self, numbers: Sequence[int], verdict: Verdict, name: Kind | FlawName | None, reason: str = "") -> None:
-        """Without a name, each indication keeps the one it has."""
+        """Confirms or dismisses indications. Without a name, each indication keeps the one it has."""
         by_number = {each.indication.number: each for each in self._film().indications}
         if unknown := [number for number in numbers if number not in by_number]:
             raise InputError(f"this film has no indication {unknown[0]}")
@@ -88,7 +88,7 @@ class Review:
         return number
 
     def set_joint(self, joint: str | None, line: str | None = None, reason: str = "") -> None:
-        """None hands the choice back to the file's name and tags."""
+        """Says which joint the film shows. None hands the choice back to the file's name and tags."""
         joint, line = (joint or "").strip() or None, (line or "").strip() or None
         if line and not joint:
             raise InputError("name the joint as well as its line")
@@ -97,7 +97,7 @@ class Review:
         assess_film(self._connection, self._film_id)
 
     def set_scale(self, mm_per_px: float | None, reason: str = "") -> None:
-        """None goes back to the inspection's own scale."""
+        """Gives the film a scale. None goes back to the inspection's own scale."""
         if mm_per_px is not None:
             check_scale(mm_per_px)
         self._check_change(Action.SCALE, reason, mm_per_px=mm_per_px)

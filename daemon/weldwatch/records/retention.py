@@ -8,7 +8,7 @@ from weldwatch.store.originals import expired_originals, mark_pruned
 
 
 def prune_originals(database: Database, archive: Archive, copied_before: datetime, now: datetime) -> int:
-    """Returns how many went."""
+    """Deletes the originals that are no longer needed, and returns how many."""
     with database.connect() as connection:
         candidates = expired_originals(connection, copied_before)
     pruned = 0

@@ -19,7 +19,10 @@ Tables = tuple[Code, ...] | None
 
 
 def given_settings(settings: Settings) -> frozenset[str]:
-    """A command that is run without the daemon's settings file must not undo its patterns and tables."""
+    """Which of the rules' settings were really given.
+
+    A command that is run without the daemon's settings file must not undo its patterns and tables.
+    """
     return RULE_SETTINGS & settings.model_fields_set
 
 
@@ -33,7 +36,7 @@ def has_rules(connection: Connection) -> bool:
 
 
 def read_tables(settings: Settings, given: Collection[str] = RULE_SETTINGS) -> Tables:
-    """Never inside a transaction, since their folder may be on a mount that hangs."""
+    """Reads the tables' files. Never call it in a transaction, since their folder may be on a mount that hangs."""
     return load_codes(settings.acceptance_tables) if "acceptance_tables" in given else None
 
 
@@ -64,7 +67,7 @@ def rules_from(
 
 
 def adopt_rules(connection: Connection, settings: Settings, tables: Tables, given: Collection[str]) -> None:
-    """If that changes anything, every film is assessed again."""
+    """Puts the settings' rules in force. If that changes anything, every film is assessed again."""
     hold_assessments(connection)
     earlier = rules_in_force(connection)
     definition = rules_from(settings, tables, earlier, given).definition

@@ -39,7 +39,7 @@ def add_simulated_film(
     pictures_key: str | None = None,
     backlog: bool = False,
 ) -> int:
-    """A film that has a result but no original, like one whose pixels were pruned."""
+    """Records a film that has a result but no original, like one whose pixels were pruned."""
     seen_at = seen_at or digitized_at
     sha256 = hashlib.sha256(f"{name} {digitized_at}".encode()).hexdigest()
     film_id = add_film_without_original(connection, _SOURCE, name, sha256, digitized_at, seen_at, backlog)

@@ -26,7 +26,7 @@ def canonical_name(name: str) -> str:
 
 
 def add_user(connection: Connection, name: str, role: Role, password: str | None) -> User:
-    """Without a password, only a token or a one-time link lets the user in."""
+    """Adds a user. Without a password, only a token or a one-time link lets the user in."""
     name = canonical_name(name)
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
         raise InputError("a user name has up to 64 letters, digits and the signs . @ _ -")
@@ -42,7 +42,7 @@ def find_user(connection: Connection, name: str) -> User | None:
 
 
 def set_password(connection: Connection, name: str, password: str) -> None:
-    """Also signs the user out everywhere. API tokens stay."""
+    """Changes a password, and signs the user out everywhere. API tokens stay."""
     password_hash = _hash_password(password)
     user = _existing(connection, name)
     users.change_user(connection, user.name, password_hash=password_hash)
@@ -54,7 +54,7 @@ def set_role(connection: Connection, name: str, role: Role) -> None:
 
 
 def set_enabled(connection: Connection, name: str, enabled: bool) -> None:
-    """Disabling ends the user's sessions and tokens for good."""
+    """Enables or disables a user. Disabling ends the user's sessions and tokens for good."""
     user = _existing(connection, name)
     users.change_user(connection, user.name, enabled=enabled)
     if not enabled:

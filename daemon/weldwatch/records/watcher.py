@@ -24,10 +24,11 @@ HEAD_START_S = 3.0
 """How long a start waits for logs and tables. Films that are inspected sooner get their advice afterwards."""
 
 
-class WeldKeeper:
-    """A file that has gone bad or does not answer is reported, and its last sound content stays in force.
+class LogAndTableWatcher:
+    """Reads the weld logs and the lab's tables again when they change.
 
-    Files are touched only in the background, by at most one call for each log and one for the tables.
+    A file that has gone bad or does not answer is reported, and its last sound content stays in force. Files are
+    touched only in the background, by at most one call for each log and one for the tables.
     """
 
     def __init__(self, database: Database, settings: Settings, given: Collection[str] = RULE_SETTINGS) -> None:
@@ -44,9 +45,10 @@ class WeldKeeper:
             self._start_by_reading_tables()
 
     def poll(self, budget_s: float | None = 2.0) -> dict[str, str]:
-        """Returns the standing problems, by file. With no budget, it leaves nothing for the next call.
+        """Takes up what has changed, and returns the standing problems, by file.
 
-        It waits for the files no longer than the share timeout, and not again for one that is still silent.
+        With no budget, it leaves nothing for the next call. It waits for the files no longer than the share timeout,
+        and not again for one that is still silent.
         """
         folder, timeout = self._settings.acceptance_tables, self._settings.share_timeout_seconds
         if folder and not self._tables_call:

@@ -49,7 +49,8 @@ def read_log(path: Path, settings: Settings) -> LogFile:
         log = parse_log(data, columns=columns, encoding=encoding, date_order=order)
     except InputError as error:
         raise InputError(f"{path} was not imported: {error}") from None
-    fingerprint = hashlib.sha256(data + repr((columns, encoding, order)).encode()).hexdigest()
+    # With what was read, so that other options or a better reader put the same file in force anew.
+    fingerprint = hashlib.sha256(data + repr(log.welds).encode()).hexdigest()
     return LogFile(path=_stored_path(path), fingerprint=fingerprint, log=log)
 
 

@@ -112,7 +112,10 @@ def gather(
     seen: Sequence[FilmSummary],
     late: Sequence[FilmSummary] = (),
 ) -> Report:
-    """`seen` are the subject's own films. `late` are those of earlier days that this report is the first to tell of."""
+    """Reads all that a report says.
+
+    `seen` are the subject's own films. `late` are those of earlier days that this report is the first to tell of.
+    """
     calendar, period = settings.calendar, subject.period
     # The nightly report is mailed, and a backlog sends no mail.
     own = [film for film in seen if not (film.backlog and subject.kind is ReportKind.NIGHTLY)]

@@ -26,7 +26,10 @@ def data_address(content: bytes, media_type: str = "image/jpeg") -> Markup:
 
 
 def choose_pictures(cards: Sequence[FlawedFilm], archive: Archive, budget: int) -> Gallery:
-    """Each film's worst flaw comes first. Then the most urgent films get the rest of theirs."""
+    """Reads as many pictures as the budget holds.
+
+    Each film's worst flaw comes first. Then the most urgent films get the rest of theirs.
+    """
     gallery = Gallery()
     worst = [(card, flaw) for card in cards for flaw in card.flaws[:1]]
     others = [(card, flaw) for card in cards for flaw in (None, *card.flaws[1:])]

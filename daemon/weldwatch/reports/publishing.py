@@ -42,7 +42,7 @@ class Publisher:
     def publish(
         self, subject: Subject, now: datetime, *, replaces: ReportRow | None = None, since: datetime | None = None
     ) -> ReportRow | None:
-        """Returns None if another process wrote this revision first.
+        """Writes one revision of a report. Returns None if another process wrote this revision first.
 
         A nightly report also tells of earlier days' films that came or changed after `since`.
         """
@@ -73,7 +73,7 @@ class Publisher:
         return written
 
     def publish_next(self, subject: Subject, now: datetime) -> Path:
-        """Writes it whether or not it has been written before, and lists it in the index."""
+        """Writes a report's next revision, and lists it in the index."""
         written = None
         while written is None:
             with self.database.connect() as connection:

@@ -36,7 +36,7 @@ class Renderer:
                 raise _template_error(path.name, error) from error
 
     def report(self, report: Report, previous: ReportRow | None = None, notice: str | None = None) -> str:
-        """`previous` is the revision that this one replaces."""
+        """Renders a report. `previous` is the revision that this one replaces."""
         values = {"report": report, "previous": previous, "notice": notice}
         text = self._render("report.html", gallery=Gallery(), **values)
         pictures = sum(len(card.flaws) + 1 for card in report.cards)

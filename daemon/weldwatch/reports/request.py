@@ -23,7 +23,10 @@ def requested_subject(
     since: str | None = None,
     until: str | None = None,
 ) -> Subject:
-    """Dates are as people type them, and stand for whole working days."""
+    """Works out which shift or days a person asks for.
+
+    Dates are as people type them, and stand for whole working days.
+    """
     calendar = settings.calendar
     today = calendar.day_at(now)
 
@@ -63,7 +66,7 @@ def requested_subject(
 
 
 def export_report(database: Database, settings: Settings, subject: Subject, now: datetime, path: Path) -> None:
-    """Writes only this file, so it needs no right to write to the records."""
+    """Writes a report to this file alone, so it needs no right to write to the records."""
     with database.snapshot() as connection:
         report = gather(connection, settings, subject, now, films_of(connection, subject))
     html = Renderer(settings).report(report)

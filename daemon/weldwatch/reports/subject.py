@@ -70,7 +70,7 @@ class Subject:
 
     @classmethod
     def of(cls, report: ReportRow) -> Self:
-        """As it was first written, whatever the shifts have been set to since."""
+        """A report's subject as it was first written, whatever the shifts have been set to since."""
         period = Period(start=report.start, end=report.end)
         return cls(kind=report.kind, name=report.name, title=report.title, day=report.day, period=period)
 

@@ -14,7 +14,7 @@ NAMES_IN_A_TASK = 4
 
 
 class Need(StrEnum):
-    """In the order of the list."""
+    """What a supervisor has to do about a film, in the order of the list."""
 
     CONFIRMED_CRACK = "confirmed_crack"
     CRACK = "crack"
@@ -36,7 +36,10 @@ class Need(StrEnum):
 
     @property
     def is_urgent(self) -> bool:
-        """An archive can take months to review, and an alarm every night would hide the night's own."""
+        """Whether it makes the report ask for action.
+
+        An archive can take months to review, and an alarm every night would hide the night's own.
+        """
         return self.rank <= Need.OUTAGE.rank and self is not Need.BACKLOG_CRACK
 
 
@@ -125,7 +128,10 @@ def headline(tasks: Sequence[Task], files: int, judged: int, outages: int) -> st
 
 
 def with_first_task(verdict: str, tasks: Sequence[Task]) -> str:
-    """For a mail's subject. A confirmed crack does not push the suspected ones out of it."""
+    """The headline with the first task, for a mail's subject.
+
+    A confirmed crack does not push the suspected ones out of it.
+    """
     cracks = [task for task in tasks if task.need in (Need.CONFIRMED_CRACK, Need.CRACK)]
     first = cracks or _without_backlog(tasks)[:1]
     return f"{verdict}: {', '.join(task.what for task in first)}" if first else verdict

@@ -16,7 +16,7 @@ from weldwatch.incidents import IncidentKind
 from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs.worker import Worker
 from weldwatch.monitoring.alarms import Alarms
-from weldwatch.records.watcher import HEAD_START_S, WeldKeeper
+from weldwatch.records.watcher import HEAD_START_S, LogAndTableWatcher
 from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.reporting import write_batch_report
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
@@ -102,7 +102,7 @@ def run_once(
 
 def _start_reading_logs(worker: Worker) -> BackgroundCall[None]:
     """Reads the weld logs beside the inspection, which a log on a hung mount must not hold up."""
-    keeper = WeldKeeper(worker.database, worker.settings)
+    keeper = LogAndTableWatcher(worker.database, worker.settings)
     reading = BackgroundCall("weld logs", lambda: worker.alarms.set_all(IncidentKind.WELD_LOG, keeper.poll(None)))
     reading.ends_within(HEAD_START_S, worker.stop)
     return reading

@@ -15,7 +15,7 @@ from weldwatch.errors import SettingsError, StoppingError, StoreError
 from weldwatch.incidents import IncidentKind
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
-from weldwatch.records.watcher import WeldKeeper
+from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.service import checks
 from weldwatch.service.alerts import Alerter, check_alerts
 from weldwatch.service.reporting import start_schedule
@@ -39,7 +39,7 @@ def run_daemon(settings: Settings, stop: threading.Event) -> None:
         database, _ = running.enter_context(take_over(settings, DAEMON))
         worker = running.enter_context(Worker(DAEMON, settings, database, stop))
         adopt_incidents(worker)
-        keeper = WeldKeeper(database, settings)
+        keeper = LogAndTableWatcher(database, settings)
         schedule = start_schedule(database, settings)
         running.callback(schedule.shutdown, wait=False)
         watchers = start_watchers(worker)
@@ -76,7 +76,7 @@ def _require_shared(archive: Archive, sample: str | None) -> None:
         )
 
 
-def _start_chores(worker: Worker, keeper: WeldKeeper) -> None:
+def _start_chores(worker: Worker, keeper: LogAndTableWatcher) -> None:
     """Starts each chore in its own thread, since a weld log or the archive may be on a mount that hangs."""
     settings, database, alarms = worker.settings, worker.database, worker.alarms
     chores: dict[str, tuple[Callable[[], object], float]] = {

@@ -46,7 +46,7 @@ class MonthAgreement:
 def agreement_by_month(
     connection: Connection, calendar: ShiftCalendar, now: datetime, months: int
 ) -> list[MonthAgreement]:
-    """By when people decided, the newest month first. Months with no decision are left out."""
+    """Counts verdicts by the month in which they were given, the newest first. Months with no decision are left out."""
     found = []
     last_day = calendar.day_at(now)
     for _ in range(months):

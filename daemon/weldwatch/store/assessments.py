@@ -52,7 +52,7 @@ def hold_assessments(connection: Connection) -> None:
 
 
 def stale_films(connection: Connection, limit: int) -> Sequence[int]:
-    """The newest first."""
+    """The films whose assessment is out of date, the newest first."""
     stale = select(assessments.c.film_id).where(assessments.c.stale == true())
     return connection.scalars(stale.order_by(assessments.c.film_id.desc()).limit(limit)).all()
 
@@ -62,7 +62,7 @@ def mark_all_stale(connection: Connection) -> None:
 
 
 def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> None:
-    """Every film that might show one of these joints."""
+    """Marks as out of date every film that might show one of these joints."""
     if not joint_keys:
         return
     rows = connection.execute(select(assessments.c.film_id, assessments.c.candidates))
@@ -72,7 +72,10 @@ def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> None:
 
 
 def save_assessments(connection: Connection, results: Iterable[FilmAssessment], now: datetime) -> None:
-    """A film whose rows come out the same keeps its time of change, so that no report is revised for it."""
+    """Replaces the films' rows in the derived tables.
+
+    A film whose rows come out the same keeps its time of change, so that no report is revised for it.
+    """
     by_film = {each.evidence.film.id: _rows(each) for each in results}
     stored = select(*assessments.c["film_id", "digest", "inspection_id", "gravity", "worsened_at"])
     earlier = {row.film_id: row for row in connection.execute(stored.where(assessments.c.film_id.in_(by_film)))}

@@ -44,7 +44,10 @@ _POSTGRES_SESSION = {
 
 
 class Database(Engine):
-    """Write in `begin()`. Read in `connect()`, or in `snapshot()` where several reads must agree."""
+    """The connection pool.
+
+    Write in `begin()`. Read in `connect()`, or in `snapshot()` where several reads must agree.
+    """
 
     @contextmanager
     def begin(self) -> Iterator[Connection]:
@@ -65,7 +68,7 @@ class Database(Engine):
 
     @property
     def location(self) -> str:
-        """For messages. It leaves out the URL's query, which can hold a password too."""
+        """Where the database is, for messages. It leaves out the URL's query, which can hold a password too."""
         if self.dialect.name == "sqlite":
             return str(self.url.database)
         return self.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
@@ -93,7 +96,10 @@ def connected(url: URL) -> Iterator[Database]:
 
 
 def open_database(settings: StorageSettings, *, create: bool = True) -> Database:
-    """Commands that only read pass create=False, so that a mistyped folder is not an empty history."""
+    """Opens the database and upgrades its schema.
+
+    Commands that only read pass create=False, so that a mistyped folder is not an empty history.
+    """
     if not settings.database_url:
         check_sqlite_place(settings)
         if not create and not settings.sqlite_file.exists():
@@ -145,7 +151,7 @@ def check_sqlite_place(settings: StorageSettings) -> None:
 
 
 def is_database_fault(error: Exception) -> bool:
-    """An outage, a corrupt file or a missing right, as against a bug in a statement."""
+    """Whether it is an outage, a corrupt file or a missing right, as against a bug in a statement."""
     not_permitted = getattr(getattr(error, "orig", None), "sqlstate", None) == "42501"
     return isinstance(error, DATABASE_OUTAGES) or type(error) is exc.DatabaseError or not_permitted
 

@@ -51,7 +51,7 @@ _FILMS_OF = select(assessments.c.film_id, *_JOINT).where(
 
 
 def read_recorded_films(connection: Connection, film_ids: Sequence[int]) -> list[RecordedFilm]:
-    """At most one batch of them."""
+    """Reads up to one batch of films, with their results and reviews."""
     rows = connection.execute(_FILMS, {"ids": film_ids}).mappings().all()
     found: dict[int, list[RecordedIndication]] = {row["inspection_id"]: [] for row in rows if row["inspection_id"]}
     for row in connection.execute(_INDICATIONS, {"ids": list(found)}).mappings() if found else ():

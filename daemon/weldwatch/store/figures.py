@@ -69,14 +69,14 @@ def digitized_in(period: Period) -> ColumnElement[bool]:
 
 
 def pareto(connection: Connection, period: Period) -> list[KindCount]:
-    """The commonest kind first."""
+    """Counts a period's standing flaws by kind, the commonest first."""
     films = select(assessments.c.film_id).where(digitized_in(period))
     kinds = _count_kinds(connection, [findings.c.film_id.in_(films)])
     return sorted((kind for kind in kinds if kind.standing), key=lambda kind: -kind.standing)
 
 
 def kinds_on(connection: Connection, film_ids: Sequence[int]) -> list[KindCount]:
-    """The most serious kind first."""
+    """Counts these films' flaws by kind, the most serious first."""
     return _count_kinds(connection, (findings.c.film_id.in_(ids) for ids in batches(film_ids)))
 
 

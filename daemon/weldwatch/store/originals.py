@@ -15,12 +15,15 @@ def kept_originals(connection: Connection) -> list[tuple[str, str]]:
 
 
 def expired_originals(connection: Connection, copied_before: datetime) -> list[str]:
-    """By SHA-256. A copy stays while any film with the same bytes is recent or waits for an inspection."""
+    """The SHA-256 of each original that can be pruned.
+
+    A copy stays while any film with the same bytes is recent or waits for an inspection.
+    """
     return list(connection.scalars(select(films.c.sha256).where(*_expired(copied_before)).distinct()))
 
 
 def mark_pruned(connection: Connection, sha256: str, copied_before: datetime, now: datetime) -> bool:
-    """False if the copy is needed again by now."""
+    """Notes that an original is pruned. False if the copy is needed again by now."""
     expired = update(films).where(films.c.sha256 == sha256, *_expired(copied_before))
     return connection.execute(expired.values(pruned_at=now)).rowcount > 0
 

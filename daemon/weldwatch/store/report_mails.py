@@ -25,7 +25,10 @@ def reports_to_mail(connection: Connection, now: datetime) -> list[int]:
 
 
 def claim_mail(connection: Connection, report_id: int, now: datetime) -> list[str]:
-    """Books the next try before this one starts, so that a crash retries and no other machine joins in."""
+    """Returns the recipients to whom a report is due.
+
+    Books the next try before this one starts, so that a crash retries and no other machine joins in.
+    """
     of_report = _mails.report_id == report_id
     due = select(_mails.recipient, _mails.attempts).where(of_report, _mails.due_at <= now)
     claimed = connection.execute(due.order_by(_mails.recipient).with_for_update()).all()
@@ -40,7 +43,7 @@ def claim_mail(connection: Connection, report_id: int, now: datetime) -> list[st
 
 
 def record_attempt(connection: Connection, report_id: int, errors: Mapping[str, str | None], now: datetime) -> None:
-    """`errors` is by recipient, with None for one whose mail was taken."""
+    """Notes how a try to mail a report went. `errors` is by recipient, with None for one whose mail was taken."""
     for recipient, error in errors.items():
         row = update(report_mails).where(_mails.report_id == report_id, _mails.recipient == recipient)
         connection.execute(row.values(error=error) if error else row.values(error=None, due_at=None, sent_at=now))

@@ -50,7 +50,10 @@ _COLUMN_OF = {"start": "start_at", "end": "end_at"}
 
 
 def lock_reports(connection: Connection) -> None:
-    """Until the transaction ends, no other process or machine writes a report or the index."""
+    """Takes the lock on the reports folder.
+
+    Until the transaction ends, no other process or machine writes a report or the index.
+    """
     if connection.execute(select(report_schedule.c.id).with_for_update()).first() is None:
         try:
             with connection.begin_nested():
@@ -60,7 +63,7 @@ def lock_reports(connection: Connection) -> None:
 
 
 def begin_schedule(connection: Connection, now: datetime) -> ScheduleState:
-    """Reports are owed from the first time that this is called."""
+    """Returns how far the schedule has come. Reports are owed from the first time that this is called."""
     lock_reports(connection)
     first_time = update(report_schedule).where(report_schedule.c.since.is_(None))
     connection.execute(first_time.values(since=now, written_until=now, revised_until=now))
@@ -101,7 +104,7 @@ def scheduled_between(connection: Connection, first: datetime, last: datetime) -
 def list_reports(
     connection: Connection, limit: int | None = None, offset: int = 0, kind: ReportKind | None = None
 ) -> list[ReportRow]:
-    """The latest revision of each."""
+    """The latest revision of each report, the newest first."""
     query = _newest_first(reports.c.current, *([reports.c.kind == kind] if kind else []))
     return _rows(connection, query.limit(limit).offset(offset))
 

@@ -30,7 +30,7 @@ class ResultCount(NamedTuple):
 def add_inspection(
     connection: Connection, film_id: int, sha256: str, inspection: Inspection, pictures_key: str | None, at: datetime
 ) -> int:
-    """Makes it the film's current one, and returns its ID. Earlier ones stay."""
+    """Adds a film's new current inspection, and returns its ID. Earlier ones stay."""
     connection.execute(update(inspections).where(inspections.c.film_id == film_id).values(current=False))
     scale = inspection.scale
     inspection_id: int = connection.execute(
@@ -77,7 +77,7 @@ def current_inspection(connection: Connection, film_id: int) -> int | None:
 
 
 def newest_inspection(connection: Connection) -> tuple[int, datetime] | None:
-    """Its ID and its time."""
+    """The ID and the time of the last inspection."""
     query = select(inspections.c.id, inspections.c.inspected_at).order_by(inspections.c.id.desc()).limit(1)
     row = connection.execute(query).first()
     return (row.id, row.inspected_at) if row else None
@@ -89,7 +89,7 @@ def inspected_at(connection: Connection, inspection_id: int) -> datetime | None:
 
 
 def read_indications(connection: Connection, inspection_id: int) -> dict[int, Indication]:
-    """By ID, in the order of their numbers, as they were recorded."""
+    """An inspection's indications as they were recorded, by ID, in the order of their numbers."""
     query = select(indications).where(indications.c.inspection_id == inspection_id).order_by(indications.c.number)
     return {row["id"]: indication_from(row) for row in connection.execute(query).mappings()}
 
@@ -107,7 +107,7 @@ def read_page_results(connection: Connection, inspection_id: int) -> list[Page]:
 
 
 def results_by_model(connection: Connection) -> dict[str, ResultCount]:
-    """By the model's checksum, in the order of their first results."""
+    """Counts results by their model's checksum, in the order of each model's first."""
     rows = connection.execute(
         select(
             inspections.c.model_sha256,
@@ -122,13 +122,13 @@ def results_by_model(connection: Connection) -> dict[str, ResultCount]:
 
 
 def films_of_other_models(connection: Connection, model_sha256: str) -> set[int]:
-    """Those whose latest result was not made by this model."""
+    """The films whose latest result was not made by this model."""
     query = select(inspections.c.film_id).where(inspections.c.current, inspections.c.model_sha256 != model_sha256)
     return set(connection.scalars(query))
 
 
 def indication_from(row: Mapping[Any, Any]) -> Indication:
-    """The row may lack the outlines and the shape, which are slow to read."""
+    """Makes an indication of a row. The row may lack the outlines and the shape, which are slow to read."""
     values: dict[str, Any] = {name: row[name] for name in _PLAIN_FIELDS}
     values |= {name: row[name] and Kind(row[name]) for name in ("kind", "first_kind", "second_kind")}
     return Indication(

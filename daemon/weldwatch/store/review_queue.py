@@ -50,7 +50,7 @@ def list_queue(
 
 
 def lane_of(connection: Connection, film_id: int, spot_check_share: float) -> Lane | None:
-    """None if the film is not in the queue."""
+    """Why a film is in the queue, or None if it is not."""
     film = select(assessments.c.film_id).where(assessments.c.film_id == film_id)
     return next((lane for lane in Lane if connection.scalar(film.where(*_waiting(lane, spot_check_share)))), None)
 

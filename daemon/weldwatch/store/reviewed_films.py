@@ -38,7 +38,7 @@ class ReviewedFilm:
 
 
 def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
-    """The newest first."""
+    """The films that have any decision, the newest first."""
     spots: defaultdict[tuple[int, str], list[Spot]] = defaultdict(list)
     judged = select(*verdicts.c["film_id", "verdict", "kind"], *indications.c["page", "x", "y", "width", "height"])
     for film_id, verdict, kind, page, *box in connection.execute(

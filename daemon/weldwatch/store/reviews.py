@@ -71,7 +71,7 @@ def add_disposition(
 
 
 def replace_verdicts(connection: Connection, film_id: int, standing: Mapping[int, StandingVerdict]) -> None:
-    """By indication ID. The audit trail is not touched."""
+    """Replaces a film's standing verdicts by these, which are by indication ID. The audit trail is not touched."""
     connection.execute(delete(verdicts).where(verdicts.c.film_id == film_id))
     _add_verdicts(connection, film_id, standing)
 
@@ -95,7 +95,7 @@ def list_decisions(
     before: int | None = None,
     limit: int | None = None,
 ) -> list[Decision]:
-    """Newest first. `before` is a decision's ID."""
+    """Reads the audit trail, the newest first. `before` is a decision's ID."""
     query = (
         select(
             decisions,
@@ -145,7 +145,7 @@ def list_decisions(
 
 
 def revision_of(connection: Connection, film_id: int) -> str:
-    """Changes with every decision on the film and every new inspection of it."""
+    """A mark that changes with every decision on the film and every new inspection of it."""
     version = connection.scalar(select(film_reviews.c.version).where(film_reviews.c.film_id == film_id))
     return f"{current_inspection(connection, film_id) or 0}.{version or 0}"
 

@@ -11,13 +11,16 @@ _SCHEMA_LOCK = 0x77656C64
 
 
 def known_revisions() -> list[str]:
-    """The oldest first. They are read off the file names, since importing Alembic slows every query."""
+    """The schema's revisions, the oldest first.
+
+    They are read off the file names, since importing Alembic slows every query.
+    """
     files = (resource_folder("migrations") / "versions").glob("[0-9]*_*.py")
     return sorted(file.name.partition("_")[0] for file in files)
 
 
 def stored_revision(connection: Connection) -> str | None:
-    """None for a database without a schema. Refuses one that a newer weldwatch has written."""
+    """The database's revision, or None if it has no schema. Refuses one that a newer weldwatch has written."""
     if not inspect(connection).has_table("alembic_version"):
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -30,7 +33,10 @@ def stored_revision(connection: Connection) -> str | None:
 
 
 def upgrade_schema(connection: Connection, revision: str = "head") -> None:
-    """Runs inside the caller's write transaction, so that a failure or a kill leaves the old schema."""
+    """Applies the migrations.
+
+    Runs inside the caller's write transaction, so that a failure or a kill leaves the old schema.
+    """
     from alembic import command
     from alembic.config import Config
 

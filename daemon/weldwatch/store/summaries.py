@@ -24,7 +24,10 @@ _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 
 
 class FilmSummary(NamedTuple):
-    """The enumerations are held as their text, which compares equal to them."""
+    """What a report needs to count a film and to choose its place.
+
+    The enumerations are held as their text, which compares equal to them.
+    """
 
     id: int
     state: FileState
@@ -41,7 +44,7 @@ class FilmSummary(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class FileCounts:
-    """Seen is the sum of the five states, and inspected that of the three results."""
+    """How many files are in each state. Seen is the sum of the five states, and inspected that of the three results."""
 
     seen: int
     inspected: int
@@ -129,7 +132,7 @@ def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[
 
 
 def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: bool) -> set[int]:
-    """Those whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
+    """The films whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
     this, later = assessments.c, assessments.alias("later").c
     same_stretch = and_(
         later.joint_key == this.joint_key,

@@ -14,7 +14,7 @@ _BATCH_ROWS = 2000
 
 
 def copy_records(source: Connection, target: Database) -> int:
-    """All or nothing, with every ID kept. Both schemas must be up to date. Returns the number of rows."""
+    """Copies all records or none, with every ID kept. Both schemas must be up to date. Returns the number of rows."""
     rows = 0
     try:
         with target.begin() as connection:
@@ -41,7 +41,10 @@ def holds_records(connection: Connection) -> bool:
 
 
 def require_sole_use(database: Database) -> None:
-    """SQLite leaves write-ahead mode only for a file's sole user. The file is then whole by itself."""
+    """Raises if another program has the SQLite file open.
+
+    SQLite leaves write-ahead mode only for a file's sole user. The file is then whole by itself.
+    """
     try:
         with database.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=DELETE")

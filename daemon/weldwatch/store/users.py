@@ -10,7 +10,7 @@ from weldwatch.store.tables.reviews import credentials, users
 
 
 class Role(StrEnum):
-    """Each may do all that those before it may."""
+    """What a user may do. Each may do all that those before it may."""
 
     VIEWER = "viewer"
     INSPECTOR = "inspector"
@@ -64,7 +64,7 @@ def user_named(connection: Connection, name: str) -> User | None:
 
 
 def password_hash_of(connection: Connection, name: str) -> str | None:
-    """None also for a user who is disabled."""
+    """The hash of a user's password, or None if the user has none or is disabled."""
     stored: str | None = connection.scalar(select(users.c.password_hash).where(users.c.name == name, users.c.enabled))
     return stored
 
@@ -72,7 +72,7 @@ def password_hash_of(connection: Connection, name: str) -> str | None:
 def add_credential(
     connection: Connection, name: str, sha256: str, purpose: Purpose, expires_at: datetime | None, label: str | None
 ) -> None:
-    """Also clears away those that have expired."""
+    """Stores a secret's hash, and clears away those that have expired."""
     now = datetime.now(UTC)
     connection.execute(delete(credentials).where(credentials.c.expires_at <= now))
     row = {"secret_sha256": sha256, "user_name": name, "purpose": purpose, "label": label, "expires_at": expires_at}
@@ -85,7 +85,7 @@ def credential_holder(connection: Connection, sha256: str, purpose: Purpose) -> 
 
 
 def delete_credential(connection: Connection, sha256: str, purpose: Purpose) -> str | None:
-    """Returns its holder's name, if it was still valid."""
+    """Deletes a valid secret, and returns its holder's name."""
     valid = delete(credentials).where(credentials.c.secret_sha256 == sha256, *_live(purpose))
     name: str | None = connection.scalar(valid.returning(credentials.c.user_name))
     return name

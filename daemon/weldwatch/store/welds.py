@@ -51,7 +51,7 @@ def logged_welds(connection: Connection) -> list[Weld]:
 
 
 def welds_without_films(connection: Connection, limit: int | None = None) -> list[Weld]:
-    """A copy of another film does not count as one."""
+    """The logged welds that no film shows. A copy of another film does not count as one."""
     filmed = exists().where(
         assessments.c.joint_key == welds.c.joint_key,
         or_(welds.c.project_key == "", assessments.c.project_key == welds.c.project_key),
@@ -88,13 +88,13 @@ def replace_welds(connection: Connection, wanted: Mapping[WeldKey, Weld]) -> tup
 
 
 def log_entries(connection: Connection) -> dict[str, LogEntry]:
-    """By path, in the order of their import."""
+    """What is known of each imported log, by path, in the order of their import."""
     rows = connection.execute(select(weld_logs.c.path, *weld_logs.c[LogEntry._fields]).order_by(weld_logs.c.id))
     return {path: LogEntry(*entry) for path, *entry in rows}
 
 
 def stored_logs(connection: Connection) -> list[StoredLog]:
-    """In the order of their import."""
+    """The content of each imported log, in the order of their import."""
     return [
         StoredLog(welds=list(map(_from_json, row.content)), was_named=bool(row.named_as), retired=row.retired)
         for row in connection.execute(select(weld_logs).order_by(weld_logs.c.id))

@@ -27,7 +27,10 @@ class Caller:
 
 
 class Gate:
-    """Runs before routing, so that a stranger learns nothing, not even which paths exist."""
+    """Turns away whoever has not signed in.
+
+    Runs before routing, so that a stranger learns nothing, not even which paths exist.
+    """
 
     def __init__(self, app: ASGIApp, database: Database) -> None:
         self._app = app
@@ -70,7 +73,10 @@ async def check_csrf(request: Request, secret: str | None) -> None:
 
 
 async def guard_changes(request: Request) -> None:
-    """A browser sends its cookie unasked, so a change made with one must prove where it came from."""
+    """Refuses a change that comes with a cookie and without its token.
+
+    A browser sends its cookie unasked, so a change made with one must prove where it came from.
+    """
     session = getattr(request.state, "session", None)
     if session and request.method not in ("GET", "HEAD"):
         await check_csrf(request, session)

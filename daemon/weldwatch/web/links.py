@@ -17,7 +17,10 @@ def sign_in_link(database: Database, base_url: str, name: str) -> str:
 
 
 def one_time_link(database: Database, settings: WebSettings, name: str = "demo", *, base_url: str | None = None) -> str:
-    """For the demo: a user who does not exist yet becomes an inspector with no password."""
+    """Makes a link that signs a user in once.
+
+    For the demo: a user who does not exist yet becomes an inspector with no password.
+    """
     with database.begin() as connection:
         if not find_user(connection, name):
             add_user(connection, name, Role.INSPECTOR, password=None)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fastapi import Response
+from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -13,15 +13,24 @@ from prometheus_client.registry import Collector
 from weldwatch.incidents import IncidentKind
 from weldwatch.monitoring.health import Health, Level, read_health
 from weldwatch.store.database import DATABASE_OUTAGES, Database
+from weldwatch.web.site import ThisSite
+
+router = APIRouter()
 
 
-def healthz(database: Database) -> Response:
-    """It needs no sign-in, so it tells nothing but the level."""
+@router.get("/healthz")
+def healthz(site: ThisSite) -> Response:
+    """Tells the health level and nothing else, since it needs no sign-in."""
     try:
-        level = read_health(database).level
+        level = read_health(site.database).level
     except DATABASE_OUTAGES:
         level = Level.CRITICAL
     return JSONResponse({"status": level.label}, 503 if level is Level.CRITICAL else 200)
+
+
+@router.get("/metrics")
+def serve_metrics(site: ThisSite) -> Response:
+    return metrics(site.database)
 
 
 def metrics(database: Database) -> Response:

@@ -10,7 +10,10 @@ _SKIPPED_SECONDS = 60 * 60
 
 
 class OpenFilms:
-    """Only a courtesy. It is the film's revision that stops one person from undoing another."""
+    """Remembers who has which film open, and which they skipped.
+
+    Only a courtesy. It is the film's revision that stops one person from undoing another.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -81,7 +81,7 @@ class Pyramid:
 
 
 class Pyramids:
-    """A film larger than the whole budget is kept alone."""
+    """Keeps decoded films in memory. A film larger than the whole budget is kept alone."""
 
     def __init__(self, archive: Archive, budget_bytes: int) -> None:
         self._archive = archive
@@ -103,7 +103,10 @@ class Pyramids:
             self.get(sha256, page.number)
 
     def prefetch(self, sha256: str, page: Page) -> None:
-        """Skipped if it could push out the film being viewed, or if another is under way."""
+        """Decodes a film ahead of its use.
+
+        Skipped if it could push out the film being viewed, or if another is under way.
+        """
         at_most = page.width * page.height * 2 * 4 // 3
         if 2 * at_most <= self._budget and self._prefetching.acquire(blocking=False):
             try:

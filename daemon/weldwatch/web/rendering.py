@@ -53,7 +53,7 @@ def render(request: Request, template: str, **values: object) -> HTMLResponse:
 
 
 def link(path: str, /, **query: object) -> str:
-    """Leaves out what is empty. A list repeats its name."""
+    """An address with its query. Leaves out what is empty. A list repeats its name."""
     given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
     return f"{path}?{given}" if given else path
 

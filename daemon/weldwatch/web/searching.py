@@ -15,7 +15,10 @@ def typed_filters(request: Request) -> dict[str, list[str]]:
 
 
 def read_filter(request: Request, site: Site, other_names: Collection[str]) -> HistoryFilter:
-    """A mistyped name is refused, since ignoring it would answer another question."""
+    """Reads the filter from a request's address.
+
+    A mistyped name is refused, since ignoring it would answer another question.
+    """
     for name in request.query_params:
         if name not in FILTER_KEYS and name not in other_names:
             raise InputError(f"there is no filter named {name!r}: choose from {', '.join(FILTER_KEYS)}")

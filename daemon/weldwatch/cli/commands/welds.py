@@ -178,12 +178,12 @@ def refresh(data: DataOption = None, config: ConfigOption = None) -> None:
     """Apply the settings' patterns, tables and logs to every film now. The daemon does this by itself."""
     from weldwatch.config import load_settings
     from weldwatch.records.rules import given_settings
-    from weldwatch.records.watcher import WeldKeeper
+    from weldwatch.records.watcher import LogAndTableWatcher
     from weldwatch.store.database import opened
 
     settings = load_settings(config, data=data)
     with opened(settings, create=False) as database:
-        problems = WeldKeeper(database, settings, given_settings(settings)).poll(None)
+        problems = LogAndTableWatcher(database, settings, given_settings(settings)).poll(None)
     if problems:
         raise InputError("; ".join(problems.values()))
     print("Joints and advice are up to date.")

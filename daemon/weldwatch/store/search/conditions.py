@@ -31,7 +31,10 @@ class Walk:
 
 
 def walk_for(where: HistoryFilter, *, with_indications: bool) -> Walk:
-    """Only the ledger knows files that wait or were ignored, so it is walked unless the filter needs more."""
+    """Chooses the table that a search walks, and its tests.
+
+    Only the ledger knows files that wait or were ignored, so it is walked unless the filter needs more.
+    """
     tests = _assessment_tests(where)
     if with_indications:
         tests.append(assessments.c.max_confidence.is_not(None))

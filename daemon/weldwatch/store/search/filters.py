@@ -26,7 +26,7 @@ _LIMIT = re.compile(r"([\w -]*\w) *([<>]=?|=) *([0-9]{1,9}(?:[.,][0-9]*)?|[.,][0
 
 @dataclass(frozen=True)
 class ShapeLimit:
-    """An indication with no shape, such as one that a person drew, passes none."""
+    """A limit on one shape feature. An indication with no shape, such as one that a person drew, passes none."""
 
     feature: str
     """A field of `Shape`."""
@@ -67,7 +67,7 @@ class GroupBy(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class HistoryFilter:
-    """Every field that is set must hold; within a tuple, any value will do.
+    """What a search asks for. Every field that is set must hold; within a tuple, any value will do.
 
     A film passes the tests on indications if one of its indications passes them all.
     """

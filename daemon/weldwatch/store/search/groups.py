@@ -25,7 +25,10 @@ _OF_FILMS = {GroupBy.LINE: ("project", "line"), GroupBy.JOINT: ("project", "line
 def group_indications(
     connection: Connection, where: HistoryFilter, by: GroupBy, calendar: ShiftCalendar | None = None
 ) -> list[GroupRow]:
-    """Periods come in their order, other groups by size. An indication counts for each welder of its weld."""
+    """Counts the indications that match, by group.
+
+    Periods come in their order, other groups by size. An indication counts for each welder of its weld.
+    """
     groups: dict[object, GroupRow] = {}
     for query, key_count in _queries(connection, where, by, calendar):
         for indications, films, confirmed, exceeding, *rest in connection.execute(query):

@@ -34,7 +34,10 @@ def logged_among(connection: Connection, of: NameOf, names: Collection[str]) -> 
 
 
 def near_names(connection: Connection, of: NameOf, name: str) -> list[str]:
-    """The likeliest first. Those that differ only in leading zeros and punctuation leave no room for others."""
+    """Known names that resemble this one, the likeliest first.
+
+    Those that differ only in leading zeros and punctuation leave no room for others.
+    """
     wanted = _loose(name_key(name))
     tables = [film_welders] if of is NameOf.WELDER else [welds, assessments]
     logged = _logged_welders(connection) if of is NameOf.WELDER else {}

@@ -71,7 +71,7 @@ _INDICATIONS = (
 
 
 def films_by_id(connection: Connection, ids: Iterable[int]) -> list[FilmRow]:
-    """In the order given. IDs that do not exist are left out."""
+    """Loads films in the order given. IDs that do not exist are left out."""
     rows = []
     for batch in batches(ids):
         found = {row.id: row for row in map(_film, connection.execute(_FILMS, {"ids": batch}))}
@@ -82,7 +82,7 @@ def films_by_id(connection: Connection, ids: Iterable[int]) -> list[FilmRow]:
 def indications_of(
     connection: Connection, film_rows: Iterable[FilmRow], tests: Sequence[ColumnElement[bool]] = ()
 ) -> list[IndicationRow]:
-    """In the order of the films, then by number."""
+    """Loads the films' indications, in the order of the films and then by number."""
     query = _INDICATIONS.where(*tests) if tests else _INDICATIONS
     rows = []
     for batch in batches(film for film in film_rows if film.indications):

@@ -76,7 +76,7 @@ def find_indications(
 
 
 def iter_films(database: Engine, where: HistoryFilter, calendar: ShiftCalendar | None = None) -> Iterator[FilmRow]:
-    """Every row. No connection is held between batches, so a slow reader blocks nothing."""
+    """Yields every film that matches. No connection is held between batches, so a slow reader blocks nothing."""
     for batch in _film_batches(database, where, calendar, with_indications=False):
         yield from batch
 

@@ -31,5 +31,5 @@ def _shared_bit(kind: str) -> int:
 
 
 def welder_list(keys: Iterable[str]) -> str:
-    """Each key stands between bars, so that a search for "|w-1|" does not find W-12."""
+    """A film's welders as one text. Each key stands between bars, so that a search for "|w-1|" does not find W-12."""
     return f"|{'|'.join(keys)}|"

@@ -18,7 +18,7 @@ weld_logs = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("path", Text, nullable=False, unique=True),
-    # Of the file and the options that it was read with.
+    # Of the file and of what was read from it.
     Column("fingerprint", String(64), nullable=False),
     Column("imported_at", UtcTime, nullable=False),
     Column("content", JSON, nullable=False),

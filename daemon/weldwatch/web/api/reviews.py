@@ -19,8 +19,7 @@ from weldwatch.store.reviews import list_decisions, revision_of
 from weldwatch.web.access import Inspector
 from weldwatch.web.api.records import Film, as_film
 from weldwatch.web.api.shapes import Limit, Listing, Position, listing
-from weldwatch.web.drawn_crops import save_crop
-from weldwatch.web.films import only_film
+from weldwatch.web.films import only_film, save_crop
 from weldwatch.web.site import RowId, ThisSite
 
 router = APIRouter(tags=["review"])

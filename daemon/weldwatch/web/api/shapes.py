@@ -41,5 +41,5 @@ class Refusal:
 
 
 def listing(rows: list[ItemT], limit: int, offset: int) -> Listing[ItemT]:
-    """From one row more than `limit`, which tells whether there is another page."""
+    """Makes a page from one row more than `limit`, which tells whether there is another."""
     return Listing(rows[:limit], str(offset + limit) if len(rows) > limit else None)

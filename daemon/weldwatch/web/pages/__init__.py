@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
+from weldwatch.web import monitoring
 from weldwatch.web.pages import (
     audit,
-    monitors,
     overview,
     people,
     pictures,
@@ -17,5 +17,5 @@ from weldwatch.web.pages import (
 )
 
 router = APIRouter()
-for module in (sign_in, overview, queue, viewer, pictures, search, welds, reports, audit, people, monitors):
+for module in (sign_in, overview, queue, viewer, pictures, search, welds, reports, audit, people, monitoring):
     router.include_router(module.router)

@@ -33,7 +33,7 @@ def overview(request: Request, site: ThisSite) -> Response:
             today=today,
             day=day,
             counts=FileCounts.of(summaries_in(connection, day)),
-            backlog=queue_size(connection, site.settings.spot_check_share),
+            queue=queue_size(connection, site.settings.spot_check_share),
             days=TREND_DAYS,
             trend=trend_chart(trend(connection, calendar, today, TREND_DAYS)),
             pareto=pareto_chart(pareto(connection, month)),
