@@ -280,7 +280,7 @@ class Page:
     status: Status
     reasons: tuple[Reason, ...] = ()
     """Why it, or a part of it, could not be judged."""
-    reason: str | None = field(init=False)
+    reason: str | None = field(init=False, default=None)
     """The same as a sentence."""
     scale: Scale | None = None
     inspected: tuple[Polygon, ...] = ()

@@ -71,12 +71,13 @@ class Lab:
         self.inspect(film_id, *flags, status=status, pages=pages)
         return film_id
 
-    def inspect(self, film_id, *flags, status=None, pages=1, reasons=()):
+    def inspect(self, film_id, *flags, status=None, pages=1):
         status = status or (Status.SUSPECT if any(each["relevant"] for each in flags) else Status.CLEAR)
+        reasons = (Why.BLURRED(),) if status is Status.NOT_EVALUABLE else ()
         inspection = Inspection(
             status=status,
-            reasons=reasons or ((Why.BLURRED(),) if status is Status.NOT_EVALUABLE else ()),
-            pages=tuple(_page(number, status) for number in range(1, pages + 1)),
+            reasons=reasons,
+            pages=tuple(_page(number, status, reasons) for number in range(1, pages + 1)),
             indications=tuple(_indication(number, **each) for number, each in enumerate(flags, 1)),
             model=_MODEL,
         )
@@ -122,12 +123,13 @@ class Lab:
             add_user(connection, name, Role(role), PASSWORD)
 
 
-def _page(number, status):
+def _page(number, status, reasons):
     return Page(
         number=number,
         width=WIDTH,
         height=HEIGHT,
         status=status,
+        reasons=reasons,
         scale=Scale(mm_per_px=MM_PER_PX, source=ScaleSource.SETTINGS),
         inspected=(((20, 250), (1480, 250), (1480, 450), (20, 450)),),
         seam_length_px=1460,

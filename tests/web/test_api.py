@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from support.review_lab import flag
+from weldwatch.domain import Status
 from weldwatch.history import FILTER_KEYS
+from weldwatch.reasons import Why
 from weldwatch.service.reporting import write_batch_report
 
 
@@ -93,3 +95,11 @@ def test_the_manual_and_openapi_name_every_route_and_filter(lab):
     assert set(FILTER_KEYS) <= {each["name"] for each in paths["/api/v1/indications"]["get"]["parameters"]}
     assert set(FILTER_KEYS) <= set(re.findall(r"`(\w+)`", manual))
     assert set(FILTER_KEYS) <= set(re.findall(r'name="(\w+)"', lab.client("viewer").get("/search").text))
+
+
+def test_a_page_gives_its_reasons_as_codes_and_as_a_sentence(lab):
+    film = lab.add_film(status=Status.NOT_EVALUABLE)
+    detail = lab.client("viewer").get(f"/api/v1/films/{film}").json()
+    (page,) = detail["pages"]
+    assert [each["code"] for each in page["reasons"]] == ["blurred"]
+    assert page["reason"] == detail["film"]["reason"] == Why.BLURRED().text
