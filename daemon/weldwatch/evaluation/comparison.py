@@ -10,7 +10,7 @@ from weldwatch.models.manifest import Model
 
 
 @dataclass(frozen=True)
-class Measure:
+class PairedCount:
     name: str
     current: int
     candidate: int
@@ -49,7 +49,7 @@ class Comparison:
     candidate: ModelStamp
     tried_on: str
     left_out: list[LeftOut]
-    measures: list[Measure]
+    measures: list[PairedCount]
     cracks_lost: list[Crack]
     """The current model finds them, and the candidate does not."""
     cracks_renamed: list[Crack]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Indication, Inspection, Kind, ModelStamp
-from weldwatch.evaluation.comparison import Comparison, Crack, LeftOut, Measure, crack_caution
+from weldwatch.evaluation.comparison import Comparison, Crack, LeftOut, PairedCount, crack_caution
 from weldwatch.evaluation.film_labels import LabelledFlaw
 from weldwatch.evaluation.film_scores import FilmScores, FlawResult, meets
 from weldwatch.models.manifest import Model
@@ -87,23 +87,23 @@ def compare_films(films: HeldOut, current: ModelResults, candidate: ModelResults
     )
 
 
-def _measures(films: HeldOut, current: ModelResults, candidate: ModelResults) -> Iterator[Measure]:
+def _measures(films: HeldOut, current: ModelResults, candidate: ModelResults) -> Iterator[PairedCount]:
     for kind in Kind:
         old, new = ([o for o in each.scores.outcomes if o.flaw.kind is kind] for each in (current, candidate))
         if old:
-            yield Measure(f"{kind.label} found", sum(o.found for o in old), sum(o.found for o in new), len(old))
-            yield Measure(f"{kind.label} named rightly", sum(o.named for o in old), sum(o.named for o in new), len(old))
+            yield PairedCount(f"{kind.label} found", sum(o.found for o in old), sum(o.found for o in new), len(old))
+            yield PairedCount(f"{kind.label} named rightly", sum(o.named for o in old), sum(o.named for o in new), len(old))
     rates = candidate.scores.film_rates()
     for name, rate in current.scores.film_rates().items():
         if rate.total:
-            yield Measure(name.replace("_", " "), rate.hits, rates[name].hits, rate.total)
+            yield PairedCount(name.replace("_", " "), rate.hits, rates[name].hits, rate.total)
     if dismissed := sum(len(case.dismissed) for case in films.cases):
-        yield Measure("dismissed spots flagged", current.dismissed_again, candidate.dismissed_again, dismissed, False)
+        yield PairedCount("dismissed spots flagged", current.dismissed_again, candidate.dismissed_again, dismissed, False)
     before, after = (sum(map(len, each.unlabelled)) for each in (current, candidate))
     if films.reviewed:
-        yield Measure("calls that nobody has judged", before, after, more_is_better=None)
+        yield PairedCount("calls that nobody has judged", before, after, more_is_better=None)
     else:
-        yield Measure("false calls", before, after, more_is_better=False)
+        yield PairedCount("false calls", before, after, more_is_better=False)
 
 
 def _lone_crack_calls(films: HeldOut, one: ModelResults, other: ModelResults, note: str) -> Iterator[Crack]:

@@ -10,7 +10,7 @@ from weldwatch.evaluation.comparison import (
     Comparison,
     Crack,
     LeftOut,
-    Measure,
+    PairedCount,
     crack_caution,
     films_seen,
     nothing_to_try,
@@ -58,12 +58,12 @@ def compare_tiles(
     )
 
 
-def _measures(old: NDArray[np.int64], new: NDArray[np.int64]) -> Iterator[Measure]:
+def _measures(old: NDArray[np.int64], new: NDArray[np.int64]) -> Iterator[PairedCount]:
     for index, label in enumerate(TILE_LABELS):
         if total := int(old[index].sum()):
             name = f"{label.replace('_', ' ')} named rightly"
-            yield Measure(name, int(old[index, index]), int(new[index, index]), total)
-    yield Measure("all named rightly", int(old.trace()), int(new.trace()), int(old.sum()))
+            yield PairedCount(name, int(old[index, index]), int(new[index, index]), total)
+    yield PairedCount("all named rightly", int(old.trace()), int(new.trace()), int(old.sum()))
 
 
 def _by_film(tiles: TileSet, changed: Mask) -> list[Crack]:

@@ -44,7 +44,7 @@ def _wait_out_outages(engine: Engine, stop: threading.Event) -> None:
                     log.warning("paused", extra={"loop": "DBOS", "cause": outage_message(error)})
                     told = True
             if stop.wait(OUTAGE_PAUSE_S):
-                raise StoppingError
+                raise StoppingError("weldwatch is stopping")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

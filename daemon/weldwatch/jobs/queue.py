@@ -80,6 +80,8 @@ class JobQueue:
         ended = [each for each in workflows if each.status in _ENDED]
         self._follow_workers(claimed)
         self._clear_away(ended + self._dropped(claimed))
+        # Also before enqueuing, which takes a while after a start or in a flood.
+        DBOS.wake_queue(_QUEUE)
         self._enqueue_new_jobs()
         self._note_movement(claimed, ended)
         DBOS.wake_queue(_QUEUE)
