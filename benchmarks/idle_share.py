@@ -16,7 +16,7 @@ from pathlib import Path
 from daemon_rig import Lab, cpu_seconds, memory_mb, numbered, scratch_database, simulated_shot
 from sqlalchemy import insert
 
-from weldwatch.intake.files import look_at
+from weldwatch.intake.files import stat_of
 from weldwatch.store.shares import mark_scanned, save_shares
 from weldwatch.store.tables.ledger import films
 
@@ -34,7 +34,7 @@ def known_files(share, count, per_folder):
             "relative_path": str(path.relative_to(share)),
             "size": 1,
             "sha256": f"{number:064x}",
-            "signature": look_at(str(path)).signature,
+            "signature": stat_of(str(path)).signature,
             "state": "inspected",
             "backlog": True,
             **dict.fromkeys(("digitized_at", "first_seen_at", "changed_at"), long_ago),

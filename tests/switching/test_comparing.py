@@ -14,7 +14,7 @@ from weldwatch.config import load_settings
 from weldwatch.domain import Box, Disposition, FilmHints, Inspection, Kind, Status
 from weldwatch.errors import InputError
 from weldwatch.evaluation.comparison import films_seen
-from weldwatch.evaluation.film_comparison import Case, HeldOut, Showing, compare_films
+from weldwatch.evaluation.film_comparison import HeldOut, LabelledFilm, ModelResults, compare_films
 from weldwatch.evaluation.film_labels import LabelledFlaw
 from weldwatch.evaluation.held_out import from_reviews, from_table
 from weldwatch.evaluation.tile_comparison import compare_tiles, unseen_tiles
@@ -96,10 +96,12 @@ def test_a_table_with_only_training_films_is_refused(tmp_path):
 def test_a_gain_does_not_hide_a_loss_and_an_unjudged_call_is_not_false():
     def showing(*spots):
         calls = tuple(replace(CRACK_FOUND, kind=each.kind, box=each.box, page=each.page) for each in spots)
-        return Showing(STAMP, films, [Inspection(status=Status.SUSPECT, indications=calls, model=STAMP)])
+        return ModelResults(STAMP, films, [Inspection(status=Status.SUSPECT, indications=calls, model=STAMP)])
 
     lost, renamed, gained, dismissed, unseen = spot(100, page=2), spot(300), spot(100), spot(700), spot(900)
-    case = Case(path=Path("a"), file=Path("a"), hints=FilmHints(), flaws=[lost, renamed, gained], dismissed=[dismissed])
+    case = LabelledFilm(
+        path=Path("a"), file=Path("a"), hints=FilmHints(), flaws=[lost, renamed, gained], dismissed=[dismissed]
+    )
     films = HeldOut([case], [], reviewed=True)
     found = compare_films(
         films, showing(lost, renamed, dismissed), showing(replace(renamed, kind=Kind.LACK_OF_FUSION), gained, unseen)

@@ -92,13 +92,17 @@ def _measures(films: HeldOut, current: ModelResults, candidate: ModelResults) ->
         old, new = ([o for o in each.scores.outcomes if o.flaw.kind is kind] for each in (current, candidate))
         if old:
             yield PairedCount(f"{kind.label} found", sum(o.found for o in old), sum(o.found for o in new), len(old))
-            yield PairedCount(f"{kind.label} named rightly", sum(o.named for o in old), sum(o.named for o in new), len(old))
+            yield PairedCount(
+                f"{kind.label} named rightly", sum(o.named for o in old), sum(o.named for o in new), len(old)
+            )
     rates = candidate.scores.film_rates()
     for name, rate in current.scores.film_rates().items():
         if rate.total:
             yield PairedCount(name.replace("_", " "), rate.hits, rates[name].hits, rate.total)
     if dismissed := sum(len(case.dismissed) for case in films.cases):
-        yield PairedCount("dismissed spots flagged", current.dismissed_again, candidate.dismissed_again, dismissed, False)
+        yield PairedCount(
+            "dismissed spots flagged", current.dismissed_again, candidate.dismissed_again, dismissed, False
+        )
     before, after = (sum(map(len, each.unlabelled)) for each in (current, candidate))
     if films.reviewed:
         yield PairedCount("calls that nobody has judged", before, after, more_is_better=None)

@@ -12,7 +12,7 @@ from weldwatch.store.tables.results import inspections
 
 
 def films_of_other_scales(connection: Connection, settings: Settings) -> dict[int, str]:
-    """Paths by film ID. Films that are in line already are left out."""
+    """Paths by film ID. Films that are queued already are left out."""
     found: dict[int, str] = {}
     for share in settings.watched:
         options = share_options(share, settings)
