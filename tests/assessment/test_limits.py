@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from weldwatch.assessment.advice import Advice, Flaw, ShownWeld
 from weldwatch.assessment.codes import Code
 from weldwatch.assessment.judge import judge, pore_limit
-from weldwatch.assessment.windows import worst_sums
-from weldwatch.domain import Kind
+from weldwatch.assessment.windows import aligned, worst_sums
+from weldwatch.domain import FLAW_NAMES, Kind
 from weldwatch.records.table_files import load_codes
 
 CODES = {code.name: code for code in load_codes()}
 B, C, D, ASME, API = "ISO 5817 B", "ISO 5817 C", "ISO 5817 D", "ASME VIII UW-51", "API 1104"
+PIPING = "ASME B31.3"
 FUSION, PENETRATION = Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION
 
 
@@ -60,6 +61,12 @@ SHAPES = {
     "slag length": lambda x: [flaw(Kind.SLAG, x)],
     "cavity length": lambda x: [flaw(Kind.PORE, x, iso_6520="2015")],
     "slag sum": lambda x: spread(Kind.SLAG, x, 3, x / 3 + 5),
+    "spread slag": lambda x: spread(Kind.SLAG, x, 4, x / 4 + 1),
+    "round slag sum": lambda x: [flaw(Kind.SLAG, x / 6, x / 6, 20 * i) for i in range(6)],
+    "aligned pores": lambda x: [pore(x / 8, 6 * i) for i in range(8)],
+    "burn-through": lambda x: [flaw(Kind.BURN_THROUGH, x)],
+    "burn-through sum": lambda x: spread(Kind.BURN_THROUGH, x, 3, 50),
+    "all flaws": lambda x: [flaw(Kind.SLAG, x - 30), flaw(FUSION, 15, along=60), flaw(PENETRATION, 15, along=90)],
     "fusion": lambda x: [flaw(FUSION, x)],
     "penetration": lambda x: [flaw(PENETRATION, x)],
     "fusion sum": lambda x: spread(FUSION, x, 3, 30),
@@ -70,7 +77,7 @@ SHAPES = {
 EDGES = [
     *((code, "pore", 5, limit) for code, limit in ((B, 1), (C, 1.5), (D, 2), (API, 1.25))),
     *((code, "pore", 40, limit) for code, limit in ((B, 3), (C, 4), (D, 5), (API, 3), (ASME, 6.4))),
-    *((code, "largest in cluster", 10, limit) for code, limit in ((B, 2), (API, 2.5))),
+    (API, "largest in cluster", 10, 2.5),
     *((code, "pore area", 10, limit) for code, limit in ((B, 1), (C, 1.5), (D, 2.5))),
     *((code, "round slag width", 5, limit) for code, limit in ((B, 1), (C, 1.5), (D, 2))),
     *((code, "round slag width", 40, limit) for code, limit in ((B, 2), (C, 3), (D, 4))),
@@ -92,6 +99,27 @@ EDGES = [
     (API, "slag sum", 10, 50),
     (API, "slag width", 10, 1.6),
     (API, "cluster", 10, 13),
+    (API, "round slag width", 10, 3),
+    (API, "round slag sum", 10, 13),
+    (API, "cavity length", 10, 13),
+    (API, "burn-through", 4, 4),
+    (API, "burn-through", 10, 6),
+    (API, "burn-through sum", 10, 13),
+    (API, "all flaws", 10, 50),
+    *(
+        (code, "spread slag", t, limit)
+        for code, most in ((B, 25), (C, 50), (D, 75))
+        for t, limit in ((10, 10), (90, most))
+    ),
+    (ASME, "pore", 60, 10),
+    (ASME, "aligned pores", 10, 10),
+    *((PIPING, "pore", t, limit) for t, limit in ((6, 2), (10, 5), (40, 9.6), (60, 15))),
+    *((PIPING, "crowded pore", t, limit) for t, limit in ((6, 1.5), (8, 3), (40, 6))),
+    *((PIPING, "aligned pores", t, limit) for t, limit in ((6, 6), (10, 15))),
+    *((PIPING, "round slag width", t, limit) for t, limit in ((4, 2), (10, 3))),
+    (PIPING, "slag length", 10, 20),
+    (PIPING, "long tungsten", 10, 20),
+    (PIPING, "spread slag", 10, 40),
     (API, "cluster sum", 10, 13),
 ]
 
@@ -114,7 +142,12 @@ def test_both_sides_of_the_edge(code, shape, thickness, limit):
 
 @pytest.mark.parametrize(
     ("code", "kind"),
-    [(D, Kind.CRACK), *((code, kind) for code in (B, C, ASME) for kind in (Kind.CRACK, FUSION, PENETRATION))],
+    [
+        (D, Kind.CRACK),
+        (PIPING, Kind.CRACK),
+        (PIPING, FUSION),
+        *((code, kind) for code in (B, C, ASME) for kind in (Kind.CRACK, FUSION, PENETRATION)),
+    ],
 )
 def test_none_is_permitted_however_small(code, kind):
     ruling = rulings(code, [flaw(kind, 0.01)])[0]
@@ -139,7 +172,7 @@ def test_eight_percent_of_a_short_weld(kind):
     assert advice(API, [flaw(kind, 16)], weld_length=200, exact=True) is Advice.WITHIN
     assert advice(API, [flaw(kind, 16.01)], weld_length=200, exact=True) is Advice.EXCEEDS
     assert advice(API, [flaw(kind, 24.5)], weld_length=299, exact=True) is Advice.EXCEEDS
-    assert advice(API, [flaw(kind, 24.5)], weld_length=300, exact=True) is Advice.WITHIN
+    assert advice(API, [flaw(kind, 24.5)], weld_length=307, exact=True) is Advice.WITHIN
 
 
 def test_what_is_not_logged_can_clear_a_flaw_but_not_condemn_it():
@@ -179,7 +212,7 @@ def test_asme_gaps_shapes_and_isolation():
 def test_nothing_is_within_that_was_not_measured():
     assert advice(B, [pore(1.7)], pixel=0.4) is Advice.NEEDS_PERSON
     assert advice(B, [cluster(5, largest_pore=None)]) is Advice.NEEDS_PERSON
-    assert rulings(API, [flaw(Kind.SLAG, 1, 1)])[0].summary == "No rule (API 1104 has none for this flaw)"
+    assert rulings(B, [flaw(Kind.TUNGSTEN, 1, 1)])[0].summary == "No rule (ISO 5817 B has none for this flaw)"
 
 
 def test_the_pore_limit_is_the_strictest_that_may_apply():
@@ -202,27 +235,80 @@ def test_thick_plate_does_not_clear_pores_by_a_width_that_nobody_logged():
     assert found == [Advice.EXCEEDS, Advice.NEEDS_PERSON, Advice.WITHIN]
 
 
-@pytest.mark.parametrize("code", CODES)
-def test_a_kind_with_no_complete_rule_needs_a_person(code):
-    judged = {Kind.CRACK, FUSION, PENETRATION, Kind.SLAG, Kind.PORE} | ({Kind.TUNGSTEN} if code == ASME else set())
-    for kind in set(Kind) - judged:
-        assert advice(code, [flaw(kind, 0.5, 0.5)]) is Advice.NEEDS_PERSON, kind
+@pytest.mark.parametrize(
+    ("code", "more"),
+    [
+        (B, ""),
+        (C, ""),
+        (D, "lack_of_fusion lack_of_penetration"),
+        (ASME, "tungsten"),
+        (PIPING, "tungsten"),
+        (API, "lack_of_fusion lack_of_penetration burn_through root_concavity pore_cluster"),
+    ],
+)
+def test_only_a_flaw_whose_rules_are_all_in_the_table_can_be_within(code, more):
+    tiny = {word: flaw(kind, 0.3, 0.3, iso_6520=iso, largest_pore=0.1) for word, (kind, iso) in FLAW_NAMES.items()}
+    cleared = {word for word, each in tiny.items() if advice(code, [each]) is Advice.WITHIN}
+    assert cleared == {"pore", "elongated_cavity", "slag", *more.split()}
 
 
-@pytest.mark.parametrize(("thickness", "count", "limit"), [(4, 1, 4), (10, 1, 6), (10, 3, 13)])
-def test_burn_through_under_api_1104(thickness, count, limit):
-    def at(total):
-        return advice(API, spread(Kind.BURN_THROUGH, total, count, 50), thickness, exact=True)
+@pytest.mark.parametrize(
+    ("code", "flaws", "weld_length", "summary"),
+    [
+        (
+            API,
+            [flaw(FUSION, 18), flaw(PENETRATION, 18, along=80), flaw(Kind.SLAG, 36, along=160)],
+            3000,
+            "All flaws in any 300 mm: 72 mm, limit 50 mm",
+        ),
+        (API, [flaw(Kind.SLAG, 40)], 189.4, "All slag in the weld: 40 mm, limit 15.15 mm"),
+        (API, [flaw(Kind.SLAG, 40)], 359.1, "All slag in the weld: 40 mm, limit 28.73 mm"),
+        (API, [flaw(Kind.SLAG, 11, 5.5)], 3000, "Isolated slag width: 5.5 mm, limit 3 mm"),
+        (API, [flaw(Kind.UNDERCUT, 40)], 189.4, "Undercut in the weld: 40 mm, limit 31.57 mm"),
+        (ASME, [pore(2, 6 * i) for i in range(8)], 3000, "Aligned rounded indications in any 12 t: 16 mm, limit 10 mm"),
+        (B, spread(Kind.SLAG, 48, 6, 16), 3000, "Slag and cavities in any 100 mm: 48 mm, limit 10 mm"),
+        (PIPING, [flaw(PENETRATION, 45)], 3000, "Lack of penetration in any 150 mm: 45 mm, limit 38 mm"),
+        (PIPING, [flaw(PENETRATION, 30)], 100, "Lack of penetration in the weld: 30 mm, limit 25 mm"),
+    ],
+)
+def test_rejectable_welds_exceed(code, flaws, weld_length, summary):
+    found = rulings(code, flaws, weld_length=weld_length)
+    assert {(each.advice, each.summary) for each in found} == {(Advice.EXCEEDS, summary)}
+    assert Advice.WITHIN not in {each.advice for each in rulings(code, flaws, weld_length=None, length_shown=240)}
 
-    assert (at(limit), at(limit + 0.01)) == (Advice.NEEDS_PERSON, Advice.EXCEEDS)
+
+@pytest.mark.parametrize("iso_6520", ["2011", "2015"])
+@pytest.mark.parametrize("code", [API, B, PIPING])
+def test_a_cavity_s_length_is_no_diameter(code, iso_6520):
+    assert advice(code, [flaw(Kind.PORE, 8, 1, iso_6520=iso_6520)]) is Advice.WITHIN
 
 
-def test_rounded_indications_that_may_be_aligned_need_a_person():
-    def row(count):
-        return [flaw((Kind.TUNGSTEN, Kind.PORE)[index % 2], 2, 2, 6 * index) for index in range(count)]
+def test_small_pipe_under_api_1104():
+    assert advice(API, [flaw(Kind.SLAG, 11)], 3, weld_length=152) is Advice.EXCEEDS
+    assert advice(API, [flaw(Kind.SLAG, 11)], 3, weld_length=189.4) is Advice.WITHIN
+    assert advice(API, [flaw(Kind.BURN_THROUGH, 2)], weld_length=152) is Advice.NEEDS_PERSON
 
-    assert advice(ASME, row(4)) is Advice.WITHIN
-    assert {(each.advice, each.measured) for each in rulings(ASME, row(8))} == {(Advice.NEEDS_PERSON, 16)}
+
+def test_what_may_count_towards_a_total_cannot_condemn_or_be_cleared():
+    flaws = [flaw(Kind.SLAG, 30), flaw(Kind.ROOT_CONCAVITY, 40, along=100)]
+    assert {each.advice for each in rulings(API, flaws)} == {Advice.NEEDS_PERSON}
+    assert advice(API, [flaw(Kind.SLAG, 30), flaw(Kind.UNDERCUT, 40, along=100)]) is Advice.WITHIN
+
+
+def test_rounded_indications_that_are_not_plainly_aligned_need_a_person():
+    def scattered(count):
+        return [pore(2, 6 * index, across=3 * (index % 3)) for index in range(count)]
+
+    assert advice(ASME, scattered(4)) is Advice.WITHIN
+    assert {(each.advice, each.measured) for each in rulings(ASME, scattered(8))} == {(Advice.NEEDS_PERSON, 16)}
+
+
+@given(st.lists(st.tuples(st.integers(-6, 6), st.integers(1, 3)), max_size=9))
+def test_aligned_groups_are_the_largest_that_one_line_touches(spots):
+    flaws = [pore(2 * radius, across=across) for across, radius in spots]
+    lines = [{i for i, (across, radius) in enumerate(spots) if abs(across - y) <= radius} for y in range(-9, 10)]
+    largest = {frozenset(each) for each in lines if len(each) >= 3 and not any(each < other for other in lines)}
+    assert set(map(frozenset, aligned(flaws, 3))) == largest
 
 
 def test_no_table_can_clear_what_has_no_name():

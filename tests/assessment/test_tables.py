@@ -19,7 +19,20 @@ SHIPPED = codes_by_key(load_codes())
         ("API Std 1104, 22nd ed.", "API 1104"),
         ("ISO 5817", None),
         ("ASME VIII Div 2", None),
-        ("ASME B31.3", None),
+        ("ISO 10675-1 ACCEPTANCE LEVEL 1", "ISO 5817 B"),
+        ("acc. to DIN EN ISO 10675-1:2021 AL2", "ISO 5817 C"),
+        ("ISO 10675-1, Level3", "ISO 5817 D"),
+        ("ISO 10675-1", None),
+        ("ISO 10675-2 acceptance level 1", None),
+        ("ASME Sec. VIII, Division 1, Para. UW-51", "ASME VIII UW-51"),
+        ("ASME VIII UW-52", None),
+        ("as per API 1104 Section 9", "API 1104"),
+        ("API 1104 Annex A", None),
+        ("ANSI/ASME B31.3-2022", "ASME B31.3"),
+        ("B31.3 Normal Fluid Service", "ASME B31.3"),
+        ("ASME B31.3 Table 341.3.2", "ASME B31.3"),
+        ("ASME B31.3 severe cyclic", None),
+        ("ASME B31.1", None),
     ],
 )
 def test_codes_as_logs_name_them(typed, name):
@@ -34,6 +47,12 @@ def test_a_lab_replaces_and_adds_tables(tmp_path):
     ours, shipped = codes["iso5817b"], SHIPPED["iso5817b"]
     assert (ours.verified, ours.version) == (True, shipped.version)
     assert ours.edition != shipped.edition == codes["clientspec"].edition
+
+
+def test_a_shipped_table_does_not_take_a_code_from_the_lab_s_own(tmp_path):
+    ours = LEVEL_B.replace('name = "ISO 5817 B"', 'name = "Piping"').replace('"5817 B"', '"ASME B31.3"')
+    (tmp_path / "ours.toml").write_text(ours)
+    assert codes_by_key(load_codes(tmp_path))[code_key("ASME B31.3")].name == "Piping"
 
 
 @pytest.mark.parametrize(

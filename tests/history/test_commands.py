@@ -96,13 +96,13 @@ def test_no_text_becomes_a_formula_and_no_row_is_lost(monkeypatch):
 
 def test_the_welds_commands(weldwatch, tmp_path):
     log = tmp_path / "naht.csv"
-    log.write_text("Naht;Date;Code;Bemerkung\nIMG-1;03/04/2026;B31.3;x")
+    log.write_text("Naht;Date;Code;Bemerkung\nIMG-1;03/04/2026;B31.1;x")
     code, _, error = weldwatch("welds", "import", log, "--column", "Naht=joint")
     assert (code, "row 2, Date" in error) == (2, True)
     assert re.search(r"logged weld: 1\n.*IMG_1.*no film: 1\n.*J-2", weldwatch("welds", "unmatched")[1], re.DOTALL)
 
     _, result, notes = weldwatch("welds", "import", log, "--column", "Naht=joint", "--date-order", "dmy")
-    assert ("New: 1," in result, "B31.3" in notes, "Bemerkung" in notes) == (True, True, True)
+    assert ("New: 1," in result, "B31.1" in notes, "Bemerkung" in notes) == (True, True, True)
     (joint,) = json.loads(weldwatch("welds", "show", "img1", "--json")[1])
     assert (joint["weld"]["welded_on"], joint["films"][0]["path"]) == ("2026-04-03", "/share/IMG_1.jpg")
     assert "suspect" in weldwatch("welds", "show", "J-1")[1]
@@ -116,7 +116,7 @@ def test_a_lab_signs_off_a_copied_table(weldwatch, tmp_path, monkeypatch):
     table.write_text(table.read_text().replace('by = ""', 'by = "level3"'))
     assert f"kept {table}" in weldwatch("welds", "tables", "--copy-to", tmp_path / "ours")[1]
     monkeypatch.setenv("WELDWATCH_ACCEPTANCE_TABLES", str(table.parent))
-    assert weldwatch("welds", "tables")[1].count("unverified") == 4
+    assert weldwatch("welds", "tables")[1].count("unverified") == 5
     assert weldwatch("welds", "refresh")[0] == 0
     assert "unverified" not in weldwatch("query")[1]
 

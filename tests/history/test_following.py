@@ -74,8 +74,8 @@ def test_advice_follows_each_decision_and_a_new_inspection(records):
 
 def test_logs_add_up_and_a_bad_one_changes_nothing(records):
     film = records.film("J-1-2_a.jpg")
-    records.log(HEAD, "J-1,W-07,10,B31.3", "J-9,W-07,10,")
-    assert (records.row(film).joint, records.row(film).no_advice) == ("J-1", "no table for B31.3")
+    records.log(HEAD, "J-1,W-07,10,B31.1", "J-9,W-07,10,")
+    assert (records.row(film).joint, records.row(film).no_advice) == ("J-1", "no table for B31.1")
     before = read(records, logged_welds)
     with pytest.raises(InputError, match=r"log\.csv was not imported: row 3"):
         records.log(HEAD, "J-5,W-01,8,", "J-6,W-01,eight,")

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from weldwatch.domain import FlawName, Kind
+from weldwatch.domain import ISO_ELONGATED_CAVITY, FlawName, Kind
 from weldwatch.reasons import Reason
+
+ELONGATED_RATIO = 3
 
 
 class Advice(StrEnum):
@@ -75,8 +77,16 @@ class Flaw:
     """It runs to the end of the picture, so it may be longer than it measures."""
 
     @property
+    def is_elongated(self) -> bool:
+        """A group of pores never is."""
+        is_long = round(self.length - ELONGATED_RATIO * self.width, 6) > 0
+        return is_long and not FlawName(self.kind, self.iso_6520).is_group
+
+    @property
     def name(self) -> FlawName:
-        return FlawName(self.kind, self.iso_6520)
+        """An elongated pore is a cavity, whoever named it: its length is no diameter."""
+        is_cavity = self.kind is Kind.PORE and self.is_elongated
+        return FlawName(self.kind, ISO_ELONGATED_CAVITY if is_cavity else self.iso_6520)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

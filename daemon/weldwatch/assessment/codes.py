@@ -14,7 +14,8 @@ from weldwatch.domain import FLAW_NAMES
 
 _FILLER = re.compile(
     r"\b\d+(?:st|nd|rd|th)\b|\b(?:19|20)\d\d\b"
-    r"|\b(?:din|bs|nf|en|level|class|quality|edition|ed|std|standard|section|sect?|bpvc)\b"
+    r"|\b(?:din|bs|nf|en|ansi|bpvc|std|standard|code|edition|ed|section|sect?|clause|para|table|fluid|service)\b"
+    r"|\b(?:acceptance|acc|criteria|as|per|to|quality|class)\b|\b(?:level|lvl|al)(?![a-z])|(?<=\bdiv)ision"
 )
 
 
@@ -62,6 +63,7 @@ class Rule(BaseModel):
     window: Size | None = None
     window_t: Size | None = None
     gap_times_longest: Size | None = None
+    aligned_at_least: Annotated[int, Field(ge=2)] | None = None
 
     limit: Size | None = None
     limit_t: Size | None = None
@@ -75,8 +77,10 @@ class Rule(BaseModel):
         if has_limit == (self.measure in (Measure.NONE_PERMITTED, Measure.NOT_MEASURABLE)):
             raise ValueError(f"the measure {self.measure} {'takes no' if has_limit else 'needs a'} limit")
         is_sum = self.measure in (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
-        if not is_sum and any((self.window, self.window_t, self.gap_times_longest)):
-            raise ValueError("only summed_length and area_percent take a window or a gap")
+        if not is_sum and any((self.window, self.window_t, self.gap_times_longest, self.aligned_at_least)):
+            raise ValueError("only summed_length and area_percent take a window, a gap or an alignment")
+        if self.gap_times_longest and self.aligned_at_least:
+            raise ValueError("give gap_times_longest or aligned_at_least, not both")
         if self.window and self.window_t:
             raise ValueError("give window or window_t, not both")
         if self.measure is Measure.AREA_PERCENT and not (self.window or self.window_t):

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from weldwatch.assessment.advice import Advice, Flaw, Picture, Ruling, ShownWeld
 from weldwatch.assessment.codes import Code, Measure, Rule
-from weldwatch.assessment.windows import chains, worst_sums
+from weldwatch.assessment.windows import aligned, chains, worst_sums
 from weldwatch.domain import PORE_GROUP_GAP_MM, Kind
 from weldwatch.reasons import Reason, Why
 
-ELONGATED_RATIO = 3
 # A weld in thick plate can be far narrower than the plate is thick.
 _WIDEST_ASSUMED_MM = 10
 _SUMS = (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
@@ -113,8 +112,7 @@ def _chosen(rule: Rule, flaws: Sequence[Flaw]) -> list[int]:
 def _covers(rule: Rule, flaws: Sequence[Flaw], index: int) -> bool:
     flaw = flaws[index]
     is_group = flaw.name.is_group
-    is_elongated = not is_group and round(flaw.length - ELONGATED_RATIO * flaw.width, 6) > 0
-    if rule.shape and is_elongated != (rule.shape == "elongated"):
+    if rule.shape and flaw.is_elongated != (rule.shape == "elongated"):
         return False
 
     def has_neighbour(within: float) -> bool:
@@ -135,9 +133,16 @@ def _measure(rule: Rule, flaws: Sequence[Flaw], weld: ShownWeld) -> Iterator[tup
     if rule.measure not in _SUMS:
         yield from enumerate(_size(rule.measure, flaw) for flaw in flaws)
         return
-    everything = [list(range(len(flaws)))]
-    for group in chains(flaws, rule.gap_times_longest) if rule.gap_times_longest else everything:
+    for group in _summed_together(rule, flaws):
         yield from zip(group, _sums(rule, [flaws[index] for index in group], weld), strict=True)
+
+
+def _summed_together(rule: Rule, flaws: Sequence[Flaw]) -> list[list[int]]:
+    if rule.gap_times_longest:
+        return chains(flaws, rule.gap_times_longest)
+    if rule.aligned_at_least:
+        return aligned(flaws, rule.aligned_at_least)
+    return [list(range(len(flaws)))]
 
 
 def _window(rule: Rule, weld: ShownWeld) -> float:

@@ -50,3 +50,20 @@ def chains(flaws: Sequence[Flaw], gap_times_longest: float) -> list[list[int]]:
             members, end, longest = earlier + members, max(end, earlier_end), max(longest, earlier_longest)
         groups.append((members, start, end, longest))
     return [members for members, *_ in groups if len(members) > 1]
+
+
+def aligned(flaws: Sequence[Flaw], at_least: int) -> list[list[int]]:
+    """The largest groups, by index, whose members all touch one line along the seam."""
+    edges = sorted(
+        (flaw.across + side * flaw.width / 2, side, index) for index, flaw in enumerate(flaws) for side in (-1, 1)
+    )
+    groups, touched, has_grown = [], set(), False
+    for _, side, index in edges:
+        if side < 0:
+            touched.add(index)
+        else:
+            if has_grown and len(touched) >= at_least:
+                groups.append(sorted(touched))
+            touched.remove(index)
+        has_grown = side < 0
+    return groups

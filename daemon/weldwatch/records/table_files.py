@@ -6,18 +6,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from weldwatch import assessment
-from weldwatch.assessment.codes import Code, code_key
+from weldwatch.assessment.codes import Code, code_key, codes_by_key
 from weldwatch.errors import SettingsError
 
 SHIPPED_TABLES = Path(assessment.__file__).with_name("tables")
 
 
 def load_codes(lab_folder: Path | None = None) -> tuple[Code, ...]:
-    """The shipped tables, and the lab's, which replace those of the same name."""
-    codes = _read_folder(SHIPPED_TABLES)
-    if lab_folder is not None:
-        codes |= _read_folder(lab_folder)
-    return tuple(codes.values())
+    """The shipped tables, and the lab's, which replace those whose name they have as a name or an alias."""
+    own = _read_folder(lab_folder) if lab_folder is not None else {}
+    taken = codes_by_key(own.values())
+    shipped = {key: code for key, code in _read_folder(SHIPPED_TABLES).items() if key in own or key not in taken}
+    return tuple((shipped | own).values())
 
 
 def _read_folder(folder: Path) -> dict[str, Code]:
