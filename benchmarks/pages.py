@@ -52,7 +52,7 @@ window.fetch = (url, options) => url.startsWith("/queue/prefetch") || fetchAll(u
 LISTS = {
     "/": "Start reviewing",
     "/queue": "to decide",
-    "/queue?lane=spot_check": "spot check</span>",
+    "/queue?lane=spot_check": "nothing found</span>",
     "/search": "Next page",
     "/search?show=films": "Next page",
     "/search?class=crack&review=unreviewed": "<b>Crack</b>",

@@ -194,7 +194,10 @@ def _review(review: Review, inspection: Inspection, dice: random.Random) -> None
     for chosen, verdict in ((confirmed, Verdict.CONFIRMED), (dismissed, Verdict.DISMISSED)):
         if chosen:
             review.judge(chosen, verdict, None)
-    review.dispose(Disposition.REPAIR if is_real and dice.random() < 0.3 else Disposition.ACCEPT, "simulated")
+    if is_real and dice.random() < 0.3:
+        review.dispose(Disposition.REPAIR, "simulated")
+    else:
+        review.dispose(Disposition.ACCEPT, "simulated", concession="simulated")
 
 
 def _copy_line(connection: Connection, lines: int, span: timedelta) -> None:

@@ -1,4 +1,4 @@
-"""Makes room for more kinds of flaw, for reasons as codes, and for what each acceptance covers."""
+"""Makes room for more kinds of flaw, reasons as codes, acceptances by two people, and welds that left their log."""
 
 from collections import defaultdict
 
@@ -57,8 +57,14 @@ LEFT JOIN film_reviews r ON r.film_id = f.id
 def upgrade() -> None:
     for table, column, kind in (
         ("decisions", "iso_6520", sa.String(8)),
+        ("decisions", "concession", sa.Text()),
+        ("decisions", "changes", JSON),
         ("verdicts", "iso_6520", sa.String(8)),
         ("film_reviews", "accepted_with", JSON),
+        ("film_reviews", "proposed_by", sa.String(64)),
+        ("film_reviews", "proposed_with", JSON),
+        ("weld_logs", "kept", JSON),
+        ("assessments", "proposed_by", sa.String(64)),
         ("inspections", "reasons", sa.JSON()),
         ("assessments", "reasons", JSON),
         ("assessments", "reason", sa.Text()),
@@ -66,6 +72,14 @@ def upgrade() -> None:
         ("findings", "note_reasons", JSON),
     ):
         op.add_column(table, sa.Column(column, kind))
+    op.add_column("weld_logs", sa.Column("outdated", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.execute("UPDATE weld_logs SET outdated = TRUE")
+    op.drop_index("ix_assessments_queue", table_name="assessments")
+    op.create_index(
+        "ix_assessments_queue",
+        "assessments",
+        ["settled", "status", "urgency", "digitized_at", "film_id", "exposure", "proposed_by"],
+    )
     for statement in ASSESSMENTS:
         op.execute(statement)
     _note_what_was_accepted()

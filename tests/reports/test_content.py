@@ -1,9 +1,12 @@
 import re
 
+import pytest
+
 from support.report_records import DAY, at, flaw, section
-from weldwatch.domain import Disposition, Kind
+from weldwatch.domain import Box, Disposition, Kind
 from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import IncidentKind
+from weldwatch.records.decisions import Review
 from weldwatch.store.figures import pareto, trend
 from weldwatch.store.incidents import close_incident, open_incident
 
@@ -63,7 +66,9 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
 
 def test_only_a_finished_and_quiet_shift_is_called_fine(lab):
     assert section(lab.morning(), "summary").startswith("No films 0 files seen")
-    lab.film("a.jpg", at(7))
+    film = lab.film("a.jpg", at(7))
+    assert section(lab.morning(), "summary").startswith("Nothing urgent 1 film with nothing found, not read yet")
+    lab.review(film, at(8), Disposition.ACCEPT)
     assert section(lab.morning(), "summary").startswith("Nothing needs action")
     lab.file("b.jpg", at(8), "waiting")
     assert section(lab.morning(), "summary").startswith("Not complete yet")
@@ -98,16 +103,39 @@ def test_a_confirmed_crack_is_never_called_suspected(lab):
     assert lab.reports()[0].headline == "Action needed: 1 film with a confirmed crack, 1 film with a suspected crack"
 
 
-def test_a_repair_or_reshoot_that_has_been_filmed_is_no_longer_a_task(any_lab):
+def test_a_reshoot_is_done_once_filmed_and_a_repair_once_a_person_accepts_it(any_lab):
     lab = any_lab
     lab.log(J1="W-01", J2="W-01")
     lab.review(lab.film("J-1.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.REPAIR, confirm=[1])
     lab.film("J-2.jpg", at(7), reason="blank")
     lab.film("J-1_R1.jpg", at(20), reason="blank")
     assert re.search("Arrange the repair: J-1 .* Reshoot: J-2", section(lab.morning(), "summary"))
-    lab.film("J-1_R1RS.jpg", at(21))
+    repair = lab.film("J-1_R1RS.jpg", at(21))
     lab.film("J-2_RS.jpg", at(21))
+    summary = section(lab.morning(), "summary")
+    assert "Arrange the repair: J-1" in summary
+    assert "Reshoot" not in summary
+    lab.review(repair, at(22), Disposition.ACCEPT)
     assert section(lab.morning(), "summary").startswith("Nothing needs action")
+
+
+def test_a_repair_stays_open_until_all_its_films_are_accepted(lab):
+    def is_open():
+        return "Arrange the repair: J-1" in section(lab.morning(), "summary")
+
+    lab.log(J1="W-01")
+    lab.review(lab.film("J-1.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.REPAIR, confirm=[1])
+    first, second = lab.film("a/J-1_R1.jpg", at(20)), lab.film("b/J-1_R1.jpg", at(20))
+    lab.review(first, at(21), Disposition.ACCEPT)
+    assert is_open()
+    lab.review(second, at(21), Disposition.REPAIR)
+    assert is_open()
+    last = lab.film("J-1_R2.jpg", at(22))
+    lab.review(last, at(23), Disposition.ACCEPT)
+    assert not is_open()
+    with lab.database.begin() as connection:
+        Review(connection, last, by="inspector1").draw(Kind.CRACK, Box(500, 100, 80, 5))
+    assert is_open()
 
 
 def test_a_later_file_of_no_later_repair_leaves_the_task_standing(lab):
@@ -116,7 +144,7 @@ def test_a_later_file_of_no_later_repair_leaves_the_task_standing(lab):
         lab.review(lab.film(name, at(7), flaw(Kind.SLAG, 30)), at(8), Disposition.REPAIR, confirm=[1])
     lab.film("J-3_R2.jpg", at(7), reason="blank")
     for name in ("J-1_R1.jpg", "J-2_R1.jpg", "J-3_R1RS.jpg", "J-4_RW.jpg"):
-        lab.film(name, at(20))
+        lab.review(lab.film(name, at(20)), at(21), Disposition.ACCEPT)
     summary = section(lab.morning(), "summary")
     assert re.search("Arrange the repair: J-1 R2, J-2 R1RS .* Reshoot: J-3 R2", summary)
     assert "J-4" not in summary
@@ -167,6 +195,55 @@ def test_rates_count_joints_once_and_only_what_a_person_rejected(any_lab):
         (Kind.PORE, 1, 0),
     ]
     assert [(d.films, d.flagged, d.rejected) for d in days] == [(1, 0, 0), *[(0, 0, 0)] * 28, (6, 1, 3)]
+
+
+def rate_of(lab, days=0):
+    with lab.database.connect() as connection:
+        return repair_rates(connection, lab.settings.calendar.working_days(at(0, days).date())).overall
+
+
+@pytest.mark.parametrize(
+    ("names", "films_long"),
+    [
+        ("J-1 J-1_RS", 1),
+        ("J-1 J-1_RS J-1_RS2", 1),
+        ("J-1 J-1", 1),
+        ("J-1_a J-1_b J-1_RS", 2),
+        ("J-1_a J-1_b J-1_RS_A", 2),
+        ("J-1_a J-1_b_blank J-1_RS", 2),
+        ("J-1_a J-1_RS_b", 2),
+        ("J-1 J-1_RS_a J-1_RS2_a", 1),
+        ("J-1_blank J-1_RS", 1),
+        ("x/J-1 y/J-1 z/J-1_RS", 2),
+        ("J-1 x/J-1_RS y/J-1_RS", 2),
+        ("J-1_RS", 1),
+    ],
+)
+def test_a_reshoot_adds_no_length(lab, names, films_long):
+    lab.log(J1="W-01")
+    for hour, name in enumerate(names.split(), 7):
+        lab.film(f"{name.removesuffix('_blank')}.jpg", at(hour), reason="blank" if "blank" in name else None)
+    assert rate_of(lab).length_mm == 200 * films_long
+
+
+def test_a_flaw_that_a_reshoot_shows_again_is_rejected_once(lab):
+    lab.log(J1="W-01")
+    lab.film("J-1_a.jpg", at(7))
+    for name in ("J-1_b.jpg", "J-1_RS.jpg"):
+        lab.review(lab.film(name, at(7), flaw(Kind.CRACK, 20)), at(8), Disposition.REPAIR, confirm=[1])
+    assert (rate_of(lab).length_mm, rate_of(lab).rejected_length_mm) == (400, 20)
+
+
+def test_a_joint_counts_in_one_period_only(any_lab):
+    lab = any_lab
+    lab.log(J1="W-01", J2="W-01", J3="W-01", J4="W-01")
+    for name, days in (("J-1_a", -40), ("J-2_b", 0)):
+        lab.review(lab.film(f"{name}.jpg", at(7, days), flaw(Kind.CRACK, 20)), at(8), Disposition.REPAIR, confirm=[1])
+    for name, days in (("J-1_b", 0), ("J-1_RS", 0), ("J-2_a", -40), ("J-3", -40), ("J-3_RS", 0), ("J-4_RS", 0)):
+        lab.film(f"{name}.jpg", at(9, days))
+    lab.film("J-4.jpg", at(9, -40), reason="blank")
+    rates = rate_of(lab, -40), rate_of(lab)
+    assert [(each.joints, each.rejected_joints, each.length_mm) for each in rates] == [(2, 1, 600), (2, 1, 600)]
 
 
 def test_a_renamed_flaw_is_reported_under_both_names(lab):

@@ -187,10 +187,13 @@ def test_backlog_is_in_its_shift_and_in_a_batch_but_not_in_the_mailed_report(lab
     assert "today.jpg" not in nightly
     assert "old.jpg" not in nightly
     assert "1 backlog file left out" in section(nightly, "summary")
-    assert section(nightly, "summary").startswith("Nothing new needs action 2 backlog films with an undecided crack")
+    assert section(nightly, "summary").startswith("Nothing new is urgent 2 backlog films with an undecided crack")
     mailed = next(report for report in lab.reports() if report.kind == "nightly" and report.day.day == 1)
-    assert (mailed.headline, mailed.needs_action) == ("Nothing new needs action", False)
-    assert mailed.summary == ["2 backlog films with an undecided crack. Have an inspector decide."]
+    assert (mailed.headline, mailed.needs_action) == (
+        "Nothing new is urgent: 1 film with nothing found, not read yet",
+        False,
+    )
+    assert mailed.summary[:1] == ["2 backlog films with an undecided crack. Have an inspector decide."]
 
     batch = write_batch_report(lab.database, lab.settings, [today, old, *range(1000, 41000)]).read_text()
     assert "decide now: old.jpg, today.jpg 2 files seen" in section(batch, "summary")

@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 import pytest
 
 from support.review_lab import WIDTH, flag
-from weldwatch.assessment.decisions import ConflictError, ReasonNeededError
+from weldwatch.assessment.decisions import ConcessionNeededError, ConflictError, ReasonNeededError
 from weldwatch.assessment.sampling import Lane
 from weldwatch.domain import Box, Disposition, Kind, Status
 from weldwatch.errors import InputError
+from weldwatch.records.users import set_enabled
+from weldwatch.records.weld_logs import import_log
 from weldwatch.store.agreement import Agreement, agreement_by_month
 from weldwatch.store.review_queue import lane_of
 from weldwatch.store.reviewed_films import reviewed_indications
@@ -69,13 +71,75 @@ def test_a_film_is_not_accepted_by_a_slip(lab):
         lab.decide(film, "dispose", Disposition.ACCEPT, reason="looks fine")
     lab.decide(film, "confirm", 1)
     with pytest.raises(ReasonNeededError, match="crack"):
-        lab.decide(film, "dispose", Disposition.ACCEPT, reason="  ")
-    lab.decide(film, "dispose", Disposition.ACCEPT, reason="crater crack under 4 mm")
+        lab.decide(film, "dispose", Disposition.ACCEPT, reason=" . ")
+    lab.decide(film, "dispose", Disposition.ACCEPT, reason="crater crack", concession="NCR-7")
     assert lab.film(film).disposition is Disposition.ACCEPT
 
     blurred = lab.add_film(status=Status.NOT_EVALUABLE)
     with pytest.raises(ReasonNeededError, match="could not be evaluated"):
         lab.decide(blurred, "dispose", Disposition.ACCEPT)
+
+
+def accept(lab, film, by="inspector1", **more):
+    return lab.decide(film, "dispose", Disposition.ACCEPT, "fit for service", by=by, **more)
+
+
+def confirmed_film(lab, kind, code=""):
+    (lab.settings.data / "log.csv").write_text(f"Joint,Thickness,Code\nJ-1,10,{code}")
+    import_log(lab.database, lab.settings.data / "log.csv", lab.settings)
+    film = lab.add_film(flag(kind), name="J-1.png")
+    lab.decide(film, "confirm", 1)
+    return film
+
+
+@pytest.mark.parametrize(("kind", "code"), [("crack", "API 1104"), ("crack", ""), ("slag", "ASME VIII")])
+def test_a_rejectable_flaw_is_accepted_by_two_people(lab, kind, code):
+    lab.secret("inspector2", "inspector")
+    film = confirmed_film(lab, kind, code)
+    assert not accept(lab, film, concession="NCR-7")
+    assert (lab.film(film).disposition, lab.film(film).proposed_by) == (None, "inspector1")
+    assert lab.read(lane_of, film, 0) is Lane.SUSPECT
+    with pytest.raises(InputError, match="another inspector must accept"):
+        accept(lab, film)
+    with pytest.raises(ReasonNeededError):
+        lab.decide(film, "dispose", Disposition.ACCEPT, by="inspector2")
+
+    assert accept(lab, film, by="inspector2")
+    assert (lab.film(film).decided, lab.film(film).proposed_by) == (True, None)
+    assert [(each.decided_by, each.action) for each in lab.trail(film)[1:]] == [
+        ("inspector1", "proposal"),
+        ("inspector2", "disposition"),
+    ]
+
+
+def test_a_flaw_that_is_not_rejectable_takes_one_person(lab):
+    lab.secret("inspector2", "inspector")
+    assert accept(lab, confirmed_film(lab, "slag", "ISO 5817 C"))
+
+
+def test_the_first_acceptance_does_not_outlast_a_new_flaw_or_a_disposition(lab):
+    for name in ("inspector1", "inspector2"):
+        lab.secret(name, "inspector")
+    film = confirmed_film(lab, "crack")
+    assert not accept(lab, film)
+    lab.decide(film, "draw", Kind.CRACK, Box(520, 340, 150, 10), by="inspector2")
+    assert not accept(lab, film, by="inspector2")
+    lab.decide(film, "dispose", Disposition.REPAIR)
+    assert not accept(lab, film)
+    assert lab.film(film).disposition is Disposition.REPAIR
+
+
+def test_a_lab_s_only_inspector_names_a_concession(lab):
+    for name, role in (("inspector1", "inspector"), ("inspector2", "inspector"), ("viewer1", "viewer")):
+        lab.secret(name, role)
+    with lab.database.begin() as connection:
+        set_enabled(connection, "inspector2", False)
+    film = confirmed_film(lab, "crack")
+    for nothing in ("", " - "):
+        with pytest.raises(ConcessionNeededError, match="indication 1"):
+            accept(lab, film, concession=nothing)
+    assert accept(lab, film, concession="NCR-7")
+    assert lab.trail(film)[-1].summary == "Disposition: accept, under the concession NCR-7"
 
 
 def test_a_drawn_flaw_turns_an_accepted_film_suspect_and_queues_it(lab):

@@ -23,6 +23,21 @@ def test_the_worst_film_comes_first_and_a_disposition_takes_it_out(lab):
     assert size.oldest == lab.film(blurred).digitized_at
 
 
+def test_by_default_every_clear_film_is_queued_last(lab):
+    clear = [lab.add_film() for _ in range(7)]
+    flagged = [*(lab.add_film(flag("pore")) for _ in range(6)), lab.add_film(status=Status.NOT_EVALUABLE)]
+    assert queued(lab, lab.settings.spot_check_share) == flagged + clear
+    lab.decide(clear[0], "dispose", Disposition.ACCEPT)
+    assert lab.read(queue_size, lab.settings.spot_check_share).spot_checks == 6
+
+
+def test_repairs_and_reshoots_are_read_also_where_the_lab_chose_spot_checks(lab):
+    films = [lab.add_film(name=f"{name}.png") for name in ("J-1", "J-1_R1", "J-1_RS")]
+    for film in films:
+        lab.decide(film, "set_joint", "J-1")
+    assert queued(lab, 0) == films[1:]
+
+
 def test_a_share_of_clear_films_is_drawn_and_reached_despite_a_backlog(lab):
     clear = [lab.add_film() for _ in range(40)]
     drawn = {share: queued(lab, share, lane=Lane.SPOT_CHECK) for share in (0, 0.05, 0.5, 1)}
@@ -33,10 +48,10 @@ def test_a_share_of_clear_films_is_drawn_and_reached_despite_a_backlog(lab):
 
     for kind in ["crack"] * 5 + ["pore"] * 6:
         lab.add_film(flag(kind))
-    foretold = queued(lab, 1, limit=11)
+    foretold = queued(lab, 0.5, limit=11)
     worked = []
     for _ in foretold:
-        worked += queued(lab, 1, limit=1)
+        worked += queued(lab, 0.5, limit=1)
         lab.decide(worked[-1], "dispose", Disposition.RESHOOT)
     assert worked == foretold
     assert [place for place, film in enumerate(worked, 1) if film in clear] == [10]

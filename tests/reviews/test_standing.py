@@ -73,7 +73,7 @@ def test_a_crack_drawn_on_an_accepted_film_reopens_it_everywhere(lab):
     decide(lab, film, "draw", Kind.CRACK, Box(500, 100, 80, 5))
     assert is_open(lab, film)
     assert "since reopened" in section(lab.morning(), "action")
-    decide(lab, film, "dispose", ACCEPT, "crater crack, ground out")
+    decide(lab, film, "dispose", ACCEPT, "crater crack, ground out", "NCR-7")
     assert not is_open(lab, film)
 
 

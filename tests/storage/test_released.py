@@ -22,6 +22,7 @@ from weldwatch.models.manifest import read_model
 from weldwatch.records.assessing import assess_stale
 from weldwatch.records.table_files import load_codes
 from weldwatch.records.users import check_password, holder_of
+from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.store.database import opened
 from weldwatch.store.reports import list_reports
 from weldwatch.store.review_queue import list_queue
@@ -100,8 +101,51 @@ def test_a_data_folder_and_its_backup_open_whole(release, settings, tmp_path):
     assert_all_is_there(elsewhere, told)
 
 
+IMPORT_LOGS = """
+import sys
+from pathlib import Path
+from weldwatch.config import load_settings
+from weldwatch.store.database import opened
+from weldwatch.store.welds import import_log
+
+settings = load_settings(data=sys.argv[1], date_order="dmy")
+with opened(settings) as database:
+    for path in sys.argv[2:]:
+        import_log(database, Path(path), settings)
+"""
+
+
+def test_the_logs_that_it_misread_are_read_again_in_their_order(release, tmp_path, caplog):
+    def walls():
+        with History(settings) as history:
+            return [weld.thickness_mm for weld in history.welds()]
+
+    inches = "Dimensions (in)\nJoint,Thickness,Date\n"
+    texts = {
+        "watched": f"{inches}J-1,2,\nJ-2,2,",
+        "by-hand": f"{inches}J-3,1,03/04/2026",
+        "correction": "Joint,Thickness\nJ-2,12",
+        "edited": f"{inches}J-4,2,",
+        "gone": f"{inches}J-5,2,",
+    }
+    for name, content in texts.items():
+        (tmp_path / name).write_text(content)
+    command = [sys.executable, "-c", IMPORT_LOGS, tmp_path / "data", *(tmp_path / name for name in texts)]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(release / "daemon")}, cwd=tmp_path, check=True)
+    (tmp_path / "edited").write_text(f"{inches}J-4,3,")
+    (tmp_path / "gone").unlink()
+    settings = load_settings(data=tmp_path / "data", weld_logs=[tmp_path / "watched"])
+    assert walls() == [2, 12, 1, 2, 2]
+
+    with opened(settings) as database:
+        assert LogAndTableWatcher(database, settings).poll(None) == {}
+    assert walls() == [50.8, 12, 25.4, 2, 2]
+    assert [name for name in texts if f"/{name} " in caplog.text] == ["edited", "gone"]
+
+
 def test_its_acceptance_tables_load_as_a_labs_own(release):
-    assert [code.version for code in load_codes(release / "daemon/weldwatch/acceptance/tables")] == ["1"] * 5
+    codes = load_codes(release / "daemon/weldwatch/acceptance/tables")
+    assert [code.version for code in codes if code.name != "ASME B31.3"] == ["1"] * 5
 
 
 def test_its_model_still_finds_a_crack(release, tmp_path):

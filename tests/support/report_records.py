@@ -105,7 +105,7 @@ class Lab:
             for number in dismiss:
                 review.dismiss(number)
             if disposition:
-                review.dispose(disposition, "test")
+                review.dispose(disposition, "test", "NCR-1" if disposition == "accept" else "")
 
     def morning(self):
         """The page of DAY's shift from 06:00 to 14:00."""

@@ -211,6 +211,51 @@ def test_a_supervisor_searches_shares_the_link_and_exports(page, lab, tmp_path):
     expect(page.locator(".indication[aria-current=true] b").first).to_have_text("2 Pore")
 
 
+def test_a_sound_film_is_walked_over_all_its_pages_and_accepted(page, lab):
+    film = lab.add_film(name="two.tif", content=tiff(plain_film(1), plain_film()), pages=2)
+    enter(page, lab, "/queue/next")
+    wait_for_film(page, "two.tif")
+    press(page, *["Space"] * 5)
+    expect(page.locator("#notice")).to_have_text("Part 5 of 5 of the seam. Page 2 follows.")
+    press(page, "Space")
+    expect(page.get_by_role("button", name="Page 2")).to_have_attribute("aria-pressed", "true")
+    wait_for_film(page, "two.tif")
+    press(page, *["Space"] * 5)
+    expect(page.locator("#notice")).to_contain_text("That is the end of the film.")
+    press(page, "a")
+    expect(page.get_by_text("No film is waiting here.")).to_be_visible()
+    assert lab.film(film).decided
+
+
+def test_a_crack_takes_a_concession_or_a_second_inspector(page, lab):
+    def accept(name, *answers):
+        wait_for_film(page, name)
+        press(page, "c", "a")
+        for label, answer in zip(("Reason", "The concession"), answers, strict=False):
+            page.get_by_role("dialog").get_by_label(label).fill(answer)
+            press(page, "Enter")
+
+    films = [lab.add_film(flag("crack"), name=f"{n}.png", pixels=plain_film(n)) for n in range(3)]
+    enter(page, lab, "/queue/next")
+    accept("0.png", "fit for service", "NCR-7")
+    wait_for_film(page, "1.png")
+    assert lab.trail(films[0])[-1].concession == "NCR-7"
+
+    colleague = lab.client("inspector", "inspector2")
+    accept("1.png", "fit for service")
+    wait_for_film(page, "2.png")
+    expect(page.locator("#notice")).to_contain_text("Not accepted yet: 1.png waits for a second inspector.")
+    lab.decide(films[2], "confirm", 1)
+    for film, status in ((films[1], 201), (films[2], 202)):
+        url = f"/api/v1/films/{film}"
+        decision = {"action": "disposition", "disposition": "accept", "reason": "agreed"}
+        answer = colleague.post(f"{url}/decisions", json=decision | {"revision": colleague.get(url).json()["revision"]})
+        assert (answer.status_code, answer.json()["awaits_second_person"]) == (status, status == 202)
+    assert [lab.film(film).decided for film in films] == [True, True, False]
+    page.reload()
+    expect(page.locator("#proposal")).to_contain_text("inspector2 would accept")
+
+
 def test_confirming_all_leaves_a_disputed_name_to_the_inspector(page, lab):
     renamed = flag("slag", 500) | {"first_kind": Kind.LACK_OF_FUSION, "second_kind": Kind.SLAG}
     film = lab.add_film(flag("pore"), renamed, name="renamed.png", pixels=plain_film())

@@ -45,7 +45,7 @@ def test_the_overview_counts_today_and_the_queue_and_says_the_daemon_is_down(lab
         return {name: int(count) for count, name in re.findall(r"<b>(\d+)</b> ([a-z ]+)", markup) if count != "0"}
 
     assert figures("today") == {"files seen": 4, "suspect": 2, "nothing found": 1, "not evaluable": 1}
-    assert figures("queue") == {"suspect": 1, "not evaluable": 1}
+    assert figures("queue") == {"suspect": 1, "not evaluable": 1, "nothing found": 1}
     assert "The daemon is not running" in page
 
 

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from weldwatch.assessment.advice import Advice
-from weldwatch.assessment.evidence import RecordedIndication
+from weldwatch.assessment.evidence import Evidence, RecordedIndication
 from weldwatch.assessment.film import FilmAssessment
 from weldwatch.domain import Box, Disposition, FlawName, Kind, Verdict
 from weldwatch.errors import InputError
 
 ROUTINE_REASON = "Judged from the film"
+WELD_LOG = "weld log"
+"""Stands in the audit trail where a person's name would. No user's name has a space."""
 MIN_MM_PER_PX, MAX_MM_PER_PX = 0.002, 2.0
 
 
@@ -23,12 +26,26 @@ class ReasonNeededError(InputError):
     """The decision goes against another person or against the evidence, so it must say why."""
 
 
+class ConcessionNeededError(InputError):
+    """The lab has no second person, so the acceptance must name the concession that allows it."""
+
+
 class Action(StrEnum):
     VERDICT = "verdict"
     DRAW = "draw"
     JOINT = "joint"
     SCALE = "scale"
     DISPOSITION = "disposition"
+    PROPOSAL = "proposal"
+    """An acceptance that waits for a second person."""
+    WELD_LOG = "weld_log"
+    """Not a person's: a weld log changed what a reviewed film is rated or judged by."""
+
+
+class WeldChange(NamedTuple):
+    field: str
+    before: str | None
+    after: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +73,8 @@ class Decision:
     iso_6520: str | None
     """Only where the person gave a finer name than `kind`, such as a cluster."""
     disposition: Disposition | None
+    concession: str | None
+    changes: tuple[WeldChange, ...]
     line: str | None
     joint: str | None
     mm_per_px: float | None
@@ -79,7 +98,13 @@ class Decision:
             case Action.JOINT | Action.SCALE:
                 return f"Withdrew the {self.action} that was set by hand"
             case Action.DISPOSITION:
-                return f"Disposition: {self.disposition}"
+                under = f", under the concession {self.concession}" if self.concession else ""
+                return f"Disposition: {self.disposition}{under}"
+            case Action.PROPOSAL:
+                return "Asked a second person to accept the film"
+            case Action.WELD_LOG:
+                told = (f"the {name} from {old or 'none'} to {new or 'none'}" for name, old, new in self.changes)
+                return f"Changed {'; '.join(told)}"
 
 
 def check_acceptance(film: FilmAssessment, reason: str) -> None:
@@ -87,7 +112,7 @@ def check_acceptance(film: FilmAssessment, reason: str) -> None:
     if undecided := sorted(each.number for each in film.findings if each.is_undecided):
         more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
         raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")
-    if reason.strip():
+    if _says_something(reason):
         return
     for each in film.findings:
         is_unproven = each.name.kind.is_grave and each.advice is not Advice.WITHIN
@@ -97,6 +122,33 @@ def check_acceptance(film: FilmAssessment, reason: str) -> None:
             )
     if not film.standing.is_fully_evaluated:
         raise ReasonNeededError("say why the film is acceptable although it could not be evaluated in full")
+
+
+def awaits_second_person(film: FilmAssessment, by: str, concession: str, *, has_colleague: bool) -> bool:
+    """Whether this acceptance is only the first of the two that a rejectable flaw takes.
+
+    `has_colleague` says that someone else may decide. Where nobody may, a named concession stands in for them.
+    """
+    flaw = next((each for each in film.findings if each.is_rejectable), None)
+    if flaw is None or film.proposed_by not in (None, by):
+        return False
+    what = f"indication {flaw.number} ({flaw.name.label})"
+    if has_colleague and film.proposed_by:
+        raise InputError(f"you have asked for this already: because of {what}, another inspector must accept the film")
+    if not has_colleague and not _says_something(concession):
+        raise ConcessionNeededError(f"there is no second inspector, so name the concession that allows {what}")
+    return has_colleague
+
+
+def weld_changes(before: Evidence, after: Evidence) -> tuple[WeldChange, ...]:
+    """What belongs in a reviewed film's audit trail when the weld log changes.
+
+    A film's first match is routine, unless the film is rejected: that charges a welder.
+    """
+    if before.identity.weld is None and before.film.review.disposition is not Disposition.REPAIR:
+        return ()
+    old, new = _logged_facts(before), _logged_facts(after)
+    return tuple(WeldChange(name, old[name], new[name]) for name in old if old[name] != new[name])
 
 
 def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
@@ -111,10 +163,25 @@ def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
 
 def check_overruling(author: str, by: str, what: str, reason: str) -> None:
     """Raises if `by` changes what another person decided, and does not say why."""
-    if author != by and not reason.strip():
+    if author != by and not _says_something(reason):
         raise ReasonNeededError(f"say why you change {author}'s {what}")
 
 
 def check_scale(mm_per_px: float) -> None:
     if not MIN_MM_PER_PX <= mm_per_px <= MAX_MM_PER_PX:
         raise InputError(f"a scale lies between {MIN_MM_PER_PX:g} and {MAX_MM_PER_PX:g} mm a pixel")
+
+
+def _says_something(text: str) -> bool:
+    """A full stop or a stray key does not. Two characters can be a word."""
+    return sum(map(str.isalnum, text)) >= 2
+
+
+def _logged_facts(evidence: Evidence) -> dict[str, str | None]:
+    weld, thickness = evidence.identity.weld, evidence.thickness_mm
+    return {
+        "weld": weld.label if weld else None,
+        "welders": ", ".join(sorted(evidence.welders)) or None,
+        "thickness": f"{thickness:g} mm" if thickness else None,
+        "code": evidence.code.name if evidence.code else evidence.code_name,
+    }

@@ -75,6 +75,9 @@ class FilmReview:
     flagged_since: bool = False
     """An inspection after the disposition flagged something new or worse."""
     accepted_with: frozenset[Concern] = frozenset()
+    proposed_by: str | None = None
+    """Who has asked a second person to accept it, since its last disposition."""
+    proposed_with: frozenset[Concern] = frozenset()
     line: str | None = None
     joint: str | None = None
     mm_per_px: float | None = None

@@ -22,6 +22,8 @@ class FilmAssessment:
     """Why it fails its checks."""
     standing: Standing
     concerns: frozenset[Concern]
+    proposed_by: str | None
+    """Whose acceptance waits for a second person. Like any acceptance, it lapses with a new concern."""
     seriousness: Seriousness | None
     """None if no flaw stands, as is `worst_kind`."""
     worst_kind: Kind | None
@@ -61,6 +63,7 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
         reasons=reasons,
         standing=standing._replace(decided=is_decided(film.review, concerns)),
         concerns=concerns,
+        proposed_by=film.review.proposed_by if concerns <= film.review.proposed_with else None,
         seriousness=min(each.seriousness for each in weighed) if flaws else None,
         worst_kind=worst_kind,
         worst_kind_advice=advice if advice_kind is worst_kind else _worst_advice(of_worst_kind)[0],

@@ -52,6 +52,12 @@ class Finding:
         return self.relevant and self.review is not ReviewState.DISMISSED
 
     @property
+    def is_rejectable(self) -> bool:
+        """It stands and is over its limit. A planar flaw that no limit was applied to is presumed so."""
+        is_unmeasured = self.ruling is None or self.ruling.measured is None
+        return self.stands and (self.advice is Advice.EXCEEDS or (self.name.kind.is_planar and is_unmeasured))
+
+    @property
     def is_undecided(self) -> bool:
         return self.relevant and self.review is ReviewState.UNREVIEWED
 

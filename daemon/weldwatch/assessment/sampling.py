@@ -17,32 +17,37 @@ class Lane(StrEnum):
     SUSPECT = "suspect"
     NOT_EVALUABLE = "not_evaluable"
     SPOT_CHECK = "spot_check"
+    """Nothing was found. Unless the lab has chosen spot checks, every such film is here."""
 
     @property
     def label(self) -> str:
-        return self.value.replace("_", " ")
+        return "nothing found" if self is Lane.SPOT_CHECK else self.value.replace("_", " ")
 
 
 class QueueEntry(NamedTuple):
     film_id: int
     lane: Lane
     is_crack: bool
+    proposed_by: str | None
 
 
-def is_spot_check(film_id: Any, share: float) -> Any:
-    """Whether a clear film is drawn for a spot check, from its ID as a number or a column.
+def is_to_be_read(film_id: Any, is_follow_up: Any, share: float) -> Any:
+    """Whether a person is to read a film on which nothing was found. It takes values or columns.
 
-    A lot drawn from the ID has nothing to do with the film, and never changes.
+    A repair or a reshoot always is. Otherwise a lot is drawn from the ID, which never changes and has nothing to do
+    with the film.
     """
-    return film_id * _GOLDEN_STEP % _LOTS < round(share * _LOTS)
+    return share == 1 or is_follow_up | (film_id * _GOLDEN_STEP % _LOTS < round(share * _LOTS))
 
 
-def mix_queue(flagged: Iterable[QueueEntry], spot_checks: Iterable[QueueEntry], done: int) -> list[QueueEntry]:
-    """Mixes spot checks in among the flagged films, after the last crack.
+def mix_queue(flagged: Iterable[QueueEntry], clear: Iterable[QueueEntry], share: float, done: int) -> list[QueueEntry]:
+    """Puts the clear films last. If they are only spot checks, it mixes them in after the last crack instead.
 
     Counting from the films `done` moves them up as the queue is worked.
     """
-    rest, checks = deque(flagged), deque(spot_checks)
+    if share == 1:
+        return [*flagged, *clear]
+    rest, checks = deque(flagged), deque(clear)
     mixed: list[QueueEntry] = []
     while rest or checks:
         is_due = (done + len(mixed) + 1) % SPOT_CHECK_EVERY == 0

@@ -22,7 +22,10 @@ class WebSettings(BaseModel):
     web_session_hours: float = Field(default=12, gt=0, le=720, description="How long a sign-in lasts.")
     web_cache_mb: int = Field(default=512, ge=64, description="Memory for the decoded films in the viewer.")
     spot_check_share: float = Field(
-        default=0.05, ge=0, le=1, description='Share of "nothing found" films that join the review queue.'
+        default=1,
+        ge=0,
+        le=1,
+        description='Share of "nothing found" films that join the review queue. Below 1, the rest go unread.',
     )
 
     @field_validator("web_url")

@@ -20,7 +20,7 @@ FILM_COLUMNS = (
     *("worst_kind", "worst_kind_advice", "advice", "advice_kind", *_CODE),
     *("disposition", "disposition_by", "disposition_at", "machine_status", "mm_per_px", "scale_source"),
     *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
-    *("first_seen_at", "inspected_at", "model_name", "decided"),
+    *("first_seen_at", "inspected_at", "model_name", "decided", "proposed_by"),
 )
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
 WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")

@@ -66,8 +66,8 @@ def weld_in_words(connection: Connection, film_id: int) -> str:
 
 
 def repair_rates(connection: Connection, period: Period) -> RepairRates:
-    """The repair rates of the films digitized in the period."""
-    return rates_of(rated_films(connection, period))
+    """The repair rates of the period's joints."""
+    return rates_of(rated_films(connection, period), period)
 
 
 def _order(film: FilmRow) -> tuple[object, ...]:

@@ -7,6 +7,7 @@ from weldwatch.assessment.decisions import (
     ROUTINE_REASON,
     Action,
     ConflictError,
+    awaits_second_person,
     check_acceptance,
     check_bulk_confirmation,
     check_overruling,
@@ -21,6 +22,7 @@ from weldwatch.store import reviews
 from weldwatch.store.database import Connection
 from weldwatch.store.evidence import read_recorded_films
 from weldwatch.store.results import add_indication, current_inspection
+from weldwatch.store.users import list_users
 
 
 class Review:
@@ -104,14 +106,27 @@ class Review:
         reviews.add_scale(self._connection, self._signed(reason), mm_per_px)
         assess_film(self._connection, self._film_id)
 
-    def dispose(self, disposition: Disposition, reason: str = "") -> None:
+    def dispose(self, disposition: Disposition, reason: str = "", concession: str = "") -> bool:
+        """Gives the film its disposition. False if it is an acceptance that now waits for a second person."""
         # Assessed afresh, since the stored rows may not yet know of a new log or table.
         film = assess_film(self._connection, self._film_id)
+        waits = False
         if disposition is Disposition.ACCEPT:
             check_acceptance(film, reason)
+            waits = awaits_second_person(film, self._by, concession, has_colleague=self._has_colleague())
+        elif concession:
+            raise InputError("only an acceptance takes a concession")
         self._check_change(Action.DISPOSITION, reason, disposition=disposition)
-        reviews.add_disposition(self._connection, self._signed(reason), disposition, film.concerns)
+        signature = self._signed(reason)
+        if waits:
+            reviews.add_proposal(self._connection, signature, film.concerns)
+        else:
+            reviews.add_disposition(self._connection, signature, disposition, film.concerns, concession.strip() or None)
         assess_film(self._connection, self._film_id)
+        return not waits
+
+    def _has_colleague(self) -> bool:
+        return any(user.enabled and user.may_decide and user.name != self._by for user in list_users(self._connection))
 
     def _film(self) -> RecordedFilm:
         return read_recorded_films(self._connection, [self._film_id])[0]
@@ -145,7 +160,8 @@ class Review:
                 check_overruling(last.decided_by, self._by, action, reason)
 
     def _change_since(self, seen: str) -> str:
-        latest = reviews.list_decisions(self._connection, film_id=self._film_id, limit=1)
+        trail = reviews.list_decisions(self._connection, film_id=self._film_id)
+        latest = [each for each in trail if each.action is not Action.WELD_LOG]
         if not latest or seen.partition(".")[0] != str(self._inspection_id):
             return "This film was inspected again while you had it open."
         return f"While you had it open, {latest[0].decided_by} decided on this film ({latest[0].summary})."

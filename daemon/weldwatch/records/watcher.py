@@ -10,8 +10,9 @@ from weldwatch.config import Settings
 from weldwatch.errors import InputError, SettingsError, access_hint
 from weldwatch.records.assessing import assess_stale
 from weldwatch.records.rules import RULE_SETTINGS, Tables, adopt_rules, has_rules, read_tables
-from weldwatch.records.weld_logs import LogFile, follow_log, read_log
+from weldwatch.records.weld_logs import LogFile, correct_log, follow_log, read_log, read_outdated_log
 from weldwatch.store.database import Database
+from weldwatch.store.welds import log_entries
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,14 @@ class LogAndTableWatcher:
         self._tables_call: BackgroundCall[TablesLook] | None = None
         if not self._start_with_tables_in_force():
             self._start_by_reading_tables()
+        with database.connect() as connection:
+            self._rereads = {
+                path: BackgroundCall(
+                    f"weld log {path}", partial(read_outdated_log, Path(path), entry.fingerprint, settings)
+                )
+                for path, entry in log_entries(connection).items()
+                if entry.outdated
+            }
 
     def poll(self, budget_s: float | None = 2.0) -> dict[str, str]:
         """Takes up what has changed, and returns the standing problems, by file.
@@ -65,6 +74,7 @@ class LogAndTableWatcher:
                 self._follow_tables(*call.result())
             else:
                 silent.append(folder)
+        self._correct_outdated_logs(timeout)
         for path in dict.fromkeys(self._settings.weld_logs):
             if self._log_calls[path].ends_within(timeout):
                 self._follow_log(path, *self._log_calls.pop(path).result())
@@ -106,6 +116,25 @@ class LogAndTableWatcher:
     def _adopt(self, tables: Tables, without: Collection[str] = ()) -> None:
         with self._database.begin() as connection:
             adopt_rules(connection, self._settings, tables, set(self._given).difference(without))
+
+    def _correct_outdated_logs(self, timeout: float) -> None:
+        """Takes up a new reading of each log that version 0.1.0 stored. One that fails is tried at the next start."""
+        for path in [path for path, call in self._rereads.items() if call.ends_within(timeout)]:
+            try:
+                file = self._rereads.pop(path).result()
+            except InputError as error:
+                log.warning("%s. What version 0.1.0 read from it stays in force: import it again", error)
+                continue
+            if file is None:
+                log.warning(
+                    "%s has changed since version 0.1.0 read it, or was read with other options: "
+                    "import it again, unless the daemon watches it",
+                    path,
+                )
+                continue
+            with self._database.begin() as connection:
+                if changes := correct_log(connection, path, file):
+                    log.info("read the weld log %s again after the upgrade: %s", path, changes)
 
     def _look_at_log(self, path: Path, at_once: bool) -> LogLook:
         signature = _signature(path)

@@ -1,21 +1,30 @@
-"""Imports weld logs, and has their films assessed again. A log replaces its own earlier content."""
+"""Imports weld logs, and has their films assessed again. A log replaces its earlier content, but for filmed welds."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
+from weldwatch.assessment.decisions import WELD_LOG, weld_changes
+from weldwatch.assessment.evidence import Evidence
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
 from weldwatch.records.assessing import assess_stale
 from weldwatch.records.rules import adopt_rules, given_settings, read_tables, rules_in_force
-from weldwatch.store import welds
+from weldwatch.store import reviews, welds
 from weldwatch.store.assessments import hold_assessments, mark_joints_stale
+from weldwatch.store.batches import batches
 from weldwatch.store.database import Connection, Database
+from weldwatch.store.evidence import read_recorded_films
+from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.log import WeldLog, parse_log
-from weldwatch.welds.merging import merge_logs
+from weldwatch.welds.merging import group_by_joint, merge_logs, welds_to_keep
+from weldwatch.welds.names import repair_of
 from weldwatch.welds.sheets import read_bytes
+from weldwatch.welds.weld import Weld, WeldKey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,15 +52,27 @@ class LogImport:
 
 
 def read_log(path: Path, settings: Settings) -> LogFile:
+    return _parsed(path, read_bytes(path), settings, settings.date_order)
+
+
+def read_outdated_log(path: Path, fingerprint: str, settings: Settings) -> LogFile | None:
+    """Reads a log that version 0.1.0 stored. None if its fingerprint shows other bytes, or options not known now."""
     data = read_bytes(path)
-    columns, encoding, order = settings.weld_log_columns, settings.weld_log_encoding, settings.date_order
-    try:
-        log = parse_log(data, columns=columns, encoding=encoding, date_order=order)
-    except InputError as error:
-        raise InputError(f"{path} was not imported: {error}") from None
-    # With what was read, so that other options or a better reader put the same file in force anew.
-    fingerprint = hashlib.sha256(data + repr(log.welds).encode()).hexdigest()
-    return LogFile(path=_stored_path(path), fingerprint=fingerprint, log=log)
+    for order in (None, *DateOrder):
+        options = repr((settings.weld_log_columns, settings.weld_log_encoding, order))
+        if hashlib.sha256(data + options.encode()).hexdigest() == fingerprint:
+            return _parsed(path, data, settings, order)
+    return None
+
+
+def correct_log(connection: Connection, path: str, file: LogFile) -> Changes | None:
+    """Replaces what version 0.1.0 read from a file. None if the log has been imported again or forgotten since."""
+    hold_assessments(connection)
+    stored = welds.log_entries(connection).get(path)
+    if not (stored and stored.outdated):
+        return None
+    welds.correct_log(connection, path, file.fingerprint, file.log.welds)
+    return _merge_logs(connection, f"{path} was read again after an upgrade")
 
 
 def import_log(database: Database, path: Path, settings: Settings) -> LogImport:
@@ -82,20 +103,20 @@ def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Co
     unnamed = [path for path, each in entries.items() if each.named_as not in (None, *others) and not each.retired]
     welds.retire_logs(connection, unnamed)
     if stored is None or stored.fingerprint != file.fingerprint:
-        welds.replace_log(connection, file.path, file.fingerprint, file.log.welds, name)
+        _replace_log(connection, file, name)
     elif stored.retired or stored.named_as != name:
         welds.name_log(connection, file.path, name)
     elif not unnamed:
         return None
-    return _merge_logs(connection)
+    return _merge_logs(connection, f"Read from {file.path}")
 
 
 def store_log(connection: Connection, file: LogFile) -> Changes:
     hold_assessments(connection)
     stored = welds.log_entries(connection).get(file.path)
     named_as = stored.named_as if stored and not stored.retired else None
-    welds.replace_log(connection, file.path, file.fingerprint, file.log.welds, named_as)
-    return _merge_logs(connection)
+    _replace_log(connection, file, named_as)
+    return _merge_logs(connection, f"Imported from {file.path}")
 
 
 def forget_log(database: Database, path: Path) -> Changes:
@@ -104,9 +125,20 @@ def forget_log(database: Database, path: Path) -> Changes:
         if not welds.delete_log(connection, _stored_path(path)):
             known = ", ".join(welds.log_entries(connection))
             raise InputError(f"no log was imported from {path}. Imported logs: {known or 'none'}")
-        changes = _merge_logs(connection)
+        changes = _merge_logs(connection, f"{_stored_path(path)} was forgotten")
     assess_stale(database)
     return changes
+
+
+def _parsed(path: Path, data: bytes, settings: Settings, order: DateOrder | None) -> LogFile:
+    columns, encoding = settings.weld_log_columns, settings.weld_log_encoding
+    try:
+        log = parse_log(data, columns=columns, encoding=encoding, date_order=order)
+    except InputError as error:
+        raise InputError(f"{path} was not imported: {error}") from None
+    # With what was read, so that other options or a better reader put the same file in force anew.
+    fingerprint = hashlib.sha256(data + repr(log.welds).encode()).hexdigest()
+    return LogFile(path=_stored_path(path), fingerprint=fingerprint, log=log)
 
 
 def _stored_path(path: Path) -> str:
@@ -117,7 +149,53 @@ def _as_text(path: Path) -> str:
     return bytes(path).decode(errors="backslashreplace")
 
 
-def _merge_logs(connection: Connection) -> Changes:
-    written, deleted = welds.replace_welds(connection, merge_logs(welds.stored_logs(connection)))
-    mark_joints_stale(connection, {joint for _, _, joint in written | deleted})
-    return Changes(added=len(written - deleted), changed=len(written & deleted), removed=len(deleted - written))
+def _replace_log(connection: Connection, file: LogFile, named_as: str | None) -> None:
+    earlier, filmed = welds.stored_logs(connection, file.path), partial(_filmed, connection)
+    kept = welds_to_keep(earlier[0], file.log.welds, filmed) if earlier else []
+    welds.replace_log(connection, file.path, file.fingerprint, file.log.welds, kept, named_as)
+
+
+def _filmed(connection: Connection, asked: Sequence[Weld]) -> dict[WeldKey, set[str | None]]:
+    """Which of these welds have a film, and the repairs that those show."""
+    by_joint, rules = group_by_joint(asked), rules_in_force(connection)
+    shown = welds.shown_joints(connection, by_joint)
+    for ids in batches(welds.films_yet_to_match(connection)):
+        identities = (film.clues(rules).identify(by_joint) for film in read_recorded_films(connection, ids))
+        shown += [(each.weld.key, each.exposure) for each in identities if each.weld]
+    filmed: dict[WeldKey, set[str | None]] = {}
+    for key, exposure in shown:
+        for weld in by_joint[key[2]]:
+            if weld.may_be_called(key):
+                filmed.setdefault(weld.key, set()).add(repair_of(exposure))
+    return filmed
+
+
+def _merge_logs(connection: Connection, cause: str) -> Changes:
+    wanted = merge_logs(welds.stored_logs(connection), partial(_filmed, connection))
+    written, deleted = welds.replace_welds(connection, wanted)
+    affected = mark_joints_stale(connection, {joint for _, _, joint in written | deleted.keys()})
+    earlier = {key: weld for key, weld in wanted.items() if key not in written} | deleted
+    _add_to_trails(connection, reviews.reviewed_among(connection, affected), earlier, wanted, cause)
+    changed = len(written & deleted.keys())
+    return Changes(added=len(written) - changed, changed=changed, removed=len(deleted) - changed)
+
+
+def _add_to_trails(
+    connection: Connection,
+    film_ids: Sequence[int],
+    earlier: Mapping[WeldKey, Weld],
+    later: Mapping[WeldKey, Weld],
+    cause: str,
+) -> None:
+    """Notes in each film's audit trail how its weld has changed."""
+    if not film_ids:
+        return
+    rules, now = rules_in_force(connection), datetime.now(UTC)
+    logs = [group_by_joint(each.values()) for each in (earlier, later)]
+    for film in (film for ids in batches(film_ids) for film in read_recorded_films(connection, ids)):
+        clues = film.clues(rules)
+        if film.inspection_id and (changes := weld_changes(*(Evidence.of(film, clues, log, rules) for log in logs))):
+            signature = reviews.Signature(
+                film_id=film.id, inspection_id=film.inspection_id, decided_by=WELD_LOG, decided_at=now, reason=cause
+            )
+            reviews.add_weld_changes(connection, signature, changes)

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 
 from weldwatch.assessment.repair_rates import RepairRates
 from weldwatch.assessment.seriousness import Seriousness
+from weldwatch.assessment.standing import is_repaired, is_reshot
 from weldwatch.config import Settings
 from weldwatch.domain import Disposition, FileState, Kind, ReviewState
 from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
@@ -27,7 +28,7 @@ from weldwatch.store import figures
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import outages_between
 from weldwatch.store.reports import ReportKind
-from weldwatch.store.review_queue import QueueSize, queue_size
+from weldwatch.store.review_queue import QueueSize, queue_size, unread_among
 from weldwatch.store.summaries import FileCounts, FilmSummary, followed_up, summaries_in, summaries_of, undecided_cracks
 
 MAX_CARDS = 100
@@ -124,7 +125,7 @@ def gather(
 
     flawed = _flawed(connection, told)
     reshoots = [film for film in told if needs_reshoot(film)]
-    reshot = followed_up(connection, _ids(reshoots), by_repair=False)
+    reshot = followed_up(connection, _ids(reshoots), is_reshot)
     reshoots = [film for film in reshoots if film.id not in reshot]
     cracks = [f for f in undecided_cracks(connection, dated_before=period.end) if f.id not in told_ids]
     outages = outages_between(connection, period.start, period.end)
@@ -137,6 +138,8 @@ def gather(
         needs[earlier_crack_need(film)].append(film)
     needs[Need.DUPLICATE] = [film for film in told if film.state == FileState.DUPLICATE]
     needs[Need.WAITING] = [film for film in told if film.state == FileState.WAITING]
+    unread = unread_among(connection, told_ids, settings.spot_check_share)
+    needs[Need.UNREAD] = [film for film in told if film.id in unread]
     tasks = _tasks(connection, needs, outages)
 
     days = [calendar.day_at(f.digitized_at) for f in (own[0], own[-1])] if own else [subject.day]
@@ -183,7 +186,7 @@ def gather(
 
 def _flawed(connection: Connection, films: Sequence[FilmSummary]) -> list[tuple[FilmSummary, Need]]:
     flawed = [(film, need) for film in films if (need := flaw_need(film))]
-    repaired = followed_up(connection, [f.id for f, need in flawed if need is Need.REPAIR], by_repair=True)
+    repaired = followed_up(connection, [f.id for f, need in flawed if need is Need.REPAIR], is_repaired)
     return worst_first([(film, need) for film, need in flawed if film.id not in repaired])
 
 

@@ -29,6 +29,7 @@ class Need(StrEnum):
     DUPLICATE = "duplicate"
     WAITING = "waiting"
     WITHIN = "within"
+    UNREAD = "unread"
 
     @property
     def rank(self) -> int:
@@ -58,6 +59,7 @@ _WORDS = {
     Need.DUPLICATE: ("file", "with the same picture as another", "Check that each weld has its own film", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
     Need.WITHIN: ("flagged film", "within limits", "Routine review", "action"),
+    Need.UNREAD: ("film", "with nothing found, not read yet", "Routine review", "backlog"),
 }
 
 

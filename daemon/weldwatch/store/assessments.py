@@ -20,7 +20,7 @@ from weldwatch.store.batches import batches
 from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, film_welders, findings
-from weldwatch.welds.names import name_key, repair_of, search_name
+from weldwatch.welds.names import name_key, repair_of, search_name, shows_reshoot
 
 STANDING = (assessments.c.status, assessments.c.reason, film_reviews.c.disposition, assessments.c.settled)
 """A query that ends in these columns gives each film's `Standing`."""
@@ -61,14 +61,15 @@ def mark_all_stale(connection: Connection) -> None:
     connection.execute(update(assessments).values(stale=True))
 
 
-def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> None:
-    """Marks as out of date every film that might show one of these joints."""
+def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> list[int]:
+    """Marks as out of date every film that might show one of these joints, and returns them."""
     if not joint_keys:
-        return
+        return []
     rows = connection.execute(select(assessments.c.film_id, assessments.c.candidates))
     affected = [film_id for film_id, candidates in rows if not joint_keys.isdisjoint(candidates.split())]
     for ids in batches(affected):
         connection.execute(update(assessments).where(assessments.c.film_id.in_(ids)).values(stale=True))
+    return affected
 
 
 def save_assessments(connection: Connection, results: Iterable[FilmAssessment], now: datetime) -> None:
@@ -132,7 +133,7 @@ def _weld_columns(evidence: Evidence) -> _Row:
         "segment": identity.segment,
         "exposure": identity.exposure,
         "is_repair": repair_of(identity.exposure) is not None,
-        "is_reshoot": "RS" in (identity.exposure or ""),
+        "is_reshoot": shows_reshoot(identity.exposure),
         "identified_by": identity.by,
         "unmatched": identity.unmatched,
         "candidates": " ".join(sorted(evidence.candidates)),
@@ -155,6 +156,7 @@ def _result_columns(result: FilmAssessment) -> _Row:
         "reasons": _codes(result.reasons),
         "reason": result.standing.reason,
         "settled": result.standing.decided,
+        "proposed_by": result.proposed_by,
         "mm_per_px": film.review.mm_per_px or (scale and scale.mm_per_px),
         "scale_source": "person" if film.review.mm_per_px else scale and scale.source,
         "seam_length_mm": result.seam_length_mm,

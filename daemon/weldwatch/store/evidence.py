@@ -21,7 +21,8 @@ _FILMS = (
         *films.c["id", "source", "relative_path", "digitized_at"],
         inspections.c.id.label("inspection_id"),
         *inspections.c["status", "reasons", "reason", "pages", "tags"],
-        *film_reviews.c["disposition", "settled", "accepted_with", "line", "joint", "mm_per_px"],
+        *film_reviews.c["disposition", "settled", "accepted_with", "proposed_by", "proposed_with"],
+        *film_reviews.c["line", "joint", "mm_per_px"],
     )
     .outerjoin(inspections, and_(inspections.c.film_id == films.c.id, inspections.c.current))
     .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
@@ -92,6 +93,8 @@ def _film(row: Mapping[Any, Any], found: Sequence[RecordedIndication]) -> Record
             disposition=row["disposition"] and Disposition(row["disposition"]),
             flagged_since=bool(row["disposition"]) and not row["settled"],
             accepted_with=frozenset(map(Concern._make, row["accepted_with"] or ())),
+            proposed_by=row["proposed_by"],
+            proposed_with=frozenset(map(Concern._make, row["proposed_with"] or ())),
             line=row["line"],
             joint=row["joint"],
             mm_per_px=row["mm_per_px"],

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select, tuple_
 
 from weldwatch.assessment.repair_rates import ConfirmedFlaw, RatedFilm
 from weldwatch.domain import Kind, ReviewState
@@ -100,16 +100,21 @@ def trend(connection: Connection, calendar: ShiftCalendar, last_day: date, days:
 
 
 def rated_films(connection: Connection, period: Period) -> list[RatedFilm]:
-    """What the repair rates of a period are worked out from."""
-    columns = assessments.c["film_id", "project_key", "line_key", "joint_key", "segment", "is_repair", "seam_length_mm"]
-    query = select(*columns, assessments.c.welders, *STANDING).outerjoin_from(
+    """What the repair rates of a period are worked out from: its films, and all others of their joints."""
+    joint = assessments.c["joint_key", "line_key", "project_key"]
+    facts = assessments.c["search_name", "digitized_at", "segment", "exposure", "seam_length_mm", "welders"]
+    query = select(assessments.c.film_id, *joint, *facts, *STANDING).outerjoin_from(
         assessments, film_reviews, film_reviews.c.film_id == assessments.c.film_id
     )
-    rows = [(row, standing_in(row)) for row in connection.execute(query.where(digitized_in(period)))]
+    filmed = select(*joint).where(digitized_in(period), assessments.c.joint_key != "").correlate(None)
+    parts = query.where(digitized_in(period)), query.where(~digitized_in(period), tuple_(*joint).in_(filmed))
+    rows = [(row, standing_in(row)) for part in parts for row in connection.execute(part)]
     flaws = _confirmed_flaws(connection, [row[0] for row, standing in rows if standing.is_rejected])
     return [
-        RatedFilm(key, (project, line, joint) if joint else None, segment, is_repair, mm, welders, standing, flaws[key])
-        for (key, project, line, joint, segment, is_repair, mm, welders, *_), standing in rows
+        RatedFilm(
+            key, (project, line, name) if name else None, path, at, segment, suffix, mm, who, standing, flaws[key]
+        )
+        for (key, name, line, project, path, at, segment, suffix, mm, who, *_), standing in rows
     ]
 
 

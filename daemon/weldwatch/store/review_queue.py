@@ -1,13 +1,15 @@
 """The films that wait for a person, worst first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, false, func, select, true
+from sqlalchemy import BigInteger, ColumnElement, Connection, and_, cast, false, func, select, true
 
-from weldwatch.assessment.sampling import Lane, QueueEntry, is_spot_check, mix_queue
+from weldwatch.assessment.sampling import Lane, QueueEntry, is_to_be_read, mix_queue
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.domain import Status
+from weldwatch.store.batches import batches
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
 
@@ -17,6 +19,7 @@ class QueueSize:
     suspect: int
     not_evaluable: int
     spot_checks: int
+    """Films on which nothing was found."""
     oldest: datetime | None
     """When the film that has waited longest was digitized."""
 
@@ -39,14 +42,15 @@ def queue_size(connection: Connection, spot_check_share: float) -> QueueSize:
 def list_queue(
     connection: Connection, spot_check_share: float, *, limit: int, offset: int = 0, lane: Lane | None = None
 ) -> list[QueueEntry]:
-    """Suspect films by urgency, then those not evaluable, with spot checks mixed in after the last crack."""
+    """Suspect films by urgency, then those not evaluable, then those with nothing found."""
     end = offset + limit
     if lane:
         return _head(connection, lane, spot_check_share, end)[offset:]
     flagged = _head(connection, Lane.SUSPECT, spot_check_share, end)
     flagged += _head(connection, Lane.NOT_EVALUABLE, spot_check_share, end - len(flagged))
     done = connection.execute(select(func.count()).where(film_reviews.c.settled == true())).scalar_one()
-    return mix_queue(flagged, _head(connection, Lane.SPOT_CHECK, spot_check_share, end), done)[offset:end]
+    clear = _head(connection, Lane.SPOT_CHECK, spot_check_share, end)
+    return mix_queue(flagged, clear, spot_check_share, done)[offset:end]
 
 
 def lane_of(connection: Connection, film_id: int, spot_check_share: float) -> Lane | None:
@@ -55,14 +59,22 @@ def lane_of(connection: Connection, film_id: int, spot_check_share: float) -> La
     return next((lane for lane in Lane if connection.scalar(film.where(*_waiting(lane, spot_check_share)))), None)
 
 
+def unread_among(connection: Connection, film_ids: Iterable[int], spot_check_share: float) -> set[int]:
+    """Those of the films that are in the queue although nothing was found on them."""
+    # Selected and not filtered, or SQLite would walk the queue's index for each batch.
+    query = select(assessments.c.film_id, and_(*_waiting(Lane.SPOT_CHECK, spot_check_share)))
+    rows = (row for ids in batches(film_ids) for row in connection.execute(query.where(assessments.c.film_id.in_(ids))))
+    return {film_id for film_id, waits in rows if waits}
+
+
 def _head(connection: Connection, lane: Lane, share: float, count: int) -> list[QueueEntry]:
     rows = connection.execute(
-        select(assessments.c.film_id, assessments.c.urgency)
+        select(*assessments.c["film_id", "urgency", "proposed_by"])
         .where(*_waiting(lane, share))
         .order_by(assessments.c.urgency.nulls_last(), assessments.c.digitized_at, assessments.c.film_id)
         .limit(count)
     )
-    return [QueueEntry(row.film_id, lane, row.urgency == CRACK_URGENCY) for row in rows]
+    return [QueueEntry(row.film_id, lane, row.urgency == CRACK_URGENCY, row.proposed_by) for row in rows]
 
 
 def _waiting(lane: Lane, share: float) -> list[ColumnElement[bool]]:
@@ -71,6 +83,6 @@ def _waiting(lane: Lane, share: float) -> list[ColumnElement[bool]]:
         return [assessments.c.status == lane, unsettled]
     return [
         assessments.c.status == Status.CLEAR,
-        is_spot_check(cast(assessments.c.film_id, BigInteger), share),
+        is_to_be_read(cast(assessments.c.film_id, BigInteger), assessments.c.exposure.is_not(None), share),
         unsettled,
     ]

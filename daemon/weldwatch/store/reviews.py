@@ -1,14 +1,15 @@
 """Writes and reads the audit trail, and the verdicts and dispositions that stand."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from weldwatch.assessment.decisions import Action, Decision
+from weldwatch.assessment.decisions import Action, Decision, WeldChange
 from weldwatch.assessment.evidence import Concern, StandingVerdict
 from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.store.batches import batches
 from weldwatch.store.results import current_inspection
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
@@ -56,9 +57,13 @@ def add_scale(connection: Connection, signature: Signature, mm_per_px: float | N
 
 
 def add_disposition(
-    connection: Connection, signature: Signature, disposition: Disposition, concerns: Collection[Concern]
+    connection: Connection,
+    signature: Signature,
+    disposition: Disposition,
+    concerns: Collection[Concern],
+    concession: str | None,
 ) -> None:
-    _add_decision(connection, signature, Action.DISPOSITION, {"disposition": disposition})
+    _add_decision(connection, signature, Action.DISPOSITION, {"disposition": disposition, "concession": concession})
     _change_review(
         connection,
         signature.film_id,
@@ -66,8 +71,31 @@ def add_disposition(
         decided_by=signature.decided_by,
         decided_at=signature.decided_at,
         accepted_with=sorted(concerns, key=str) if disposition is Disposition.ACCEPT else None,
+        proposed_by=None,
+        proposed_with=None,
         settled=True,
     )
+
+
+def add_proposal(connection: Connection, signature: Signature, concerns: Collection[Concern]) -> None:
+    _add_decision(connection, signature, Action.PROPOSAL, {})
+    _change_review(
+        connection, signature.film_id, proposed_by=signature.decided_by, proposed_with=sorted(concerns, key=str)
+    )
+
+
+def add_weld_changes(connection: Connection, signature: Signature, changes: Collection[WeldChange]) -> None:
+    """Adds to the trail alone. The caller holds the assessments, so it must not lock the film's review."""
+    connection.execute(insert(decisions), {**asdict(signature), "action": Action.WELD_LOG, "changes": changes})
+
+
+def reviewed_among(connection: Connection, film_ids: Iterable[int]) -> list[int]:
+    reviewed = select(film_reviews.c.film_id)
+    return [
+        each
+        for ids in batches(film_ids)
+        for each in connection.scalars(reviewed.where(film_reviews.c.film_id.in_(ids)))
+    ]
 
 
 def replace_verdicts(connection: Connection, film_id: int, standing: Mapping[int, StandingVerdict]) -> None:
@@ -136,6 +164,8 @@ def list_decisions(
             kind=row.kind and Kind(row.kind),
             iso_6520=row.iso_6520,
             disposition=row.disposition and Disposition(row.disposition),
+            concession=row.concession,
+            changes=tuple(map(WeldChange._make, row.changes or ())),
             line=row.line,
             joint=row.joint,
             mm_per_px=row.mm_per_px,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
 
 from weldwatch.assessment.seriousness import CRACK_URGENCY
-from weldwatch.assessment.standing import Standing, follows_up
+from weldwatch.assessment.standing import LaterFilm, Standing
 from weldwatch.domain import FileState, Status
 from weldwatch.shifts import Period
 from weldwatch.store.assessments import STANDING, standing_in
@@ -19,6 +19,7 @@ from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
+from weldwatch.welds.names import name_key
 
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 
@@ -131,28 +132,26 @@ def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[
     )
 
 
-def followed_up(connection: Connection, film_ids: Sequence[int], *, by_repair: bool) -> set[int]:
-    """The films whose stretch of weld has a later, usable film: of a repair, or else a reshoot."""
-    this, later = assessments.c, assessments.alias("later").c
-    same_stretch = and_(
-        later.joint_key == this.joint_key,
-        later.line_key == this.line_key,
-        later.project_key == this.project_key,
-        later.segment.is_not_distinct_from(this.segment),
+def followed_up(
+    connection: Connection, film_ids: Sequence[int], is_done: Callable[[str | None, list[LaterFilm]], bool]
+) -> set[int]:
+    """The films for which `is_done` holds, given their suffix and the later films of their stretch of weld."""
+    this, later = assessments.alias("this"), assessments.c
+    same_joint = and_(*(later[key] == this.c[key] for key in ("joint_key", "line_key", "project_key")))
+    query = (
+        select(*this.c["film_id", "exposure", "segment"], later.segment, later.exposure, *STANDING)
+        .join_from(this, assessments, same_joint)
+        .outerjoin(film_reviews, film_reviews.c.film_id == later.film_id)
+        .where(this.c.joint_key != "", later.digitized_at > this.c.digitized_at, later.inspection_id.is_not(None))
+        .where(later.exposure.is_not(None))
     )
-    query = select(this.film_id, this.exposure, later.exposure).where(
-        same_stretch,
-        this.joint_key != "",
-        later.digitized_at > this.digitized_at,
-        later.status != Status.NOT_EVALUABLE,
-        later.is_repair if by_repair else later.is_reshoot,
-    )
-    return {
-        film_id
-        for ids in batches(film_ids)
-        for film_id, exposure, sequel in connection.execute(query.where(this.film_id.in_(ids)))
-        if follows_up(exposure, sequel, by_repair=by_repair)
-    }
+    sequels: dict[tuple[int, str | None], list[LaterFilm]] = {}
+    for ids in batches(film_ids):
+        for row in connection.execute(query.where(this.c.film_id.in_(ids))):
+            film_id, exposure, segment, later_segment, later_exposure, *_ = row
+            if name_key(segment) == name_key(later_segment):
+                sequels.setdefault((film_id, exposure), []).append(LaterFilm(later_exposure, standing_in(row)))
+    return {film_id for (film_id, exposure), found in sequels.items() if is_done(exposure, found)}
 
 
 def fingerprint(summaries: Iterable[FilmSummary]) -> str:

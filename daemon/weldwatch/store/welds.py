@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
 
+from weldwatch.domain import FileState
 from weldwatch.store.batches import batches
+from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments, lab_rules, weld_logs, welds
 from weldwatch.welds.merging import StoredLog
 from weldwatch.welds.weld import Weld, WeldKey
@@ -23,6 +25,8 @@ class LogEntry(NamedTuple):
     named_as: str | None
     """Its entry in the setting `weld_logs`. None if it was only imported by hand."""
     retired: bool
+    outdated: bool
+    """Version 0.1.0 read it, and may have misread it."""
 
 
 def weld_values(weld: Weld) -> dict[str, Any]:
@@ -69,22 +73,40 @@ def films_of_joint(connection: Connection, joint_key: str, line_key: str | None)
     return list(connection.scalars(shown if line_key is None else shown.where(assessments.c.line_key == line_key)))
 
 
-def replace_welds(connection: Connection, wanted: Mapping[WeldKey, Weld]) -> tuple[set[WeldKey], set[WeldKey]]:
-    """Makes these the logged welds. Returns the keys written and the keys deleted; a changed weld is in both."""
+def shown_joints(connection: Connection, joint_keys: Iterable[str]) -> list[tuple[WeldKey, str | None]]:
+    """The joint and the suffix of each film that is matched to a logged weld of one of these names."""
+    query = select(*assessments.c[(*_KEYS, "exposure")]).where(assessments.c.unmatched.is_(None))
+    rows = (
+        row
+        for keys in batches(joint_keys)
+        for row in connection.execute(query.where(assessments.c.joint_key.in_(keys)))
+    )
+    return [((project, line, joint), exposure) for project, line, joint, exposure in rows]
+
+
+def films_yet_to_match(connection: Connection) -> list[int]:
+    """The films that may show a logged weld, but wait for their inspection or to be assessed again."""
+    waiting = select(films.c.id).where(films.c.state == FileState.WAITING)
+    stale = select(assessments.c.film_id).where(assessments.c.stale, assessments.c.unmatched.is_not(None))
+    return [*connection.scalars(waiting), *connection.scalars(stale)]
+
+
+def replace_welds(connection: Connection, wanted: Mapping[WeldKey, Weld]) -> tuple[set[WeldKey], dict[WeldKey, Weld]]:
+    """Makes these the logged welds. Returns the keys written and the welds deleted; a changed weld is in both."""
     missing = dict(wanted)
-    outdated: dict[WeldKey, int] = {}
+    deleted: dict[int, Weld] = {}
     for row in connection.execute(select(welds)).mappings().all():
-        key = (row["project_key"], row["line_key"], row["joint_key"])
-        if missing.get(key) == weld_from(row):
-            del missing[key]
+        weld = weld_from(row)
+        if missing.get(weld.key) == weld:
+            del missing[weld.key]
         else:
-            outdated[key] = row["id"]
-    for ids in batches(outdated.values()):
+            deleted[row["id"]] = weld
+    for ids in batches(deleted):
         connection.execute(delete(welds).where(welds.c.id.in_(ids)))
     for batch in batches(missing.items(), 5000):
         rows = [weld_values(weld) | dict(zip(_KEYS, key, strict=True)) for key, weld in batch]
         connection.execute(insert(welds), rows)
-    return set(missing), set(outdated)
+    return set(missing), {weld.key: weld for weld in deleted.values()}
 
 
 def log_entries(connection: Connection) -> dict[str, LogEntry]:
@@ -93,22 +115,38 @@ def log_entries(connection: Connection) -> dict[str, LogEntry]:
     return {path: LogEntry(*entry) for path, *entry in rows}
 
 
-def stored_logs(connection: Connection) -> list[StoredLog]:
-    """The content of each imported log, in the order of their import."""
+def stored_logs(connection: Connection, path: str | None = None) -> list[StoredLog]:
+    """The content of each imported log, or of the one at this path, in the order of their import."""
+    query = select(weld_logs).order_by(weld_logs.c.id)
     return [
-        StoredLog(welds=list(map(_from_json, row.content)), was_named=bool(row.named_as), retired=row.retired)
-        for row in connection.execute(select(weld_logs).order_by(weld_logs.c.id))
+        StoredLog(
+            welds=list(map(_from_json, row.content)),
+            kept=list(map(_from_json, row.kept or ())),
+            was_named=bool(row.named_as),
+            retired=row.retired,
+        )
+        for row in connection.execute(query if path is None else query.where(weld_logs.c.path == path))
     ]
 
 
 def replace_log(
-    connection: Connection, path: str, fingerprint: str, content: Iterable[Weld], named_as: str | None
+    connection: Connection,
+    path: str,
+    fingerprint: str,
+    content: Iterable[Weld],
+    kept: Iterable[Weld],
+    named_as: str | None,
 ) -> None:
     delete_log(connection, path)
     row = {"path": path, "fingerprint": fingerprint, "named_as": named_as, "retired": False}
-    connection.execute(
-        insert(weld_logs), row | {"imported_at": datetime.now(UTC), "content": [*map(_as_json, content)]}
-    )
+    lists = {"content": [*map(_as_json, content)], "kept": [*map(_as_json, kept)]}
+    connection.execute(insert(weld_logs), row | lists | {"imported_at": datetime.now(UTC)})
+
+
+def correct_log(connection: Connection, path: str, fingerprint: str, content: Iterable[Weld]) -> None:
+    """Stores a better reading of the same file. The log keeps its place in the order of import."""
+    values = {"fingerprint": fingerprint, "content": [*map(_as_json, content)], "outdated": False}
+    connection.execute(update(weld_logs).where(weld_logs.c.path == path).values(values))
 
 
 def name_log(connection: Connection, path: str, named_as: str) -> None:

@@ -10,12 +10,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
-from weldwatch.assessment.decisions import ConflictError, ReasonNeededError
+from weldwatch.assessment.decisions import ConcessionNeededError, ConflictError, ReasonNeededError
 from weldwatch.errors import InputError, UnreadableFilmError
 from weldwatch.store.database import DATABASE_OUTAGES, outage_message
 from weldwatch.web.rendering import render
 
 _log = logging.getLogger(__name__)
+
+_WANTS: dict[type[InputError], str] = {ReasonNeededError: "reason_needed", ConcessionNeededError: "concession_needed"}
 
 
 def refuse(
@@ -61,8 +63,7 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(InputError)
     def bad_input(request: Request, error: InputError) -> Response:
         code = status.HTTP_409_CONFLICT if isinstance(error, ConflictError) else status.HTTP_400_BAD_REQUEST
-        name = "reason_needed" if isinstance(error, ReasonNeededError) else None
-        return refuse(request, code, str(error), name=name)
+        return refuse(request, code, str(error), name=_WANTS.get(type(error)))
 
     @app.exception_handler(UnreadableFilmError)
     def unreadable(request: Request, error: UnreadableFilmError) -> Response:

@@ -1,45 +1,105 @@
-"""Makes one list of welds from several logs."""
+"""Makes one list of welds from several logs, and keeps the filmed welds whose rows have gone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from weldwatch.welds.names import name_key
 from weldwatch.welds.weld import Weld, WeldKey
+
+Filmed = Callable[[Sequence[Weld]], Mapping[WeldKey, Collection[str | None]]]
+"""Tells which of some welds have a film, and which repairs those show. None stands for the original weld."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredLog:
     welds: list[Weld]
+    kept: list[Weld]
+    """Filmed welds whose rows have left the file."""
     was_named: bool
     """Whether the settings named it. Otherwise it was imported by hand."""
     retired: bool
     """Whether the settings have stopped naming it."""
 
 
-def merge_logs(logs: Sequence[StoredLog]) -> dict[WeldKey, Weld]:
-    """Merges logs, given in the order of their import. Where two differ, the later one wins."""
-    current: dict[str, list[Weld]] = {}
-    for log in logs:
-        for weld in log.welds if log.was_named and not log.retired else ():
-            current.setdefault(name_key(weld.joint), []).append(weld)
-    merged: dict[WeldKey, Weld] = {}
-    for log in logs:
-        for weld in _not_superseded(log.welds, current) if log.retired else log.welds:
-            key = weld.key
-            merged[key] = merged[key].updated_by(weld) if key in merged else weld
+def merge_logs(logs: Sequence[StoredLog], filmed: Filmed) -> dict[WeldKey, Weld]:
+    """Merges logs, given in the order of their import. The later one wins, and any row wins over a kept weld."""
+    current = [weld for log in logs if log.was_named and not log.retired for weld in (*log.kept, *log.welds)]
+    rows = [
+        weld for log in logs for weld in (_still_applying(log.welds, current, filmed) if log.retired else log.welds)
+    ]
+    by_joint, merged = group_by_joint(rows), dict[WeldKey, Weld]()
+    # A row that now has its line or project gives the kept weld its full name.
+    kept = [_named_as(_successor(weld, by_joint) or weld, weld) for log in logs for weld in log.kept]
+    for weld in (*kept, *rows):
+        key = weld.key
+        merged[key] = merged[key].updated_by(weld) if key in merged else weld
     return merged
 
 
-def _not_superseded(retired: list[Weld], current: Mapping[str, list[Weld]]) -> list[Weld]:
-    """Keeps the welds of a retired log that no current log holds, or none if the log was only moved or renamed."""
-    only_here = [
-        weld for weld in retired if not any(_supersedes(each, weld) for each in current.get(name_key(weld.joint), ()))
-    ]
-    has_moved = len(only_here) < len(retired) / 2
-    return [] if has_moved else only_here
+def welds_to_keep(earlier: StoredLog, later: Sequence[Weld], filmed: Filmed) -> list[Weld]:
+    """What stays of a log whose file now holds the `later` welds. What was kept stays until its row returns."""
+    by_joint, known = group_by_joint(later), {weld.key for weld in earlier.welds}
+    arrived = {_without_place(weld) for weld in later if weld.key not in known and weld.welded_on}
+    # A row that differs only in its line or project has been corrected. It has not left.
+    rows = [weld for weld in earlier.welds if not arrived or _without_place(weld) not in arrived]
+    kept = {weld.key: rest for weld in earlier.kept if (rest := _missing(weld, by_joint, weld.repairs))}
+    for weld in _filmed_remains(rows, by_joint, filmed):
+        kept[weld.key] = kept[weld.key].updated_by(weld) if weld.key in kept else weld
+    return list(kept.values())
 
 
-def _supersedes(new: Weld, old: Weld) -> bool:
-    """Tells whether a weld replaces an older one. A repair alone does not: it needs the older one's details."""
-    is_only_a_repair = bool(new.repairs) and not (new.welders or new.welded_on)
-    return old.may_be(new) and not (is_only_a_repair and new.key == old.key)
+def _still_applying(retired: list[Weld], current: Sequence[Weld], filmed: Filmed) -> list[Weld]:
+    """What the current logs lack of a retired one. If it was only moved or renamed, just the filmed part of that."""
+    by_joint = group_by_joint(current)
+    only_here = [weld for weld in retired if not _successor(weld, by_joint)]
+    if len(only_here) < len(retired) / 2:
+        return _filmed_remains(retired, by_joint, filmed)
+    return only_here + _filmed_remains((weld for weld in retired if _successor(weld, by_joint)), by_joint, filmed)
+
+
+def _filmed_remains(welds: Iterable[Weld], later: Mapping[str, list[Weld]], filmed: Filmed) -> list[Weld]:
+    leaving = [weld for weld in welds if _missing(weld, later, weld.repairs)]
+    shown = filmed(leaving) if leaving else {}
+    return [rest for weld in leaving if weld.key in shown and (rest := _missing(weld, later, shown[weld.key]))]
+
+
+def _missing(weld: Weld, later: Mapping[str, list[Weld]], repairs: Collection[str | None]) -> Weld | None:
+    """What the later welds lack of this one: all of it, some of these repairs, or nothing."""
+    successor = _successor(weld, later)
+    if successor is None:
+        return weld
+    gone = {
+        suffix: who for suffix, who in weld.repairs.items() if suffix in repairs and suffix not in successor.repairs
+    }
+    days = {suffix: day for suffix, day in weld.repaired_on.items() if suffix in gone}
+    return _named_as(successor, Weld(joint=weld.joint, repairs=gone, repaired_on=days)) if gone else None
+
+
+def _successor(old: Weld, later: Mapping[str, list[Weld]]) -> Weld | None:
+    """Finds the weld that replaces an older one. A repair alone does not: it needs the older one's details."""
+    fitting = (
+        new
+        for new in later.get(name_key(old.joint), ())
+        if old.may_be_called(new.key)
+        and not (_is_only_a_repair(new) and not _is_only_a_repair(old) and new.key == old.key)
+    )
+    return min(fitting, key=lambda new: new.key != old.key, default=None)
+
+
+def _is_only_a_repair(weld: Weld) -> bool:
+    return bool(weld.repairs) and not (weld.welders or weld.welded_on)
+
+
+def _named_as(model: Weld, weld: Weld) -> Weld:
+    return replace(weld, project=model.project, line=model.line, joint=model.joint)
+
+
+def _without_place(weld: Weld) -> str:
+    return repr(replace(weld, project=None, line=None))
+
+
+def group_by_joint(welds: Iterable[Weld]) -> dict[str, list[Weld]]:
+    by_joint: dict[str, list[Weld]] = {}
+    for weld in welds:
+        by_joint.setdefault(name_key(weld.joint), []).append(weld)
+    return by_joint

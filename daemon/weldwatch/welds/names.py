@@ -79,6 +79,10 @@ def repair_of(suffix: str | None) -> str | None:
     return re.sub(r"RS\d*", "", suffix or "") or None
 
 
+def shows_reshoot(suffix: str | None) -> bool:
+    return "RS" in (suffix or "")
+
+
 def repair_stage(suffix: str | None) -> tuple[int, int]:
     """Orders the states of a weld: by its re-welds, then by the repairs since the last of them."""
     rewelds = repairs = 0

@@ -45,9 +45,9 @@ class Weld:
         """Returns the date of the repair that the exposure shows, if it is logged; else that of the weld."""
         return self.repaired_on.get(repair_of(exposure) or "") or self.welded_on
 
-    def may_be(self, other: "Weld") -> bool:
-        """Tells whether two welds can be the same joint, though one log may lack the other's project or line."""
-        return all(own == theirs or not (own and theirs) for own, theirs in zip(self.key, other.key, strict=True))
+    def may_be_called(self, key: WeldKey) -> bool:
+        """Tells whether a key can name this joint, though one of the two may lack the other's project or line."""
+        return all(own == theirs or not (own and theirs) for own, theirs in zip(self.key, key, strict=True))
 
     def updated_by(self, later: "Weld") -> "Weld":
         """Applies a later log's values. It may hold only a repair or some columns, so what it lacks still stands."""

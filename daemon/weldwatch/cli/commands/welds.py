@@ -66,7 +66,7 @@ def import_(
 
 @welds.command()
 def forget(file: LogArgument, data: DataOption = None, config: ConfigOption = None) -> None:
-    """Take back what was imported from one log. Films and reviews stay."""
+    """Take back all that was imported from one log, filmed welds too. Films and reviews stay."""
     from weldwatch.config import load_settings
     from weldwatch.records.weld_logs import forget_log
     from weldwatch.store.database import opened

@@ -90,6 +90,8 @@ class FilmRow:
     disposition_at: datetime | None
     decided: bool
     """It has a disposition, and has not returned to the queue since."""
+    proposed_by: str | None
+    """Whose acceptance waits for a second person."""
 
 
 class Crop(NamedTuple):

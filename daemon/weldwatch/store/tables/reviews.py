@@ -50,6 +50,9 @@ decisions = Table(
     # Set only where the person gave a finer name than the kind, such as a cluster.
     Column("iso_6520", String(8)),
     Column("disposition", String(16)),
+    Column("concession", Text),
+    # What a weld log changed, as triples of a field, its old value and its new one.
+    Column("changes", JSON(none_as_null=True)),
     Column("line", Text),
     Column("joint", Text),
     Column("mm_per_px", Float),
@@ -88,6 +91,9 @@ film_reviews = Table(
     Column("decided_at", UtcTime),
     # What spoke against it then, as pairs of a flaw and a word. An acceptance covers only these.
     Column("accepted_with", JSON(none_as_null=True)),
+    # The same for an acceptance that waits for a second person.
+    Column("proposed_by", String(64)),
+    Column("proposed_with", JSON(none_as_null=True)),
     # It has a disposition, and no inspection since has flagged anything new. `assessments` says if it is decided.
     Column("settled", Boolean, nullable=False, default=False, index=True),
     Column("line", Text),

@@ -1,6 +1,6 @@
 """The weld log, which film shows which joint, and acceptance advice."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, Float, ForeignKey, Index, Integer, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Date, Float, ForeignKey, Index, Integer, String, Table, Text, false
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
 
@@ -22,6 +22,10 @@ weld_logs = Table(
     Column("fingerprint", String(64), nullable=False),
     Column("imported_at", UtcTime, nullable=False),
     Column("content", JSON, nullable=False),
+    # The filmed welds whose rows have left the file.
+    Column("kept", JSON(none_as_null=True)),
+    # Version 0.1.0 read it, and may have misread it.
+    Column("outdated", Boolean, nullable=False, server_default=false()),
     # Its entry in `weld_logs`, with links not followed. Null if it was only imported by hand.
     Column("named_as", Text),
     # The settings have named other logs since.
@@ -119,6 +123,8 @@ assessments = Table(
     Column("exceeding", Integer, nullable=False),
     # Decided, and so out of the review queue.
     Column("settled", Boolean, nullable=False),
+    # Whose acceptance waits for a second person.
+    Column("proposed_by", String(64)),
     # A summary of the film's findings, with which a search passes over most films unopened.
     Column("traits", Integer, nullable=False),
     Column("min_confidence", Float),
@@ -136,7 +142,7 @@ assessments = Table(
     # When its gravity last rose with no new inspection.
     Column("worsened_at", UtcTime, index=True),
     Index(None, "joint_key", "line_key", "project_key"),
-    Index("ix_assessments_queue", "settled", "status", "urgency", "digitized_at", "film_id"),
+    Index("ix_assessments_queue", "settled", "status", "urgency", "digitized_at", "film_id", "exposure", "proposed_by"),
     # Holds all that a search tests, in the order that it lists.
     Index(
         "ix_assessments_search",

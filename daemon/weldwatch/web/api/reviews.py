@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, status
+from fastapi import APIRouter, Body, Response, status
 from pydantic import BaseModel, ConfigDict, Field
 
 from weldwatch.assessment.decisions import Decision
@@ -75,13 +75,15 @@ class SetScale(_Request):
 class GiveDisposition(_Request):
     action: Literal["disposition"]
     disposition: Disposition
+    concession: Name = Field(default="", description="Lets a lab's only inspector accept a flaw over its limit.")
 
-    def record(self, review: Review) -> None:
-        review.dispose(self.disposition, self.reason)
+    def record(self, review: Review) -> bool:
+        return review.dispose(self.disposition, self.reason, self.concession)
 
 
 class Recorded(BaseModel):
     revision: str
+    awaits_second_person: bool = Field(description="The film is not accepted until another inspector accepts it too.")
 
 
 NewDecision = Annotated[GiveVerdict | DrawFlaw | SetJoint | SetScale | GiveDisposition, Body(discriminator="action")]
@@ -105,10 +107,16 @@ def decisions(site: ThisSite, by: str = "", limit: Limit = 100, after: Position 
     return Listing(rows[:limit], str(rows[limit - 1].id) if len(rows) > limit else None)
 
 
-@router.post("/films/{film_id}/decisions", status_code=status.HTTP_201_CREATED)
-def decide(site: ThisSite, user: Inspector, film_id: RowId, decision: NewDecision) -> Recorded:
+@router.post(
+    "/films/{film_id}/decisions",
+    status_code=status.HTTP_201_CREATED,
+    responses={
+        status.HTTP_202_ACCEPTED: {"model": Recorded, "description": "The acceptance waits for a second person."}
+    },
+)
+def decide(site: ThisSite, user: Inspector, film_id: RowId, decision: NewDecision, response: Response) -> Recorded:
     """Records a decision in the name of the token's user, who must be an inspector."""
-    record: Callable[[Review], None]
+    record: Callable[[Review], bool | None]
     if isinstance(decision, DrawFlaw):
         # Before the transaction, since the film may have to be decoded.
         record = partial(decision.record, pictures_key=save_crop(site, film_id, decision.page, decision.box))
@@ -116,5 +124,6 @@ def decide(site: ThisSite, user: Inspector, film_id: RowId, decision: NewDecisio
         record = decision.record
     with site.database.begin() as connection:
         only_film(films_by_id(connection, [film_id]))
-        record(Review(connection, film_id, by=user.name, seen=decision.revision))
-        return Recorded(revision=revision_of(connection, film_id))
+        waits = record(Review(connection, film_id, by=user.name, seen=decision.revision)) is False
+        response.status_code = status.HTTP_202_ACCEPTED if waits else status.HTTP_201_CREATED
+        return Recorded(revision=revision_of(connection, film_id), awaits_second_person=waits)

@@ -59,4 +59,5 @@ def prefetch(site: ThisSite, user: Anyone, tasks: BackgroundTasks, after: int = 
 def _next_for(site: Site, user: User, lane: Lane | None, besides: int = 0) -> int | None:
     with site.database.connect() as connection:
         entries = list_queue(connection, site.settings.spot_check_share, limit=_LOOK_AHEAD, lane=lane)
-    return site.open_films.first_free(user.name, (each.film_id for each in entries if each.film_id != besides))
+    theirs = (each.film_id for each in entries if each.film_id != besides and each.proposed_by != user.name)
+    return site.open_films.first_free(user.name, theirs)

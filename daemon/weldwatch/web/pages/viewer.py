@@ -47,6 +47,7 @@ def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
         "inspection": film.inspection_id,
         "revision": file.revision,
         "queued": file.lane is not None,
+        "proposed_by": film.proposed_by,
         "has_original": bool(film.sha256 and file.pages and site.pyramids.is_kept(film.sha256)),
         "line": film.line,
         "joint": film.joint,

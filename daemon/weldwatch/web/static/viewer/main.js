@@ -76,10 +76,16 @@ function walk(direction) {
   const [length, across] = isLevel ? [width, height] : [height, width];
   const span = Math.min(length, across * Math.max(isLevel ? viewWidth / viewHeight : viewHeight / viewWidth, 1));
   const last = Math.ceil((length - span) / (0.85 * span));
+  const nextPage = panel.film.pages.find((each) => each.number > pageNumber);
+  if (nextPage && seamStep + direction > last) {
+    commands.page(nextPage.number);
+    return tell(`Page ${nextPage.number}, the whole seam`);
+  }
   seamStep = clamp(seamStep + direction, 0, last);
   const start = last ? ((length - span) * seamStep) / last : 0;
   stage.fit(isLevel ? [x + start, y, span, height] : [x, y + start, width, span]);
-  tell(`Part ${seamStep + 1} of ${last + 1} of the seam`);
+  const end = seamStep < last ? "" : nextPage ? `. Page ${nextPage.number} follows.` : ". That is the end of the film.";
+  tell(`Part ${seamStep + 1} of ${last + 1} of the seam${end}`);
 }
 
 function press(command, isPressed) {
@@ -125,8 +131,11 @@ const commands = {
     // A key pressed twice must not decide the next film.
     if (isUnseen) return tell("The film is still loading. Nothing was saved.");
     if (!(await panel.decide({ action: "disposition", disposition }))) return false;
-    if (!queued) return tell(`Saved: ${disposition}.`);
-    sessionStorage.setItem("done", `Saved: ${disposition} for ${name}. Press B to go back.`);
+    const saved = panel.film.proposed_by
+      ? `Not accepted yet: ${name} waits for a second inspector.`
+      : `Saved: ${disposition} for ${name}.`;
+    if (!queued) return tell(saved);
+    sessionStorage.setItem("done", `${saved} Press B to go back.`);
     return goToNext({});
   },
   async joint() {

@@ -45,9 +45,10 @@ export class Panel extends EventTarget {
       await request(`/api/v1/films/${this.film.id}/decisions`, body);
     } catch (refusal) {
       if (refusal.code === "conflict") await this.#reload();
-      if (refusal.code !== "reason_needed") throw refusal;
-      const answer = await ask("ask-reason", { question: sentence(refusal.message) });
-      return answer !== null && this.decide({ ...decision, reason: answer.reason });
+      const wanted = { reason_needed: "reason", concession_needed: "concession" }[refusal.code];
+      if (!wanted) throw refusal;
+      const answer = await ask(`ask-${wanted}`, { question: sentence(refusal.message) });
+      return answer !== null && this.decide({ ...decision, [wanted]: answer[wanted] });
     }
     tell("");
     await this.#reload();
