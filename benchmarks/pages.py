@@ -25,9 +25,8 @@ from simulated_history import simulated_history
 
 from weldwatch.domain import FileState
 from weldwatch.history import HistoryFilter, find_films
-from weldwatch.records.users import issue_secret
+from weldwatch.records.users import issue_secret, one_time_link
 from weldwatch.store.users import Purpose
-from weldwatch.web.links import one_time_link
 
 LIST_MS, FIRST_PICTURE_MS, TILE_MS = 200, 1000, 200
 CRACKED_SEED = 3

@@ -10,11 +10,11 @@ from playwright.sync_api import expect, sync_playwright
 from weldwatch.assessment.sampling import Lane
 from weldwatch.config import load_settings
 from weldwatch.records.simulated import is_simulated
+from weldwatch.records.users import one_time_link
 from weldwatch.store.database import opened
 from weldwatch.store.reports import ReportKind, list_reports
 from weldwatch.store.review_queue import list_queue
 from weldwatch.web.app import create_app
-from weldwatch.web.links import one_time_link
 from weldwatch.web.server import WebServer
 
 

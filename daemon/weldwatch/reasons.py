@@ -4,7 +4,7 @@ To add a reason, add a line to `Why`, and call it with the values that its sente
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum, unique
 from itertools import groupby
 from typing import Any
@@ -49,6 +49,13 @@ class Why(Enum):
     CLIPPED = "over- or underexposed: {share:.0%} of the bead is pure white or black"
     POLARITY_UNSURE = "cannot tell whether the weld is light or dark: set `polarity`"
 
+    # A film with no row in the weld log
+    FITS_NO_PATTERN = "its path fits no naming pattern"
+    NAMES_NO_JOINT = "its name starts with no logged joint"
+    JOINT_NOT_LOGGED = "its joint is not in the weld log"
+    SEVERAL_JOINTS = "it fits several joints: {joints}"
+    OTHER_LINE = "it is in the folder {folder}, but the weld log has its joint only as {weld}"
+
     # Advice that cannot be given
     NO_CODE = "no code"
     NO_TABLE = "no table for {code}"
@@ -90,6 +97,11 @@ def in_words(reasons: Iterable[Reason], between: str = "; ") -> str | None:
         )
         or None
     )
+
+
+def write_reasons(*reasons: Reason | None) -> list[dict[str, Any]] | None:
+    """Reasons as JSON, or None if there are none."""
+    return [asdict(reason) for reason in reasons if reason] or None
 
 
 def read_reasons(stored: Iterable[Mapping[str, Any]] | None, sentence: str | None = None) -> tuple[Reason, ...]:

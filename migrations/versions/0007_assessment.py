@@ -69,6 +69,7 @@ def upgrade() -> None:
         ("assessments", "reasons", JSON),
         ("assessments", "reason", sa.Text()),
         ("assessments", "no_advice_reasons", JSON),
+        ("assessments", "unmatched_reasons", JSON),
         ("findings", "note_reasons", JSON),
     ):
         op.add_column(table, sa.Column(column, kind))

@@ -11,7 +11,7 @@ from weldwatch.assessment.codes import Code
 from weldwatch.assessment.judge import judge, pore_limit
 from weldwatch.assessment.windows import aligned, worst_sums
 from weldwatch.domain import FLAW_NAMES, Kind
-from weldwatch.records.table_files import load_codes
+from weldwatch.records.rules import load_codes
 
 CODES = {code.name: code for code in load_codes()}
 B, C, D, ASME, API = "ISO 5817 B", "ISO 5817 C", "ISO 5817 D", "ASME VIII UW-51", "API 1104"

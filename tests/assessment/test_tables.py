@@ -2,7 +2,7 @@ import pytest
 
 from weldwatch.assessment.codes import code_key, codes_by_key
 from weldwatch.errors import SettingsError
-from weldwatch.records.table_files import SHIPPED_TABLES, load_codes
+from weldwatch.records.rules import SHIPPED_TABLES, load_codes
 
 LEVEL_B = (SHIPPED_TABLES / "iso-5817-b.toml").read_text()
 SHIPPED = codes_by_key(load_codes())

@@ -12,7 +12,7 @@ from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FilmTags, Kind,
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.history import joint_history, logged_welds, welds_without_films
 from weldwatch.records.assessing import assess_film, pore_limit_mm
-from weldwatch.records.table_files import SHIPPED_TABLES
+from weldwatch.records.rules import SHIPPED_TABLES
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.records.weld_logs import forget_log
 from weldwatch.store.review_queue import lane_of
@@ -90,6 +90,13 @@ def test_logs_add_up_and_a_bad_one_changes_nothing(records):
     forget_log(records.database, records.settings.data / "week2.csv")
     assert read(records, logged_welds) == before
     assert [weld.joint for weld in read(records, welds_without_films)] == ["J-9"]
+
+
+def test_why_a_film_is_unmatched_is_worded_from_its_code(records):
+    film = records.film("IMG_1.jpg")
+    with records.database.begin() as connection:
+        connection.execute(assessments.update().values(unmatched="an earlier wording"))
+    assert records.row(film).unmatched == "its name starts with no logged joint"
 
 
 def test_films_that_arrive_during_an_import_are_joined(records):

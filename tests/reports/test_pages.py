@@ -13,7 +13,7 @@ from support.report_records import Lab, at, flaw, section
 from weldwatch.archive.films import Archive
 from weldwatch.domain import Kind, Pictures
 from weldwatch.errors import SettingsError
-from weldwatch.reports.pdf import to_pdf
+from weldwatch.reports.rendering import to_pdf
 from weldwatch.service.reporting import start_schedule
 
 MARKUP = '"><script>alert(1)</script><img src=x>{{ 7*7 }}'

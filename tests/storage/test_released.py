@@ -20,7 +20,7 @@ from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
 from weldwatch.history.flat import film_record, indication_record
 from weldwatch.models.manifest import read_model
 from weldwatch.records.assessing import assess_stale
-from weldwatch.records.table_files import load_codes
+from weldwatch.records.rules import load_codes
 from weldwatch.records.users import check_password, holder_of
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.store.database import opened

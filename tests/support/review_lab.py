@@ -24,8 +24,8 @@ from weldwatch.domain import (
 from weldwatch.history import films_by_id, indications_of
 from weldwatch.imaging.arrays import encode_jpeg
 from weldwatch.reasons import Why
+from weldwatch.records.assessing import record_inspection
 from weldwatch.records.decisions import Review
-from weldwatch.records.results import record_inspection
 from weldwatch.records.users import add_user, find_user, issue_secret
 from weldwatch.store.reviews import list_decisions
 from weldwatch.store.tables.ledger import films

@@ -6,8 +6,8 @@ from sqlalchemy import insert
 
 from weldwatch.domain import Box, FilmTags, Indication, Inspection, ModelStamp, Page, Scale, ScaleSource, Status
 from weldwatch.history import HistoryFilter, films_by_id, iter_indications
+from weldwatch.records.assessing import record_inspection
 from weldwatch.records.decisions import Review
-from weldwatch.records.results import record_inspection
 from weldwatch.records.weld_logs import import_log
 from weldwatch.store.tables.ledger import films
 

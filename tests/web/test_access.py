@@ -16,12 +16,11 @@ from weldwatch.cli import build_app
 from weldwatch.config import load_settings
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.records import users
+from weldwatch.records.users import csrf_token, one_time_link
 from weldwatch.service.reporting import write_batch_report
 from weldwatch.store.reviews import revision_of
 from weldwatch.store.users import Purpose, Role, list_tokens
-from weldwatch.web import csrf
-from weldwatch.web.access import SESSION_COOKIE
-from weldwatch.web.links import one_time_link
+from weldwatch.web.access import CSRF_HEADER, SESSION_COOKIE
 from weldwatch.web.server import WebServer
 
 ROLES = ["viewer", "inspector", "admin"]
@@ -135,11 +134,11 @@ def test_a_cookie_changes_nothing_without_its_own_csrf_token(lab):
     def post(headers):
         return client.post(f"/api/v1/films/{film}/decisions", json=decision, headers=headers).status_code
 
-    assert post({}) == post({csrf.HEADER: csrf.token_for("another session")}) == 403
+    assert post({}) == post({CSRF_HEADER: csrf_token("another session")}) == 403
     assert client.post("/sign-out").status_code == 403
     assert client.post("/sign-in", data={"name": "a", "password": "b"}).status_code == 403
     assert lab.trail(film) == []
-    assert post({csrf.HEADER: csrf.token_for(session)}) == 201
+    assert post({CSRF_HEADER: csrf_token(session)}) == 201
 
 
 def test_guessing_is_throttled_without_locking_the_person_out_elsewhere(lab):
@@ -166,7 +165,7 @@ def test_a_new_password_ends_other_sessions_and_signing_out_ends_this_one(lab):
     assert elsewhere.get("/api/v1/films").status_code == 200
 
     def post(path, **form):
-        return here.post(path, data=form | {"csrf_token": csrf.token_for(here.cookies[SESSION_COOKIE])})
+        return here.post(path, data=form | {"csrf_token": csrf_token(here.cookies[SESSION_COOKIE])})
 
     assert post("/account", old=PASSWORD, new="x" * 12, again="y" * 12).status_code == 400
     assert post("/account", old=PASSWORD, new="x" * 12, again="x" * 12).status_code == 303

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from support.film_files import tiff
 from support.review_lab import PASSWORD, flag, plain_film
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
+from weldwatch.records.users import one_time_link
 from weldwatch.records.weld_logs import import_log
-from weldwatch.web.links import one_time_link
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> <!--<script> \"'.png"
 

@@ -49,7 +49,7 @@ def test_a_film_never_joins_another_number(number, logged, rest):
 
 
 def test_a_film_that_fits_several_joints_stays_unmatched():
-    assert identify("S-5_a.jpg").unmatched == "it fits several joints: L-1 S-5, L-2 S-5"
+    assert identify("S-5_a.jpg").unmatched.text == "it fits several joints: L-1 S-5, L-2 S-5"
     assert identify("L-1/FW-2-1_a.jpg").weld is None
     assert identify("L-1/L-2/S-5_a.jpg").weld is None
     assert identify("L-2/S-5_a.jpg").line == "L-2"
@@ -59,7 +59,7 @@ def test_a_film_in_another_lines_folder_waits_for_that_lines_joint():
     for patterns in (), ("{joint}_*",):
         waiting = identify("L-2/J-14_a.jpg", patterns=patterns)
         assert waiting.weld is None
-        assert waiting.unmatched == "it is in the folder L-2, but the weld log has its joint only as L-1 J-14"
+        assert waiting.unmatched.text == "it is in the folder L-2, but the weld log has its joint only as L-1 J-14"
     assert identify("L-2/J-14_a.jpg", [*WELDS, Weld(line="L-2", joint="J-14")]).line == "L-2"
     assert identify("L-2/J-14_a.jpg", given_joint="J-14").line == "L-1"
     assert identify("week 2/J-14_a.jpg").line == "L-1"

@@ -25,8 +25,7 @@ from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
 from weldwatch.records.rules import read_tables, rules_from
 from weldwatch.records.weld_logs import read_log
-from weldwatch.reports.pdf import require_pdf
-from weldwatch.reports.rendering import Renderer
+from weldwatch.reports.rendering import Renderer, require_pdf
 from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
 from weldwatch.service.startup import check_shares

@@ -13,8 +13,7 @@ from weldwatch.imaging.formats.page import MAX_FILE_BYTES
 from weldwatch.intake.files import FileBusyError, FileStat, is_distinctive, is_fragment, read_chunks, stat_of
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.reasons import Why
-from weldwatch.records.assessing import assess_film
-from weldwatch.records.results import record_inspection
+from weldwatch.records.assessing import assess_film, record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.jobs import Priority

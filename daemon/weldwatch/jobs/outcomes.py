@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 from weldwatch.domain import FileState, Inspection, Kind, ModelStamp
 from weldwatch.incidents import IncidentKind
 from weldwatch.reasons import Why
-from weldwatch.records.assessing import assess_film
-from weldwatch.records.results import record_inspection
+from weldwatch.records.assessing import assess_film, record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import note_event

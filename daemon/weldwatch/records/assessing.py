@@ -1,17 +1,21 @@
-"""Keeps each film's assessment in step with its result, its reviews, the weld log and the lab's rules."""
+"""Records inspections, and keeps each film's assessment in step with them, its reviews, the weld log and the rules."""
 
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from weldwatch.assessment.carrying import carry_over
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.film import FilmAssessment, assess
 from weldwatch.assessment.judge import pore_limit
+from weldwatch.domain import Inspection
 from weldwatch.records.rules import rules_in_force
+from weldwatch.store import reviews
 from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
 from weldwatch.store.batches import batches
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
+from weldwatch.store.results import add_indication, add_inspection, read_indications
 from weldwatch.store.welds import welds_by_joint
 from weldwatch.welds.weld import WeldKey
 
@@ -84,6 +88,29 @@ def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[t
         if each.joint:
             by_joint.setdefault(each.joint, []).append(each)
     return [(each, None if each.joint in crowded else by_joint.get(each.joint, [])) for each in found.values()]
+
+
+def record_inspection(
+    connection: Connection, film_id: int, sha256: str, inspection: Inspection, pictures_key: str | None, at: datetime
+) -> int:
+    """Saves the result, passes earlier verdicts on to it and assesses the film, in the caller's transaction."""
+    inspection_id = add_inspection(connection, film_id, sha256, inspection, pictures_key, at)
+    _carry_decisions(connection, film_id, inspection_id, inspection)
+    assess_film(connection, film_id)
+    return inspection_id
+
+
+def _carry_decisions(connection: Connection, film_id: int, inspection_id: int, inspection: Inspection) -> None:
+    reviews.hold_film(connection, film_id)
+    trail = reviews.list_decisions(connection, film_id=film_id)[::-1]
+    if not trail:
+        return
+    earlier = {each: read_indications(connection, each) for each in {decision.inspection_id for decision in trail}}
+    carried = carry_over(trail, earlier, read_indications(connection, inspection_id), inspection.pages)
+    kept = {add_indication(connection, inspection_id, flaw): verdict for flaw, verdict in carried.kept}
+    reviews.replace_verdicts(connection, film_id, carried.found_again | kept)
+    if carried.has_news:
+        reviews.mark_flagged_since(connection, film_id)
 
 
 def _counts(evidence: Evidence) -> bool:

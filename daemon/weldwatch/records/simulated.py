@@ -5,7 +5,7 @@ from datetime import datetime
 
 from weldwatch.config.storage import StorageSettings
 from weldwatch.domain import Inspection
-from weldwatch.records.results import record_inspection
+from weldwatch.records.assessing import record_inspection
 from weldwatch.store.database import Connection
 from weldwatch.store.originals import add_film_without_original, holds_film_without
 

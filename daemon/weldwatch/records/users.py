@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import hmac
 import re
 import secrets
 import unicodedata
@@ -10,15 +11,17 @@ from datetime import UTC, datetime, timedelta
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
+from weldwatch.config.web import WebSettings
 from weldwatch.errors import InputError
 from weldwatch.store import users
-from weldwatch.store.database import Connection
+from weldwatch.store.database import Connection, Database
 from weldwatch.store.users import Purpose, Role, User
 
 MIN_PASSWORD_LENGTH = 10
 MAX_PASSWORD_LENGTH = 256
 
 _hasher = PasswordHasher()
+LINK_LIFETIME = timedelta(hours=1)
 
 
 def canonical_name(name: str) -> str:
@@ -92,9 +95,31 @@ def spend_secret(connection: Connection, secret: str, purpose: Purpose) -> str |
     return users.delete_credential(connection, _digest(secret), purpose)
 
 
+def csrf_token(secret: str) -> str:
+    """A token, tied to a cookie's secret, that proves a request came from one of our own pages."""
+    return hmac.new(secret.encode(), b"weldwatch csrf", "sha256").hexdigest()
+
+
 def revoke_token(connection: Connection, token_id: int) -> None:
     if not users.delete_token(connection, token_id):
         raise InputError(f"there is no token {token_id}; `weldwatch users list` shows them")
+
+
+def sign_in_link(database: Database, base_url: str, name: str) -> str:
+    with database.begin() as connection:
+        secret = issue_secret(connection, name, Purpose.LINK, LINK_LIFETIME)
+    return f"{base_url}/sign-in?link={secret}"
+
+
+def one_time_link(database: Database, settings: WebSettings, name: str = "demo", *, base_url: str | None = None) -> str:
+    """Makes a link that signs a user in once.
+
+    For the demo: a user who does not exist yet becomes an inspector with no password.
+    """
+    with database.begin() as connection:
+        if not find_user(connection, name):
+            add_user(connection, name, Role.INSPECTOR, password=None)
+    return sign_in_link(database, base_url or settings.base_url, name)
 
 
 def _existing(connection: Connection, name: str) -> User:

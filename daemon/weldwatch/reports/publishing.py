@@ -10,8 +10,7 @@ from weldwatch.archive.files import write_whole
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
 from weldwatch.reports.content import Report, films_of, gather
-from weldwatch.reports.pdf import to_pdf
-from weldwatch.reports.rendering import Renderer
+from weldwatch.reports.rendering import Renderer, to_pdf
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import with_first_task
 from weldwatch.store.database import Connection, Database

@@ -1,4 +1,4 @@
-"""Turns reports, and the list of them, into self-contained HTML."""
+"""Turns reports, and the list of them, into self-contained HTML, and that into PDF."""
 
 import mimetypes
 from collections.abc import Sequence
@@ -59,6 +59,24 @@ class Renderer:
 def links_to_viewer(settings: Settings) -> bool:
     """Whether the pages have an address that can be written down."""
     return bool(settings.web_url or (settings.web_port and settings.web_host not in ("0.0.0.0", "::")))
+
+
+def require_pdf() -> None:
+    try:
+        import weasyprint  # noqa: F401
+    except ImportError:
+        raise SettingsError("PDF needs the pdf extra: pip install 'weldwatch[pdf]'") from None
+    except OSError:
+        raise SettingsError("PDF needs the Pango library: install libpango-1.0-0 and libpangoft2-1.0-0") from None
+
+
+def to_pdf(html: str) -> bytes:
+    require_pdf()
+    from weasyprint import HTML, URLFetcher
+
+    # An SVG logo or a site's template could otherwise pull in local files or call the network.
+    pdf: bytes = HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).write_pdf()
+    return pdf
 
 
 def _environment(settings: Settings) -> jinja2.Environment:

@@ -8,8 +8,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import InputError
 from weldwatch.history.periods import read_period
 from weldwatch.reports.content import films_of, gather
-from weldwatch.reports.pdf import to_pdf
-from weldwatch.reports.rendering import Renderer
+from weldwatch.reports.rendering import Renderer, to_pdf
 from weldwatch.reports.subject import Subject
 from weldwatch.store.database import Database
 

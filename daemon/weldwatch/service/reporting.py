@@ -11,8 +11,8 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from weldwatch.config import Settings
 from weldwatch.errors import WeldwatchError, access_hint
 from weldwatch.reports.due import write_due_reports
-from weldwatch.reports.pdf import require_pdf
 from weldwatch.reports.publishing import Publisher
+from weldwatch.reports.rendering import require_pdf
 from weldwatch.reports.subject import Subject
 from weldwatch.service.mail import mail_due_reports
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message

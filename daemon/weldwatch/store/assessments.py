@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from weldwatch.assessment.film import FilmAssessment
 from weldwatch.assessment.findings import Finding
 from weldwatch.assessment.standing import Standing
 from weldwatch.domain import Kind, ReviewState
-from weldwatch.reasons import Reason, in_words
+from weldwatch.reasons import in_words, write_reasons
 from weldwatch.store.batches import batches
 from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.reviews import film_reviews
@@ -135,7 +134,8 @@ def _weld_columns(evidence: Evidence) -> _Row:
         "is_repair": repair_of(identity.exposure) is not None,
         "is_reshoot": shows_reshoot(identity.exposure),
         "identified_by": identity.by,
-        "unmatched": identity.unmatched,
+        "unmatched_reasons": write_reasons(identity.unmatched),
+        "unmatched": identity.unmatched and identity.unmatched.text,
         "candidates": " ".join(sorted(evidence.candidates)),
         "welders": list(evidence.welders),
         "welded_on": identity.weld.date_at(identity.exposure) if identity.weld else None,
@@ -153,7 +153,7 @@ def _result_columns(result: FilmAssessment) -> _Row:
         "film_id": film.id,
         "inspection_id": film.inspection_id,
         "status": result.standing.status,
-        "reasons": _codes(result.reasons),
+        "reasons": write_reasons(*result.reasons),
         "reason": result.standing.reason,
         "settled": result.standing.decided,
         "proposed_by": result.proposed_by,
@@ -162,7 +162,7 @@ def _result_columns(result: FilmAssessment) -> _Row:
         "seam_length_mm": result.seam_length_mm,
         "advice": result.advice,
         "advice_kind": result.advice_kind,
-        "no_advice_reasons": _codes(result.no_advice),
+        "no_advice_reasons": write_reasons(*result.no_advice),
         "no_advice": in_words(result.no_advice, ", "),
         "worst_kind": result.worst_kind,
         "worst_kind_advice": result.worst_kind_advice,
@@ -222,13 +222,9 @@ def _finding_row(film_id: int, finding: Finding) -> _Row:
         "measured": ruling and ruling.measured,
         "allowed": ruling and ruling.limit,
         "unit": ruling and ruling.unit,
-        "note_reasons": _codes([ruling.why] if ruling and ruling.why else []),
+        "note_reasons": write_reasons(ruling.why if ruling else None),
         "note": ruling and ruling.note,
     }
-
-
-def _codes(reasons: Iterable[Reason]) -> list[_Row] | None:
-    return [asdict(reason) for reason in reasons] or None
 
 
 def _extremes(column: str, values: Iterable[float | None]) -> _Row:

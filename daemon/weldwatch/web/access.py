@@ -1,5 +1,6 @@
 """Who is asking, and whether they may. A route is closed to strangers unless it is listed here."""
 
+import hmac
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,13 +9,13 @@ from fastapi.security.utils import get_authorization_scheme_param
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from weldwatch.records.users import holder_of
+from weldwatch.records.users import csrf_token, holder_of
 from weldwatch.store.database import DATABASE_OUTAGES, Database
 from weldwatch.store.users import Purpose, Role, User
-from weldwatch.web import csrf
 from weldwatch.web.refusals import refuse, refuse_outage, refuse_stranger
 
 SESSION_COOKIE = "weldwatch_session"
+CSRF_HEADER = "X-CSRF-Token"
 # The two static files are those that the sign-in page shows.
 _OPEN_PATHS = ("/sign-in", "/healthz", "/static/site.css", "/static/icon.svg")
 
@@ -67,8 +68,8 @@ class Gate:
 
 
 async def check_csrf(request: Request, secret: str | None) -> None:
-    sent = request.headers.get(csrf.HEADER) or (await request.form()).get(csrf.FIELD)
-    if not secret or not isinstance(sent, str) or not csrf.is_valid(secret, sent):
+    sent = request.headers.get(CSRF_HEADER) or (await request.form()).get("csrf_token")
+    if not (secret and isinstance(sent, str) and sent.isascii() and hmac.compare_digest(csrf_token(secret), sent)):
         raise HTTPException(status.HTTP_403_FORBIDDEN, "this form has expired; reload the page and try again")
 
 

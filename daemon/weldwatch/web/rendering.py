@@ -11,8 +11,8 @@ from weldwatch import __version__
 from weldwatch.config import Settings
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.records.simulated import is_simulated
+from weldwatch.records.users import csrf_token
 from weldwatch.resources import resource_folder
-from weldwatch.web import csrf
 
 
 def make_templates(settings: Settings) -> Environment:
@@ -47,7 +47,7 @@ def render(request: Request, template: str, **values: object) -> HTMLResponse:
     shared = {
         "request": request,
         "user": getattr(request.state, "user", None),
-        "csrf_token": csrf.token_for(session) if session else "",
+        "csrf_token": csrf_token(session) if session else "",
     }
     return HTMLResponse(request.app.state.site.templates.get_template(template).render(shared | values))
 

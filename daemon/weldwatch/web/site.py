@@ -1,5 +1,6 @@
-"""What every route works with."""
+"""What routes work with: the site's parts, and the parameters and filters in an address."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,6 +9,8 @@ from jinja2 import Environment
 
 from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
+from weldwatch.errors import InputError
+from weldwatch.history import FILTER_KEYS, HistoryFilter, parse_filter
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
 from weldwatch.web.open_films import OpenFilms
@@ -38,3 +41,19 @@ async def _site(request: Request) -> Site:
 ThisSite = Annotated[Site, Depends(_site)]
 RowId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 PageNumber = Annotated[int, Query(ge=1, le=10_000)]
+
+
+def typed_filters(request: Request) -> dict[str, list[str]]:
+    typed = {key: [text for text in request.query_params.getlist(key) if text.strip()] for key in FILTER_KEYS}
+    return {key: texts for key, texts in typed.items() if texts}
+
+
+def read_filter(request: Request, site: Site, other_names: Collection[str]) -> HistoryFilter:
+    """Reads the filter from a request's address.
+
+    A mistyped name is refused, since ignoring it would answer another question.
+    """
+    for name in request.query_params:
+        if name not in FILTER_KEYS and name not in other_names:
+            raise InputError(f"there is no filter named {name!r}: choose from {', '.join(FILTER_KEYS)}")
+    return parse_filter(typed_filters(request), site.calendar, date_order=site.settings.date_order)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from weldwatch.domain import FilmTags
+from weldwatch.reasons import Reason, Why
 from weldwatch.welds.names import leading_names, name_key, of_one_series, split_joint, split_segment, tidy_suffix
 from weldwatch.welds.patterns import read_path
 from weldwatch.welds.weld import Weld
@@ -25,7 +26,7 @@ class Identity:
     segment: str | None = None
     exposure: str | None = None
     weld: Weld | None = None
-    unmatched: str | None = None
+    unmatched: Reason | None = None
 
     @cached_property
     def joint_key(self) -> str:
@@ -73,8 +74,8 @@ class Clues:
         if self._by_tags:
             return _unlogged(self._by_tags[0])
         if self.patterns:
-            return Identity(unmatched="its path fits no naming pattern")
-        return Identity(unmatched="its name starts with no logged joint")
+            return Identity(unmatched=Why.FITS_NO_PATTERN())
+        return Identity(unmatched=Why.NAMES_NO_JOINT())
 
     def _look_up(self, candidates: Sequence[Identity], log: Log) -> Identity | None:
         fits = [(candidate, weld) for candidate in candidates for weld in log.get(candidate.joint_key, ())]
@@ -91,10 +92,9 @@ class Clues:
         if len(fits) > 1:
             names = sorted(weld.label for _, weld in fits)
             listed = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
-            return Identity(exposure=candidate.exposure, unmatched=f"it fits several joints: {listed}")
+            return Identity(exposure=candidate.exposure, unmatched=Why.SEVERAL_JOINTS(joints=listed))
         if not candidate.line and candidate.by != "person" and (folder := self._folder_of_another_line(weld)):
-            reason = f"it is in the folder {folder}, but the weld log has its joint only as {weld.label}"
-            return Identity(exposure=candidate.exposure, unmatched=reason)
+            return Identity(exposure=candidate.exposure, unmatched=Why.OTHER_LINE(folder=folder, weld=weld.label))
         return replace(
             candidate,
             project=weld.project or candidate.project,
@@ -168,4 +168,4 @@ def _agrees(candidate: Identity, weld: Weld) -> bool:
 
 
 def _unlogged(candidate: Identity) -> Identity:
-    return replace(candidate, unmatched="its joint is not in the weld log")
+    return replace(candidate, unmatched=Why.JOINT_NOT_LOGGED())

@@ -95,9 +95,9 @@ def _tally(kinds: Iterable[Kind]) -> str:
 
 
 def _serve(settings: "Settings") -> None:
+    from weldwatch.records.users import one_time_link
     from weldwatch.store.database import opened
     from weldwatch.web.app import create_app
-    from weldwatch.web.links import one_time_link
     from weldwatch.web.server import WebServer
 
     with (

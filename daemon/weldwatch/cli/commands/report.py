@@ -32,8 +32,8 @@ def report(
 ) -> None:
     """Write a report on a shift or on days, and print its path. Default: the shift that is running."""
     from weldwatch.config import load_settings
-    from weldwatch.reports.pdf import require_pdf
     from weldwatch.reports.publishing import Publisher
+    from weldwatch.reports.rendering import require_pdf
     from weldwatch.reports.request import export_report, requested_subject
     from weldwatch.store.database import opened
 

@@ -138,7 +138,7 @@ def revoke(
 def link(name: Name, data: DataOption = None, config: ConfigOption = None) -> None:
     """Print a link that signs the user in once, within an hour."""
     from weldwatch.config import load_settings
-    from weldwatch.web.links import sign_in_link
+    from weldwatch.records.users import sign_in_link
 
     with _database(config, data) as database:
         print(sign_in_link(database, load_settings(config, data=data).base_url, name))

@@ -155,7 +155,7 @@ def tables_(
 ) -> None:
     """Check and list the acceptance tables."""
     from weldwatch.config import load_settings
-    from weldwatch.records.table_files import SHIPPED_TABLES, load_codes
+    from weldwatch.records.rules import SHIPPED_TABLES, load_codes
 
     if copy_to:
         copy_to.mkdir(parents=True, exist_ok=True)

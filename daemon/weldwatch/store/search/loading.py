@@ -39,6 +39,7 @@ _FILMS = (
         ),
         assessments.c.reason.label("worded_reasons"),
         assessments.c.no_advice_reasons,
+        assessments.c.unmatched_reasons,
     )
     .select_from(films)
     .outerjoin(assessments, assessments.c.film_id == films.c.id)
@@ -120,11 +121,12 @@ def _crop(key: str | None, number: int) -> Crop | None:
 
 
 def _film(row: Sequence[Any]) -> FilmRow:
-    *own, worded_reasons, no_advice_reasons = row
+    *own, worded_reasons, no_advice_reasons, unmatched_reasons = row
     values = dict(zip(_FILM_FIELDS, own, strict=True))
     values["reasons"] = read_reasons(values["reasons"], worded_reasons)
     values["reason"] = values["reason"] or in_words(values["reasons"])
     values["no_advice"] = in_words(read_reasons(no_advice_reasons, values["no_advice"]), ", ")
+    values["unmatched"] = in_words(read_reasons(unmatched_reasons, values["unmatched"]))
     for name, enum in _FILM_ENUMS.items():
         values[name] = values[name] and enum(values[name])
     values["welders"] = tuple(values["welders"] or ())

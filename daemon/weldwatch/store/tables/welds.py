@@ -87,6 +87,7 @@ assessments = Table(
     Column("is_reshoot", Boolean, nullable=False),
     Column("identified_by", String(16)),
     # Why the film has no row in the weld log. Null if it has one.
+    Column("unmatched_reasons", JSON(none_as_null=True)),
     Column("unmatched", Text),
     # The keys of the joints that it might show, so that a change to the log finds it.
     Column("candidates", Text, nullable=False),

@@ -11,8 +11,7 @@ from weldwatch.history import GroupBy, HistoryFilter, flat, group_indications, i
 from weldwatch.history.export import export_chunks
 from weldwatch.history.flat import Record
 from weldwatch.web.api.shapes import FILTERS
-from weldwatch.web.searching import read_filter
-from weldwatch.web.site import Site, ThisSite
+from weldwatch.web.site import Site, ThisSite, read_filter
 
 router = APIRouter(tags=["history"])
 

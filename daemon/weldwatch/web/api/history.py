@@ -8,11 +8,9 @@ from fastapi import APIRouter, Query, Request
 from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import Page, Polygon
 from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
-from weldwatch.web.api.records import Film, Indication, as_film, as_indication
-from weldwatch.web.api.shapes import FILTERS, After, Limit, Listing
+from weldwatch.web.api.shapes import FILTERS, After, Film, Indication, Limit, Listing, as_film, as_indication
 from weldwatch.web.films import read_film
-from weldwatch.web.searching import read_filter
-from weldwatch.web.site import RowId, ThisSite
+from weldwatch.web.site import RowId, ThisSite, read_filter
 from weldwatch.welds.weld import Weld
 
 router = APIRouter(tags=["history"])

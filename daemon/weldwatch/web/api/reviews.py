@@ -17,8 +17,7 @@ from weldwatch.records.users import canonical_name
 from weldwatch.store.review_queue import list_queue
 from weldwatch.store.reviews import list_decisions, revision_of
 from weldwatch.web.access import Inspector
-from weldwatch.web.api.records import Film, as_film
-from weldwatch.web.api.shapes import Limit, Listing, Position, listing
+from weldwatch.web.api.shapes import Film, Limit, Listing, Position, as_film, listing
 from weldwatch.web.films import only_film, save_crop
 from weldwatch.web.site import RowId, ThisSite
 

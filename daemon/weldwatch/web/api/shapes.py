@@ -1,11 +1,17 @@
-"""What the API's routes have in common."""
+"""What the API's routes have in common. Its films and indications are the command line's, typed for OpenAPI."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_type_hints
 
 from fastapi import Query
+from pydantic import BaseModel, create_model
 
-from weldwatch.history import FILTER_KEYS
+from weldwatch.assessment.advice import Ruling
+from weldwatch.domain import Shape
+from weldwatch.history import FILTER_KEYS, FilmRow, IndicationRow
+from weldwatch.history.flat import FILM_COLUMNS, INDICATION_COLUMNS, film_record, indication_record
+from weldwatch.web.site import Site
 
 ItemT = TypeVar("ItemT")
 
@@ -43,3 +49,29 @@ class Refusal:
 def listing(rows: list[ItemT], limit: int, offset: int) -> Listing[ItemT]:
     """Makes a page from one row more than `limit`, which tells whether there is another."""
     return Listing(rows[:limit], str(offset + limit) if len(rows) > limit else None)
+
+
+def _model(name: str, columns: Iterable[str], types: dict[str, Any]) -> type[BaseModel]:
+    fields: dict[str, Any] = {column: types[column] for column in columns}
+    return create_model(name, **fields, url=str)
+
+
+if TYPE_CHECKING:
+    Film = BaseModel
+    Indication = BaseModel
+else:
+    _FILM = get_type_hints(FilmRow)
+    _OPTIONAL = {name: kind | None for part in (Ruling, Shape) for name, kind in get_type_hints(part).items()}
+    Film = _model("Film", FILM_COLUMNS, _FILM)
+    Indication = _model(
+        "Indication", INDICATION_COLUMNS, _FILM | _OPTIONAL | get_type_hints(IndicationRow) | {"film_id": int}
+    )
+
+
+def as_film(site: Site, row: FilmRow) -> Film:
+    return Film(**film_record(row, site.calendar.zone), url=site.settings.viewer_url(row.id))
+
+
+def as_indication(site: Site, row: IndicationRow) -> Indication:
+    url = site.settings.viewer_url(row.film.id, row.number)
+    return Indication(**indication_record(row, site.calendar.zone), url=url)

@@ -12,8 +12,7 @@ from weldwatch.domain import Disposition, FileState, Kind, ReviewState, Status
 from weldwatch.errors import InputError
 from weldwatch.history import GroupBy, find_films, find_indications, group_indications, search_caveats
 from weldwatch.web.rendering import link, render
-from weldwatch.web.searching import read_filter, typed_filters
-from weldwatch.web.site import PAGE_SIZE, Site, ThisSite
+from weldwatch.web.site import PAGE_SIZE, Site, ThisSite, read_filter, typed_filters
 
 router = APIRouter()
 

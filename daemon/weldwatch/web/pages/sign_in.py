@@ -11,8 +11,8 @@ from fastapi.responses import RedirectResponse
 
 from weldwatch.errors import InputError
 from weldwatch.records import users
+from weldwatch.records.users import csrf_token
 from weldwatch.store.users import Purpose, User, list_users
-from weldwatch.web import csrf
 from weldwatch.web.access import SESSION_COOKIE, Anyone, check_csrf
 from weldwatch.web.rendering import render
 from weldwatch.web.site import Site, ThisSite
@@ -112,7 +112,7 @@ def _form(
     response = render(
         request,
         "sign_in.html",
-        csrf_token=csrf.token_for(visitor),
+        csrf_token=csrf_token(visitor),
         destination=destination,
         problem=problem,
         name=name,
