@@ -12,6 +12,7 @@ from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.intake import tree as tree_module
 from weldwatch.intake.events import Events
 from weldwatch.intake.files import FileChangedError, read_chunks, stat_of
+from weldwatch.intake.floods import flood_among
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.intake.settling import Settling
 from weldwatch.intake.tree import ShareLostError, Tree
@@ -24,6 +25,7 @@ def watched(folder, may_be_empty=False):
         str(folder),
         may_be_empty=may_be_empty,
         on_change=lambda path, _: changes.append(os.path.relpath(path, folder)),
+        on_gone=lambda _: None,
         on_answer=lambda: None,
     )
     return tree, changes
@@ -145,3 +147,14 @@ def test_a_diconde_file_with_no_suffix_is_a_film(tmp_path, name):
 def test_folders_that_cannot_be_watched_are_refused(tmp_path, watch, message):
     with pytest.raises(SettingsError, match=message):
         check_shares(load_settings(data=tmp_path / "data", watch=[tmp_path / each for each in watch]))
+
+
+@pytest.mark.parametrize("in_a_folder", [5000, 10])
+def test_new_films_are_told_from_a_bulk_copy_during_it_and_after_it(in_a_folder):
+    second = 10**9
+    copied = {f"/old/{n // in_a_folder}/{n}.jpg": n * second // 10 for n in range(5000)}
+    new = {"/today/during.jpg": 250 * second, "/old/0/at its heels.jpg": 500 * second}
+    new |= {f"/old/0/batch {n}.jpg": 510 * second + n for n in range(30)}
+    flood = flood_among(copied | new)
+    assert not flood & new.keys()
+    assert len(copied.keys() - flood) == 2

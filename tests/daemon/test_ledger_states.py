@@ -125,7 +125,7 @@ class Story:
             clear = select(inspections.c.sha256).where(inspections.c.status == "clear")
             counts = Counter(connection.scalars(clear.where(inspections.c.sha256.in_(self.whole_films))))
         assert set(counts.values()) <= {1}
-        newest = {film.relative_path: film for film in self.rows()}
+        newest = {film.relative_path: film for film in sorted(self.rows(), key=lambda film: not film.displaced)}
         for path in self.share.glob("*.jpg"):
             if content := path.read_bytes():
                 assert newest[path.name].sha256 == hashlib.sha256(content).hexdigest()

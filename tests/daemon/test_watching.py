@@ -1,33 +1,44 @@
 """A share's watcher, one step at a time: when a file is taken, and what counts as backlog or as moved."""
 
+import errno
 import os
 import shutil
 import threading
 import time
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import exc, select, update
 
+from support.installations import command_line
 from support.lab import new_film
-from support.scripted_daemon import STAMP
+from support.scripted_daemon import CRACK_FOUND, STAMP
 from weldwatch.archive.films import Archive
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.incidents import IncidentKind
-from weldwatch.intake import first_scan
+from weldwatch.intake import first_scan, floods
 from weldwatch.intake import watcher as watcher_module
 from weldwatch.intake.events import Events
 from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.store import jobs
+from weldwatch.store.incidents import awaiting_alert, mark_alerted
+from weldwatch.store.jobs import Priority
 from weldwatch.store.scale_results import films_of_other_scales
-from weldwatch.store.shares import save_shares
+from weldwatch.store.shares import save_shares, share_settings
 from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.welds import assessments
+from weldwatch.welds.names import search_name
 
 CLEAR = Inspection(status=Status.CLEAR, pages=(Page(width=9, height=9, status=Status.CLEAR),), model=STAMP)
+CRACKED = replace(CLEAR, status=Status.SUSPECT, indications=(CRACK_FOUND,))
 QUIET_S = 4
+on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 
 class Watching:
@@ -50,12 +61,26 @@ class Watching:
         self.now += seconds
         self.watcher.step()
 
-    def finish(self):
+    def settle(self):
         for _ in range(3):
             self.wait(QUIET_S)
+
+    def lost(self):
+        self.settle()
+        return self.alarms.subjects(IncidentKind.SHARE_LOST)
+
+    def alerts(self):
+        """The messages that are due, which then count as sent."""
+        with self.database.begin() as connection:
+            due = awaiting_alert(connection)
+            mark_alerted(connection, [each.id for each in due], datetime.now(UTC))
+        return [each.message for each in due]
+
+    def finish(self, result=CLEAR):
+        self.settle()
         with self.database.begin() as connection:
             for job in jobs.jobs_to_enqueue(connection, 99):
-                outcomes.record_result(connection, job, CLEAR, None)
+                outcomes.record_result(connection, job, result, None)
 
     def films(self, *columns):
         with self.database.connect() as connection:
@@ -166,8 +191,12 @@ def test_a_film_that_came_while_the_watch_moved_up_or_down_is_an_arrival(watchin
     watching.start(tmp_path / before)
     watching.finish()
     put(tmp_path / "films/L1/meanwhile.jpg")
+    watching.settings = watching.settings.model_copy(update={"mm_per_px": 0.07})
     watching.start(tmp_path / after)
     watching.finish()
+    with watching.database.connect() as connection:
+        source = watching.films("path", "source")[0][1]
+        assert share_settings(connection, source, watching.settings).mm_per_px == 0.07
     assert [backlog for _, backlog in watching.films("path", "backlog")] == [True, False, True]
 
 
@@ -193,3 +222,151 @@ def test_a_moved_file_is_not_compared_with_all_its_namesakes(watching, tmp_path,
     os.renames(tmp_path / "films", tmp_path / "nas/rt")
     watching.start(tmp_path / watched)
     assert compared.call_count == len(watching.films("id")) == 20
+
+
+@pytest.fixture
+def share(watching, tmp_path):
+    (tmp_path / "share").mkdir()
+    watching.start(tmp_path / "share")
+    return tmp_path / "share"
+
+
+@on_sqlite
+@pytest.mark.parametrize(("mount", "restart"), [("", False), ("", True), ("nas", False), ("nas", True)])
+def test_a_dropped_mount_is_lost_despite_a_stray_file_and_its_backlog_waits(watching, tmp_path, mount, restart):
+    share = tmp_path / "share"
+    put(share / "local.jpg")
+    put(share / mount / "L1/a.jpg", days_old=9)
+    watching.start(share)
+    (share / mount).rename(tmp_path / "server")
+    put(share / mount / "stray.jpg")
+    if restart:
+        watching.start(share)
+    assert watching.lost() == [str(share / mount)]
+    assert {state for (state,) in watching.films("state")} == {"waiting"}
+    (share / mount).rename(tmp_path / "mount point")
+    (tmp_path / "server").rename(share / mount)
+    assert watching.lost() == []
+    watching.wait(60)
+    watching.finish()
+    assert watching.films("state") == [("inspected",)] * 3
+
+
+def test_tidying_a_share_is_no_outage_and_a_replaced_folder_can_be_acknowledged(watching, share, monkeypatch, capsys):
+    for folder in ("emptied", "deleted", "today", "replaced"):
+        put(share / folder / "a.jpg")
+    watching.finish()
+    for folder, name in (("today", share / "monday"), ("replaced", share.with_name("elsewhere"))):
+        (share / folder).rename(name)
+        (share / folder).mkdir()
+    (share / "emptied/a.jpg").unlink()
+    shutil.rmtree(share / "deleted")
+    assert watching.lost() == [str(share / "replaced")]
+    if url := watching.settings.database_url:
+        monkeypatch.setenv("WELDWATCH_DATABASE_URL", url.get_secret_value())
+    weldwatch = command_line(monkeypatch, capsys)
+    assert weldwatch("acknowledge", "--folder", share / "typo", "--data", watching.settings.data)[0] == 2
+    assert weldwatch("acknowledge", "--folder", share / "replaced", "--data", watching.settings.data)[0] == 0
+    assert watching.lost() == []
+
+
+@on_sqlite
+@pytest.mark.parametrize("database_too", [False, True])
+def test_films_that_come_and_go_while_the_disk_is_full_are_on_record(watching, share, monkeypatch, database_too):
+    paths = [put(share / name) for name in ("deleted.jpg", "kept.jpg", "overwritten.jpg")]
+    watching.wait(1)
+    with monkeypatch.context() as full:
+        full.setattr(Archive, "keep", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        if database_too:
+            full.setattr(watching.database, "begin", Mock(side_effect=exc.OperationalError("", {}, OSError())))
+        watching.settle()
+        assert watching.films("state") == ([] if database_too else [("waiting",)] * 3)
+        paths[0].unlink()
+        paths[2].write_bytes(new_film(400))
+        for _ in range(6):
+            with suppress(exc.OperationalError):
+                watching.wait(QUIET_S)
+    watching.finish()
+    assert watching.films("relative_path", "state", "reason") == [
+        ("deleted.jpg", "failed", "it was removed from the share before it could be copied"),
+        ("kept.jpg", "inspected", None),
+        ("overwritten.jpg", "failed", "it was overwritten before it could be copied"),
+        ("overwritten.jpg", "inspected", None),
+    ]
+    assert watching.alarms.subjects(IncidentKind.ARCHIVE_FAILING) == []
+
+
+@on_sqlite
+def test_a_film_that_follows_a_plain_copy_of_old_ones_goes_before_them(watching, share, monkeypatch):
+    monkeypatch.setattr(watcher_module, "_MOST_IN_A_SPELL", 5)
+    monkeypatch.setattr(floods, "_GAP_NS", 10**12)
+    for number in range(60):
+        (share / f"{number}.jpg").write_bytes(b"%d" % number)
+    put(share / "new/J-1.jpg")
+    watching.wait(1)
+    watching.wait(QUIET_S)
+    assert ("new/J-1.jpg", Priority.ARRIVAL) in watching.films("relative_path", "priority")
+    watching.settle()
+    assert sum(priority == Priority.ARRIVAL for (priority,) in watching.films("priority")) <= 4
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@on_sqlite
+def test_a_crack_written_over_waiting_backlog_is_alerted(watching, tmp_path, monkeypatch, restart):
+    monkeypatch.setattr(watcher_module, "_BACKLOG_AHEAD", 0)
+    path = put(tmp_path / "share/IMG_1.jpg", days_old=400)
+    watching.start(path.parent)
+    put(path)
+    if restart:
+        watching.start(path.parent)
+    watching.finish(CRACKED)
+    assert watching.films("state", "backlog") == [("failed", True), ("inspected", False)]
+    assert watching.alerts() == [f"{path} (confidence 90%)"]
+
+
+def test_a_first_part_that_is_completed_and_renamed_before_its_turn_is_one_film(watching, share):
+    content = new_film()
+    (share / "tmp1.jpg").write_bytes(content[:-2000])
+    watching.settle()
+    (share / "tmp1.jpg").rename(share / "J-7.jpg").write_bytes(content)
+    watching.finish()
+    assert watching.films("relative_path", "state") == [("J-7.jpg", "inspected")]
+
+
+@pytest.mark.parametrize("copy_is_seen_first", [False, True])
+def test_a_film_that_is_copied_and_deleted_takes_its_result_and_alert_along(watching, share, copy_is_seen_first):
+    temporary = put(share / "tmp1.jpg")
+    watching.finish(CRACKED)
+    shutil.copy(temporary, share / "J-7.jpg")
+    if copy_is_seen_first:
+        watching.finish()
+    temporary.unlink()
+    watching.finish()
+    assert [row for row in watching.films("relative_path", "state") if row[1] != "ignored"] == [
+        ("J-7.jpg", "inspected")
+    ]
+    assert watching.alerts() == [f"{share}/J-7.jpg (confidence 90%)"]
+
+
+@on_sqlite
+@pytest.mark.parametrize(("hours_later", "slowly"), [(0, False), (0, True), (30, False), (30, True)])
+def test_a_crack_follows_its_film_when_two_names_are_swapped(watching, share, hours_later, slowly):
+    for name, result in (("J-1.jpg", CRACKED), ("J-2.jpg", CLEAR)):
+        put(share / name)
+        watching.finish(result)
+    watching.alerts()
+    with watching.database.begin() as connection:
+        connection.execute(update(films).values(first_seen_at=datetime.now(UTC) - timedelta(hours=hours_later)))
+    for old, new in (("J-1.jpg", "x.jpg"), ("J-2.jpg", "J-1.jpg"), ("x.jpg", "J-2.jpg")):
+        (share / old).rename(share / new)
+        if slowly:
+            watching.finish()
+    watching.finish()
+    watching.start(share)
+    watching.finish()
+    named = [row for row in watching.films("id", "relative_path") if row[1] != "x.jpg"]
+    assert named == [(1, "J-2.jpg"), (2, "J-1.jpg")]
+    with watching.database.connect() as connection:
+        assessed_as = connection.scalar(select(assessments.c.search_name).where(assessments.c.status == "suspect"))
+    assert assessed_as == search_name("J-2.jpg")
+    assert watching.alerts() == [f"{share}/J-2.jpg (confidence 90%), renamed from {share}/J-1.jpg"]

@@ -18,7 +18,7 @@ from weldwatch.errors import WeldwatchError, access_hint
 
 HELP_PANELS = {
     "Start": ("demo", "init", "doctor"),
-    "Run": ("run", "worker", "serve", "status"),
+    "Run": ("run", "worker", "serve", "status", "acknowledge"),
     "Look up": ("query", "films", "report", "welds"),
     "Inspect by hand": ("inspect", "classify", "calibrate", "reinspect"),
     "Administer": ("users", "backup", "restore", "migrate"),

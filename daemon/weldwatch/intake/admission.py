@@ -1,7 +1,9 @@
 """Takes one settled file from a share into the archive and the ledger."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
@@ -10,12 +12,22 @@ from weldwatch.archive.films import Archive
 from weldwatch.domain import FileState, Inspection, ModelStamp
 from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.imaging.formats.page import MAX_FILE_BYTES
-from weldwatch.intake.files import FileBusyError, FileStat, is_distinctive, is_fragment, read_chunks, stat_of
+from weldwatch.incidents import IncidentKind
+from weldwatch.intake.files import (
+    FileBusyError,
+    FileChangedError,
+    FileStat,
+    is_distinctive,
+    is_fragment,
+    read_chunks,
+    stat_of,
+)
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
 from weldwatch.reasons import Why
 from weldwatch.records.assessing import assess_film, record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection, Database
+from weldwatch.store.incidents import rename_in_event
 from weldwatch.store.jobs import Priority
 from weldwatch.store.ledger import LedgerEntry, Sighting
 
@@ -23,9 +35,14 @@ log = logging.getLogger(__name__)
 
 EMPTY = "the file is empty"
 GROWING = "the file is still being written"
+HELD = "the archive or the database cannot take it yet"
+OVERWRITTEN = "it was overwritten before it could be copied"
 FRESH = timedelta(days=2)
 """A file dated within this time counts as a new film."""
 _RENAME_WINDOW = timedelta(hours=1)
+# File systems and protocols round a file's time differently, FAT to two seconds.
+SAME_TIME = timedelta(seconds=2)
+_STATES_OF_A_COPY = (FileState.WAITING, FileState.DUPLICATE)
 
 
 class NextStep(Enum):
@@ -70,10 +87,10 @@ class Admission:
             at=datetime.now(UTC),
         )
 
-    def take(self, path: str, stat: FileStat) -> NextStep:
+    def take(self, path: str, stat: FileStat, *, in_flood: bool = False) -> NextStep:
         """Copies and enters a file. Raises FileChangedError if it had not settled, and OSError if the archive fails."""
         file = self.sighting(path, stat)
-        previous = self._newest(file.path)
+        previous = self._previous(file, stat)
         if reason := _reason_to_ignore(path, stat):
             with self._database.begin() as connection:
                 ledger.enter_ignored(connection, file, reason, previous)
@@ -91,12 +108,19 @@ class Admission:
             if not (previous and stat.was_written_as(previous.signature)):
                 self._enter_uncopied(file, previous, str(error), self._busy_wait)
             return NextStep.TRY_AGAIN
-        return self._enter_copied(file, stat, sha256, previous)
+        return self._enter_copied(file, stat, sha256, previous, in_flood)
 
     def note_growing(self, path: str, stat: FileStat) -> None:
         file = self.sighting(path, stat)
         if not _reason_to_ignore(path, stat):
-            self._enter_uncopied(file, self._newest(file.path), GROWING, None)
+            self._enter_uncopied(file, self._previous(file, stat), GROWING, None)
+
+    def note_held(self, path: str, stat: FileStat) -> None:
+        file = self.sighting(path, stat)
+        if stat.size and not _reason_to_ignore(path, stat):
+            previous = self._previous(file, stat)
+            if not (previous and stat.was_written_as(previous.signature)):
+                self._enter_uncopied(file, previous, HELD, None)
 
     def note_fault(self, path: str, stat: FileStat, error: Exception) -> NextStep:
         file = self.sighting(path, stat)
@@ -107,10 +131,46 @@ class Admission:
 
     def note_gone(self, path: str) -> None:
         entry = self._newest(path_as_text(path))
-        if entry is None or not entry.is_uncopied:
-            return
-        was_film = entry.size and entry.reason != GROWING and Path(path).suffix.lower() in FILM_SUFFIXES
-        reason = "it was removed from the share before it could be copied"
+        if entry and entry.is_uncopied:
+            self._close_uncopied(entry, "it was removed from the share before it could be copied")
+        elif entry and entry.sha256 and datetime.now(UTC) - entry.first_seen_at < _RENAME_WINDOW:
+            self._follow_to_copy(entry, entry.sha256)
+
+    def _follow_to_copy(self, entry: LedgerEntry, sha256: str) -> None:
+        """Gives a new film the name of its copy, since to copy a file and delete it is to rename it."""
+        with self._database.connect() as connection:
+            twins = ledger.entries_of(connection, sha256)
+        for twin in twins:
+            path = text_as_path(twin.path)
+            is_copy = twin.id > entry.id and twin.source == entry.source and twin.state in _STATES_OF_A_COPY
+            if is_copy and (stat := stat_of(path)) and stat.signature == twin.signature:
+                file = self.sighting(path, stat)
+                with self._database.begin() as connection:
+                    ledger.give_way(connection, twin, entry, file.at)
+                    _follow(connection, entry, file)
+                    if twin.state == FileState.DUPLICATE:
+                        assess_film(connection, twin.id)
+                return
+
+    def _previous(self, file: Sighting, stat: FileStat) -> LedgerEntry | None:
+        """The path's entry. If that is of a whole file which was overwritten uncopied, it is closed instead."""
+        entry = self._newest(file.path)
+        if entry and entry.reason == OVERWRITTEN:
+            return None
+        if not (entry and entry.is_uncopied) or is_same_write(entry, stat):
+            return entry
+        if entry.reason == HELD or (entry.backlog and entry.first_seen_at - entry.digitized_at >= FRESH):
+            self._close_uncopied(entry, OVERWRITTEN)
+            return None
+        # It may have been half written at the first scan.
+        with self._database.begin() as connection:
+            ledger.leave_backlog(connection, entry)
+        return replace(entry, backlog=False)
+
+    def _close_uncopied(self, entry: LedgerEntry, reason: str) -> None:
+        # A backlog file with no reason has not been looked into, so only its name tells what it was.
+        looked_like_film = entry.reason or Path(entry.path).suffix.lower() in FILM_SUFFIXES
+        was_film = entry.size and entry.reason != GROWING and looked_like_film
         model = self._model()
         with self._database.begin() as connection:
             if was_film:
@@ -145,17 +205,16 @@ class Admission:
                 _fail_uncopied(connection, film_id, reason, model)
         log.warning("failed" if overdue else "waiting", extra={"path": file.path, "reason": reason})
 
-    def _enter_copied(self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None) -> NextStep:
+    def _enter_copied(
+        self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None, in_flood: bool
+    ) -> NextStep:
         same_file = previous if previous and self._is_same_file(previous, sha256) else None
         entry = same_file or self._before_rename(file, stat, sha256, previous)
         with self._database.begin() as connection:
             if entry and entry.sha256 == sha256 and not entry.awaits_copy:
-                ledger.follow_file(connection, entry, file)
-                if file.path != entry.path:
-                    # The new name may be another weld's.
-                    assess_film(connection, entry.id)
+                _follow(connection, entry, file)
                 return NextStep.COMPARE_LATER if entry.is_unfinished and entry.reason else NextStep.NOTHING
-            film_id = ledger.enter_copied(connection, file, sha256, _priority(file, entry), entry)
+            film_id = ledger.enter_copied(connection, file, sha256, _priority(file, entry, in_flood), entry)
             fragment = entry.sha256 if entry and entry.state == FileState.WAITING else None
             unused = fragment if fragment and not ledger.is_copy_used(connection, fragment) else None
         if unused:
@@ -177,38 +236,82 @@ class Admission:
     def _before_rename(
         self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None
     ) -> LedgerEntry | None:
-        """Finds the entry that this file had under an earlier name.
-
-        An old film under a new file name stays a duplicate: it may be standing in for another weld.
-        """
-        recently = file.at - _RENAME_WINDOW
+        """Finds the entry that this file had under an earlier name."""
         with self._database.connect() as connection:
-            entries = ledger.lookalikes(connection, file, sha256, recently)
-        for entry in entries:
-            if previous and entry.id < previous.id:
-                break
-            recent = entry.first_seen_at > recently
-            may_have_moved = recent or Path(entry.path).name == Path(file.path).name
-            if (
-                may_have_moved
-                and entry.source == file.source
-                and stat_of(text_as_path(entry.path)) is None
-                and self._fits(entry, stat, sha256)
-            ):
+            entries = ledger.lookalikes(connection, file, sha256, file.at - _RENAME_WINDOW)
+        for entry in sorted(entries, key=lambda entry: not entry.displaced):
+            if entry.source != file.source or entry.state == FileState.IGNORED:
+                continue
+            if entry.sha256 == sha256:
+                if self._has_moved(entry, file, stat, previous):
+                    return entry
+            elif _may_have_moved(entry, file) and not stat_of(text_as_path(entry.path)) and self._grew(entry, sha256):
                 return entry
         return None
 
-    def _fits(self, entry: LedgerEntry, stat: FileStat, sha256: str) -> bool:
+    def _has_moved(self, entry: LedgerEntry, file: Sighting, stat: FileStat, previous: LedgerEntry | None) -> bool:
+        """Whether a film with these bytes has left its name for this one.
+
+        An old film under a new file name stays a duplicate, since it may be standing in for another weld.
+        Not so if films have exchanged their names, which is how a mix-up is put right.
+        """
+        successor = self._bytes_at(entry)
+        if successor == entry.sha256:
+            return False
+        if file.at - entry.first_seen_at < _RENAME_WINDOW or entry.displaced:
+            return True
+        if _may_have_moved(entry, file) and stat.was_written_as(entry.signature):
+            return True
+        if not (previous and previous.sha256):
+            return False
+        with self._database.connect() as connection:
+            went_elsewhere = any(each.id > previous.id for each in ledger.entries_of(connection, previous.sha256))
+            return went_elsewhere or bool(successor and ledger.is_copy_used(connection, successor))
+
+    def _bytes_at(self, entry: LedgerEntry) -> str | None:
+        """The SHA-256 of what lies at the entry's path now. In doubt, it is the entry's own."""
+        path = text_as_path(entry.path)
+        if not (stat := stat_of(path)) or not stat.is_regular:
+            return None
+        if stat.signature == entry.signature:
+            return entry.sha256
+        digest = hashlib.sha256()
+        try:
+            for chunk in self._read(path, stat):
+                digest.update(chunk)
+        except (FileBusyError, FileChangedError):
+            return entry.sha256
+        return digest.hexdigest()
+
+    def _grew(self, entry: LedgerEntry, sha256: str) -> bool:
+        """Whether an entry that was never copied whole is of the file with these bytes."""
         if entry.sha256 is None:
             return entry.awaits_copy
-        if entry.sha256 == sha256:
-            return stat.was_written_as(entry.signature)
         return is_distinctive(self._archive.original(entry.sha256)) and self._is_completed_by(entry, sha256)
 
 
-def _priority(file: Sighting, entry: LedgerEntry | None) -> Priority:
+def is_same_write(entry: LedgerEntry, stat: FileStat) -> bool:
+    """Whether a file has the size and date on record. For entries with no copy, and so no signature."""
+    dated = min(stat.modified_at, entry.first_seen_at)
+    return entry.size == stat.size and abs(entry.digitized_at - dated) <= SAME_TIME
+
+
+def _may_have_moved(entry: LedgerEntry, file: Sighting) -> bool:
+    return file.at - entry.first_seen_at < _RENAME_WINDOW or Path(entry.path).name == Path(file.path).name
+
+
+def _follow(connection: Connection, entry: LedgerEntry, file: Sighting) -> None:
+    ledger.follow_file(connection, entry, file)
+    if file.path != entry.path:
+        # The new name may be another weld's.
+        assess_film(connection, entry.id)
+        is_news = Path(entry.path).name != Path(file.path).name
+        rename_in_event(connection, IncidentKind.CRACK, str(entry.id), entry.path, file.path, alert_again=is_news)
+
+
+def _priority(file: Sighting, entry: LedgerEntry | None, in_flood: bool) -> Priority:
     """Ranks a film. An old file that has just arrived ranks with a new one that was there at the first scan."""
-    is_fresh = file.at - file.modified_at < FRESH
+    is_fresh = file.at - file.modified_at < FRESH and not in_flood
     if entry and entry.backlog:
         return Priority.LATE if is_fresh else Priority.BACKLOG
     return Priority.ARRIVAL if is_fresh else Priority.LATE

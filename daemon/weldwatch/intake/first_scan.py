@@ -4,10 +4,10 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import chain
 
-from weldwatch.intake.admission import FRESH
+from weldwatch.intake.admission import FRESH, SAME_TIME
 from weldwatch.intake.files import FileStat, stat_of
 from weldwatch.intake.names import path_as_text, text_as_path
 from weldwatch.store import ledger, shares
@@ -15,9 +15,6 @@ from weldwatch.store.database import Database
 from weldwatch.store.ledger import LedgerEntry, Sighting
 
 log = logging.getLogger(__name__)
-
-# File systems and protocols round a file's time differently, FAT to two seconds.
-_SAME_TIME = timedelta(seconds=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,4 +117,4 @@ def _has_left(entry: LedgerEntry, stat: FileStat) -> bool:
 def _is_dated_alike(entry: LedgerEntry, stat: FileStat) -> bool:
     if stat.was_written_as(entry.signature):
         return True
-    return entry.size == stat.size and abs(entry.digitized_at - stat.modified_at) <= _SAME_TIME
+    return entry.size == stat.size and abs(entry.digitized_at - stat.modified_at) <= SAME_TIME

@@ -1,5 +1,6 @@
 """Files that wait to be read. All times are of our own monotonic clock: the share's may be hours off."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -29,6 +30,12 @@ class Settling:
     def __contains__(self, path: str) -> bool:
         return path in self._files
 
+    def __iter__(self) -> Iterator[WaitingFile]:
+        return iter(self._files.values())
+
+    def get(self, path: str) -> WaitingFile | None:
+        return self._files.get(path)
+
     def notice(self, path: str, stat: FileStat | None, now: float) -> WaitingFile:
         """Starts the quiet time, or starts it over."""
         earlier = self._files.get(path)
@@ -42,6 +49,12 @@ class Settling:
     def retry(self, waiting: WaitingFile, now: float, shortest: float, longest: float) -> None:
         waiting.pause = min(max(waiting.pause * 2, shortest), longest)
         waiting.due = now + waiting.pause
+        self._files[waiting.path] = waiting
+
+    def put_off(self, waiting: WaitingFile, until: float) -> None:
+        """Sends a file to the back, for a cause that is not its own."""
+        self.drop(waiting.path)
+        waiting.due = until
         self._files[waiting.path] = waiting
 
     def drop(self, path: str) -> None:

@@ -22,7 +22,7 @@ class ShareLostError(Exception):
 
 
 @dataclass(slots=True)
-class _Folder:
+class Folder:
     identity: tuple[int, int]
     times: tuple[int, int] | None = None
     just_changed: bool = False
@@ -66,6 +66,7 @@ class Tree:
         *,
         may_be_empty: bool,
         on_change: Callable[[str, FileStat], None],
+        on_gone: Callable[[str], None],
         on_answer: Callable[[], None],
     ) -> None:
         self.root = root
@@ -75,8 +76,11 @@ class Tree:
         """Folders that the last scan could not list, and why."""
         self._may_be_empty = may_be_empty
         self._on_change = on_change
+        self._on_gone = on_gone
         self._on_answer = on_answer
-        self._folders: dict[str, _Folder] = {}
+        self.folders: dict[str, Folder] = {}
+        self.changes = 0
+        """Rises whenever a folder or a file is found changed."""
         self._sweep = self._visit_everything()
         self._sweep_credit = 0.0
         self._swept_at = time.monotonic()
@@ -85,7 +89,7 @@ class Tree:
     @property
     def root_inode(self) -> str | None:
         """As of the last scan. None if that could not list it."""
-        folder = self._folders.get(self.root)
+        folder = self.folders.get(self.root)
         return str(folder.identity[1]) if folder else None
 
     def require_present(self) -> None:
@@ -93,15 +97,15 @@ class Tree:
             with os.scandir(self.root) as entries:
                 empty = next(entries, None) is None
         except OSError as error:
-            self._folders = {}
+            self.folders = {}
             raise ShareLostError(f"cannot be read: {error.strerror}{access_hint(error)}") from error
         if empty and self.signatures and not self._may_be_empty:
-            self._folders = {}
+            self.folders = {}
             raise ShareLostError("is empty, though it held files before. Its mount may have dropped")
 
     def scan(self) -> None:
         self.require_present()
-        found: dict[str, _Folder] = {}
+        found: dict[str, Folder] = {}
         self.unreadable = {}
         ahead = [self.root]
         while ahead:
@@ -115,7 +119,8 @@ class Tree:
                 self.unreadable[path] = f"{error.strerror}{access_hint(error)}"
             else:
                 ahead += found[path].subfolders
-        self._folders = found
+        self.changes += found.keys() != self.folders.keys()
+        self.folders = found
 
     def sweep(self) -> None:
         """Checks known files from where it last stopped, for as long as its share of a core allows."""
@@ -135,7 +140,7 @@ class Tree:
     def recheck(self, path: str) -> None:
         """Looks again at a file that the scan knows. Others are left to the scan."""
         parent, _, name = path.rpartition("/")
-        if (folder := self._folders.get(parent)) and name in folder.inodes:
+        if (folder := self.folders.get(parent)) and name in folder.inodes:
             self._check(path)
 
     def _check(self, path: str) -> None:
@@ -146,21 +151,23 @@ class Tree:
         if self.signatures.get(path) != (signature := stat.signature):
             self._on_change(path, stat)
             self.signatures[path] = signature
+            self.changes += 1
 
-    def _visit(self, path: str) -> _Folder:
+    def _visit(self, path: str) -> Folder:
         status = os.stat(path)  # noqa: PTH116 - pathlib doubles the cost of a scan
         identity, times = (status.st_dev, status.st_ino), (status.st_mtime_ns, status.st_ctime_ns)
-        folder = self._folders.get(path)
+        folder = self.folders.get(path)
         if folder is None or folder.identity != identity:
-            folder = _Folder(identity)
+            folder = Folder(identity)
         changed = folder.times != times
         # Listed twice, since a second change can fall in the same tick of a coarse clock.
         if changed or folder.just_changed:
             self._list(path, folder)
             folder.times, folder.just_changed = times, changed
+            self.changes += 1
         return folder
 
-    def _list(self, path: str, folder: _Folder) -> None:
+    def _list(self, path: str, folder: Folder) -> None:
         inodes, subfolders, new = {}, [], []
         with os.scandir(path) as entries:
             for entry in entries:
@@ -173,6 +180,8 @@ class Tree:
                     new.append(entry.path)
         for file in sorted(new):
             self._check(file)
+        for name in folder.inodes.keys() - inodes.keys():
+            self._on_gone(f"{path}/{name}")
         folder.inodes, folder.subfolders = inodes, sorted(subfolders, reverse=True)
 
     def _is_subfolder(self, entry: os.DirEntry[str]) -> bool:
@@ -192,7 +201,7 @@ class Tree:
         )
 
     def _visit_everything(self) -> Iterator[bool]:
-        for path, folder in list(self._folders.items()):
+        for path, folder in list(self.folders.items()):
             try:
                 self._list(path, folder)
             except OSError:

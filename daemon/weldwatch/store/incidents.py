@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select, update
 
 from weldwatch.incidents import OUTAGES, Incident, IncidentKind
-from weldwatch.store.tables.ledger import incidents
+from weldwatch.store.tables.ledger import alert_deliveries, incidents
 
 
 def open_incident(connection: Connection, kind: IncidentKind, subject: str, message: str, at: datetime) -> int:
@@ -40,6 +40,19 @@ def note_event(connection: Connection, kind: IncidentKind, subject: str, message
     if not _select(connection, *_about(kind, subject)):
         open_incident(connection, kind, subject, message, at)
         close_incident(connection, kind, subject, at)
+
+
+def rename_in_event(
+    connection: Connection, kind: IncidentKind, subject: str, old: str, new: str, *, alert_again: bool
+) -> None:
+    """Puts a new path into an event's message. With `alert_again`, those who have had the old one get the new."""
+    for event in _select(connection, *_about(kind, subject)):
+        values: dict[str, object] = {"message": event.message.replace(old, new, 1)}
+        if alert_again:
+            told = connection.execute(delete(alert_deliveries).where(alert_deliveries.c.incident_id == event.id))
+            if event.alerted_at or told.rowcount:
+                values = {"message": f"{values['message']}, renamed from {old}", "alerted_at": None}
+        connection.execute(update(incidents).where(incidents.c.id == event.id).values(values))
 
 
 def open_incidents(connection: Connection) -> list[Incident]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, or_, select, update
@@ -16,6 +17,7 @@ from weldwatch.store.tables.welds import assessments
 from weldwatch.welds.names import search_name
 
 _UNFINISHED = (FileState.WAITING, FileState.FAILED)
+_LATEST_ARRIVALS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +48,8 @@ class LedgerEntry:
     signature: str | None
     """None while the archive has no copy that can be trusted."""
     backlog: bool
+    displaced: bool
+    """Another film was renamed to its path."""
     digitized_at: datetime
     first_seen_at: datetime
     changed_at: datetime
@@ -67,15 +71,21 @@ _ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)))
 
 
 def entries_under(connection: Connection, folder: str) -> Iterator[LedgerEntry]:
-    """Lists a folder's entries, the oldest first, so that the last entry for a path is its newest version."""
+    """Lists a folder's entries, so that the last entry for a path is that of the file there."""
     prefix = folder.rstrip("/") + "/"
-    found = _entries(connection, films.c.path.startswith(prefix, autoescape=True))
+    under = films.c.path.startswith(prefix, autoescape=True)
+    found = chain(_entries(connection, under, films.c.displaced), _entries(connection, under, ~films.c.displaced))
     # SQLite's LIKE ignores case.
     return (entry for entry in found if entry.path.startswith(prefix))
 
 
 def newest_entry(connection: Connection, path: str) -> LedgerEntry | None:
-    return max(_entries(connection, films.c.path == path), key=lambda entry: entry.id, default=None)
+    versions = _entries(connection, films.c.path == path)
+    return max(versions, key=lambda entry: (not entry.displaced, entry.id), default=None)
+
+
+def entries_of(connection: Connection, sha256: str) -> list[LedgerEntry]:
+    return list(_entries(connection, films.c.sha256 == sha256))
 
 
 def newest_copy(connection: Connection) -> str | None:
@@ -91,8 +101,13 @@ def is_copy_used(connection: Connection, sha256: str) -> bool:
 
 def lookalikes(connection: Connection, file: Sighting, sha256: str, since: datetime) -> list[LedgerEntry]:
     """Entries under other names that may be this same file before a rename, the newest first."""
+    # A first part that still waits for its turn is not yet known to be one.
+    queued = select(films.c.id).where(
+        films.c.due_at.is_not(None), films.c.enqueued.in_((False, True)), films.c.priority == Priority.ARRIVAL
+    )
     found = [
-        *_entries(connection, films.c.sha256 == sha256),
+        *_entries(connection, films.c.id.in_(queued.order_by(films.c.id.desc()).limit(_LATEST_ARRIVALS))),
+        *entries_of(connection, sha256),
         *_entries(connection, films.c.digitized_at == file.digitized_at, films.c.size == file.size),
         *_entries(connection, *_unreadable_since(since, file.at)),
     ]
@@ -132,13 +147,32 @@ def add_backlog(connection: Connection, files: Iterable[Sighting]) -> None:
 def relocate(connection: Connection, moves: Collection[tuple[LedgerEntry, Sighting]]) -> None:
     """Gives files and their earlier versions new paths. That a whole share has moved is no news for a report."""
     for some in batches(moves, 5000):
-        places = [_place(file) | {"former": entry.path, "renamed_from": entry.path} for entry, file in some]
+        places = [
+            _place(file.source, file.path) | {"former": entry.path, "renamed_from": entry.path} for entry, file in some
+        ]
         connection.execute(update(films).where(films.c.path == bindparam("former")), places)
     for source in {file.source for _, file in moves}:
-        # A path may name its weld, and the new share may have other patterns.
-        hold_assessments(connection)
-        there = select(films.c.id).where(films.c.source == source)
-        connection.execute(update(assessments).where(assessments.c.film_id.in_(there)).values(stale=True))
+        _mark_stale(connection, source)
+
+
+def claim_entries(connection: Connection, source: str) -> set[str]:
+    """Gives a share the entries below it that were made under a folder higher or lower. Returns those folders."""
+    prefix = source.rstrip("/") + "/"
+    others = _entries(connection, films.c.source != source, films.c.path.startswith(prefix, autoescape=True))
+    claimed = [entry for entry in others if entry.path.startswith(prefix)]
+    for some in batches(claimed, 5000):
+        places = [_place(source, entry.path) | {"film": entry.id} for entry in some]
+        connection.execute(update(films).where(films.c.id == bindparam("film")), places)
+    if claimed:
+        _mark_stale(connection, source)
+    return {entry.source for entry in claimed}
+
+
+def _mark_stale(connection: Connection, source: str) -> None:
+    # A path may name its weld, and the new share may have other patterns.
+    hold_assessments(connection)
+    there = select(films.c.id).where(films.c.source == source)
+    connection.execute(update(assessments).where(assessments.c.film_id.in_(there)).values(stale=True))
 
 
 def enter_copied(
@@ -178,8 +212,25 @@ def follow_file(connection: Connection, entry: LedgerEntry, file: Sighting) -> N
     """Notes that the same bytes now have other times or another name."""
     values: dict[str, Any] = {"signature": file.signature, "pruned_at": None}
     if file.path != entry.path:
-        values |= _place(file) | {"renamed_from": entry.path, "changed_at": file.at}
-    _change(connection, entry, values)
+        values |= _place(file.source, file.path) | {"renamed_from": entry.path, "changed_at": file.at}
+        _displace(connection, file.path)
+    _change(connection, entry, values | {"displaced": False})
+
+
+def give_way(connection: Connection, copy: LedgerEntry, original: LedgerEntry, at: datetime) -> None:
+    """Makes a copy's entry stand for the name that its original has left, so that the original can take its own."""
+    values = {"state": FileState.IGNORED, "reason": f"an earlier name of {copy.path}", "duplicate_of": None}
+    closed = NEXT_JOB | {"due_at": None, "changed_at": at}
+    _change(connection, copy, _place(original.source, original.path) | values | closed)
+
+
+def leave_backlog(connection: Connection, entry: LedgerEntry) -> None:
+    _change(connection, entry, {"backlog": False})
+
+
+def _displace(connection: Connection, path: str) -> None:
+    """Notes that a film is being renamed over those that have had this path."""
+    connection.execute(update(films).where(films.c.path == path).values(displaced=True))
 
 
 def _continue(connection: Connection, file: Sighting, entry: LedgerEntry | None, values: dict[str, Any]) -> int:
@@ -194,7 +245,8 @@ def _continue(connection: Connection, file: Sighting, entry: LedgerEntry | None,
             }
         )
         if file.path != entry.path:
-            changes["renamed_from"] = entry.path
+            changes |= {"renamed_from": entry.path, "displaced": False}
+            _displace(connection, file.path)
         # A worker may have finished the entry since it was read. A result is never reopened.
         if _change(connection, entry, changes, films.c.state.in_(_UNFINISHED)):
             return entry.id
@@ -206,13 +258,13 @@ def _change(connection: Connection, entry: LedgerEntry, values: dict[str, Any], 
     return connection.execute(update(films).where(films.c.id == entry.id, *also).values(values)).rowcount > 0
 
 
-def _place(file: Sighting) -> dict[str, Any]:
-    relative = file.path.removeprefix(file.source).lstrip("/")
-    return {"source": file.source, "path": file.path, "relative_path": relative, "search_name": search_name(relative)}
+def _place(source: str, path: str) -> dict[str, Any]:
+    relative = path.removeprefix(source).lstrip("/")
+    return {"source": source, "path": path, "relative_path": relative, "search_name": search_name(relative)}
 
 
 def _new_row(file: Sighting) -> dict[str, Any]:
-    return _place(file) | {
+    return _place(file.source, file.path) | {
         "size": file.size,
         "state": FileState.WAITING,
         "digitized_at": file.digitized_at,

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, insert, select, update
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.inspection import InspectionSettings
+from weldwatch.store.ledger import claim_entries
 from weldwatch.store.tables.ledger import shares
 
 _SCALE = {"mm_per_px", "film_width_mm", "calibrated_mm_per_px"}
@@ -20,11 +21,14 @@ class FirstScanRow(NamedTuple):
 
 
 def save_shares(connection: Connection, settings: Settings) -> None:
+    """Stores each watched share's options, which then hold for every film below it."""
     for share in settings.watched:
         changed_at = scale_changed_at(connection, share, settings) or datetime.now(UTC)
         values = {"options": share_options(share, settings), "scale_changed_at": changed_at}
         if not connection.execute(update(shares).where(shares.c.source == share.source).values(values)).rowcount:
             connection.execute(insert(shares).values(source=share.source, **values))
+        if former_sources := claim_entries(connection, share.source):
+            inherit_scale_date(connection, share.source, former_sources)
 
 
 def scale_changed_at(connection: Connection, share: Share, settings: InspectionSettings) -> datetime | None:

@@ -36,6 +36,8 @@ films = Table(
         default=lambda context: search_name(context.get_current_parameters()["relative_path"]),
     ),
     Column("renamed_from", Text),
+    # Another film was renamed to its path, so it is not the file there, whatever their IDs.
+    Column("displaced", Boolean, nullable=False, server_default=false()),
     Column("size", BigInteger, nullable=False, default=0),
     Column("sha256", String(64), index=True),
     Column("state", String(16), nullable=False),
@@ -80,6 +82,19 @@ shares = Table(
     Column("empty_inode", Text),
 )
 
+# The folders of each share as they were last seen, by which a dropped mount is noticed.
+folders = Table(
+    "folders",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("inode", Text, nullable=False),
+    Column("is_mount", Boolean, nullable=False),
+    # The sizes of a few of its files, by their paths below it.
+    Column("samples", JSON, nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,
@@ -107,4 +122,13 @@ incidents = Table(
     Column("alerted_at", UtcTime, index=True),
     Column("end_alerted_at", UtcTime),
     Index("ix_incidents_subject", "subject", postgresql_using="hash"),
+)
+
+# Who has had an alert that others still wait for.
+alert_deliveries = Table(
+    "alert_deliveries",
+    metadata,
+    Column("incident_id", Id, ForeignKey("incidents.id"), primary_key=True),
+    Column("is_end", Boolean, primary_key=True),
+    Column("target", Text, primary_key=True),
 )

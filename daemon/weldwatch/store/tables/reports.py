@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from weldwatch.store.tables.base import Id, UtcTime, metadata
@@ -39,6 +40,8 @@ reports = Table(
     Column("summary", JSON, nullable=False),
     Column("needs_action", Boolean, nullable=False),
     Column("films", Integer, nullable=False),
+    # Written before its time by a clock that was ahead, so it is owed again when its period really ends.
+    Column("early", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("name", "revision"),
 )
 

@@ -1,0 +1,37 @@
+"""`weldwatch acknowledge`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weldwatch.cli.options import ConfigOption, DataOption
+from weldwatch.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def acknowledge(
+    folder: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", readable=False, help="This watched folder was replaced or unmounted on purpose."),
+    ] = None,
+    data: DataOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """End an alarm that only a person can end."""
+    from weldwatch.config import load_settings
+    from weldwatch.intake.names import path_as_text
+    from weldwatch.store.database import opened
+    from weldwatch.store.folders import forget_tree
+
+    if not folder:
+        raise InputError("say which alarm: --folder DIR")
+    with opened(load_settings(config, data=data), create=False) as database, database.begin() as connection:
+        if folder:
+            path = path_as_text(os.path.normpath(folder.absolute()))
+            if not forget_tree(connection, path):
+                raise InputError(f"no folder {path} is on record. Give its path as `weldwatch status` shows it")
+            print(f"{path} is taken as it is from the next scan on.")
