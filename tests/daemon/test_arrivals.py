@@ -8,8 +8,9 @@ import time
 
 import pytest
 
-from support.film_files import grainy, png
+from support.film_files import grainy, pdf, png
 from support.lab import Lab, new_film
+from support.scripted_daemon import CRACK
 from weldwatch.archive.films import Archive
 
 
@@ -172,7 +173,7 @@ def test_the_same_bytes_under_another_name_are_a_duplicate(lab):
 def test_clutter_is_accounted_for_but_not_inspected(lab):
     clutter = ["._name.jpg", "Thumbs.db", ".DS_Store", "notes.txt", "@eaDir/x.jpg", "#recycle/y.jpg", "raw.CR2"]
     for name in [*clutter, "raw.JPG"]:
-        lab.put(f"nas/{name}")
+        lab.put(f"nas/{name}", b"BM notes" if name.endswith(".txt") else None)
     os.mkfifo(lab.share / "nas/pipe.jpg")
     for name in [*clutter, "pipe.jpg"]:
         assert lab.film(f"nas/{name.split('/')[0]}", "ignored").reason
@@ -181,8 +182,16 @@ def test_clutter_is_accounted_for_but_not_inspected(lab):
 
 
 def test_a_film_in_a_form_that_cannot_be_read_fails_rather_than_being_ignored(lab):
-    lab.put("phone.HEIC", b"\0\0\0\x18ftypheic" + bytes(range(256)))
-    assert lab.film("phone.HEIC", "failed").status == "not_evaluable"
+    lab.put("J-20", b"RIFF\0\1\0\0WEBP" + bytes(range(256)))
+    assert lab.film("J-20", "failed").status == "not_evaluable"
+
+
+def test_a_film_is_known_by_its_content_whatever_its_name(lab):
+    films = {"J-21": new_film(CRACK), "J-22_12.7mm": new_film(CRACK), "scan.pdf": pdf(grainy(120, CRACK))}
+    for name, content in (films | {"procedure.pdf": pdf(None)}).items():
+        lab.put(name, content)
+    assert [lab.film(name).status for name in films] == ["suspect"] * 3
+    assert "no scanned page" in lab.film("procedure.pdf", "ignored").reason
 
 
 def test_odd_names_are_inspected_and_link_loops_skipped(lab):

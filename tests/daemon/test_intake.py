@@ -129,8 +129,9 @@ def test_events_tell_of_writes_under_the_watched_name(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["IM000001", "1.2.840.1234"])
 def test_a_diconde_file_with_no_suffix_is_a_film(tmp_path, name):
-    (tmp_path / name).write_bytes(bytes(128) + b"DICM")
-    assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) is None
+    for whole_or_still_zeros in (bytes(128) + b"DICM", bytes(5000)):
+        (tmp_path / name).write_bytes(whole_or_still_zeros)
+        assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) is None
     (tmp_path / name).write_bytes(b"some notes")
     assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) == "not an image file"
 

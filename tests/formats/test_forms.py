@@ -213,13 +213,13 @@ def test_a_name_need_not_be_utf8(tmp_path, form):
     [
         (b"", "is empty"),
         (bytes(9000), "starts with zeros"),
-        (b"%PDF-1.7 a scanned report", "not a JPEG, PNG, BMP, TIFF or DICONDE"),
+        (b"BMW order, 3 pipes", "not a JPEG, PNG, BMP, TIFF, DICONDE"),
         (tiff(FILM > 99), "pure black and white"),
         (by_pillow(FILM > 99, "PNG"), "pure black and white"),
         (diconde(FILM, BitsAllocated=1, BitsStored=1, HighBit=0), "pure black and white"),
         (by_pillow(Image.fromarray(FILM).convert("CMYK"), "TIFF"), "neither grey nor RGB"),
     ],
-    ids=["empty", "zeros", "pdf", "fax", "bilevel", "one-bit", "cmyk"],
+    ids=["empty", "zeros", "text", "fax", "bilevel", "one-bit", "cmyk"],
 )
 def test_other_files_get_their_reason(decode, data, reason):
     with pytest.raises(UnreadableFilmError, match=reason):

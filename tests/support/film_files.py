@@ -53,6 +53,29 @@ def tiff(*pages, bigtiff=False, byteorder=None, **options):
     return file.getvalue()
 
 
+def pdf(*pages, coding="jpeg", turned=False):
+    """Each page is one picture at 200 dpi, as a scanner writes it. None is a page with no picture."""
+    import pypdfium2 as pdfium
+
+    saved = io.BytesIO()
+    with pdfium.PdfDocument.new() as document:
+        for pixels in pages:
+            height, width = (842, 595) if pixels is None else (side * 0.36 for side in pixels.shape)
+            page = document.new_page(width, height)
+            page.set_rotation(90 * turned)
+            if pixels is not None:
+                picture = pdfium.PdfImage.new(document)
+                if coding == "jpeg":
+                    picture.load_jpeg(io.BytesIO(jpeg(pixels)), inline=True)
+                else:
+                    picture.set_bitmap(pdfium.PdfBitmap.from_pil(Image.fromarray(pixels)))
+                picture.set_matrix(pdfium.PdfMatrix().scale(width, height))
+                page.insert_obj(picture)
+            page.gen_content()
+        document.save(saved)
+    return saved.getvalue()
+
+
 def padded_jpeg(data, spare, markers=b"\xd0-\xd7\xd9"):
     """With spare bytes before each of these markers, as some scanners write."""
     return re.sub(b"(?=\xff[%s])" % markers, lambda _: spare, data)

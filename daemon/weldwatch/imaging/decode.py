@@ -10,17 +10,9 @@ from typing import BinaryIO
 
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.formats.page import PageReader, Picture, check_file_size, damaged
+from weldwatch.imaging.formats.signatures import HEAD_BYTES, format_of
 
 FILM_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".dcm", ".diconde"})
-
-_SIGNATURES = {
-    "jpeg": (b"\xff\xd8\xff",),
-    "png": (b"\x89PNG",),
-    "bmp": (b"BM",),
-    "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
-    # Without its marker, a file starts with the number of its first group of tags.
-    "diconde": (b"\x02\0", b"\x08\0", b"\0\x08"),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,13 +52,10 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def _format_of(file: BinaryIO) -> str:
-    start = file.read(132)
+    head = file.read(HEAD_BYTES)
     file.seek(0)
-    if start[128:] == b"DICM":
-        return "diconde"
-    for name, signatures in _SIGNATURES.items():
-        if start.startswith(signatures):
-            return name
-    if not any(start):
+    if name := format_of(head):
+        return name
+    if not any(head[:132]):
         raise damaged("it starts with zeros")
-    raise UnreadableFilmError("the file is not a JPEG, PNG, BMP, TIFF or DICONDE picture")
+    raise UnreadableFilmError("the file is not a JPEG, PNG, BMP, TIFF, DICONDE, PDF, HEIC or camera raw picture")

@@ -1,9 +1,12 @@
 """Which files are films, and how their names are written in the records."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+
+from weldwatch.imaging.formats.signatures import HEAD_BYTES, is_picture
 
 _SYSTEM_NAMES = frozenset(
     {
@@ -25,7 +28,7 @@ _SYSTEM_NAMES = frozenset(
     }
 )
 _TEMPORARY_SUFFIXES = frozenset({".crdownload", ".filepart", ".part", ".partial", ".temp", ".tmp"})
-# A film saved only in one of these forms must fail where people see it, not be ignored.
+# A film saved only in one of these forms is inspected, or fails where people see it.
 _OTHER_PICTURE_SUFFIXES = frozenset(
     {".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jp2", ".jxl", ".nef", ".orf"}
     | {".raf", ".rw2", ".webp", ".jfif", ".jpe", ".dicom", ".dic"}
@@ -59,15 +62,16 @@ def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> str | None:
         twins = (path.with_suffix(form) for each in sorted(film_suffixes) for form in (each, each.upper()))
         twin = next(filter(os.path.exists, twins), None)
         return f"another form of {path_as_text(twin.name)}" if twin else None
-    if (not suffix or suffix[1:].isdigit()) and _may_be_dicom(path):
-        return None
-    return "not an image file"
+    return None if _may_be_picture(path) else "not an image file"
 
 
-def _may_be_dicom(path: Path) -> bool:
-    """Checks the file's marker, since scanners name DICONDE files IM0001 or by their UID."""
+def _may_be_picture(path: Path) -> bool:
+    """Goes by the content. While that is locked or still zeros, only a name of another known type rules a film out."""
     try:
         with path.open("rb") as file:
-            return file.read(132)[128:] == b"DICM"
+            head = file.read(HEAD_BYTES)
     except OSError:
-        return True
+        head = b"\0"
+    if head and not any(head):
+        return mimetypes.guess_type(f"file{path.suffix}")[0] in (None, "application/pdf")
+    return is_picture(head)

@@ -12,6 +12,7 @@ from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import FileState, FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError, StoppingError
+from weldwatch.imaging.formats.page import NOT_A_SCAN
 from weldwatch.incidents import IncidentKind
 from weldwatch.inspection.hints import film_hints
 from weldwatch.jobs import outcomes
@@ -72,6 +73,8 @@ class JobRunner:
                 result = self._inspect(job, reserved)
             if result and result[0].pages:
                 self._record(job, *result)
+            elif result and result[0].reason == NOT_A_SCAN and job.state == FileState.WAITING:
+                self._write(outcomes.record_not_a_film, job, NOT_A_SCAN)
             elif result:
                 self._record_unreadable(job, result[0])
         except (StoppingError, ModelError):

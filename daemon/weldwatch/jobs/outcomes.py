@@ -36,6 +36,11 @@ def record_failure(connection: Connection, job: Job, reason: str, model: ModelSt
     return True
 
 
+def record_not_a_film(connection: Connection, job: Job, reason: str) -> None:
+    """Ignores a file that only the decoder could tell from a film."""
+    _finish(connection, job, FileState.IGNORED, reason)
+
+
 def record_if_duplicate(connection: Connection, job: Job) -> bool:
     """True if an inspected film has the same bytes. Two files that are all zeros so far are not the same film."""
     if job.state != FileState.WAITING:

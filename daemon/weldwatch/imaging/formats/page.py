@@ -15,6 +15,7 @@ MAX_MEGAPIXELS = 400
 MAX_PAGES = 64
 MAX_FILE_MEGAPIXELS = 1600
 MAX_FILE_BYTES = 4 * 2**30
+NOT_A_SCAN = "the file is a PDF with no scanned page"
 
 Grey = NDArray[np.uint8] | NDArray[np.uint16]
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TIFF, TiffFile, TiffPage
 
-from weldwatch.imaging.formats import zeros
+from weldwatch.imaging.formats import raw, zeros
 from weldwatch.imaging.formats.geometry import Spacing, finer_spacing, scanner_spacing, upright, with_square_pixels
 from weldwatch.imaging.formats.grey import invert, to_grey
 from weldwatch.imaging.formats.jpeg import SHORTEST_HOLE_BYTES, JpegStream
@@ -45,6 +45,7 @@ _COLOUR_MODELS = (
     PHOTOMETRIC.PALETTE,
     PHOTOMETRIC.YCBCR,
 )
+_SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 _IN_COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
 _UNITS_AN_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
 
@@ -53,6 +54,9 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     # Microscope dialects make the library read the whole file for hints, or guess at pages.
     tiff = TiffFile(file, name="film", is_lsm=False, is_ndpi=False, is_scanimage=False)
     pictures = _all_pictures(tiff)
+    if any(page.photometric in _SENSOR_DATA for page in pictures):
+        file.seek(0)
+        return raw.open_pages(file)
     pages = [page for page in pictures if not page.is_mask and not _is_preview(page, pictures)]
     check_sizes([(page.imagewidth, page.imagelength) for page in pages])
     if tiff.is_imagej and (tiff.imagej_metadata or {}).get("images", 1) > len(pictures):

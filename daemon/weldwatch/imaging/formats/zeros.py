@@ -4,6 +4,7 @@ A black surround follows the picture: it fades in, or it frames it from both sid
 file: it starts in the middle of a row, or cuts straight across the picture.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,13 @@ _FADE_ROWS = 10
 def check_stream(data: bytes) -> None:
     """Refuses a long run of zero bytes, for codings that never produce one, even from a black picture."""
     if bytes(_SHORTEST_HOLE_BYTES) in data:
+        raise zeroed()
+
+
+def check_outside(data: bytes, parts: Iterable[bytes]) -> None:
+    """Refuses a long run of zero bytes in a file, unless it lies in one of the parts that may hold such runs."""
+    hole = bytes(_SHORTEST_HOLE_BYTES)
+    if data.count(hole) > sum(part.count(hole) for part in set(parts)):
         raise zeroed()
 
 
