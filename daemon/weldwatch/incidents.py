@@ -20,6 +20,7 @@ class IncidentKind(StrEnum):
     PAGES_DOWN = "pages_down"
     WORKER_LOST = "worker_lost"
     REPORTS = "reports"
+    UNDELIVERED = "undelivered"
     CRACK = "crack"
 
     @property
@@ -42,6 +43,7 @@ _LABELS = {
     IncidentKind.PAGES_DOWN: "Pages not served",
     IncidentKind.WORKER_LOST: "Worker lost",
     IncidentKind.REPORTS: "Reports not delivered",
+    IncidentKind.UNDELIVERED: "Alerts not delivered",
     IncidentKind.CRACK: "Suspected crack",
 }
 

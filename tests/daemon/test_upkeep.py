@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import random
+import re
 import socket
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -13,9 +14,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiosmtpd.controller import Controller
 from prometheus_client.parser import text_string_to_metric_families
+from pydantic import SecretStr
 from sqlalchemy import select, update
 
+from support.lab import Webhook
 from support.scripted_daemon import CRACK_FOUND, STAMP
+from weldwatch.admin import doctor
 from weldwatch.admin.reinspection import ask_for_reinspection, rescaling_advice
 from weldwatch.archive.films import Archive
 from weldwatch.config import load_settings
@@ -29,13 +33,14 @@ from weldwatch.intake.files import stat_of
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.monitoring.health import read_health
-from weldwatch.service import alerts, checks
-from weldwatch.service.alerts import Alerter, check_alerts
+from weldwatch.service import checks, targets
+from weldwatch.service.alerts import Alerter, give_up_alerts
 from weldwatch.service.daemon import run_worker
 from weldwatch.service.logs import configure_logs
 from weldwatch.service.startup import take_over
+from weldwatch.service.targets import check_alerts
 from weldwatch.store import jobs
-from weldwatch.store.incidents import outages_between
+from weldwatch.store.incidents import note_event, outages_between
 from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares
 from weldwatch.store.tables.ledger import films
@@ -96,9 +101,10 @@ def test_backlog_disk_and_cracks_are_mailed_once_also_across_a_restart(settings,
             Alerter(settings, database, alarms).send_due()
     finally:
         server.stop()
-    titles = ["Low disk space", "Suspected crack", "Films are piling up"]
+    titles = ["Suspected crack", "Low disk space", "Films are piling up"]
     assert [message["Subject"] for message in inbox] == [f"[weldwatch] {title}" for title in titles]
-    assert all(name in inbox[1].get_content() for name in ("J-1", "J-2.jpg"))
+    assert all(name in inbox[0].get_content() for name in ("J-1", "J-2.jpg"))
+    assert len({message["Message-ID"] for message in inbox if message["Message-ID"].endswith("@lab.example>")}) == 3
 
 
 @pytest.fixture
@@ -111,7 +117,7 @@ def mails(monkeypatch):
         sent.append((*settings.mail_to, title, text))
 
     sent = []
-    monkeypatch.setattr(alerts, "send_mail", send)
+    monkeypatch.setattr(targets, "send_mail", send)
     return sent
 
 
@@ -142,7 +148,50 @@ def test_an_outage_is_called_over_once_and_not_while_it_is_back(settings, databa
             alarms.set(IncidentKind.SHARE_LOST, "/share", message)
         alarms.save()
         alerter.send_due()
-    assert [title for _, title, _ in mails] == ["Share lost", "Share lost", "Over: share lost"]
+    assert [title for _, title, _ in mails if "share" in title.lower()] == [
+        "Share lost",
+        "Share lost",
+        "Over: share lost",
+    ]
+
+
+@pytest.mark.parametrize("ended_by", ["delivery", "a person"])
+def test_a_refused_alert_stays_visible_and_restarts_repeat_none(
+    settings, database, arrive, mails, monkeypatch, ended_by
+):
+    def restart():
+        Alerter(settings, database, Alarms(database)).send_due()
+        return [each.message for each in read_health(database).incidents]
+
+    settings = with_mail(settings, alert_mail_to=("dead@", "it@"))
+    arrive("a.jpg", b"1", CRACKED)
+    for _ in range(3):
+        assert restart() == ["dead@ has not had 1 alert (suspected crack): refused"]
+    assert [title for _, title, _ in mails] == ["Suspected crack", "Alerts not delivered"]
+    with pytest.raises(SettingsError, match="dead@ has not had"):
+        doctor._delivery(settings)
+    mails.clear()
+    if ended_by == "delivery":
+        monkeypatch.setattr(targets, "send_mail", lambda to, title, _: mails.append((*to.mail_to, title)))
+    else:
+        with database.begin() as connection:
+            assert len(give_up_alerts(connection)) == 1
+    assert restart() == restart() == []
+    assert mails == ([("dead@", "Suspected crack")] if ended_by == "delivery" else [])
+    assert doctor._delivery(settings)
+
+
+def test_thirty_cracks_all_reach_a_chat_in_messages_that_it_takes(settings, database):
+    with database.begin() as connection:
+        for number in range(30):
+            note_event(connection, IncidentKind.CRACK, str(number), f"{'x' * 100}/J-{number}.jpg", datetime.now(UTC))
+    with Webhook() as hook:
+        Alerter(
+            settings.model_copy(update={"alert_urls": (SecretStr(hook.url),)}), database, Alarms(database)
+        ).send_due()
+    messages = hook.about("Suspected crack")
+    assert max(map(len, messages)) < 1900
+    assert re.findall(r"J-(\d+)", "".join(messages)) == list(map(str, range(30)))
 
 
 def test_an_outage_comes_before_an_older_warning(database, arrive):

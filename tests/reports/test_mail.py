@@ -12,6 +12,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from pydantic import SecretStr
 
+from support.installations import command_line
 from support.report_records import Lab, at, flaw
 from weldwatch.domain import Kind
 from weldwatch.service.mail import MailError, check_mail, mail_due_reports
@@ -130,6 +131,39 @@ def test_a_report_that_cannot_be_attached_is_still_told_of(lab, port, cause):
     ((_, mail),) = inbox.mails
     assert "decide now: J-1.jpg" in mail.get_content()
     assert cause in mail.get_content()
+
+
+def test_a_server_that_says_too_large_with_554_gets_the_tasks(lab, port, monkeypatch):
+    take = Inbox.handle_DATA
+
+    async def take_small(inbox, server, session, envelope):
+        return "554 too big" if len(envelope.content) > 3000 else await take(inbox, server, session, envelope)
+
+    monkeypatch.setattr(Inbox, "handle_DATA", take_small)
+    lab = mailing(lab, port)
+    lab.turn(at(7))
+    lab.turn(at(7, days=1))
+    with mail_server(port) as inbox:
+        assert send(lab, at(7, days=1)) is None
+    assert "too large" in inbox.mails[0][1].get_content()
+
+
+def test_an_undelivered_report_is_a_warning_until_a_person_gives_it_up(lab, port, monkeypatch, capsys):
+    lab = mailing(lab, port)
+    lab.turn(at(7))
+    lab.turn(at(7, days=1))
+    assert all(send(lab, at(7, days=day)) for day in range(1, 80))
+    _, output, _ = command_line(monkeypatch, capsys)("acknowledge", "--undelivered", "--data", lab.settings.data)
+    assert f"Given up: a nightly report to {QC}" in output
+    assert send(lab, at(7, days=81)) is None
+
+
+@pytest.mark.parametrize("alert_mail_to", [(), (QC,)])
+def test_a_report_says_if_nobody_gets_alerts(lab, port, alert_mail_to):
+    lab = mailing(lab, port, alert_mail_to=alert_mail_to)
+    lab.turn(at(7))
+    (name,) = lab.turn(at(15))
+    assert ("Alerts are off: nobody is told of a crack" in lab.page(name)) == (not alert_mail_to)
 
 
 def test_users_text_adds_no_header_and_no_line(lab, port):

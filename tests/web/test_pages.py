@@ -47,6 +47,7 @@ def test_the_overview_counts_today_and_the_queue_and_says_the_daemon_is_down(lab
     assert figures("today") == {"files seen": 4, "suspect": 2, "nothing found": 1, "not evaluable": 1}
     assert figures("queue") == {"suspect": 1, "not evaluable": 1, "nothing found": 1}
     assert "The daemon is not running" in page
+    assert "Nobody is told of a crack" in page
 
 
 def test_a_dispute_shows_in_the_queue_the_viewer_the_search_and_the_api(lab):

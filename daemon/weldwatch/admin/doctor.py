@@ -21,15 +21,17 @@ from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.sources import file_source, form_of
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError, access_hint
+from weldwatch.incidents import IncidentKind
 from weldwatch.inspection.hints import film_hints
 from weldwatch.models.manifest import read_model
 from weldwatch.records.rules import read_tables, rules_from
 from weldwatch.records.weld_logs import read_log
 from weldwatch.reports.rendering import Renderer, require_pdf
-from weldwatch.service.alerts import check_alerts
 from weldwatch.service.mail import check_mail
 from weldwatch.service.startup import check_shares
+from weldwatch.service.targets import check_alerts
 from weldwatch.store.database import check_sqlite_place, connected, database_url, read_revision
+from weldwatch.store.incidents import open_incidents
 from weldwatch.store.schema import known_revisions
 
 _PATIENCE_S = 30
@@ -67,6 +69,7 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         ("reports", partial(_reports, settings)),
         ("mail", partial(_mail, settings)),
         ("alerts", partial(_alerts, settings)),
+        ("delivery", partial(_delivery, settings)),
         ("model", partial(_model, settings)),
     ]
     for subject, check in checks:
@@ -207,14 +210,26 @@ def _mail(settings: Settings) -> str:
 
 def _alerts(settings: Settings) -> str:
     check_alerts(settings)
-    if not (settings.alert_mail_to or settings.alert_urls):
-        untold = "a lost share" if settings.crack_mail_to else "a crack or a lost share"
-        raise _AdviceError(f"nobody is told of {untold}. Set alert_mail_to or alert_urls")
+    if settings.alert_gap:
+        raise _AdviceError(settings.alert_gap)
     faults, cracks = settings.alert_mail_to, settings.crack_mail_to or settings.alert_mail_to
     return (
         f"faults are mailed to {', '.join(faults) or 'nobody'}; cracks to {', '.join(cracks) or 'nobody'}; "
         f"webhooks: {len(settings.alert_urls)}"
     )
+
+
+def _delivery(settings: Settings) -> str:
+    standing = []
+    # A database that does not open has a line of its own.
+    with suppress(StoreError), connected(database_url(settings)) as database:
+        exists = settings.database_url or settings.sqlite_file.exists()
+        if exists and read_revision(database) == known_revisions()[-1]:
+            with database.connect() as connection:
+                standing = open_incidents(connection)
+    if held_up := [each.message for each in standing if each.kind in (IncidentKind.UNDELIVERED, IncidentKind.REPORTS)]:
+        raise SettingsError(f"{'; '.join(held_up)}. Mend that, or give up with `weldwatch acknowledge --undelivered`")
+    return "no alert or report is on record as held up"
 
 
 def _model(settings: Settings) -> str:

@@ -95,6 +95,14 @@ class DaemonSettings(BaseModel):
     )
 
     @property
+    def alert_gap(self) -> str | None:
+        """Says what nobody is alerted to, if anything."""
+        if self.alert_mail_to or self.alert_urls:
+            return None
+        untold = "a lost share" if self.crack_mail_to else "a crack or a lost share"
+        return f"nobody is told of {untold} at once. Set alert_mail_to or alert_urls"
+
+    @property
     def watched(self) -> list[Share]:
         plain = (Share(path=path) for path in self.watch)
         return list({share.source: share for share in (*plain, *self.shares)}.values())

@@ -110,6 +110,7 @@ def _environment(settings: Settings) -> jinja2.Environment:
     environment.globals |= {
         "calendar": calendar,
         "site_name": settings.site_name,
+        "alert_gap": settings.alert_gap,
         "logo": logo and data_address(logo.read_bytes(), mimetypes.guess_type(logo.name)[0] or ""),
         "simulated": is_simulated(settings),
         "version": __version__,

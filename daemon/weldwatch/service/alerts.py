@@ -1,28 +1,29 @@
-"""Tells people of each incident once, and of each outage's end, by e-mail or through Apprise."""
+"""Tells people of each incident once, and of each outage's end."""
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from itertools import product
 
 from weldwatch.config import Settings
-from weldwatch.errors import SettingsError, WeldwatchError
+from weldwatch.errors import WeldwatchError
 from weldwatch.history.joints import weld_in_words
 from weldwatch.incidents import Incident, IncidentKind
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.reports.rendering import links_to_viewer
-from weldwatch.service.mail import send_mail
+from weldwatch.reports.wording import counted
+from weldwatch.service.targets import Target, alert_targets
+from weldwatch.store import incidents
+from weldwatch.store.alert_deliveries import Delivery, add_deliveries, deliveries, forget_deliveries
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
-from weldwatch.store.incidents import awaiting_alert, awaiting_end_alert, mark_alerted, mark_end_alerted, open_incidents
 
 log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S = 2
 _LONGEST_RETRY_S = 600
-_ALL_KINDS = frozenset(IncidentKind)
+_CRACKS_FIRST = sorted(IncidentKind, key=lambda kind: kind is not IncidentKind.CRACK)
 
 
 @dataclass(frozen=True)
@@ -39,50 +40,86 @@ class _Alert:
 
 
 @dataclass
-class _Target:
-    name: str
-    send: Callable[[str, str], None]
-    kinds: frozenset[IncidentKind] = _ALL_KINDS
+class _Outbox:
+    """How one target is being served."""
+
+    target: Target
     told: set[_Alert] = field(default_factory=set)
+    """Kept here only until it is in the records, which may be out of reach."""
+    cause: str | None = None
+    """Why the last try failed."""
     pause: float = 0.0
     next_try: float = 0.0
 
     def awaits(self, alert: _Alert) -> bool:
-        return alert.kind in self.kinds and alert not in self.told
+        is_about_itself = (alert.kind, alert.subject) == (IncidentKind.UNDELIVERED, self.target.name)
+        return alert.kind in self.target.kinds and alert not in self.told and not is_about_itself
 
 
 class Alerter:
-    """Sends the alerts that are due. A target that fails is tried again, without the others hearing twice."""
+    """Sends the alerts that are due. A target that fails is an incident, and is tried until it has had them all."""
 
     def __init__(self, settings: Settings, database: Database, alarms: Alarms) -> None:
         self._settings = settings
         self._database = database
         self._alarms = alarms
-        self._targets = _targets(settings)
+        self._outboxes = {target.name: _Outbox(target) for target in alert_targets(settings)}
 
     def send_due(self) -> None:
         self._send_database_alarm()
         try:
-            with self._database.connect() as connection:
-                # First, so that no end is read without its start.
-                ended = awaiting_end_alert(connection)
-                starts = {each.id: self._start(connection, each) for each in awaiting_alert(connection)}
-                standing = {(each.kind, each.subject) for each in open_incidents(connection)}
+            with self._database.snapshot() as connection:
+                standing = {(each.kind, each.subject): each.message for each in incidents.open_incidents(connection)}
+                due = {self._start(connection, each): each.id for each in incidents.awaiting_alert(connection)}
+                # "Over" must not be the last word on something that has broken again.
+                ended = [e for e in incidents.awaiting_end_alert(connection) if (e.kind, e.subject) not in standing]
+                due |= {self._end(each): each.id for each in ended}
+                recorded = deliveries(connection)
         except DATABASE_OUTAGES:
             return
-        # "Over" must not be the last word on something that has broken again.
-        ends = {each.id: self._end(each) for each in ended if (each.kind, each.subject) not in standing}
-        self._tell([*starts.values(), *ends.values()])
-        self._mark_told(starts, mark_alerted)
-        self._mark_told(ends, mark_end_alerted)
+        for (alert, number), (name, outbox) in product(due.items(), self._outboxes.items()):
+            is_stale = alert.kind is IncidentKind.UNDELIVERED and (alert.kind, alert.subject) not in standing
+            if is_stale or Delivery(number, alert.is_end, name) in recorded:
+                outbox.told.add(alert)
+        self._tell(list(due))
+        self._record_deliveries(due, recorded)
+        self._record_failures(
+            due, {name: text for (kind, name), text in standing.items() if kind is IncidentKind.UNDELIVERED}
+        )
+        for outbox in self._outboxes.values():
+            outbox.told -= due.keys()
 
-    def _mark_told(self, alerts: dict[int, _Alert], mark: Callable[[Connection, list[int], datetime], None]) -> None:
-        done = [number for number, alert in alerts.items() if not any(each.awaits(alert) for each in self._targets)]
-        if done:
+    def _record_deliveries(self, due: dict[_Alert, int], recorded: set[Delivery]) -> None:
+        outboxes = self._outboxes.values()
+        made = {
+            Delivery(due[alert], alert.is_end, each.target.name)
+            for each in outboxes
+            for alert in each.told & due.keys()
+        }
+        done = [alert for alert in due if not any(each.awaits(alert) for each in outboxes)]
+        if done or made - recorded:
             with self._database.begin() as connection:
-                mark(connection, done, datetime.now(UTC))
-            for target in self._targets:
-                target.told -= {alerts[number] for number in done}
+                add_deliveries(connection, made)
+                for is_end, mark in ((False, incidents.mark_alerted), (True, incidents.mark_end_alerted)):
+                    numbers = [due[alert] for alert in done if alert.is_end == is_end]
+                    mark(connection, numbers, datetime.now(UTC))
+                    forget_deliveries(connection, numbers, is_end=is_end)
+
+    def _record_failures(self, due: dict[_Alert, int], standing: dict[str, str]) -> None:
+        """Keeps an incident open for each target that is owed an alert which it has refused."""
+        owed = {name: [alert for alert in due if outbox.awaits(alert)] for name, outbox in self._outboxes.items()}
+        failing = {
+            name: f"{name} has not had {counted(len(alerts), 'alert')} "
+            f"({', '.join(sorted({alert.title.lower() for alert in alerts}))}): {self._outboxes[name].cause}"
+            for name, alerts in owed.items()
+            if alerts and self._outboxes[name].cause
+        }
+        if failing != standing:
+            with self._database.begin() as connection:
+                for name in standing.keys() - failing.keys():
+                    incidents.close_incident(connection, IncidentKind.UNDELIVERED, name, datetime.now(UTC))
+                for name, message in failing.items():
+                    incidents.open_incident(connection, IncidentKind.UNDELIVERED, name, message, datetime.now(UTC))
 
     def _send_database_alarm(self) -> None:
         """Tells of a lost database straight from memory, with whatever else could not be saved."""
@@ -112,62 +149,43 @@ class Alerter:
         return f"{self._settings.calendar.local(moment):%Y-%m-%d %H:%M}"
 
     def _tell(self, alerts: list[_Alert]) -> None:
-        """Sends one message for each kind, so that a bad hour is not a hundred mails."""
-        for target in self._targets:
-            for is_end, kind in product((False, True), IncidentKind):
-                news = [each for each in alerts if (each.is_end, each.kind) == (is_end, kind) and target.awaits(each)]
-                if news and time.monotonic() >= target.next_try:
-                    self._send(target, news[0].title, news)
-
-    def _send(self, target: _Target, title: str, news: list[_Alert]) -> None:
-        try:
-            target.send(title, "\n".join(alert.text for alert in news))
-        except WeldwatchError as error:
-            target.pause = min(max(target.pause * 2, _FIRST_RETRY_S), _LONGEST_RETRY_S)
-            target.next_try = time.monotonic() + target.pause
-            log.warning("alert not delivered", extra={"target": target.name, "cause": str(error)})
-        else:
-            target.told.update(news)
-            target.pause = 0.0
+        for outbox in self._outboxes.values():
+            if time.monotonic() >= outbox.next_try:
+                _send(outbox, list(filter(outbox.awaits, alerts)))
 
 
-def check_alerts(settings: Settings) -> None:
-    """Raises SettingsError if an alert target is set wrongly. It sends nothing."""
-    _targets(settings)
+def give_up_alerts(connection: Connection) -> list[str]:
+    """Stops trying the alerts that targets have refused so far, and says what those were."""
+    failing = [each for each in incidents.open_incidents(connection) if each.kind is IncidentKind.UNDELIVERED]
+    due = [(each.id, False) for each in incidents.awaiting_alert(connection)]
+    due += [(each.id, True) for each in incidents.awaiting_end_alert(connection)]
+    for failure in failing:
+        add_deliveries(connection, (Delivery(number, is_end, failure.subject) for number, is_end in due))
+        incidents.close_incident(connection, failure.kind, failure.subject, datetime.now(UTC))
+    return [failure.message for failure in failing]
 
 
-def _targets(settings: Settings) -> list[_Target]:
-    targets = [
-        _webhook(settings, f"alert_urls, entry {number}", url.get_secret_value())
-        for number, url in enumerate(settings.alert_urls, 1)
-    ]
-    cracks = frozenset({IncidentKind.CRACK})
-    mailed = {"alert_mail_to": _ALL_KINDS - cracks if settings.crack_mail_to else _ALL_KINDS, "crack_mail_to": cracks}
-    for setting, kinds in mailed.items():
-        for address in getattr(settings, setting):
-            if not (settings.smtp_host and settings.mail_from):
-                raise SettingsError(f"setting {setting}: needs a mail server. Set smtp_host and mail_from")
-            send = partial(send_mail, settings.model_copy(update={"mail_to": (address,)}))
-            targets.append(_Target(address, send, kinds))
-    return targets
+def _send(outbox: _Outbox, alerts: list[_Alert]) -> None:
+    target = outbox.target
+    try:
+        for news in _messages(alerts, target.longest):
+            target.send(news[0].title, "\n".join(alert.text for alert in news)[: target.longest])
+            outbox.told.update(news)
+            outbox.cause, outbox.pause = None, 0.0
+    except WeldwatchError as error:
+        outbox.cause, outbox.pause = str(error), min(max(outbox.pause * 2, _FIRST_RETRY_S), _LONGEST_RETRY_S)
+        outbox.next_try = time.monotonic() + outbox.pause
+        log.warning("alert not delivered", extra={"target": target.name, "cause": str(error)})
 
 
-def _webhook(settings: Settings, name: str, url: str) -> _Target:
-    import apprise
-
-    # Its own log lines quote the URL, which holds a token.
-    logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)
-    service = apprise.Apprise()
-    if not service.add(url):
-        raise SettingsError(f"setting {name}: not an Apprise URL. A plain webhook is jsons://host/path")
-
-    def send(title: str, text: str) -> None:
-        if not service.notify(
-            title=f"[{settings.site_name or 'weldwatch'}] {title}",
-            body=text,
-            notify_type=apprise.NotifyType.WARNING,
-            body_format=apprise.NotifyFormat.TEXT,
-        ):
-            raise WeldwatchError("the service refused, or did not answer")
-
-    return _Target(name, send)
+def _messages(alerts: list[_Alert], longest: int) -> Iterator[list[_Alert]]:
+    """Joins the alerts of each kind as far as they fit in a message, so that a bad hour is not a hundred mails."""
+    for is_end, kind in product((False, True), _CRACKS_FIRST):
+        news: list[_Alert] = []
+        for alert in (each for each in alerts if (each.is_end, each.kind) == (is_end, kind)):
+            if news and sum(len(each.text) + 1 for each in news) + len(alert.text) > longest:
+                yield news
+                news = []
+            news.append(alert)
+        if news:
+            yield news

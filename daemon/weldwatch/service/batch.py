@@ -17,9 +17,10 @@ from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs.worker import Worker
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.records.watcher import HEAD_START_S, LogAndTableWatcher
-from weldwatch.service.alerts import Alerter, check_alerts
+from weldwatch.service.alerts import Alerter
 from weldwatch.service.reporting import write_batch_report
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
+from weldwatch.service.targets import check_alerts
 from weldwatch.store.database import opened
 from weldwatch.store.jobs import count_jobs, end_delays
 from weldwatch.store.ledger import states_changed_since

@@ -17,10 +17,11 @@ from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.service import checks
-from weldwatch.service.alerts import Alerter, check_alerts
+from weldwatch.service.alerts import Alerter
 from weldwatch.service.reporting import start_schedule
 from weldwatch.service.signals import notify
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
+from weldwatch.service.targets import check_alerts
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
 from weldwatch.store.workers import DAEMON

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
-from email.utils import format_datetime
+from email.utils import format_datetime, make_msgid
 
 from weldwatch.config import Settings
 from weldwatch.errors import WeldwatchError
@@ -23,7 +23,8 @@ _TIMEOUT_S = 20
 # A server may scan a large mail before it answers, and giving up then would send it twice. The next try is due
 # after two minutes, when another machine could take it up.
 _DELIVERY_TIMEOUT_S = 110
-_TOO_LARGE = 552
+# Servers say "too large" with either, at any step.
+_TOO_LARGE = (552, 554)
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,9 @@ def check_mail(settings: Settings) -> None:
 
 def send_mail(settings: Settings, subject: str, text: str) -> None:
     """Tries once to mail everyone in `mail_to`."""
-    refused = _deliver(settings, _message(settings, subject, text), settings.mail_to)
+    message = _message(settings, subject, text)
+    message["Message-ID"] = make_msgid(domain=_domain(settings))
+    refused = _deliver(settings, message, settings.mail_to)
     if refused:
         raise MailError("; ".join(refused.values()))
 
@@ -86,7 +89,7 @@ def _deliver_report(settings: Settings, report: ReportRow, recipients: Sequence[
         message.add_attachment(path.read_bytes(), "text", "html", filename=path.name, params={"charset": "utf-8"})
         return _deliver(settings, message, recipients)
     except _TooLargeError:
-        note = f"The whole report, {report.path}, is too large for the mail server."
+        note = f"The whole report, {report.path}, was refused, probably as too large for the mail server."
     except OSError as error:
         note = f"The whole report, {report.path}, could not be read: {error.strerror}."
     return _deliver(settings, _report_message(settings, report, note), recipients)
@@ -100,8 +103,12 @@ def _report_message(settings: Settings, report: ReportRow, note: str) -> EmailMe
     message = _message(settings, f"{report.headline} ({report.title})", "\n".join(lines))
     # The same for every try, so that a mail program can drop a second copy.
     identity = hashlib.sha256(f"{report.path} {report.written_at}".encode()).hexdigest()[:32]
-    message["Message-ID"] = f"<{identity}@{str(settings.mail_from).rpartition('@')[2]}>"
+    message["Message-ID"] = f"<{identity}@{_domain(settings)}>"
     return message
+
+
+def _domain(settings: Settings) -> str:
+    return str(settings.mail_from).rpartition("@")[2]
 
 
 def _message(settings: Settings, subject: str, text: str) -> EmailMessage:
@@ -124,10 +131,12 @@ def _deliver(settings: Settings, message: EmailMessage, recipients: Sequence[str
         try:
             refused = server.send_message(message, to_addrs=recipients)
         except smtplib.SMTPResponseException as error:
-            if error.smtp_code == _TOO_LARGE:
-                raise _TooLargeError("the mail server refused the mail as too large") from None
+            if error.smtp_code in _TOO_LARGE:
+                raise _TooLargeError(one_line(f"the mail server refused the mail: {error}")) from None
             raise
         except smtplib.SMTPRecipientsRefused as error:
+            if all(code in _TOO_LARGE for code, _ in error.recipients.values()):
+                raise _TooLargeError(one_line(f"the mail server refused the mail: {error}")) from None
             # With code 421 the server hangs up, so those that it had accepted get nothing either.
             refused = dict.fromkeys(recipients, next(iter(error.recipients.values()))) | error.recipients
     return {

@@ -16,6 +16,7 @@ from weldwatch.reports.rendering import require_pdf
 from weldwatch.reports.subject import Subject
 from weldwatch.service.mail import mail_due_reports
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
+from weldwatch.store.report_mails import standing_error
 from weldwatch.store.reports import begin_schedule
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ class ReportSchedule:
             require_pdf()
         with self._publisher.database.begin() as connection:
             begin_schedule(connection, self._started_at)
+            # So that a restart does not end the warning.
+            self._problems["mail"] = standing_error(connection) if self._publisher.settings.mail_to else None
         # It logs every run, and warns whenever a long one makes it skip the next.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         self._scheduler.start()

@@ -8,8 +8,6 @@ from sqlalchemy import Connection, insert, select, update
 from weldwatch.store.tables.reports import report_mails
 
 _mails = report_mails.c
-_MAX_ATTEMPTS = 75
-"""About three days of them."""
 
 
 def queue_mail(connection: Connection, report_id: int, recipients: Collection[str], now: datetime) -> None:
@@ -37,7 +35,7 @@ def claim_mail(connection: Connection, report_id: int, now: datetime) -> list[st
         connection.execute(
             update(report_mails)
             .where(of_report, _mails.recipient == recipient)
-            .values(attempts=attempts + 1, due_at=retry_at if attempts + 1 < _MAX_ATTEMPTS else None)
+            .values(attempts=attempts + 1, due_at=retry_at)
         )
     return [recipient for recipient, _ in claimed]
 
@@ -52,6 +50,12 @@ def record_attempt(connection: Connection, report_id: int, errors: Mapping[str, 
 def drop_other_recipients(connection: Connection, recipients: Collection[str]) -> None:
     others = update(report_mails).where(_mails.due_at.is_not(None), _mails.recipient.not_in(recipients))
     connection.execute(others.values(due_at=None, error="no longer a recipient"))
+
+
+def give_up_mails(connection: Connection) -> list[str]:
+    """Stops trying the mails that have failed, and returns the recipient of each."""
+    failing = update(report_mails).where(_mails.due_at.is_not(None), _mails.error.is_not(None))
+    return list(connection.scalars(failing.values(due_at=None).returning(_mails.recipient)))
 
 
 def standing_error(connection: Connection) -> str | None:

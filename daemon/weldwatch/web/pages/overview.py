@@ -30,6 +30,7 @@ def overview(request: Request, site: ThisSite) -> Response:
             request,
             "overview.html",
             health=health,
+            alert_gap=site.settings.alert_gap,
             today=today,
             day=day,
             counts=FileCounts.of(summaries_in(connection, day)),
