@@ -235,7 +235,8 @@ def test_a_wrong_alert_url_is_refused_without_being_shown():
 
 
 def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(settings, database, arrive):
-    old, waiting, reused = arrive("a.jpg", b"1", CRACKED), arrive("b.jpg", b"2"), arrive("c.jpg", b"3", CRACKED)
+    clear = replace(CRACKED, status=Status.CLEAR, indications=(), pages=(Page(width=9, height=9, status=Status.CLEAR),))
+    old, waiting, reused = arrive("a.jpg", b"1", clear), arrive("b.jpg", b"2"), arrive("c.jpg", b"3", clear)
     with database.begin() as connection:
         connection.execute(update(films).values(copied_at=datetime.now(UTC) - timedelta(days=31)))
     arrive("d.jpg", b"3", CRACKED)
@@ -245,7 +246,7 @@ def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(sett
     checks.tidy_archive(settings.model_copy(update={"keep_originals_days": 30}), database, archive)
     assert [path.exists() for path in (old, waiting, reused)] == [False, True, True]
     (pruned,) = iter_films(database, HistoryFilter(name="a.jpg"))
-    assert pruned.status is Status.SUSPECT
+    assert pruned.status is Status.CLEAR
 
     assert ask_for_reinspection(settings, database, [pruned]).films == 1
     assert old.read_bytes() == b"1"

@@ -6,16 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from support.report_records import Lab, at, flaw, section
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, Kind
+from weldwatch.errors import SettingsError
 from weldwatch.records.weld_logs import import_log
 from weldwatch.reports.due import subjects_ending
 from weldwatch.service.reporting import start_schedule, write_batch_report
-from weldwatch.store.reports import advance_schedule
+from weldwatch.store.report_mails import record_attempt, reports_to_mail
+from weldwatch.store.reports import advance_schedule, report_by_id
 
 FIRST_DAY = [
     "2026-06-01-0600-morning.html",
@@ -33,6 +36,48 @@ def test_each_shift_gets_one_report_even_if_empty_and_after_downtime(any_lab):
     assert any_lab.turn(at(15, days=1)) == [*FIRST_DAY[1:], "2026-06-02-0600-morning.html"]
     # The clock is set back, and runs through the same hours again.
     assert any_lab.turn(at(13, days=1)) + any_lab.turn(at(15, days=1)) == []
+
+
+def mailed_days(lab, now):
+    with lab.database.begin() as connection:
+        due = reports_to_mail(connection, now)
+        for report_id in due:
+            record_attempt(connection, report_id, {"qc@": None}, now)
+        return [report_by_id(connection, each).day.day for each in due]
+
+
+@pytest.mark.parametrize("from_the_first_start", [False, True])
+def test_the_real_mornings_get_their_reports_after_the_clock_was_days_ahead(lab, from_the_first_start):
+    lab = Lab(lab.database, lab.settings, mail_to=("qc@",))
+    lab.turn(at(7, days=2 * from_the_first_start))
+    lab.turn(at(7, days=2))
+    mailed_days(lab, at(7, days=2))
+    assert lab.turn(at(8)) == []
+    lab.film("J-1.jpg", at(9), flaw(Kind.CRACK, 9))
+    lab.turn(at(9.1))
+    for day in (1, 2):
+        lab.turn(at(6.1, days=day))
+        assert lab.turn(at(6.5, days=day)) == []
+        assert mailed_days(lab, at(7, days=day)) == [day]
+    assert all("crack" in report.headline for report in lab.reports())
+
+
+def test_a_clock_that_was_behind_for_a_while_repeats_no_report(lab):
+    lab.turn(at(7))
+    lab.turn(at(23, days=2))
+    with pytest.raises(SettingsError, match="Check the server's date"):
+        lab.turn(at(7, days=-9000))
+    assert lab.turn(at(8)) == []
+    assert [name for name in lab.turn(at(23.1, days=2)) if "06-03" not in name] == []
+
+
+def test_a_report_is_revised_also_after_the_clock_was_set_back_past_its_last_revision(lab):
+    lab.turn(at(7))
+    lab.turn(at(14.1))
+    lab.film("late.jpg", at(8), seen_at=at(14.5))
+    assert lab.turn(at(14.6)) == ["2026-06-01-0600-morning.r2.html"]
+    lab.film("J-1.jpg", at(13.5), flaw(Kind.CRACK, 9))
+    assert lab.turn(at(13.6)) == ["2026-06-01-0600-morning.r3.html"]
 
 
 @given(

@@ -3,14 +3,18 @@
 from datetime import datetime
 
 from weldwatch.archive.films import Archive
-from weldwatch.store.database import Database
-from weldwatch.store.originals import expired_originals, mark_pruned
+from weldwatch.assessment.standing import is_repaired, is_reshot
+from weldwatch.store.database import Connection, Database
+from weldwatch.store.originals import expired_originals, mark_pruned, originals_of_joints, unsettled_films
+from weldwatch.store.summaries import followed_up
 
 
 def prune_originals(database: Database, archive: Archive, copied_before: datetime, now: datetime) -> int:
     """Deletes the originals that are no longer needed, and returns how many."""
     with database.connect() as connection:
-        candidates = expired_originals(connection, copied_before)
+        candidates = set(expired_originals(connection, copied_before))
+        if candidates:
+            candidates -= originals_of_joints(connection, _open_films(connection))
     pruned = 0
     for sha256 in candidates:
         with database.begin() as connection:
@@ -18,3 +22,12 @@ def prune_originals(database: Database, archive: Archive, copied_before: datetim
                 archive.discard(sha256)
                 pruned += 1
     return pruned
+
+
+def _open_films(connection: Connection) -> set[int]:
+    """The films that keep their joints open: undecided, or with a repair or a reshoot still to come."""
+    films = unsettled_films(connection)
+    repairs = [film_id for film_id, standing in films.items() if standing.decided and standing.is_rejected]
+    reshoots = [film_id for film_id, standing in films.items() if standing.decided and standing.needs_reshoot]
+    done = followed_up(connection, repairs, is_repaired) | followed_up(connection, reshoots, is_reshot)
+    return films.keys() - done

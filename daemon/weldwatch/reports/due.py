@@ -10,16 +10,22 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from weldwatch.domain import FileState
+from weldwatch.errors import SettingsError
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
 from weldwatch.shifts import ShiftCalendar, dates
+from weldwatch.store.report_mails import bring_mails_forward
 from weldwatch.store.reports import (
     ReportRow,
     ScheduleState,
     advance_schedule,
     begin_schedule,
+    early_reports,
     latest_revision,
+    mark_early,
+    rewind_schedule,
     scheduled_between,
+    unmark_early,
 )
 from weldwatch.store.summaries import FilmSummary, dates_of_changes, fingerprint, summaries_in
 
@@ -32,12 +38,28 @@ REVISION_GAP = timedelta(minutes=15)
 ADVICE_HORIZON = timedelta(days=7)
 # Longer than a revision can be put off, and than a change can take to be committed.
 _LOOK_BACK = REVISION_GAP + PATIENCE + timedelta(minutes=5)
+# A report that was written less than this before its time is only revised.
+_CLOCK_SLACK = timedelta(hours=1)
+# Further back, the clock is more likely unset now than wrong before, and years of reports would follow it.
+_LONGEST_REWIND = timedelta(days=31)
+_MORNING = timedelta(hours=12)
 
 
 def write_due_reports(publisher: Publisher, now: datetime, running_since: datetime) -> Iterator[ReportRow]:
     """Yields each report as it is written, so that the caller can stop between two."""
     with publisher.database.begin() as connection:
         state = begin_schedule(connection, now)
+        if state.since - now > _LONGEST_REWIND:
+            raise SettingsError(
+                f"the clock is behind the first start on {state.since:%Y-%m-%d}. Check the server's date"
+            )
+        if state.written_until - now > _CLOCK_SLACK:
+            mark_early(connection, now)
+        if state.revised_until - now > GRACE:
+            rewind_schedule(connection, now)
+            bring_mails_forward(connection, now)
+            state = begin_schedule(connection, now)
+    yield from _write_again(publisher, state, now, running_since)
     yield from _write_missing(publisher, state, now, running_since)
     yield from _revise(publisher, state, now)
 
@@ -60,12 +82,37 @@ def _write_missing(
                 if latest_revision(connection, subject.name):
                     continue
                 films = summaries_in(connection, subject.period)
-            if _unfinished(films) and now < max(end, running_since) + PATIENCE:
+            if _waits_for(films, end, now, running_since):
                 return
             if report := publisher.publish(subject, now, since=state.since):
                 yield report
         with publisher.database.begin() as connection:
             advance_schedule(connection, "written_until", end)
+
+
+def _write_again(
+    publisher: Publisher, state: ScheduleState, now: datetime, running_since: datetime
+) -> Iterator[ReportRow]:
+    """Writes the reports that came early once more, now that their periods have really ended."""
+    with publisher.database.connect() as connection:
+        early = early_reports(connection, now - GRACE)
+    for report in early:
+        subject = Subject.of(report)
+        with publisher.database.connect() as connection:
+            films = summaries_in(connection, subject.period)
+        if _waits_for(films, report.end, now, running_since):
+            return
+        is_long_past = report.end <= report.written_at < now and now - report.end > _MORNING
+        if is_long_past and fingerprint(films) == report.fingerprint:
+            # The clock has leapt forward again, so it was behind, and the report was on time.
+            with publisher.database.begin() as connection:
+                unmark_early(connection, report.id)
+        elif written := publisher.publish(subject, now, replaces=report, since=state.since, anew=True):
+            yield written
+
+
+def _waits_for(films: list[FilmSummary], end: datetime, now: datetime, running_since: datetime) -> bool:
+    return bool(_unfinished(films)) and (now < end + PATIENCE or abs(now - running_since) < PATIENCE)
 
 
 def _revise(publisher: Publisher, state: ScheduleState, now: datetime) -> Iterator[ReportRow]:
@@ -75,12 +122,12 @@ def _revise(publisher: Publisher, state: ScheduleState, now: datetime) -> Iterat
         written = scheduled_between(connection, dated[0], dated[-1]) if dated else []
     for report in written:
         untouched = bisect_left(dated, report.start) == bisect_left(dated, report.end)
-        if untouched or (report.revision > 1 and now - report.written_at < REVISION_GAP):
+        if untouched or (report.revision > 1 and timedelta(0) <= now - report.written_at < REVISION_GAP):
             continue
         subject = Subject.of(report)
         with publisher.database.connect() as connection:
             films = summaries_in(connection, subject.period)
-        arriving = any(now - film.changed_at < PATIENCE for film in _unfinished(films))
+        arriving = any(abs(now - film.changed_at) < PATIENCE for film in _unfinished(films))
         if fingerprint(films) == report.fingerprint or arriving:
             continue
         if revision := publisher.publish(subject, now, replaces=report):

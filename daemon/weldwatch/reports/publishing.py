@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -39,18 +40,27 @@ class Publisher:
         self.renderer = Renderer(settings)
 
     def publish(
-        self, subject: Subject, now: datetime, *, replaces: ReportRow | None = None, since: datetime | None = None
+        self,
+        subject: Subject,
+        now: datetime,
+        *,
+        replaces: ReportRow | None = None,
+        since: datetime | None = None,
+        anew: bool = False,
     ) -> ReportRow | None:
         """Writes one revision of a report. Returns None if another process wrote this revision first.
 
         A nightly report also tells of earlier days' films that came or changed after `since`.
+        With `anew`, a revision is gathered and mailed as if it were the first.
         """
+        revised = None if anew else replaces
         with self.database.snapshot() as connection:
             films = films_of(connection, subject)
-            late = _late_films(connection, subject, replaces, since)
+            late = _late_films(connection, subject, revised, since)
             report = gather(connection, self.settings, subject, now, films, late)
         html = self._render(report, replaces)
         row = _row_for(report, replaces.revision + 1 if replaces else 1, films)
+        row = replace(row, early=bool(revised and revised.early))
         path = self.settings.reports_folder / row.path
         pdf = _pdf_copy(html, subject) if self.settings.report_pdf else None
 
@@ -60,7 +70,7 @@ class Publisher:
             if latest_revision(connection, subject.name) != replaces:
                 return None
             report_id = add_report(connection, row, [film.id for film in late])
-            if subject.kind is ReportKind.NIGHTLY and not replaces:
+            if subject.kind is ReportKind.NIGHTLY and not revised:
                 mark_reported(connection, [*(film for film in films if not film.backlog), *late])
                 if report.late.total or now - subject.period.end < _TOO_OLD_TO_MAIL:
                     queue_mail(connection, report_id, self.settings.mail_to, now)

@@ -1,11 +1,17 @@
 """Which films have an original in the archive, and which have lost it or never had one."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, exists, insert, or_, select, update
 
-from weldwatch.domain import FileState
+from weldwatch.assessment.standing import Standing
+from weldwatch.domain import Disposition, FileState, Status
+from weldwatch.store.assessments import STANDING, standing_in
+from weldwatch.store.batches import batches
 from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.reviews import film_reviews
+from weldwatch.store.tables.welds import assessments
 
 
 def kept_originals(connection: Connection) -> list[tuple[str, str]]:
@@ -20,6 +26,30 @@ def expired_originals(connection: Connection, copied_before: datetime) -> list[s
     A copy stays while any film with the same bytes is recent or waits for an inspection.
     """
     return list(connection.scalars(select(films.c.sha256).where(*_expired(copied_before)).distinct()))
+
+
+def unsettled_films(connection: Connection) -> dict[int, Standing]:
+    """The films that wait for a decision, and those whose repair or reshoot was ordered."""
+    flagged = or_(assessments.c.status != Status.CLEAR, assessments.c.reason.is_not(None))
+    given = film_reviews.c.disposition
+    query = (
+        select(assessments.c.film_id, *STANDING)
+        .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
+        .where(or_(~assessments.c.settled & (flagged | given.is_not(None)), given != Disposition.ACCEPT))
+    )
+    return {row.film_id: standing_in(row) for row in connection.execute(query)}
+
+
+def originals_of_joints(connection: Connection, film_ids: Collection[int]) -> set[str | None]:
+    """The SHA-256 of each of these films, and of every other film of their joints."""
+    this, other = assessments.c, assessments.alias("other").c
+    same_joint = (other[key] == this[key] for key in ("joint_key", "line_key", "project_key"))
+    joined = select(films.c.sha256).where(films.c.id == other.film_id, this.joint_key != "", *same_joint)
+    found: set[str | None] = set()
+    for ids in batches(film_ids):
+        found.update(connection.scalars(select(films.c.sha256).where(films.c.id.in_(ids))))
+        found.update(connection.scalars(joined.where(this.film_id.in_(ids))))
+    return found
 
 
 def mark_pruned(connection: Connection, sha256: str, copied_before: datetime, now: datetime) -> bool:

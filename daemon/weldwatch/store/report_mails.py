@@ -52,6 +52,11 @@ def drop_other_recipients(connection: Connection, recipients: Collection[str]) -
     connection.execute(others.values(due_at=None, error="no longer a recipient"))
 
 
+def bring_mails_forward(connection: Connection, now: datetime) -> None:
+    """Makes every unsent mail due now, after the clock was set back."""
+    connection.execute(update(report_mails).where(_mails.due_at > now).values(due_at=now))
+
+
 def give_up_mails(connection: Connection) -> list[str]:
     """Stops trying the mails that have failed, and returns the recipient of each."""
     failing = update(report_mails).where(_mails.due_at.is_not(None), _mails.error.is_not(None))

@@ -38,6 +38,8 @@ class ReportRow:
     summary: list[str]
     needs_action: bool
     films: int
+    early: bool = False
+    """A clock that was ahead wrote it, so it is owed again when its period really ends."""
 
 
 class ScheduleState(NamedTuple):
@@ -47,6 +49,7 @@ class ScheduleState(NamedTuple):
 
 
 _COLUMN_OF = {"start": "start_at", "end": "end_at"}
+_SCHEDULED = reports.c.kind.in_([ReportKind.SHIFT, ReportKind.NIGHTLY])
 
 
 def lock_reports(connection: Connection) -> None:
@@ -74,6 +77,28 @@ def advance_schedule(connection: Connection, mark: Literal["written_until", "rev
     connection.execute(update(report_schedule).where(report_schedule.c[mark] < moment).values({mark: moment}))
 
 
+def rewind_schedule(connection: Connection, now: datetime) -> None:
+    """Takes back whatever the schedule holds of a later time than now, after the clock was set back."""
+    schedule = report_schedule.c
+    connection.execute(update(report_schedule).where(schedule.since > now).values(since=now, written_until=now))
+    connection.execute(update(report_schedule).where(schedule.revised_until > now).values(revised_until=now))
+
+
+def mark_early(connection: Connection, now: datetime) -> None:
+    """Marks the scheduled reports on periods that have not ended yet."""
+    unended = update(reports).where(reports.c.current, _SCHEDULED, reports.c.end_at > now, ~reports.c.early)
+    connection.execute(unended.values(early=True))
+
+
+def unmark_early(connection: Connection, report_id: int) -> None:
+    connection.execute(update(reports).where(reports.c.id == report_id).values(early=False))
+
+
+def early_reports(connection: Connection, ended_by: datetime) -> list[ReportRow]:
+    """The oldest first."""
+    return _rows(connection, _newest_first(reports.c.current, reports.c.early, reports.c.end_at <= ended_by))[::-1]
+
+
 def add_report(connection: Connection, report: ReportRow, late_films: list[int]) -> int:
     connection.execute(update(reports).where(reports.c.name == report.name).values(current=False))
     values = {_COLUMN_OF.get(name, name): value for name, value in asdict(report).items() if name != "id"}
@@ -96,9 +121,8 @@ def late_films_of(connection: Connection, report_id: int) -> list[int]:
 
 def scheduled_between(connection: Connection, first: datetime, last: datetime) -> list[ReportRow]:
     """The latest revisions of the shift and nightly reports that touch this time, both ends included."""
-    scheduled = reports.c.kind.in_([ReportKind.SHIFT, ReportKind.NIGHTLY])
     touches = (reports.c.end_at > first, reports.c.start_at <= last)
-    return _rows(connection, _newest_first(reports.c.current, scheduled, *touches))
+    return _rows(connection, _newest_first(reports.c.current, _SCHEDULED, *touches))
 
 
 def list_reports(
