@@ -21,6 +21,7 @@ class IncidentKind(StrEnum):
     WORKER_LOST = "worker_lost"
     REPORTS = "reports"
     UNDELIVERED = "undelivered"
+    RECORDS_LOST = "records_lost"
     CRACK = "crack"
 
     @property
@@ -44,6 +45,7 @@ _LABELS = {
     IncidentKind.WORKER_LOST: "Worker lost",
     IncidentKind.REPORTS: "Reports not delivered",
     IncidentKind.UNDELIVERED: "Alerts not delivered",
+    IncidentKind.RECORDS_LOST: "Records are missing",
     IncidentKind.CRACK: "Suspected crack",
 }
 

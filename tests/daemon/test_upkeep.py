@@ -243,7 +243,9 @@ def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(sett
     archive = Archive(settings.archive_folder)
     checks.tidy_archive(settings, database, archive)
     assert old.exists()
-    checks.tidy_archive(settings.model_copy(update={"keep_originals_days": 30}), database, archive)
+    checks.tidy_archive(
+        settings.model_copy(update={"keep_originals_days": 30, "spot_check_share": 0}), database, archive
+    )
     assert [path.exists() for path in (old, waiting, reused)] == [False, True, True]
     (pruned,) = iter_films(database, HistoryFilter(name="a.jpg"))
     assert pruned.status is Status.CLEAR

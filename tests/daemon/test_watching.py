@@ -26,6 +26,9 @@ from weldwatch.intake.events import Events
 from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
+from weldwatch.monitoring.health import read_health
+from weldwatch.service.last_run import note_run
+from weldwatch.service.startup import take_over
 from weldwatch.store import jobs
 from weldwatch.store.incidents import awaiting_alert, mark_alerted
 from weldwatch.store.jobs import Priority
@@ -33,6 +36,7 @@ from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.shares import save_shares, share_settings
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
+from weldwatch.store.workers import DAEMON
 from weldwatch.welds.names import search_name
 
 CLEAR = Inspection(status=Status.CLEAR, pages=(Page(width=9, height=9, status=Status.CLEAR),), model=STAMP)
@@ -370,3 +374,22 @@ def test_a_crack_follows_its_film_when_two_names_are_swapped(watching, share, ho
         assessed_as = connection.scalar(select(assessments.c.search_name).where(assessments.c.status == "suspect"))
     assert assessed_as == search_name("J-2.jpg")
     assert watching.alerts() == [f"{share}/J-2.jpg (confidence 90%), renamed from {share}/J-1.jpg"]
+
+
+@on_sqlite
+def test_an_emptied_data_folder_is_an_alarm_and_films_since_the_last_run_are_new(
+    watching, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    put(tmp_path / "share/old.jpg", days_old=400)
+    put(tmp_path / "share/meanwhile.jpg")
+    note_run(watching.settings)
+    with take_over(watching.settings.model_copy(update={"watch": (tmp_path / "share",)}), DAEMON):
+        watching.start(tmp_path / "share")
+        watching.finish(CRACKED)
+    lost, crack = watching.alerts()
+    assert "its records are gone" in lost
+    assert "meanwhile.jpg" in crack
+    assert read_health(watching.database).incidents
+    command_line(monkeypatch, capsys)("acknowledge", "--new-history", "--data", watching.settings.data)
+    assert not read_health(watching.database).incidents

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,7 @@ from sqlalchemy import func, insert, select
 
 from support.databases import add_migration
 from support.installations import ROWS, command_line, contents, fill
+from weldwatch.admin import backup_places
 from weldwatch.admin.backup import back_up, move_to_postgres, restore
 from weldwatch.archive.films import Archive
 from weldwatch.config import load_settings
@@ -103,10 +105,42 @@ def test_the_next_backup_copies_only_what_is_new(old, saved, new):
     with opened(old) as database:
         add_incident(database)
     assert back_up(old, saved).files == 1
-    assert len(list(saved.glob("records-*"))) == 1
     (old.archive_folder / "incoming" / "draft").unlink()
     restore(new, saved)
     assert contents(new) == contents(old)
+
+
+def test_the_last_few_states_are_kept_and_each_can_be_restored(old, saved, new, monkeypatch):
+    monkeypatch.setattr("weldwatch.admin.backup._STATES_KEPT", 2)
+    for _ in range(2):
+        before = contents(old)
+        with opened(old) as database:
+            add_incident(database)
+        back_up(old, saved)
+    assert len(list(saved.glob("records-*.sqlite"))) == 2
+    (earlier,) = saved.glob("records-*.json")
+    restore(new, earlier)
+    assert contents(new) == before
+
+
+def test_the_folder_of_a_disk_that_is_not_mounted_is_refused(old, tmp_path, monkeypatch):
+    disk, is_mount = tmp_path / "backup disk", os.path.ismount
+    disk.mkdir()
+    with monkeypatch.context() as listed:
+        listed.setattr(backup_places, "FSTAB", tmp_path / "fstab")
+        (tmp_path / "fstab").write_text(f"# disks\nLABEL=b {tmp_path}/backup\\040disk ext4 nofail 0 0\n")
+        with pytest.raises(InputError, match="nothing is mounted"):
+            back_up(old, disk)
+    with monkeypatch.context() as mounted:
+        mounted.setattr(os.path, "ismount", lambda path: str(path) == str(disk) or is_mount(path))
+        back_up(old, disk / "monday")
+        shutil.rmtree(disk / "monday")
+        with pytest.raises(InputError, match="held a backup before"):
+            back_up(old, disk / "monday")
+    with pytest.raises(InputError, match="nothing is mounted"):
+        back_up(old, disk / "tuesday")
+    assert list(disk.iterdir()) == []
+    assert back_up(old, disk / "tuesday", new=True).files
 
 
 def test_a_backup_that_fails_leaves_the_last_one_usable(old, saved, new):

@@ -93,6 +93,7 @@ class Lab:
     def spawn(self, *arguments, **variables):
         module = "weldwatch" if self.real_model else "support.scripted_daemon"
         env = os.environ | {"LAB_CONTROL": str(self.control), "PYTHONPATH": str(Path(__file__).parents[1])}
+        env["XDG_CACHE_HOME"] = str(self.folder / "cache")
         command = [sys.executable, "-m", module, *map(str, arguments), "--config", str(self.config)]
         self.processes.append(Process(command, env | variables))
         return self.processes[-1]

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from weldwatch import __version__
+from weldwatch.admin.backup_places import remember_place, require_mounted
 from weldwatch.admin.site_files import save_site_files
 from weldwatch.archive.files import copy_whole, mirror, sha256_of
 from weldwatch.archive.films import Archive
@@ -32,6 +33,7 @@ from weldwatch.store.schema import upgrade_schema
 from weldwatch.store.transfer import copy_records, holds_records, require_sole_use
 
 _MANIFEST = "backup.json"
+_STATES_KEPT = 7
 _SITE = "site"
 _NOTICE = "WELDWATCH-BACKUP.txt"
 
@@ -65,9 +67,14 @@ class Copied:
     """Where the records that were in the way went."""
 
 
-def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Copied:
-    """Writes a backup, also while the daemon runs. In the folder of an earlier backup, only new files are copied."""
+def back_up(settings: Settings, folder: Path, config: Path | None = None, *, new: bool = False) -> Copied:
+    """Writes a backup, also while the daemon runs. In the folder of an earlier backup, only new files are copied.
+
+    With `new`, it may begin one in a folder that looks like the mount point of a missing disk.
+    """
     _check_place(settings, folder)
+    if not new:
+        require_mounted(settings, folder, holds_backup=(folder / _NOTICE).exists())
     with (
         opened(settings, create=False) as database,
         _claimed(folder),
@@ -99,15 +106,18 @@ def back_up(settings: Settings, folder: Path, config: Path | None = None) -> Cop
                 simulated=is_simulated(settings),
             )
         _publish(scratch, manifest, folder)
+    remember_place(settings, folder)
     return Copied(made_at=made_at, rows=rows, files=files, missing=missing, unread=unread)
 
 
-def restore(settings: Settings, folder: Path, *, set_aside: bool = False) -> Copied:
+def restore(settings: Settings, backup: Path, *, set_aside: bool = False) -> Copied:
     """Restores a backup into a database without records.
 
-    Files already there are kept. If cut short, it can be rerun.
+    `backup` is its folder, or the manifest of an earlier state in it. Files already there are kept.
+    If cut short, it can be rerun.
     """
-    manifest = _read_manifest(folder)
+    folder, name = (backup.parent, backup.name) if backup.is_file() else (backup, _MANIFEST)
+    manifest = _read_manifest(folder, name)
     if manifest.simulated and settings.database_url:
         raise InputError(f"the records in {folder} are simulated; they would pass for real ones there")
     restored = settings.data / "restored"
@@ -215,13 +225,13 @@ def _scratch(settings: Settings) -> Iterator[Path]:
         yield Path(folder) / "records.sqlite"
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def _read_manifest(folder: Path, name: str = _MANIFEST) -> Manifest:
     try:
-        return Manifest.model_validate_json((folder / _MANIFEST).read_bytes())
+        return Manifest.model_validate_json((folder / name).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{folder} holds no finished backup. Give a folder made by `weldwatch backup`") from None
     except ValidationError:
-        raise InputError(f"{folder / _MANIFEST} is damaged. Use another folder") from None
+        raise InputError(f"{folder / name} is damaged. Use another folder") from None
 
 
 def _check_same_history(connection: Connection, folder: Path) -> None:
@@ -243,9 +253,13 @@ def _missing_originals(connection: Connection, root: Path) -> list[str]:
 def _publish(records: Path, manifest: Manifest, folder: Path) -> None:
     if not copy_whole(records, folder / manifest.records, manifest.records_sha256):
         raise InputError(f"the records did not arrive intact in {folder}. Check its disk")
+    if (folder / _MANIFEST).exists():
+        copy_whole(folder / _MANIFEST, (folder / _read_manifest(folder).records).with_suffix(".json"))
     draft = records.with_name(_MANIFEST)
     draft.write_text(manifest.model_dump_json(indent=2))
     copy_whole(draft, folder / _MANIFEST)
-    for older in folder.glob("*records-*.sqlite*"):
-        if older.name != manifest.records:
-            older.unlink()
+    earlier = sorted(each.stem for each in folder.glob("records-*.json"))
+    kept = {Path(manifest.records).stem, *earlier[1 - _STATES_KEPT :]}
+    for file in folder.glob("*records-*"):
+        if file.stem not in kept:
+            file.unlink()

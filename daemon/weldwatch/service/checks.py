@@ -45,5 +45,6 @@ def tidy_archive(settings: Settings, database: Database, archive: Archive) -> No
     archive.discard_drafts()
     if settings.keep_originals_days:
         now = datetime.now(UTC)
-        if pruned := prune_originals(database, archive, now - timedelta(days=settings.keep_originals_days), now):
+        copied_before = now - timedelta(days=settings.keep_originals_days)
+        if pruned := prune_originals(database, archive, copied_before, now, settings.spot_check_share):
             log.info("pruned archived originals", extra={"count": pruned})

@@ -18,6 +18,7 @@ from weldwatch.jobs.worker import Worker
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.service import checks
 from weldwatch.service.alerts import Alerter
+from weldwatch.service.last_run import note_run
 from weldwatch.service.reporting import start_schedule
 from weldwatch.service.signals import notify
 from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
@@ -85,6 +86,7 @@ def _start_chores(worker: Worker, keeper: LogAndTableWatcher) -> None:
         "disk": (lambda: checks.check_disk(settings, alarms), settings.scan_seconds),
         "films": (lambda: checks.check_films(settings, database, alarms, datetime.now(UTC)), settings.scan_seconds),
         "alerts": (Alerter(settings, database, alarms).send_due, min(_ALERT_EVERY_S, settings.scan_seconds)),
+        "last run": (lambda: note_run(settings), _TIDY_EVERY_S),
         "archive": (lambda: checks.tidy_archive(settings, database, worker.archive), _TIDY_EVERY_S),
     }
     for name, (step, seconds) in chores.items():

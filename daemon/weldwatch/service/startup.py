@@ -17,10 +17,11 @@ from weldwatch.intake.watcher import STEP_EVERY_S, ShareWatcher
 from weldwatch.jobs.heartbeat import retire_worker
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
+from weldwatch.service.last_run import last_run
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.ledger import newest_copy
-from weldwatch.store.shares import save_shares
+from weldwatch.store.shares import mark_scanned, save_shares
 from weldwatch.store.workers import BATCH, DAEMON, WorkerRow, list_workers
 
 _SHORTEST_DOWNTIME = timedelta(minutes=2)
@@ -66,6 +67,8 @@ def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, WorkerR
             if name == DAEMON and DAEMON in earlier:
                 _note_downtime(connection, earlier[DAEMON])
             save_shares(connection, settings)
+            if not earlier and (ran_at := last_run(settings)):
+                _note_lost_records(connection, settings, ran_at)
         yield database, earlier.get(name)
 
 
@@ -124,6 +127,19 @@ def _require_gone(earlier: WorkerRow, settings: Settings) -> None:
             f"weldwatch is already running on this database, from {earlier.data} on {earlier.host}. "
             "Stop it first, or add capacity with `weldwatch worker`"
         )
+
+
+def _note_lost_records(connection: Connection, settings: Settings, ran_at: datetime) -> None:
+    """Raises the alarm, and dates the watch from the last run, so that the films since then are not backlog."""
+    message = (
+        f"the daemon ran on {settings.data} until about {settings.calendar.local(ran_at):%Y-%m-%d %H:%M}, "
+        "but its records are gone. Stop it, and run `weldwatch restore --set-aside` with your backup. "
+        "To keep the new history, run `weldwatch acknowledge --new-history`"
+    )
+    open_incident(connection, IncidentKind.RECORDS_LOST, "", message, datetime.now(UTC))
+    for share in settings.watched:
+        # As for a mount point that was watched while empty: no folder has this inode.
+        mark_scanned(connection, share.source, ran_at, empty_inode="none")
 
 
 def _note_downtime(connection: Connection, earlier: WorkerRow) -> None:

@@ -28,6 +28,10 @@ def expired_originals(connection: Connection, copied_before: datetime) -> list[s
     return list(connection.scalars(select(films.c.sha256).where(*_expired(copied_before)).distinct()))
 
 
+def unpruned_films(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(films.c.id).where(films.c.pruned_at.is_(None))))
+
+
 def unsettled_films(connection: Connection) -> dict[int, Standing]:
     """The films that wait for a decision, and those whose repair or reshoot was ordered."""
     flagged = or_(assessments.c.status != Status.CLEAR, assessments.c.reason.is_not(None))

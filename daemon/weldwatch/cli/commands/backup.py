@@ -21,6 +21,9 @@ def backup(
     folder: Annotated[
         Path, typer.Argument(readable=False, help="A new folder, or an earlier backup to bring up to date.")
     ],
+    new: Annotated[
+        bool, typer.Option("--new", help="Begin a backup in a folder that has lost its last one, or its mount.")
+    ] = False,
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -28,7 +31,7 @@ def backup(
     from weldwatch.admin.backup import back_up
     from weldwatch.config import load_settings
 
-    copied = back_up(load_settings(config, data=data), folder, config)
+    copied = back_up(load_settings(config, data=data), folder, config, new=new)
     for problem in copied.unread:
         typer.echo(f"weldwatch: not backed up: {problem}", err=True)
     report_copied("Backed up", copied, folder / "archive")

@@ -13,7 +13,10 @@ app = typer.Typer()
 
 @app.command()
 def restore(
-    folder: Annotated[Path, typer.Argument(readable=False, help="A folder made by `weldwatch backup`.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(readable=False, help="A backup's folder, or a records-DATE.json in it for an earlier state."),
+    ],
     set_aside: Annotated[
         bool,
         typer.Option("--set-aside", help="First move SQLite records and reports that are in the way to a subfolder."),
