@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.databases import require
+from support.lab import Webhook
 from weldwatch.config import Settings, load_settings
 from weldwatch.config.template import has_default, settings_file
 from weldwatch.jobs.isolation import LOAD_TIMEOUT_S
@@ -62,6 +63,8 @@ def test_written_units_verify_and_are_hardened(weldwatch, tmp_path, gpu):
     assert weldwatch("init", "my lab.toml", "--data", "100% mine", "--systemd", "units", *gpu)[0] == 0
     units = [tmp_path / "units" / name for name in UNITS]
     assert [Path(f"{unit}.d/gpu.conf").exists() for unit in units] == [bool(gpu)] * 2
+    units.append(tmp_path / "units/weldwatch-failure.service")
+    assert f'alert-death --config "{tmp_path}/my lab.toml"' in units[-1].read_text()
     verdict = analyze("verify", *units)
     # A misspelt directive is only a warning.
     assert (verdict.returncode, re.findall(".*weldwatch.*", verdict.stderr)) == (0, [])
@@ -77,9 +80,30 @@ def test_shipped_units_verify_where_weldwatch_is_installed(tmp_path):
     assert (verdict.returncode, verdict.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("result", ["success", "signal", "watchdog", "exit-code"])
+def test_any_end_but_a_stop_starts_the_failure_unit(tmp_path, result):
+    (tmp_path / "systemctl").symlink_to(shutil.which("echo"))
+    line = re.search(r"ExecStopPost=-\+(.*)", (resource_folder("systemd") / UNITS[0]).read_text())[1]
+    variables = {"PATH": str(tmp_path), "SERVICE_RESULT": result}
+    started = subprocess.check_output(shlex.split(line.replace("$$", "$")), env=variables, text=True)
+    assert started == ("" if result == "success" else "start --no-block weldwatch-failure.service\n")
+
+
+def test_a_death_is_told_once_an_hour_even_if_a_wrong_setting_caused_it(weldwatch, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with Webhook() as hook:
+        Path("lab.toml").write_text(f"alert_urls = ['{hook.url}']\nmm_per_pix = 0.04")
+        hook.refusing = True
+        assert weldwatch("alert-death", "--config", "lab.toml")[0] == 2
+        hook.refusing = False
+        assert [weldwatch("alert-death", "--config", "lab.toml")[0] for _ in range(2)] == [0, 0]
+    assert len(hook.about("Daemon not running")) == 1
+
+
 def test_daemon_and_worker_are_confined_alike():
     daemon, worker = (set((resource_folder("systemd") / name).read_text().splitlines()) for name in UNITS)
-    assert {line.partition("=")[0] for line in daemon ^ worker} == {"Description", "ExecStart"}
+    differing = {line.partition("=")[0] for line in daemon ^ worker if not line.startswith("#")}
+    assert differing == {"Description", "ExecStart", "OnFailure", "ExecStopPost"}
     assert {"Type=notify", "ProtectSystem=strict"} <= daemon
 
 

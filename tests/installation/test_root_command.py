@@ -60,7 +60,7 @@ def test_a_server_that_is_down_gets_one_line_without_the_password(weldwatch, mon
 
 
 def test_an_outage_midway_gets_one_line_and_a_bug_keeps_its_traceback(weldwatch, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     monkeypatch.setattr("weldwatch.admin.backup.back_up", fail)

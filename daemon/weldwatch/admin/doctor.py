@@ -67,6 +67,7 @@ def examine(settings: Settings, config: Path | None, *, quick: bool = False) -> 
         ("scale", partial(_scale, settings, config)),
         ("welds", partial(_welds, settings)),
         ("reports", partial(_reports, settings)),
+        ("pages", partial(_pages, settings)),
         ("mail", partial(_mail, settings)),
         ("alerts", partial(_alerts, settings)),
         ("delivery", partial(_delivery, settings)),
@@ -199,6 +200,15 @@ def _reports(settings: Settings) -> str:
     calendar = settings.calendar
     now = calendar.local(datetime.now(UTC))
     return f"shifts {', '.join(calendar.names)} in {calendar.zone}, where it is {now:%H:%M}"
+
+
+def _pages(settings: Settings) -> str:
+    from weldwatch.web.server import check_tls
+
+    if not settings.web:
+        return "off"
+    check_tls(settings)
+    return settings.base_url
 
 
 def _mail(settings: Settings) -> str:

@@ -12,6 +12,7 @@ from weldwatch.resources import resource_folder
 STATE_FOLDER = Path("/var/lib/weldwatch")
 UNIT_FOLDER = Path("/etc/systemd/system")
 _SERVICES = ("weldwatch.service", "weldwatch-worker.service")
+_FAILURE_UNIT = "weldwatch-failure.service"
 _SHIPPED_PROGRAM = "/opt/weldwatch/bin/weldwatch"
 
 
@@ -28,12 +29,12 @@ def unit_files(config: Path, settings: StorageSettings, *, gpu: bool) -> dict[Pa
         f"RequiresMountsFor={STATE_FOLDER}": f"RequiresMountsFor={_quoted(str(settings.data.absolute()))}",
     }
     files = {}
-    for name in _SERVICES:
+    for name in (*_SERVICES, _FAILURE_UNIT):
         text = (shipped / name).read_text()
         for old, new in paths.items():
             text = text.replace(old, new)
         files[Path(name)] = text
-        if gpu:
+        if gpu and name in _SERVICES:
             files[Path(f"{name}.d/gpu.conf")] = (shipped / "gpu.conf").read_text()
     return files
 

@@ -21,7 +21,7 @@ HELP_PANELS = {
     "Run": ("run", "worker", "serve", "status", "acknowledge"),
     "Look up": ("query", "films", "report", "welds"),
     "Inspect by hand": ("inspect", "classify", "calibrate", "reinspect"),
-    "Administer": ("users", "backup", "restore", "migrate"),
+    "Administer": ("users", "backup", "restore", "migrate", "alert-death"),
     "Models": ("train", "evaluate", "features", "models"),
 }
 

@@ -1,12 +1,15 @@
 """The review pages."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork, field_validator
 
 
 class WebSettings(BaseModel):
     web: bool = Field(default=True, description="Whether `run` serves the pages.")
     web_host: str = Field(
-        default="127.0.0.1", description="Address that the pages listen on. Default: this machine only."
+        default="127.0.0.1",
+        description="Address that the pages listen on. Any but loopback needs web_certificate or web_proxies.",
     )
     web_port: int = Field(default=8750, ge=0, le=65535, description="Port that the pages listen on.")
     web_url: HttpUrl | None = Field(
@@ -18,6 +21,16 @@ class WebSettings(BaseModel):
         default=(),
         examples=[["192.0.2.10"]],
         description="Addresses of reverse proxies whose X-Forwarded headers are believed, besides loopback.",
+    )
+    web_certificate: Path | None = Field(
+        default=None,
+        examples=["/etc/weldwatch/tls.crt"],
+        description="PEM certificate, with its chain. With one, the pages are served over TLS.",
+    )
+    web_key: Path | None = Field(
+        default=None,
+        examples=["/etc/weldwatch/tls.key"],
+        description="The certificate's private key, with no passphrase. Default: in the certificate's file.",
     )
     web_session_hours: float = Field(default=12, gt=0, le=720, description="How long a sign-in lasts.")
     web_cache_mb: int = Field(default=512, ge=64, description="Memory for the decoded films in the viewer.")
@@ -40,7 +53,8 @@ class WebSettings(BaseModel):
         if self.web_url:
             return str(self.web_url).rstrip("/")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.web_host, self.web_host)
-        return f"http://[{host}]:{self.web_port}" if ":" in host else f"http://{host}:{self.web_port}"
+        scheme = "https" if self.web_certificate else "http"
+        return f"{scheme}://[{host}]:{self.web_port}" if ":" in host else f"{scheme}://{host}:{self.web_port}"
 
     def viewer_url(self, film_id: int, indication: int | None = None) -> str:
         """`indication` is its number on the film."""

@@ -10,10 +10,7 @@ from weldwatch.config.storage import StorageSettings
 
 
 def note_run(settings: StorageSettings) -> None:
-    # A daemon with no cache folder must still inspect.
-    with suppress(OSError):
-        _note(settings).parent.mkdir(parents=True, exist_ok=True)
-        _note(settings).touch()
+    touch(_note(settings))
 
 
 def last_run(settings: StorageSettings) -> datetime | None:
@@ -22,6 +19,17 @@ def last_run(settings: StorageSettings) -> datetime | None:
     return None
 
 
-def _note(settings: StorageSettings) -> Path:
+def cache_folder() -> Path:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - it never raises
-    return Path(cache, "weldwatch", f"ran-{hashlib.sha256(bytes(settings.data.absolute())).hexdigest()[:16]}")
+    return Path(cache, "weldwatch")
+
+
+def touch(note: Path) -> None:
+    """Dates a note in the cache folder. Where that cannot be written, the work goes on without it."""
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
+
+
+def _note(settings: StorageSettings) -> Path:
+    return cache_folder() / f"ran-{hashlib.sha256(bytes(settings.data.absolute())).hexdigest()[:16]}"

@@ -1,20 +1,47 @@
 """Serves the pages from a thread, beside the daemon or alone."""
 
 import socket
+import ssl
 import threading
+from ipaddress import ip_address
 from typing import Self
 
 import uvicorn
 from fastapi import FastAPI
 
 from weldwatch.config.web import WebSettings
-from weldwatch.errors import SettingsError
+from weldwatch.errors import SettingsError, access_hint
+
+
+def check_tls(settings: WebSettings) -> None:
+    """Refuses a certificate that does not load, and an address where passwords would cross the network in the clear."""
+    if settings.web_certificate:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.web_certificate, settings.web_key, "")
+        except OSError as error:
+            raise SettingsError(
+                f"cannot load the certificate {settings.web_certificate}: {error.strerror}{access_hint(error)}. "
+                "Check web_certificate and web_key"
+            ) from None
+    elif not settings.web_proxies and not _is_loopback(settings.web_host):
+        raise SettingsError(
+            f"the pages are not served on {settings.web_host}, where passwords would cross the network in the clear. "
+            "Set web_certificate and web_key, or list the TLS proxy in front of them in web_proxies"
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 class WebServer:
     """Holds its port from the moment it is made, and answers while used as a context manager."""
 
     def __init__(self, app: FastAPI, settings: WebSettings) -> None:
+        check_tls(settings)
         host, port = settings.web_host, settings.web_port
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -35,6 +62,8 @@ class WebServer:
                 access_log=False,
                 server_header=False,
                 ws="none",
+                ssl_certfile=settings.web_certificate,
+                ssl_keyfile=settings.web_key if settings.web_certificate else None,
                 forwarded_allow_ips=["127.0.0.1", "::1", *map(str, settings.web_proxies)],
                 timeout_graceful_shutdown=3,
             )
