@@ -1,4 +1,4 @@
-"""Why a film could not be judged, or a flaw needs a person: each reason's code, and the one place where it is worded.
+"""Why a file has no result, a film no joint or a flaw needs a person: each code, and the one place where it is worded.
 
 To add a reason, add a line to `Why`, and call it with the values that its sentence names: `Why.CLIPPED(share=0.2)`.
 """
@@ -24,6 +24,35 @@ class Reason:
 @unique
 class Why(Enum):
     """The sentence for each code. A code is its member's name in lower case."""
+
+    # A file that is ignored, or a duplicate
+    SPECIAL_FILE = "a system folder, a link loop or a special file"
+    SYSTEM_FILE = "a hidden or system file"
+    TEMPORARY_FILE = "a temporary file"
+    NOT_AN_IMAGE = "not an image file"
+    OTHER_FORM = "another form of {name}"
+    EARLIER_NAME = "an earlier name of {path}"
+    WRITTEN_AGAIN = "written again with the same bytes"
+    SAME_BYTES = "the same bytes as {path}"
+
+    # A file that could not be copied
+    EMPTY = "the file is empty"
+    GROWING = "the file is still being written"
+    TOO_LARGE = "the file is larger than {gib} GiB"
+    LOCKED = "it cannot be opened or read: {cause}"
+    SHORT_READ = "the share gave {count} of its {size} bytes"
+    HELD = "the archive or the database cannot take it yet"
+    NOT_TAKEN_IN = "it could not be taken in ({error})"
+    REMOVED = "it was removed from the share before it could be copied"
+    OVERWRITTEN = "it was overwritten before it could be copied"
+
+    # A job that did not give a result
+    MAYBE_INCOMPLETE = "may be incomplete: {cause}"
+    COPY_DAMAGED = "its archived copy is missing or damaged"
+    DAEMON_DIED = "the daemon died {starts} times while inspecting it"
+    FAILED_ONCE = "inspection failed after 1 try: {cause}"
+    FAILED_REPEATEDLY = "inspection failed after {tries} tries: {cause}"
+    NOT_INSPECTED_AGAIN = "not inspected again: {cause}"
 
     # The file
     UNREADABLE = "{cause}"

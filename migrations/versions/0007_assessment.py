@@ -65,6 +65,7 @@ def upgrade() -> None:
         ("film_reviews", "proposed_with", JSON),
         ("weld_logs", "kept", JSON),
         ("assessments", "proposed_by", sa.String(64)),
+        ("films", "reason_codes", JSON),
         ("inspections", "reasons", sa.JSON()),
         ("assessments", "reasons", JSON),
         ("assessments", "reason", sa.Text()),

@@ -133,7 +133,7 @@ def test_a_diconde_file_with_no_suffix_is_a_film(tmp_path, name):
         (tmp_path / name).write_bytes(whole_or_still_zeros)
         assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) is None
     (tmp_path / name).write_bytes(b"some notes")
-    assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES) == "not an image file"
+    assert reason_to_ignore(tmp_path / name, FILM_SUFFIXES).text == "not an image file"
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from weldwatch.domain import Inspection, Page, Status
 from weldwatch.intake.admission import Admission
 from weldwatch.intake.files import stat_of
 from weldwatch.jobs import outcomes
+from weldwatch.reasons import Why
 from weldwatch.store import jobs
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
@@ -74,9 +75,11 @@ class Story:
                 if self.archive.original(film.sha256).stat().st_size == WHOLE:
                     outcomes.record_result(connection, film, CLEAR, None)
                 elif film.reason is None:
-                    outcomes.retry_when_complete(connection, film, "cut short", timedelta(hours=1))
+                    outcomes.retry_when_complete(
+                        connection, film, Why.UNREADABLE(cause="cut short"), timedelta(hours=1)
+                    )
                 else:
-                    outcomes.record_failure(connection, film, "cut short", STAMP)
+                    outcomes.record_failure(connection, film, Why.UNREADABLE(cause="cut short"), STAMP)
 
     def crash(self):
         if self.in_hand:

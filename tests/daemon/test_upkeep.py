@@ -33,6 +33,7 @@ from weldwatch.intake.files import stat_of
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.monitoring.health import read_health
+from weldwatch.reasons import Why
 from weldwatch.service import checks, targets
 from weldwatch.service.alerts import Alerter, give_up_alerts
 from weldwatch.service.daemon import run_worker
@@ -41,8 +42,7 @@ from weldwatch.service.startup import take_over
 from weldwatch.service.targets import check_alerts
 from weldwatch.store import jobs
 from weldwatch.store.incidents import note_event, outages_between
-from weldwatch.store.scale_results import films_of_other_scales
-from weldwatch.store.shares import save_shares
+from weldwatch.store.shares import films_of_other_scales, save_shares
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
 from weldwatch.store.workers import DAEMON, WorkerRow, save_worker
@@ -263,7 +263,7 @@ def test_a_failed_second_inspection_does_not_hide_a_crack(database, arrive):
     with database.begin() as connection:
         jobs.add_reinspections(connection, [1])
         (job,) = jobs.jobs_to_enqueue(connection, 9)
-        outcomes.record_failure(connection, job, "it crashed", STAMP)
+        outcomes.record_failure(connection, job, Why.FAILED_ONCE(cause="it crashed"), STAMP)
         assert jobs.count_jobs(connection) == 0
     assert [(row.state, row.status) for row in iter_films(database, HistoryFilter())] == [("inspected", "suspect")]
 

@@ -32,8 +32,7 @@ from weldwatch.service.startup import take_over
 from weldwatch.store import jobs
 from weldwatch.store.incidents import awaiting_alert, mark_alerted
 from weldwatch.store.jobs import Priority
-from weldwatch.store.scale_results import films_of_other_scales
-from weldwatch.store.shares import save_shares, share_settings
+from weldwatch.store.shares import films_of_other_scales, save_shares, share_settings
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
 from weldwatch.store.workers import DAEMON

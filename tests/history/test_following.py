@@ -5,17 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from support.weld_records import found
+from support.weld_records import NOON, found
 from weldwatch.assessment.advice import Advice
 from weldwatch.config.daemon import Share
-from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FilmTags, Kind, Status
+from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FileState, FilmTags, Kind, Status
 from weldwatch.errors import InputError, SettingsError
 from weldwatch.history import joint_history, logged_welds, welds_without_films
+from weldwatch.reasons import Why
 from weldwatch.records.assessing import assess_film, pore_limit_mm
 from weldwatch.records.rules import SHIPPED_TABLES
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.records.weld_logs import forget_log
+from weldwatch.store.ledger import close_uncopied
+from weldwatch.store.ledger_counts import latest_failures
 from weldwatch.store.review_queue import lane_of
+from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
 
 HEAD = "Joint,Welder,Thickness,Code"
@@ -97,6 +101,15 @@ def test_why_a_film_is_unmatched_is_worded_from_its_code(records):
     with records.database.begin() as connection:
         connection.execute(assessments.update().values(unmatched="an earlier wording"))
     assert records.row(film).unmatched == "its name starts with no logged joint"
+
+
+def test_why_a_file_has_no_result_is_worded_from_its_code(records):
+    film = records.seen("a.jpg")
+    with records.database.begin() as connection:
+        close_uncopied(connection, film, FileState.FAILED, Why.SHORT_READ(count=3, size=9), NOON)
+        connection.execute(films.update().values(reason="an earlier wording"))
+    told = records.row(film).reason, read(records, latest_failures, 1)[0].reason
+    assert told == ("the share gave 3 of its 9 bytes",) * 2
 
 
 def test_films_that_arrive_during_an_import_are_joined(records):

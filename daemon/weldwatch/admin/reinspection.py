@@ -11,13 +11,11 @@ from weldwatch.config.installed import command_for
 from weldwatch.history import FilmRow
 from weldwatch.intake.files import FileBusyError, FileChangedError, read_chunks, stat_of
 from weldwatch.intake.names import text_as_path
-from weldwatch.store.batches import batches
-from weldwatch.store.database import Database, connected, database_url, read_revision
+from weldwatch.store.database import Database, batches, connected, database_url, read_revision
 from weldwatch.store.jobs import add_reinspections
 from weldwatch.store.results import films_of_other_models
-from weldwatch.store.scale_results import films_of_other_scales
 from weldwatch.store.schema import known_revisions
-from weldwatch.store.shares import save_shares
+from weldwatch.store.shares import films_of_other_scales, save_shares
 
 _NAMES_SHOWN = 3
 

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from weldwatch.history.flat import Record
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 
 XLSX_ROWS_PER_SHEET = 1_048_575
 

@@ -23,7 +23,7 @@ from weldwatch.intake.files import (
     stat_of,
 )
 from weldwatch.intake.names import path_as_text, reason_to_ignore, text_as_path
-from weldwatch.reasons import Why
+from weldwatch.reasons import Reason, Why
 from weldwatch.records.assessing import assess_film, record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection, Database
@@ -33,10 +33,6 @@ from weldwatch.store.ledger import LedgerEntry, Sighting
 
 log = logging.getLogger(__name__)
 
-EMPTY = "the file is empty"
-GROWING = "the file is still being written"
-HELD = "the archive or the database cannot take it yet"
-OVERWRITTEN = "it was overwritten before it could be copied"
 FRESH = timedelta(days=2)
 """A file dated within this time counts as a new film."""
 _RENAME_WINDOW = timedelta(hours=1)
@@ -96,43 +92,43 @@ class Admission:
                 ledger.enter_ignored(connection, file, reason, previous)
             return NextStep.NOTHING
         if stat.size == 0:
-            self._enter_uncopied(file, previous, EMPTY, self._busy_wait)
+            self._enter_uncopied(file, previous, Why.EMPTY(), self._busy_wait)
             return NextStep.TRY_AGAIN
         if stat.size > MAX_FILE_BYTES:
-            self._enter_uncopied(file, previous, f"the file is larger than {MAX_FILE_BYTES >> 30} GiB", timedelta(0))
+            self._enter_uncopied(file, previous, Why.TOO_LARGE(gib=MAX_FILE_BYTES >> 30), timedelta(0))
             return NextStep.NOTHING
         try:
             sha256 = self._archive.keep(self._read(path, stat), stat.size)
         except FileBusyError as error:
             # A change of owner or mode can lock us out of a film that we already have.
             if not (previous and stat.was_written_as(previous.signature)):
-                self._enter_uncopied(file, previous, str(error), self._busy_wait)
+                self._enter_uncopied(file, previous, error.reason, self._busy_wait)
             return NextStep.TRY_AGAIN
         return self._enter_copied(file, stat, sha256, previous, in_flood)
 
     def note_growing(self, path: str, stat: FileStat) -> None:
         file = self.sighting(path, stat)
         if not _reason_to_ignore(path, stat):
-            self._enter_uncopied(file, self._previous(file, stat), GROWING, None)
+            self._enter_uncopied(file, self._previous(file, stat), Why.GROWING(), None)
 
     def note_held(self, path: str, stat: FileStat) -> None:
         file = self.sighting(path, stat)
         if stat.size and not _reason_to_ignore(path, stat):
             previous = self._previous(file, stat)
             if not (previous and stat.was_written_as(previous.signature)):
-                self._enter_uncopied(file, previous, HELD, None)
+                self._enter_uncopied(file, previous, Why.HELD(), None)
 
     def note_fault(self, path: str, stat: FileStat, error: Exception) -> NextStep:
         file = self.sighting(path, stat)
         self._enter_uncopied(
-            file, self._newest(file.path), f"it could not be taken in ({type(error).__name__})", self._busy_wait
+            file, self._newest(file.path), Why.NOT_TAKEN_IN(error=type(error).__name__), self._busy_wait
         )
         return NextStep.TRY_AGAIN
 
     def note_gone(self, path: str) -> None:
         entry = self._newest(path_as_text(path))
         if entry and entry.is_uncopied:
-            self._close_uncopied(entry, "it was removed from the share before it could be copied")
+            self._close_uncopied(entry, Why.REMOVED())
         elif entry and entry.sha256 and datetime.now(UTC) - entry.first_seen_at < _RENAME_WINDOW:
             self._follow_to_copy(entry, entry.sha256)
 
@@ -155,22 +151,22 @@ class Admission:
     def _previous(self, file: Sighting, stat: FileStat) -> LedgerEntry | None:
         """The path's entry. If that is of a whole file which was overwritten uncopied, it is closed instead."""
         entry = self._newest(file.path)
-        if entry and entry.reason == OVERWRITTEN:
+        if entry and entry.has_reason(Why.OVERWRITTEN()):
             return None
         if not (entry and entry.is_uncopied) or is_same_write(entry, stat):
             return entry
-        if entry.reason == HELD or (entry.backlog and entry.first_seen_at - entry.digitized_at >= FRESH):
-            self._close_uncopied(entry, OVERWRITTEN)
+        if entry.has_reason(Why.HELD()) or (entry.backlog and entry.first_seen_at - entry.digitized_at >= FRESH):
+            self._close_uncopied(entry, Why.OVERWRITTEN())
             return None
         # It may have been half written at the first scan.
         with self._database.begin() as connection:
             ledger.leave_backlog(connection, entry)
         return replace(entry, backlog=False)
 
-    def _close_uncopied(self, entry: LedgerEntry, reason: str) -> None:
+    def _close_uncopied(self, entry: LedgerEntry, reason: Reason) -> None:
         # A backlog file with no reason has not been looked into, so only its name tells what it was.
         looked_like_film = entry.reason or Path(entry.path).suffix.lower() in FILM_SUFFIXES
-        was_film = entry.size and entry.reason != GROWING and looked_like_film
+        was_film = entry.size and not entry.has_reason(Why.GROWING()) and looked_like_film
         model = self._model()
         with self._database.begin() as connection:
             if was_film:
@@ -188,13 +184,13 @@ class Admission:
             return ledger.newest_entry(connection, path)
 
     def _enter_uncopied(
-        self, file: Sighting, previous: LedgerEntry | None, reason: str, wait: timedelta | None
+        self, file: Sighting, previous: LedgerEntry | None, reason: Reason, wait: timedelta | None
     ) -> None:
         entry = previous if previous and previous.is_unfinished else None
         if entry and not entry.awaits_copy:
             # Its earlier copy accounts for it, and may yet turn out to be its first part.
             return
-        known = entry if entry and entry.reason == reason else None
+        known = entry if entry and entry.has_reason(reason) else None
         overdue = wait is not None and file.at - (known.changed_at if known else file.at) >= wait
         if known and (known.state == FileState.FAILED or not overdue):
             return
@@ -203,7 +199,7 @@ class Admission:
             film_id = ledger.enter_uncopied(connection, file, reason, entry)
             if overdue:
                 _fail_uncopied(connection, film_id, reason, model)
-        log.warning("failed" if overdue else "waiting", extra={"path": file.path, "reason": reason})
+        log.warning("failed" if overdue else "waiting", extra={"path": file.path, "reason": reason.text})
 
     def _enter_copied(
         self, file: Sighting, stat: FileStat, sha256: str, previous: LedgerEntry | None, in_flood: bool
@@ -317,15 +313,15 @@ def _priority(file: Sighting, entry: LedgerEntry | None, in_flood: bool) -> Prio
     return Priority.ARRIVAL if is_fresh else Priority.LATE
 
 
-def _fail_uncopied(connection: Connection, film_id: int, reason: str, model: ModelStamp) -> None:
+def _fail_uncopied(connection: Connection, film_id: int, reason: Reason, model: ModelStamp) -> None:
     """Fails a file that could not even be copied. Its result names no SHA-256."""
     now = datetime.now(UTC)
     if ledger.close_uncopied(connection, film_id, FileState.FAILED, reason, now):
-        unread = Inspection.unread(Why.UNREADABLE(cause=reason), model)
+        unread = Inspection.unread(reason, model)
         record_inspection(connection, film_id, "", unread, None, now)
 
 
-def _reason_to_ignore(path: str, stat: FileStat) -> str | None:
+def _reason_to_ignore(path: str, stat: FileStat) -> Reason | None:
     if not stat.is_regular:
-        return "a system folder, a link loop or a special file"
+        return Why.SPECIAL_FILE()
     return reason_to_ignore(Path(path), FILM_SUFFIXES)

@@ -8,6 +8,7 @@ from stat import S_ISREG
 from typing import NamedTuple
 
 from weldwatch.errors import access_hint
+from weldwatch.reasons import Reason, Why
 
 _CHUNK_BYTES = 2**20
 _LATEST_SECONDS = 2**33
@@ -18,6 +19,10 @@ _DISTINCTIVE_BYTES = 4096
 
 class FileBusyError(Exception):
     """The file could not be read this time. Not an OSError, so it is never taken for the archive's."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.text)
+        self.reason = reason
 
 
 class FileChangedError(Exception):
@@ -73,11 +78,11 @@ def read_chunks(path: str, settled: FileStat) -> Iterator[bytes]:
                 count += len(chunk)
                 yield chunk
     except OSError as error:
-        raise FileBusyError(f"it cannot be opened or read: {error.strerror}{access_hint(error)}") from error
+        raise FileBusyError(Why.LOCKED(cause=f"{error.strerror}{access_hint(error)}")) from error
     if stat_of(path) != settled:
         raise FileChangedError
     if count != settled.size:
-        raise FileBusyError(f"the share gave {count} of its {settled.size} bytes")
+        raise FileBusyError(Why.SHORT_READ(count=count, size=settled.size))
 
 
 def is_fragment(part: Path, whole: Path) -> bool:

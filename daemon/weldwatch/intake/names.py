@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from weldwatch.imaging.formats.signatures import HEAD_BYTES, is_picture
+from weldwatch.reasons import Reason, Why
 
 _SYSTEM_NAMES = frozenset(
     {
@@ -49,20 +50,20 @@ def is_system_name(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
 
 
-def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> str | None:
+def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> Reason | None:
     """None for what may be a film."""
     suffix = path.suffix.lower()
     if is_system_name(path.name):
-        return "a hidden or system file"
+        return Why.SYSTEM_FILE()
     if suffix in _TEMPORARY_SUFFIXES:
-        return "a temporary file"
+        return Why.TEMPORARY_FILE()
     if suffix in film_suffixes:
         return None
     if suffix in _OTHER_PICTURE_SUFFIXES:
         twins = (path.with_suffix(form) for each in sorted(film_suffixes) for form in (each, each.upper()))
         twin = next(filter(os.path.exists, twins), None)
-        return f"another form of {path_as_text(twin.name)}" if twin else None
-    return None if _may_be_picture(path) else "not an image file"
+        return Why.OTHER_FORM(name=path_as_text(twin.name)) if twin else None
+    return None if _may_be_picture(path) else Why.NOT_AN_IMAGE()
 
 
 def _may_be_picture(path: Path) -> bool:

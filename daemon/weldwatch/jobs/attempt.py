@@ -20,6 +20,7 @@ from weldwatch.jobs.inspectors import Inspectors
 from weldwatch.jobs.isolation import CrashError, Reservation, SharedCrashError
 from weldwatch.jobs.loops import OUTAGE_PAUSE_S
 from weldwatch.monitoring.alarms import Alarms
+from weldwatch.reasons import Reason, Why
 from weldwatch.records.assessing import pore_limit_mm
 from weldwatch.store import jobs, ledger
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
@@ -74,7 +75,7 @@ class JobRunner:
             if result and result[0].pages:
                 self._record(job, *result)
             elif result and result[0].reason == NOT_A_SCAN and job.state == FileState.WAITING:
-                self._write(outcomes.record_not_a_film, job, NOT_A_SCAN)
+                self._write(outcomes.record_not_a_film, job, result[0].reasons[0])
             elif result:
                 self._record_unreadable(job, result[0])
         except (StoppingError, ModelError):
@@ -88,7 +89,7 @@ class JobRunner:
     def _inspect(self, job: Job, reserved: Reservation) -> tuple[Inspection, Pictures] | None:
         """None if there is nothing more to record of this try."""
         if job.starts >= MOST_STARTS:
-            self._fail(job, f"the daemon died {job.starts} times while inspecting it", reserved.model.stamp)
+            self._fail(job, Why.DAEMON_DIED(starts=job.starts), reserved.model.stamp)
             return None
         hints = self._write(self._start, job)
         if hints is None:
@@ -125,7 +126,7 @@ class JobRunner:
     def _record_unreadable(self, job: Job, inspection: Inspection) -> None:
         """Gives the file time to complete, and fails it if it is still the same afterwards."""
         intact = self._through_outages(lambda: self._archive.is_intact(job.sha256))
-        reason = (inspection.reason or "unreadable") if intact else "its archived copy is missing or damaged"
+        reason = next(iter(inspection.reasons), Why.UNREADABLE(cause="unreadable")) if intact else Why.COPY_DAMAGED()
         wait = timedelta(seconds=self._settings.damaged_wait_seconds)
         if not intact:
             self._write(ledger.distrust_copy, job.film_id, job.sha256)
@@ -146,14 +147,14 @@ class JobRunner:
         tries = job.crashes + 1
         log.warning("try failed", extra=_about(job, cause=cause) | {"try": tries})
         if tries >= self._settings.film_tries and (model := self._inspectors.model):
-            count = "1 try" if tries == 1 else f"{tries} tries"
-            self._fail(job, f"inspection failed after {count}: {cause}", model.stamp)
+            reason = Why.FAILED_ONCE(cause=cause) if tries == 1 else Why.FAILED_REPEATEDLY(tries=tries, cause=cause)
+            self._fail(job, reason, model.stamp)
         else:
             self._write(outcomes.retry_after_crash, job)
 
-    def _fail(self, job: Job, reason: str, model: ModelStamp) -> None:
+    def _fail(self, job: Job, reason: Reason, model: ModelStamp) -> None:
         if self._write(outcomes.record_failure, job, reason, model):
-            log.warning("failed", extra=_about(job, reason=reason))
+            log.warning("failed", extra=_about(job, reason=reason.text))
 
     def _write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         def transaction() -> T:

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 from weldwatch.domain import FileState, Inspection, Kind, ModelStamp
 from weldwatch.incidents import IncidentKind
-from weldwatch.reasons import Why
+from weldwatch.reasons import Reason, Why
 from weldwatch.records.assessing import assess_film, record_inspection
 from weldwatch.store import ledger
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import note_event
-from weldwatch.store.jobs import Job, close_job, replace_job
+from weldwatch.store.jobs import Job, because, close_job, replace_job
 
 
 def record_result(connection: Connection, job: Job, inspection: Inspection, pictures_key: str | None) -> bool:
@@ -24,19 +24,19 @@ def record_result(connection: Connection, job: Job, inspection: Inspection, pict
     return True
 
 
-def record_failure(connection: Connection, job: Job, reason: str, model: ModelStamp) -> bool:
+def record_failure(connection: Connection, job: Job, reason: Reason, model: ModelStamp) -> bool:
     """False if the job is void."""
     if job.state == FileState.INSPECTED:
         # The earlier result may hold a crack, which a failed second try must not hide.
-        return close_job(connection, job.id, reason=f"not inspected again: {reason}")
+        return close_job(connection, job.id, **because(Why.NOT_INSPECTED_AGAIN(cause=reason.text)))
     if not _finish(connection, job, FileState.FAILED, reason):
         return False
-    unread = Inspection.unread(Why.UNREADABLE(cause=reason), model)
+    unread = Inspection.unread(reason, model)
     record_inspection(connection, job.film_id, job.sha256, unread, None, datetime.now(UTC))
     return True
 
 
-def record_not_a_film(connection: Connection, job: Job, reason: str) -> None:
+def record_not_a_film(connection: Connection, job: Job, reason: Reason) -> None:
     """Ignores a file that only the decoder could tell from a film."""
     _finish(connection, job, FileState.IGNORED, reason)
 
@@ -50,8 +50,8 @@ def record_if_duplicate(connection: Connection, job: Job) -> bool:
     if original is None:
         return False
     if original.path == job.path and not ledger.has_film_between(connection, job.path, original.id, job.film_id):
-        _finish(connection, job, FileState.IGNORED, "written again with the same bytes")
-    elif _finish(connection, job, FileState.DUPLICATE, f"the same bytes as {original.path}", duplicate_of=original.id):
+        _finish(connection, job, FileState.IGNORED, Why.WRITTEN_AGAIN())
+    elif _finish(connection, job, FileState.DUPLICATE, Why.SAME_BYTES(path=original.path), duplicate_of=original.id):
         assess_film(connection, job.film_id)
     return True
 
@@ -61,10 +61,12 @@ def retry_after_crash(connection: Connection, job: Job) -> None:
     replace_job(connection, job.id, crashes=job.crashes + 1, priority=job.priority + 1)
 
 
-def retry_when_complete(connection: Connection, job: Job, reason: str, wait: timedelta) -> None:
+def retry_when_complete(connection: Connection, job: Job, reason: Reason, wait: timedelta) -> None:
     """Gives an unreadable file time to complete."""
     now = datetime.now(UTC)
-    replace_job(connection, job.id, due_at=now + wait, reason=f"may be incomplete: {reason}", changed_at=now)
+    replace_job(
+        connection, job.id, due_at=now + wait, changed_at=now, **because(Why.MAYBE_INCOMPLETE(cause=reason.text))
+    )
 
 
 def retry_after_model_fault(connection: Connection, job: Job, wait: timedelta) -> None:
@@ -72,5 +74,5 @@ def retry_after_model_fault(connection: Connection, job: Job, wait: timedelta) -
     replace_job(connection, job.id, due_at=datetime.now(UTC) + wait, starts=job.starts)
 
 
-def _finish(connection: Connection, job: Job, state: FileState, reason: str | None, **also: object) -> bool:
-    return close_job(connection, job.id, state=state, reason=reason, changed_at=datetime.now(UTC), **also)
+def _finish(connection: Connection, job: Job, state: FileState, reason: Reason | None, **also: object) -> bool:
+    return close_job(connection, job.id, state=state, changed_at=datetime.now(UTC), **because(reason), **also)

@@ -12,8 +12,7 @@ from weldwatch.domain import Inspection
 from weldwatch.records.rules import rules_in_force
 from weldwatch.store import reviews
 from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
-from weldwatch.store.batches import batches
-from weldwatch.store.database import Connection, Database
+from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
 from weldwatch.store.results import add_indication, add_inspection, read_indications
 from weldwatch.store.welds import welds_by_joint

@@ -16,8 +16,7 @@ from weldwatch.records.assessing import assess_stale
 from weldwatch.records.rules import adopt_rules, given_settings, read_tables, rules_in_force
 from weldwatch.store import reviews, welds
 from weldwatch.store.assessments import hold_assessments, mark_joints_stale
-from weldwatch.store.batches import batches
-from weldwatch.store.database import Connection, Database
+from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import read_recorded_films
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.log import WeldLog, parse_log

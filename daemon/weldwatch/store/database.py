@@ -1,11 +1,12 @@
-"""Opens the database and brings its schema up to date."""
+"""Opens the database, brings its schema up to date, and cuts lists to a size that fits in one statement."""
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy import Connection as Connection
@@ -41,6 +42,7 @@ _POSTGRES_SESSION = {
     "tcp_keepalives_count": "3",
     "tcp_user_timeout": "60000",
 }
+T = TypeVar("T")
 
 
 class Database(Engine):
@@ -175,6 +177,12 @@ def read_revision(database: Database) -> str | None:
         else:
             fix = "Move it aside, and run `weldwatch restore`"
         raise StoreError(f"{database.location}: {outage_message(error)}. {fix}") from None
+
+
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def _make_database(url: URL) -> Database:

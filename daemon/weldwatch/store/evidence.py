@@ -8,7 +8,7 @@ from sqlalchemy import Connection, and_, bindparam, select
 from weldwatch.assessment.evidence import Concern, FilmReview, RecordedFilm, RecordedIndication, StandingVerdict
 from weldwatch.domain import Disposition, FilmTags, Kind, Status, Verdict
 from weldwatch.reasons import read_reasons
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.results import indication_from, pages_from
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections

@@ -12,7 +12,7 @@ from weldwatch.assessment.repair_rates import ConfirmedFlaw, RatedFilm
 from weldwatch.domain import Kind, ReviewState
 from weldwatch.shifts import Period, ShiftCalendar, dates
 from weldwatch.store.assessments import STANDING, standing_in
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, findings

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.ledger import folders
 
 

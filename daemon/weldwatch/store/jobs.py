@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, false, func, select, update
 
 from weldwatch.domain import FileState
+from weldwatch.reasons import Reason, write_reasons
 from weldwatch.store.tables.ledger import films
 
 # Not the present time, so that setting the clock back holds up no film.
@@ -60,6 +61,11 @@ _JOBS = select(films.c.id.label("film_id"), *(films.c[each.name] for each in fie
 def first_job(priority: Priority) -> dict[str, Any]:
     """Column values for a film that has not been tried yet."""
     return {"due_at": _AT_ONCE, "priority": priority, "starts": 0, "crashes": 0}
+
+
+def because(reason: Reason | None) -> dict[str, Any]:
+    """Column values that say why a film is in its state."""
+    return {"reason_codes": write_reasons(reason), "reason": reason and reason.text}
 
 
 def add_reinspections(connection: Connection, film_ids: Collection[int]) -> None:

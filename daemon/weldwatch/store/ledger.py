@@ -6,12 +6,13 @@ from datetime import datetime
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, exists, insert, or_, select, update
 
 from weldwatch.domain import FileState
+from weldwatch.reasons import Reason, Why, read_reasons
 from weldwatch.store.assessments import hold_assessments
-from weldwatch.store.batches import batches
-from weldwatch.store.jobs import NEXT_JOB, Priority, first_job
+from weldwatch.store.database import batches
+from weldwatch.store.jobs import NEXT_JOB, Priority, because, first_job
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments
 from weldwatch.welds.names import search_name
@@ -42,7 +43,7 @@ class LedgerEntry:
     source: str
     path: str
     state: str
-    reason: str | None
+    reason: Reason | None
     size: int
     sha256: str | None
     signature: str | None
@@ -53,6 +54,10 @@ class LedgerEntry:
     digitized_at: datetime
     first_seen_at: datetime
     changed_at: datetime
+
+    def has_reason(self, reason: Reason) -> bool:
+        """By its words, since version 0.1.0 stored no codes."""
+        return self.reason is not None and self.reason.text == reason.text
 
     @property
     def is_unfinished(self) -> bool:
@@ -67,7 +72,7 @@ class LedgerEntry:
         return self.is_unfinished and self.signature is None
 
 
-_ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)))
+_ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)), films.c.reason_codes)
 
 
 def entries_under(connection: Connection, folder: str) -> Iterator[LedgerEntry]:
@@ -123,7 +128,7 @@ def unreadable_since(connection: Connection, since: datetime, now: datetime) -> 
 def lock_entries_of(connection: Connection, sha256: str) -> list[LedgerEntry]:
     """Finds the entries with these bytes, the oldest first, and holds them until the transaction ends."""
     query = _ENTRIES.where(films.c.sha256 == sha256).order_by(films.c.id).with_for_update(key_share=True)
-    return [LedgerEntry(**row) for row in connection.execute(query).mappings()]
+    return list(map(_entry, connection.execute(query).mappings()))
 
 
 def has_film_between(connection: Connection, path: str, first_id: int, last_id: int) -> bool:
@@ -180,27 +185,27 @@ def enter_copied(
 ) -> int:
     """Enters a copied file and gives it a job: as the completion of an unfinished entry, or else as a new film."""
     copied = {"sha256": sha256, "signature": file.signature, "copied_at": file.at, "pruned_at": None}
-    return _continue(connection, file, continues, first_job(priority) | copied | {"reason": None})
+    return _continue(connection, file, continues, first_job(priority) | copied | because(None))
 
 
-def enter_uncopied(connection: Connection, file: Sighting, reason: str, continues: LedgerEntry | None) -> int:
+def enter_uncopied(connection: Connection, file: Sighting, reason: Reason, continues: LedgerEntry | None) -> int:
     """Enters a file that cannot be copied yet."""
-    return _continue(connection, file, continues, {"reason": reason, "due_at": None})
+    return _continue(connection, file, continues, because(reason) | {"due_at": None})
 
 
-def enter_ignored(connection: Connection, file: Sighting, reason: str, previous: LedgerEntry | None) -> None:
+def enter_ignored(connection: Connection, file: Sighting, reason: Reason, previous: LedgerEntry | None) -> None:
     """Enters a file that is not a film. It keeps one entry, however often it is rewritten."""
     if previous and previous.state == FileState.IGNORED and previous.sha256 is None:
         _change(connection, previous, {"signature": file.signature, "size": file.size})
     else:
-        values = {"state": FileState.IGNORED, "reason": reason, "signature": file.signature}
+        values = {"state": FileState.IGNORED, "signature": file.signature} | because(reason)
         _continue(connection, file, previous if previous and previous.awaits_copy else None, values)
 
 
-def close_uncopied(connection: Connection, film_id: int, state: FileState, reason: str, at: datetime) -> bool:
+def close_uncopied(connection: Connection, film_id: int, state: FileState, reason: Reason, at: datetime) -> bool:
     """Ends the wait for a file that was never copied. False if it was not waiting."""
     waiting = update(films).where(films.c.id == film_id, films.c.state == FileState.WAITING)
-    return connection.execute(waiting.values(state=state, reason=reason, changed_at=at, due_at=None)).rowcount > 0
+    return connection.execute(waiting.values(state=state, changed_at=at, due_at=None, **because(reason))).rowcount > 0
 
 
 def distrust_copy(connection: Connection, film_id: int, sha256: str) -> None:
@@ -219,7 +224,7 @@ def follow_file(connection: Connection, entry: LedgerEntry, file: Sighting) -> N
 
 def give_way(connection: Connection, copy: LedgerEntry, original: LedgerEntry, at: datetime) -> None:
     """Makes a copy's entry stand for the name that its original has left, so that the original can take its own."""
-    values = {"state": FileState.IGNORED, "reason": f"an earlier name of {copy.path}", "duplicate_of": None}
+    values = {"state": FileState.IGNORED, "duplicate_of": None} | because(Why.EARLIER_NAME(path=copy.path))
     closed = NEXT_JOB | {"due_at": None, "changed_at": at}
     _change(connection, copy, _place(original.source, original.path) | values | closed)
 
@@ -281,4 +286,10 @@ def _unreadable_since(since: datetime, now: datetime) -> tuple[ColumnElement[boo
 def _entries(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[LedgerEntry]:
     # Adding 0 keeps SQLite from walking the whole table in ID order to save the sort.
     rows = connection.execute(_ENTRIES.where(*conditions).order_by(films.c.id + 0))
-    return (LedgerEntry(**row) for row in rows.mappings())
+    return map(_entry, rows.mappings())
+
+
+def _entry(row: RowMapping) -> LedgerEntry:
+    values = dict(row)
+    values["reason"] = next(iter(read_reasons(values.pop("reason_codes"), values["reason"])), None)
+    return LedgerEntry(**values)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from weldwatch.domain import FileState
+from weldwatch.reasons import in_words, read_reasons
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import inspections
 
@@ -27,12 +29,12 @@ def files_by_state(connection: Connection) -> dict[FileState, int]:
 
 def latest_failures(connection: Connection, count: int) -> list[Failure]:
     rows = connection.execute(
-        select(films.c.id, films.c.path, films.c.reason, films.c.changed_at)
+        select(*films.c["id", "path", "reason_codes", "reason", "changed_at"])
         .where(films.c.state == FileState.FAILED)
         .order_by(films.c.changed_at.desc())
         .limit(count)
     )
-    return [Failure(**row) for row in rows.mappings()]
+    return [Failure(id=row.id, path=row.path, reason=_reason(row), changed_at=row.changed_at) for row in rows]
 
 
 def last_inspected_at(connection: Connection) -> datetime | None:
@@ -55,8 +57,12 @@ def arrivals_waiting_since(connection: Connection, moment: datetime) -> int:
 def failures_since(connection: Connection, moment: datetime) -> list[str]:
     """Path and reason of each new film that has failed since, the newest first."""
     rows = connection.execute(
-        select(films.c.path, films.c.reason)
+        select(*films.c["path", "reason_codes", "reason"])
         .where(films.c.state == FileState.FAILED, films.c.backlog.is_(False), films.c.changed_at >= moment)
         .order_by(films.c.changed_at.desc())
     )
-    return [f"{path}: {reason}" for path, reason in rows]
+    return [f"{row.path}: {_reason(row)}" for row in rows]
+
+
+def _reason(row: Row[Any]) -> str:
+    return in_words(read_reasons(row.reason_codes, row.reason)) or ""

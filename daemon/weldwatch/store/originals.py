@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, exists, insert, or_, select, u
 from weldwatch.assessment.standing import Standing
 from weldwatch.domain import Disposition, FileState, Status
 from weldwatch.store.assessments import STANDING, standing_in
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments

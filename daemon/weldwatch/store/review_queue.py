@@ -9,7 +9,7 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, and_, cast, false,
 from weldwatch.assessment.sampling import Lane, QueueEntry, is_to_be_read, mix_queue
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.domain import Status
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
 

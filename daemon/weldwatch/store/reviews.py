@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from weldwatch.assessment.decisions import Action, Decision, WeldChange
 from weldwatch.assessment.evidence import Concern, StandingVerdict
 from weldwatch.domain import Box, Disposition, Kind, Verdict
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.results import current_inspection
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications

@@ -1,16 +1,18 @@
-"""What is remembered of each watched folder."""
+"""What is remembered of each watched folder, and which of its results were made at another scale."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, or_, select, update
 
 from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.inspection import InspectionSettings
+from weldwatch.domain import FileState
 from weldwatch.store.ledger import claim_entries
-from weldwatch.store.tables.ledger import shares
+from weldwatch.store.tables.ledger import films, shares
+from weldwatch.store.tables.results import inspections
 
 _SCALE = {"mm_per_px", "film_width_mm", "calibrated_mm_per_px"}
 
@@ -48,6 +50,28 @@ def inherit_scale_date(connection: Connection, source: str, former_sources: Coll
     ]
     if dates:
         connection.execute(update(shares).where(shares.c.source == source).values(scale_changed_at=max(dates)))
+
+
+def films_of_other_scales(connection: Connection, settings: Settings) -> dict[int, str]:
+    """Paths by film ID. Films that are queued already are left out."""
+    found: dict[int, str] = {}
+    for share in settings.watched:
+        options = share_options(share, settings)
+        # A film that got no scale from the present settings would get none from a second try either.
+        outdated = inspections.c.inspected_at < (scale_changed_at(connection, share, settings) or datetime.now(UTC))
+        if scale := options["mm_per_px"] or options["calibrated_mm_per_px"]:
+            outdated = or_(inspections.c.mm_per_px != scale, inspections.c.mm_per_px.is_(None) & outdated)
+        elif not options["film_width_mm"]:
+            continue
+        query = (
+            select(films.c.id, films.c.path)
+            .join(inspections, (inspections.c.film_id == films.c.id) & inspections.c.current)
+            .where(films.c.source == share.source, films.c.state == FileState.INSPECTED, films.c.due_at.is_(None))
+            .where(outdated)
+            .order_by(films.c.id)
+        )
+        found |= {row.id: row.path for row in connection.execute(query)}
+    return found
 
 
 def _same_scale(options: dict[str, Any], others: dict[str, Any]) -> bool:

@@ -14,7 +14,7 @@ from weldwatch.assessment.standing import LaterFilm, Standing
 from weldwatch.domain import FileState, Status
 from weldwatch.shifts import Period
 from weldwatch.store.assessments import STANDING, standing_in
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.reviews import film_reviews

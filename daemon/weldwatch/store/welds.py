@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
 
 from weldwatch.domain import FileState
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments, lab_rules, weld_logs, welds
 from weldwatch.welds.merging import StoredLog

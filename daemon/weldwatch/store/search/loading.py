@@ -10,7 +10,7 @@ from weldwatch.assessment.advice import Advice, Ruling
 from weldwatch.assessment.decisions import Action
 from weldwatch.domain import Box, Disposition, FileState, Kind, ReviewState, Shape, Status
 from weldwatch.reasons import in_words, read_reasons
-from weldwatch.store.batches import batches
+from weldwatch.store.database import batches
 from weldwatch.store.search.rows import DRAWN_CROP_NUMBER, Crop, FilmRow, IndicationRow
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
@@ -40,6 +40,7 @@ _FILMS = (
         assessments.c.reason.label("worded_reasons"),
         assessments.c.no_advice_reasons,
         assessments.c.unmatched_reasons,
+        films.c.reason_codes,
     )
     .select_from(films)
     .outerjoin(assessments, assessments.c.film_id == films.c.id)
@@ -121,10 +122,10 @@ def _crop(key: str | None, number: int) -> Crop | None:
 
 
 def _film(row: Sequence[Any]) -> FilmRow:
-    *own, worded_reasons, no_advice_reasons, unmatched_reasons = row
+    *own, worded_reasons, no_advice_reasons, unmatched_reasons, ledger_reasons = row
     values = dict(zip(_FILM_FIELDS, own, strict=True))
     values["reasons"] = read_reasons(values["reasons"], worded_reasons)
-    values["reason"] = values["reason"] or in_words(values["reasons"])
+    values["reason"] = in_words(read_reasons(ledger_reasons, values["reason"]) or values["reasons"])
     values["no_advice"] = in_words(read_reasons(no_advice_reasons, values["no_advice"]), ", ")
     values["unmatched"] = in_words(read_reasons(unmatched_reasons, values["unmatched"]))
     for name, enum in _FILM_ENUMS.items():

@@ -41,6 +41,8 @@ films = Table(
     Column("size", BigInteger, nullable=False, default=0),
     Column("sha256", String(64), index=True),
     Column("state", String(16), nullable=False),
+    # Why it is in that state. The text is for the SQL views.
+    Column("reason_codes", JSON(none_as_null=True)),
     Column("reason", Text),
     Column("duplicate_of", Id, ForeignKey("films.id")),
     # Already there at the share's first scan.
