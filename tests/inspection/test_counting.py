@@ -1,4 +1,4 @@
-"""From the outliner's maps to indications, on maps drawn for the purpose."""
+"""From the U-Nets' maps to indications, on maps drawn for the purpose."""
 
 import cv2
 import numpy as np
@@ -11,35 +11,53 @@ from weldwatch.inspection.measuring import measure
 from weldwatch.inspection.outlining import FlawMaps
 from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.seam import Seam
-from weldwatch.inspection.strip import Strip
-from weldwatch.models.labels import OUTLINE_KINDS
-from weldwatch.models.manifest import Thresholds
+from weldwatch.inspection.survey import Survey
+from weldwatch.models.manifest import Thresholds, shipped_kinds
 
 SHAPE = (300, 1500)
 PX = 1 / 0.08
+KINDS = shipped_kinds()["surveyor"]
 
 
-def indications(lines=(), pores=(), *, scale=0.04, relevant_mm=0.8, confidence=0.99):
-    """Lines are (kind, start, end) and pores (x, y, diameter), in mm. The bead runs from y = 6 to 18."""
+def in_pixels(points):
+    return [tuple(round(value * PX) for value in point) for point in points]
+
+
+def maps(chance, kinds):
+    return FlawMaps(chance, 9 * np.eye(len(KINDS), dtype="f")[kinds[::2, ::2]], KINDS)
+
+
+def indications(lines=(), pores=(), wide=(), *, scale=0.04, relevant_mm=0.8, confidence=0.99):
+    """Lines are (kind, start, end) and pores (x, y, diameter), in mm. The bead runs from y = 6 to 18.
+
+    The surveyor agrees with those, and alone sees the `wide` flaws, which are (kind, corner, opposite corner).
+    """
     chance, kinds = np.zeros(SHAPE, np.float32), np.zeros(SHAPE, np.uint8)
-    for kind, start, end in lines:
-        ends = [tuple(round(value * PX) for value in point) for point in (start, end)]
-        cv2.line(chance, *ends, 0.9, 2)
-        cv2.line(kinds, *ends, OUTLINE_KINDS.index(kind), 7)
+    wide_chance, wide_kinds = chance.copy(), kinds.copy()
+    for kind, *corners in wide:
+        cv2.rectangle(wide_chance, *in_pixels(corners), 0.95, -1)
+        cv2.rectangle(wide_kinds, *in_pixels(corners), KINDS.index(kind), -1)
+    for kind, *ends in lines:
+        cv2.line(chance, *in_pixels(ends), 0.95, 2)
+        cv2.line(kinds, *in_pixels(ends), KINDS.index(kind), 7)
     for x, y, diameter in pores:
         distance = np.hypot(*(np.mgrid[: SHAPE[0], : SHAPE[1]] / PX - np.reshape((y, x), (2, 1, 1))))
-        chance[distance < diameter / 2] = 0.9
-        kinds[distance < diameter / 2 + 0.2] = OUTLINE_KINDS.index(Kind.PORE)
-    proposals = propose(FlawMaps(chance, 9 * np.eye(len(OUTLINE_KINDS), dtype="f")[kinds[::2, ::2]]), Thresholds())
-    flaws = [Flaw(max(each.kinds, key=each.kinds.get), confidence, each) for each in proposals]
+        chance[distance < diameter / 2] = 0.95
+        kinds[distance < diameter / 2 + 0.2] = KINDS.index(Kind.PORE)
     view, bead = View((0.5, 0.5), 2, 0, *SHAPE[::-1]), np.zeros(SHAPE, bool)
     bead[75:225] = True
-    strip = Strip(
-        view=view, film=bead, bead=bead, markers=~bead, black=0, white=1, bead_width_px=300, film_width_px=None
+    survey = Survey(
+        view=view,
+        seam_view=view,
+        bead=bead,
+        departure=None,
+        wide=maps(wide_chance, np.where(wide_chance > chance, wide_kinds, kinds)),
+        any_flaw=np.maximum(chance, wide_chance)[::2, ::2],
     )
-    seam = Seam(
-        strip=strip, original=np.zeros((600, 3000)), view=view, picture=chance, grain=chance, bead=bead, inspected=bead
-    )
+    proposals = propose(maps(chance, kinds), survey, Thresholds())
+    flaws = [Flaw(max(each.family.value, key=each.both.share), confidence, each) for each in proposals]
+    masks = {"bead": bead, "inspected": bead, "on_film": bead, "covered": ~bead}
+    seam = Seam(strip=None, original=np.zeros((600, 3000)), view=view, picture=chance, grain=chance, **masks)
     return measure(seam, flaws, scale, relevant_mm)
 
 
@@ -54,6 +72,11 @@ def test_a_broken_crack_is_one_indication_with_its_size_and_place():
 
 def test_transverse_cracks_side_by_side_are_counted_apart():
     assert len(indications([(Kind.CRACK, (x, 8), (x, 16)) for x in (20, 24, 28)])) == 3
+
+
+def test_a_broken_transverse_crack_is_one_indication():
+    (crack,) = indications([(Kind.CRACK, (20, 7), (20, 11)), (Kind.CRACK, (20.6, 13), (20.6, 17))])
+    assert crack.length_mm == pytest.approx(10, abs=0.4)
 
 
 def test_a_pore_on_a_line_leaves_the_line_whole():
@@ -94,3 +117,26 @@ def test_a_thin_tail_does_not_add_to_a_pore():
 def test_a_wormhole_keeps_its_length():
     (pore,) = indications(pores=[(30 + step / 10, 12, 0.8) for step in range(33)])
     assert (pore.length_mm, pore.iso_6520) == (pytest.approx(4, abs=0.15), "2015")
+
+
+def test_a_wide_flaw_has_the_surveyors_outline_and_its_rim_is_no_second_flaw():
+    rim = [(Kind.LACK_OF_FUSION, (30, y), (40, y)) for y in (9, 15)]
+    (hole,) = indications(rim, wide=[(Kind.BURN_THROUGH, (30, 9), (40, 15))])
+    assert (hole.kind, hole.iso_6520, hole.relevant) == (Kind.BURN_THROUGH, "510", True)
+    assert (hole.length_mm, hole.width_mm) == pytest.approx((10, 6), abs=0.3)
+
+
+def test_a_crack_and_a_pore_inside_a_wide_flaw_are_reported_too():
+    found = indications([(Kind.CRACK, (32, 11), (38, 11))], [(45, 12, 1)], [(Kind.ROOT_CONCAVITY, (30, 10), (50, 14))])
+    assert {each.kind for each in found} == {Kind.CRACK, Kind.PORE, Kind.ROOT_CONCAVITY}
+
+
+def test_where_both_networks_see_a_pore_the_finer_outline_sizes_it():
+    (pore,) = indications(pores=[(30, 12, 3)], wide=[(Kind.PORE, (28.4, 10.4), (31.6, 13.6))])
+    assert pore.length_mm == pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.parametrize(("length", "relevant"), [(0.4, False), (2, True)])
+def test_tungsten_counts_from_the_same_size_as_a_pore(length, relevant):
+    (chip,) = indications([(Kind.TUNGSTEN, (30, 12), (30 + length, 12))])
+    assert (chip.kind, chip.relevant) == (Kind.TUNGSTEN, relevant)

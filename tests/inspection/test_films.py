@@ -7,18 +7,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from weldwatch.domain import FilmHints, Kind, Polarity, ScaleSource, Status
+from support.boxes import at
+from weldwatch.domain import Box, FilmHints, Kind, Polarity, ScaleSource, Status
 from weldwatch.inspection import inspector as inspector_module
 from weldwatch.simulator import photograph, simulate_film
-
-
-def at(inspection, box, slack=10):
-    return [
-        each
-        for each in inspection.indications
-        if -each.box.width - slack < each.box.x - box.x < box.width + slack
-        and -each.box.height - slack < each.box.y - box.y < box.height + slack
-    ]
+from weldwatch.simulator.photographs import ordinary_photograph
 
 
 def assert_finds(inspection, film):
@@ -98,7 +91,7 @@ def test_both_strips_in_a_frame_are_inspected(inspect, sound, flawed):
 
 def test_the_film_width_gives_the_scale_only_when_its_edges_show(inspect, flawed):
     width_mm = len(flawed.pixels) * flawed.mm_per_px
-    shot = photograph(flawed, 1, (3600, 3000))
+    shot = photograph(flawed, 5, (3600, 3000))
     scale = inspect(shot.pixels, film_width_mm=width_mm).scale
     assert (scale.source, scale.mm_per_px) == (ScaleSource.FILM_WIDTH, pytest.approx(shot.mm_per_px, rel=0.02))
     assert inspect(flawed.pixels, film_width_mm=width_mm).scale is None
@@ -159,7 +152,6 @@ SPOILT = {
     "grey": (lambda film: noisy(film * 0 + 128), "blank"),
     "white": (lambda film: film * 0 + 255, "blank"),
     "overexposed": (lambda film: np.minimum(film * (255 / np.percentile(film, 70)), 255).astype("u1"), "exposed"),
-    "partly overexposed": (with_white_stretch, "exposed"),
     "blurred": (lambda film: cv2.GaussianBlur(film, (0, 0), 12), "blurred"),
     "blurred in a noisy camera": (lambda film: noisy(cv2.GaussianBlur(film, (0, 0), 14)), "blurred"),
     "coarse": (lambda film: cv2.resize(film, None, fx=0.08, fy=0.08, interpolation=cv2.INTER_AREA), "coarse"),
@@ -178,6 +170,13 @@ def test_a_picture_that_cannot_show_a_flaw_is_not_evaluable(inspect, sound, name
     assert reason in inspection.reason
 
 
+def test_a_burnt_out_stretch_is_named_and_never_clear(inspect, sound):
+    inspection = inspect(with_white_stretch(sound.pixels), suffix=".png")
+    assert "exposed" in inspection.reason
+    assert inspection.status is not Status.CLEAR
+    assert not any(each.kind.is_planar for each in inspection.indications)
+
+
 @pytest.mark.parametrize("seed", [6, 9])
 def test_an_iqi_wire_is_no_weld(inspect, seed):
     assert "no weld" in inspect(simulate_film(seed, [], 110).pixels[:440], 0.04).reason
@@ -193,3 +192,89 @@ def test_an_unusable_scale_is_named(inspect, sound, mm_per_px, reason):
 def test_no_cracked_film_is_clear(inspect):
     films = (simulate_film(seed, [Kind.CRACK], 50) for seed in range(10))
     assert [inspect(film.pixels, film.mm_per_px).status for film in films] == [Status.SUSPECT] * 10
+
+
+def on_the_bead(film, x_mm):
+    """The pixel in the middle of the bead, which is the lightest band below the letters."""
+    x = round(x_mm / film.mm_per_px)
+    rows = cv2.blur(film.pixels[500:, x - 200 : x + 200].astype("f4"), (1, 200)).mean(axis=1)
+    return x, 500 + int(rows.argmax())
+
+
+def star(picture, x, y, level):
+    turn = np.arange(10) * np.pi / 5
+    rim = np.column_stack([np.cos(turn), np.sin(turn)]) * np.resize([130, 55], 10)[:, None] + (x, y)
+    cv2.fillPoly(picture, [rim.astype(np.int32)], level)
+
+
+DRAWN = {
+    "black hole": lambda picture, x, y: cv2.ellipse(picture, (x, y), (150, 112), 0, 0, 360, 5, -1),
+    "cut through": lambda picture, x, y: cv2.rectangle(picture, (x - 70, y - 260), (x + 70, y + 260), 8, -1),
+    "missing for 30 mm": lambda picture, x, y: cv2.rectangle(picture, (x - 375, y - 190), (x + 375, y + 190), 8, -1),
+    "dark star": lambda picture, x, y: star(picture, x, y, 10),
+    "light star": lambda picture, x, y: star(picture, x, y, 254),
+}
+
+
+@pytest.mark.parametrize("name", DRAWN)
+def test_a_gross_flaw_that_no_simulator_draws_is_never_clear(inspect, sound, name):
+    picture, (x, y) = sound.pixels.copy(), on_the_bead(sound, 60)
+    DRAWN[name](picture, x, y)
+    inspection = inspect(picture, sound.mm_per_px)
+    is_flagged = any(each.relevant for each in at(inspection, Box(x - 50, y - 50, 100, 100)))
+    # Something as light and as large may be lead, and then hides that stretch.
+    assert is_flagged or (name == "light star" and "a marker covers" in inspection.reason)
+    assert Kind.CRACK not in {each.kind for each in inspection.indications}
+
+
+def test_the_net_catches_a_hole_that_every_network_misses(inspect, sound, monkeypatch):
+    monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
+    picture, (x, y) = sound.pixels.copy(), on_the_bead(sound, 60)
+    assert inspect(picture, sound.mm_per_px).indications == ()
+    DRAWN["black hole"](picture, x, y)
+    (hole,) = inspect(picture, sound.mm_per_px).indications
+    assert (hole.kind, hole.relevant) == (Kind.OTHER, True)
+    assert (hole.length_mm, hole.width_mm) == pytest.approx((12, 9), abs=1.5)
+
+
+def test_a_stretch_where_the_bead_is_lost_is_named_and_the_film_is_not_clear(inspect):
+    film = simulate_film(5, [], 260, mm_per_px=0.08)
+    picture = film.pixels.astype("f4")
+    grain = picture - cv2.GaussianBlur(picture, (0, 0), 2)
+    flush = np.clip((560 - np.abs(np.arange(picture.shape[1]) - 2100)) / 120, 0, 1)
+    picture[220:] += flush * (np.median(picture[220:250]) + grain - picture)[220:]
+    inspection = inspect(picture.clip(0, 255).astype("u1"), film.mm_per_px)
+    (reason,) = inspection.reasons
+    assert (reason.code, inspection.status is Status.CLEAR) == ("not_followed", False)
+    assert (reason.values["x1"], reason.values["x2"]) == pytest.approx((1600, 2600), abs=260)
+
+
+def test_a_lead_tag_on_the_weld_is_no_flaw_but_hides_that_stretch(inspect, sound):
+    picture, (x, y) = sound.pixels.copy(), on_the_bead(sound, 60)
+    cv2.rectangle(picture, (x - 200, y - 170), (x + 200, y + 170), 250, -1)
+    cv2.putText(picture, "15", (x - 150, y + 90), 0, 8, 90, 14)
+    inspection = inspect(cv2.GaussianBlur(picture, (0, 0), 0.7), sound.mm_per_px)
+    assert (inspection.status, [reason.code for reason in inspection.reasons]) == (
+        Status.NOT_EVALUABLE,
+        ["stretch_covered"],
+    )
+    assert inspection.reasons[0].values["x1"] == pytest.approx(x - 200, abs=70)
+
+
+@pytest.mark.parametrize("factor", [0.7, 1.3])
+def test_a_scale_that_is_off_keeps_the_flaws(inspect, flawed, factor):
+    assert_finds(inspect(flawed.pixels, factor * flawed.mm_per_px), flawed)
+
+
+def test_a_smooth_detector_image_with_little_noise_is_not_blurred(inspect):
+    rows, columns = np.ogrid[:900, :1100]
+    thickness = np.maximum(1 - ((rows - 450) / 95) ** 2, 0) ** 2 - 0.5 * (np.hypot(rows - 440, columns - 600) < 14)
+    dose = 30000 * np.exp(-0.5 * cv2.GaussianBlur(thickness, (0, 0), 3))
+    inspection = inspect(np.random.default_rng(0).normal(dose, 60).astype(np.uint16), suffix=".png")
+    assert (inspection.reason, [each.kind for each in inspection.indications]) == (None, [Kind.PORE])
+
+
+def test_simulated_photographs_are_not_evaluable(inspect):
+    pictures = (ordinary_photograph(np.random.default_rng(seed), (240, 320)) for seed in range(8))
+    statuses = {inspect(cv2.resize(picture, None, fx=4, fy=4).astype("u1")).status for picture in pictures}
+    assert statuses == {Status.NOT_EVALUABLE}

@@ -8,13 +8,14 @@ from pydantic import ValidationError
 from weldwatch.domain import Kind
 from weldwatch.inspection.evidence import Evidence
 from weldwatch.inspection.judging import judge
-from weldwatch.inspection.proposals import Family, Proposal
+from weldwatch.inspection.proposals import Family, Opinion, Proposal
 from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
 
 SHIPPED = (SHIPPED_MODEL / MANIFEST_FILE).read_text()
 NETWORK = Manifest.model_validate_json(SHIPPED).shape_network
-CRACK, FUSION, PENETRATION, SLAG, UNDERCUT, PORE = Kind
+CRACK, FUSION, PENETRATION = Family.PLANAR.value
+SLAG, UNDERCUT, PORE = Kind.SLAG, Kind.UNDERCUT, Kind.PORE
 # Each logistic model reads its answer straight from one clue.
 CALIBRATION = Calibration(
     line_is_flaw={"flaw": 1}, pore_is_flaw={"flaw": 1}, line_is_pore={"pore": 1}, line_is_crack={"crack": 1}
@@ -27,13 +28,21 @@ def always(kind, chance=0.9):
     return Perceptron(kinds=NETWORK.kinds, mean=[0] * 9, spread=[1] * 9, hidden=[[0] * 10], output=output)
 
 
-def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3):
-    """`also` is a kind to which the outliner gives 40%."""
+def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3, wide=0.0):
+    """`also` is a kind to which both U-Nets give 40%."""
     points = np.argwhere(cv2.ellipse(np.zeros((60, 400), np.uint8), (200, 30), axes, 0, 0, 360, 1, -1))[:, ::-1]
-    shares = dict.fromkeys(Kind, 0.0) | {kind: 0.6} | ({also: 0.4} if also else {})
-    proposal = Proposal(next(each for each in Family if kind in each.value), points, np.ones(len(points)), shares)
+    shares = {kind: 0.6} | ({also: 0.4} if also else {})
+    family, opinion = next(each for each in Family if kind in each.value), Opinion(0.9, shares)
+    proposal = Proposal(family, points, np.ones(len(points)), opinion, opinion, wide)
     odds = np.log(confidence / (1 - confidence))
-    clues = {"flaw": odds, "pore": -9, "crack": 9 if kind is CRACK else -9, "off_middle": place}
+    clues = {
+        "flaw": odds,
+        "pore": -9,
+        "crack": 9 if kind is CRACK else -9,
+        "off_middle": place,
+        "slant": 0,
+        "waviness": -3,
+    }
     flaw = judge(Evidence(proposal, clues, np.full((60, 400), 130.0)), CALIBRATION, Thresholds(), network)
     return flaw and (flaw.kind, flaw.first_kind, flaw.second_kind)
 
@@ -66,6 +75,19 @@ def test_agreement_keeps_slag_and_undercut_that_are_too_doubtful_alone(kind):
     assert judged(kind, always(kind), confidence=0.5) is None
     assert judged(kind, always(PORE), confidence=0.7) is None
     assert judged(kind, None, confidence=0.7) is None
+
+
+@pytest.mark.parametrize("kind", [Kind.BURN_THROUGH, Kind.UNDERFILL, UNDERCUT, PORE])
+def test_no_tile_can_veto_a_wide_flaw(kind):
+    assert judged(kind, None, confidence=0.001, wide=0.95) == (kind, None, None)
+    assert judged(kind, None, confidence=0.001, wide=0.2) is None
+
+
+def test_a_wide_flaw_that_fits_no_kind_well_is_other():
+    shares = {Kind.BURN_THROUGH: 0.35, Kind.UNDERFILL: 0.35, Kind.ROOT_CONCAVITY: 0.3}
+    opinion, points = Opinion(0.9, shares), np.argwhere(np.ones((40, 60)))
+    proposal = Proposal(Family.AREA, points, np.ones(len(points)), opinion, opinion, 0.9)
+    assert judge(Evidence(proposal, {"flaw": 0}, None), CALIBRATION, Thresholds(), NETWORK).kind is Kind.OTHER
 
 
 def test_a_speck_has_no_shape_to_judge():

@@ -48,7 +48,7 @@ def test_a_fault_reaches_the_film_and_does_not_stop_the_next():
             raise MemoryError
         return batch
 
-    batcher = Batcher(run, BatchPlan(size=4, lanes=2))
+    batcher = Batcher(run, BatchPlan(size=4, threads=2))
     with pytest.raises(ModelError, match="even one tile"):
         batcher([1.0, -1.0])
     assert batcher([1.0, 2.0, 3.0]).tolist() == [1, 2, 3]

@@ -3,17 +3,21 @@ import shutil
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from weldwatch.config.inspection import Runtime
-from weldwatch.domain import Kind
+from support.model_folders import variant
+from weldwatch.config.inspection import InspectionSettings, Runtime
+from weldwatch.domain import FilmHints, Kind
 from weldwatch.errors import ModelError
-from weldwatch.models.backend import keras, tf
-from weldwatch.models.keras_networks import build_outliner
-from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, read_model, weights_file
+from weldwatch.inspection.inspector import Inspector
+from weldwatch.models.backend import tf
+from weldwatch.models.keras_networks import build
+from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, checksums, read_model, shipped_kinds, weights_file
 from weldwatch.models.runtime import Networks
+from weldwatch.models.topology import outliner_wiring
 from weldwatch.models.weights import assign
 from weldwatch.simulator import simulate_film
 
@@ -37,19 +41,16 @@ def test_the_shipped_model_never_saw_the_test_films():
 
 @pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
 def test_each_runtime_answers_as_the_network_did_in_training(runtime):
-    trained = build_outliner()
+    trained = build(outliner_wiring(len(shipped_kinds()["outliner"])))
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
     assert np.abs(Networks(SHIPPED_MODEL, runtime=runtime).outline(RELIEF) - trained(RELIEF[None])[0]).max() < 1e-3
 
 
-def test_mixed_precision_agrees_with_full():
+def test_mixed_precision_agrees_with_full(monkeypatch):
     full = Networks(SHIPPED_MODEL).outline(RELIEF)
-    keras.config.set_dtype_policy("mixed_float16")
-    try:
-        mixed = Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF)
-    finally:
-        keras.config.set_dtype_policy("float32")
-    assert 0 < np.abs(mixed - full).max() < 0.25
+    monkeypatch.setattr("weldwatch.models.on_tensorflow._precision", lambda: "mixed_float16")
+    mixed = Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF)
+    assert 1e-3 < np.abs(mixed - full).max() < 0.25
 
 
 @pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
@@ -111,6 +112,26 @@ def test_a_model_that_expects_other_inputs_or_classes_is_refused(tmp_path, field
     (tmp_path / "manifest.json").write_text(json.dumps(manifest | {field: value}))
     with pytest.raises(ModelError, match=f"has {field} .* this version needs"):
         read_model(tmp_path)
+
+
+def test_a_model_lists_its_own_kinds_in_the_order_of_its_outputs(tmp_path):
+    """With the outliner's last layer and the manifest's list both turned round, every answer is the same."""
+    folder = variant(tmp_path / "turned")
+    manifest, file = json.loads((folder / "manifest.json").read_text()), weights_file(folder, "outliner")
+    weights = load_file(file)
+    for name in "maps/kernel", "maps/bias":
+        weights[name] = np.concatenate([weights[name][..., :4], weights[name][..., :3:-1]], axis=-1)
+    file.unlink()
+    save_file(weights, file)
+    manifest["kinds"]["outliner"].reverse()
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"sha256": checksums(folder)}))
+    cv2.imwrite(str(tmp_path / "film.bmp"), simulate_film(2, [Kind.CRACK, Kind.PORE], 60).pixels)
+    turned, shipped = (
+        Inspector(InspectionSettings(model=each)).inspect(tmp_path / "film.bmp", FilmHints())[0].indications
+        for each in (folder, None)
+    )
+    assert [(each.kind, each.box) for each in turned] == [(each.kind, each.box) for each in shipped]
+    assert {Kind.CRACK, Kind.PORE} <= {each.kind for each in turned}
 
 
 @pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="needs a machine with no GPU")

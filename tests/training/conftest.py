@@ -6,14 +6,14 @@ from weldwatch.models import topology
 from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, rehearsal
+from weldwatch.training import classifier, trial_scenes
 
 
 @pytest.fixture
 def imagenet(tmp_path, monkeypatch):
     """Random weights in torchvision's layout, for a ResNet that is shrunk to train quickly."""
     monkeypatch.setattr(topology, "_RESNET_STAGES", ((4, 1),))
-    monkeypatch.setattr(rehearsal, "_SHAPE", (320, 480))
+    monkeypatch.setattr(trial_scenes, "_SHAPE", (320, 480))
     monkeypatch.setattr(classifier, "BATCH_SIZE", 12)
     keras.utils.set_random_seed(0)
     parts = {"gamma": "weight", "beta": "bias", "moving_mean": "running_mean", "moving_variance": "running_var"}

@@ -136,7 +136,7 @@ def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_ada
         with pytest.raises(OSError):  # noqa: PT011
             run(*command)
     with monkeypatch.context() as patch:
-        patch.setattr(mining, "rehearse", interrupt)
+        patch.setattr(mining, "trial_scenes", interrupt)
         assert "mixed 2/2" not in run(*command).stderr
     assert [point.step for point in TrainingRecord.read(first).curves] == [1, 2]
     manifest = read_model(first).manifest

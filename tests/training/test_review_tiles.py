@@ -38,9 +38,10 @@ def test_tiles_have_the_flaw_dark_in_their_middle_and_along_x_however_the_film_l
     assert tiles.film_names() == [lab.film(upright).sha256]
     assert {TILE_LABELS[label] for label in tiles.labels} == {"lack_of_penetration"}
     for tile in tiles.tiles:
-        rows, columns = tile.mean(axis=1), tile.mean(axis=0)
-        assert abs(rows.argmin() - 40) <= 6
-        assert rows.std() > columns.std()
+        # At this coarse scale a tile also shows the bead's slope, so the flaw is the sharpest dip between its rows.
+        dips = np.diff(tile.mean(axis=1)[::2], 2)
+        assert abs(dips.argmax() - 19) <= 3
+        assert dips.max() > 3 * np.median(np.abs(dips))
 
 
 def test_each_verdict_gives_its_class_or_a_reason_and_a_resumed_run_keeps_to_them(lab, tmp_path):

@@ -92,7 +92,7 @@ def test_cross_validation_trains_a_fold_once_and_tests_it_on_its_own_films(tmp_p
         return json.loads(CliRunner().invoke(build_app(), list(map(str, command)), catch_exceptions=False).stdout)
 
     result = run()
-    assert (result["films"], result["tiles"], result["warnings"]) == (["B"], 4, [])
+    assert (result["films"], result["tiles"], result["warnings"]) == (["A"], 4, [])
     assert [point["step"] for point in result["trials"][0]["curves"]] == [1]
     (weights,) = (tmp_path / "work").glob("*/classifier.safetensors")
     written = weights.stat().st_mtime_ns

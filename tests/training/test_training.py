@@ -16,7 +16,7 @@ from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.training import kept, loop, rehearsal
+from weldwatch.training import kept, loop, trial_scenes
 from weldwatch.training.calibration import fit_calibration, fit_logistic
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mining import simulated_tiles
@@ -88,7 +88,7 @@ def test_an_interrupted_stage_resumes_to_the_same_weights_also_on_another_device
 @pytest.mark.parametrize("job", ["mining", "calibration"])
 def test_interrupted_scenes_resume_to_the_same_result(tmp_path, monkeypatch, job):
     monkeypatch.setattr(kept, "_STEPS_A_PART", 1)
-    monkeypatch.setattr(rehearsal, "_SHAPE", (320, 480))
+    monkeypatch.setattr(trial_scenes, "_SHAPE", (320, 480))
     model, steps = read_model(None), []
     networks = Networks.of(model)
 
@@ -126,8 +126,8 @@ def test_only_the_backend_imports_tensorflow_since_it_keeps_it_quiet():
 
 def test_a_logistic_fit_recovers_its_weights():
     rng = np.random.default_rng(0)
-    examples = [({"constant": 1, "x": x}, rng.random() < 1 / (1 + np.exp(1 - 2 * x))) for x in rng.normal(size=4000)]
-    assert fit_logistic(examples, ["constant", "x"]) == pytest.approx({"constant": -1, "x": 2}, abs=0.15)
+    examples = [({"x": x}, rng.random() < 1 / (1 + np.exp(1 - 2 * x))) for x in rng.normal(size=4000)]
+    assert fit_logistic(examples, ["x"]) == pytest.approx({"constant": -1, "x": 2}, abs=0.15)
 
 
 def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path):
@@ -137,14 +137,14 @@ def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_t
         for number, film in enumerate(("A", "held", "kept")):
             (tiles / label / f"{film}_Img1.png").write_bytes(tile(10 * index + number))
     (tiles / "films.csv").write_text("film,fold,kept_out_of_shipped_model\nA,0,no\nkept,1,yes\n")
-    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
+    steps = "locator=0", "surveyor=1", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
     command = "train", tiles, "--recipe=full", "--out", out, "--start-from", SHIPPED_MODEL, "--validate", "held"
     run(*command, *(f"--steps={each}" for each in steps))
 
     training = read_model(out).manifest.training
     assert set(training.films) - set(read_model(None).manifest.training.films) == {"A"}
     assert training.validation_accuracy == 0.25
-    for network, changed in {"locator": False, "outliner": True, "classifier": True}.items():
+    for network, changed in {"locator": False, "surveyor": True, "outliner": True, "classifier": True}.items():
         before, after = (load_file(weights_file(folder, network)) for folder in (SHIPPED_MODEL, out))
         assert any((before[name] != after[name]).any() for name in before) is changed
     result = json.loads(run("evaluate", tiles, "--model", out, "--json"))

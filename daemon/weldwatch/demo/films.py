@@ -22,12 +22,12 @@ _CAMERA_SEED = 18
 _FLAWS: tuple[tuple[Kind, ...], ...] = (
     (Kind.CRACK, Kind.PORE),
     (),
-    (Kind.LACK_OF_PENETRATION,),
-    (Kind.PORE, Kind.PORE),
-    (Kind.SLAG,),
+    (Kind.LACK_OF_PENETRATION, Kind.TUNGSTEN),
+    (Kind.BURN_THROUGH, Kind.PORE),
+    (Kind.SLAG, Kind.ROOT_CONCAVITY),
+    (Kind.UNDERFILL, Kind.UNDERCUT),
     (Kind.LACK_OF_FUSION, Kind.PORE),
-    (Kind.PORE,),
-    (Kind.UNDERCUT,),
+    (Kind.OTHER,),
 )
 
 

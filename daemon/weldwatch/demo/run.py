@@ -138,12 +138,12 @@ def _outcomes(connection: Connection, files: Sequence[DemoFile], film_ids: Seque
 
 def _review_one(connection: Connection, outcomes: Sequence[FileResult]) -> None:
     """Plays an inspector on one film, by what was planted there. The others are left for the user."""
-    outcome = next(each for each in outcomes if each.planted.kinds == (Kind.LACK_OF_PENETRATION,))
+    outcome = next(each for each in outcomes if Kind.LACK_OF_PENETRATION in each.planted.kinds)
     if not outcome.hits:
         return
     review = Review(connection, outcome.film.id, by="inspector1")
     for flag in outcome.hits:
-        review.confirm(flag.number, Kind.LACK_OF_PENETRATION, "Simulated review")
+        review.confirm(flag.number, flag.kind, "Simulated review")
     for flag in outcome.false_calls:
         review.dismiss(flag.number, "Simulated review")
     review.dispose(Disposition.REPAIR, "Simulated review")

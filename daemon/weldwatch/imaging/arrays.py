@@ -15,7 +15,7 @@ Mask = NDArray[Any]
 
 
 def blur(image: Floats, sigma: float) -> Floats:
-    """Gaussian. A wide one runs on a smaller copy, which gives nearly the same for far less."""
+    """A Gaussian blur. A wide one runs on a smaller copy, which gives nearly the same for far less."""
     if sigma <= 4:
         return cv2.GaussianBlur(image, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
     height, width = image.shape[:2]
@@ -52,13 +52,13 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def asinh(values: Floats) -> Floats:
-    """NumPy's own is vectorised only on processors with AVX-512, and several times slower on the others."""
+    """A quick inverse hyperbolic sine. NumPy's own is several times slower without AVX-512."""
     squashed: Floats = np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
     return squashed
 
 
 def softmax(logits: Floats) -> Floats:
-    """Over the last axis."""
+    """Turns logits into chances, over the last axis."""
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     probabilities: Floats = powers / powers.sum(axis=-1, keepdims=True)
     return probabilities

@@ -15,7 +15,7 @@ _LEAST_GRAIN = 0.08
 
 
 def tame_burnt_in_text(pixels: Pixels) -> Pixels:
-    """Text that software writes at the top of 16 bits is brought down to the picture's own lightest value."""
+    """Brings text that software wrote at the top of 16 bits down to the picture's own lightest value."""
     if pixels.dtype == np.uint8:
         return pixels
     sample, top = pixels[::3, ::3], int(pixels.max())

@@ -41,13 +41,13 @@ class View:
 
     @property
     def matrix(self) -> Floats:
-        """From the view to the source."""
+        """The affine map from the view to the source."""
         cos, sin = self.step * np.cos(self.angle), self.step * np.sin(self.angle)
         return np.array([[cos, -sin, self.origin[0]], [sin, cos, self.origin[1]]])
 
     @property
     def corners(self) -> Floats:
-        """In the source."""
+        """The view's four corners, in the source."""
         return self.to_source(edges_of((self.height, self.width)))
 
     def to_source(self, points: ArrayLike) -> Floats:

@@ -23,6 +23,10 @@ def depth(mask: Mask) -> Floats:
     return cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
+def distance_to(mask: Mask) -> Floats:
+    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
+
+
 def runs(line: Mask) -> list[list[int]]:
     """The start and stop of each stretch that is inside."""
     padded = np.concatenate([[False], line, [False]])
@@ -31,7 +35,7 @@ def runs(line: Mask) -> list[list[int]]:
 
 
 def band_width(band: Mask) -> float:
-    """A band's mean distance to its edge is a quarter of its width."""
+    """The width of a band, which is four times its mean distance to its edge."""
     return max(4 * float(depth(band).sum()) / max(int(band.sum()), 1) - 2, 1)
 
 
@@ -43,25 +47,21 @@ def direction(band: Floats) -> float:
     return square if abs(angle - square) < _SQUARE_ENOUGH else angle
 
 
-def long_pieces(chance: Floats, mask: Mask) -> Mask:
-    """A weld is long. A small or doubtful piece counts only if it lies in line with the main one."""
-    count, labels, stats, centres = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    if count == 1:
-        return mask
-    weight = np.bincount(labels.ravel(), chance.ravel() ** 4)
-    main = 1 + int(weight[1:].argmax())
-    _, top, width, height, _ = stats[main].tolist()
-    if np.hypot(width, height) < max(30, 1.5 * band_width(labels == main)):
-        return np.zeros_like(mask)
-    in_line = (centres[:, 1] >= top) & (centres[:, 1] <= top + height)
-    keep = (weight > 0.15 * weight[main]) | (in_line & (weight > 0.02 * weight[main]))
-    keep[0] = False
-    kept: Mask = keep[labels]
-    return kept
+def mirror_outside(picture: Floats, film: Mask) -> None:
+    """Fills what lies off a convex film with the film's own mirror image along the seam, so that no edge shows."""
+    rows = np.flatnonzero(film.any(axis=1))
+    if not rows.size:
+        return
+    for row, inside in zip(picture[rows[0] : rows[-1] + 1], film[rows[0] : rows[-1] + 1], strict=True):
+        for line, own in (row, inside), (row[::-1], inside[::-1]):
+            if edge := int(own.argmax()):
+                mirrored = line[edge : edge + min(edge, int(own.sum()))][::-1].copy()
+                line[:edge] = np.resize(mirrored[::-1], edge)[::-1]
+    picture[: rows[0]], picture[rows[-1] + 1 :] = picture[rows[0]], picture[rows[-1]]
 
 
 def film_width(picture: Floats, film: Mask, in_frame: Mask) -> float | None:
-    """Between the steepest changes near the two long edges, to a fraction of a pixel."""
+    """The film's width between the steepest changes near its long edges, to a fraction of a pixel."""
     columns = np.flatnonzero(film.any(axis=0))[::4]
     edges = np.array([film[:, columns].argmax(axis=0), len(film) - 1 - film[::-1, columns].argmax(axis=0)])
     near = edges[..., None] + np.arange(-4, 5)

@@ -1,4 +1,4 @@
-"""The clues by which a proposal is judged: its outline, its contrast, its place, and ResNet50's word on its tiles."""
+"""The clues by which a proposal is judged: its outline, its contrast, its place, and ResNet50's answers."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from weldwatch.domain import Kind, Shape
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, valleys
-from weldwatch.inspection.proposals import Proposal, principal_axes
+from weldwatch.inspection.proposals import Family, Proposal, principal_axes
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.shape import shape_at
 from weldwatch.models.labels import TILE_LABELS
@@ -18,6 +18,8 @@ Clues = dict[str, float]
 _CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of_penetration", "no_defect"))
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
+# It was shown nothing light, and nothing wider than a large pore.
+_BEYOND_RESNET = (Family.AREA, Family.TUNGSTEN)
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,13 @@ class Evidence:
 
 
 def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
-    """All of a film's tiles go through the classifier together."""
-    spots = [tile_spots(proposal) for proposal in proposals]
-    answers = networks.classify([seam.tile(point) for points in spots for point in points])
-    starts = np.cumsum([0, *map(len, spots)]).tolist()
+    """Collects each proposal's clues. All of a film's tiles go through the classifier together."""
+    tiles = [
+        [seam.tile(point, each.width_px) for point in tile_spots(each)] if each.family not in _BEYOND_RESNET else []
+        for each in proposals
+    ]
+    answers = networks.classify([tile for own in tiles for tile in own])
+    starts = np.cumsum([0, *map(len, tiles)]).tolist()
     return [
         Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]), seam.picture)
         for proposal, start, stop in zip(proposals, starts, starts[1:], strict=False)
@@ -44,7 +49,7 @@ def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -
 
 
 def tile_spots(proposal: Proposal) -> list[Floats]:
-    """The heart of each stretch of the outline. Every proposal gets at least one tile."""
+    """Where to cut tiles: on the outline, at the middle of each 4 mm of it, and at least once."""
     along = proposal.axes[0]
     count = int(np.clip(round(proposal.length_mm / _MM_A_TILE), 1, _MOST_TILES))
     spots = []
@@ -57,18 +62,18 @@ def tile_spots(proposal: Proposal) -> list[Floats]:
 
 
 def off_middle(offset: float, half_width: float) -> float:
-    """From 0 in the middle of the bead to 1 at its toe and beyond."""
+    """An outline's place across the bead: from 0 in the middle to 1 at its toe and beyond."""
     return min(abs(offset) / half_width, 1.0)
 
 
 def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
-    points, kinds = proposal.points, proposal.kinds
+    points, outliner, surveyor = proposal.points, proposal.outliner, proposal.surveyor
     offset, half_width = seam.across(points)
     long_axis = principal_axes(points - points.mean(axis=0))[0]
-    lack = kinds[Kind.LACK_OF_FUSION] + kinds[Kind.LACK_OF_PENETRATION]
     return {
         "constant": 1.0,
-        "outline": _log_odds(float(np.percentile(proposal.chances, 80))),
+        "outline": _log_odds(outliner.flaw),
+        "survey": _log_odds(surveyor.flaw),
         "area": float(np.log(proposal.chances.sum())),
         "length": float(np.log(proposal.length_mm)),
         "contrast": float(np.log(_contrast(seam, points))),
@@ -76,12 +81,17 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "off_bead": float(np.clip((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0, 3)),
         "slant": abs(float(long_axis[1])),
         "waviness": float(np.log(_waviness(proposal) + 0.01)),
-        "outline_pore": _log_odds(kinds[Kind.PORE]),
-        "outline_crack": _log_odds(kinds[Kind.CRACK] / (kinds[Kind.CRACK] + lack + 1e-9)),
+        "outline_pore": _log_odds(outliner.share(Kind.PORE)),
+        "survey_pore": _log_odds(surveyor.share(Kind.PORE)),
+        "outline_crack": _log_odds(outliner.share(Kind.CRACK) / (outliner.share(*Family.PLANAR.value) + 1e-9)),
+        "outline_planar": _log_odds(outliner.share(*Family.PLANAR.value)),
+        "survey_crack": _log_odds(surveyor.share(Kind.CRACK)),
     }
 
 
 def _tile_clues(answers: Floats) -> Clues:
+    if not len(answers):
+        return dict.fromkeys(("tiles", "tiles_pore", "tiles_crack"), 0.0)
     flawed = np.sort(1 - answers[:, _SOUND])
     crack, lack = answers[:, _CRACK].sum(), answers[:, _LACK].sum()
     return {

@@ -5,7 +5,7 @@ from weldwatch.domain import FilmHints, Scale, ScaleSource
 
 
 def film_hints(settings: InspectionSettings, source: ScaleSource = ScaleSource.SETTINGS) -> FilmHints:
-    """`source` is where `mm_per_px` came from."""
+    """The hints that the settings give. `source` is where `mm_per_px` came from."""
     given = (settings.mm_per_px, source), (settings.calibrated_mm_per_px, ScaleSource.CALIBRATION)
     scale = next((Scale(mm_per_px=value, source=origin) for value, origin in given if value), None)
     return FilmHints(scale=scale, film_width_mm=settings.film_width_mm, polarity=settings.polarity)

@@ -27,6 +27,7 @@ from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.decode import DecodedPage, read_pages
 from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.inspection import pictures, quality
+from weldwatch.inspection.coverage import unseen_stretches
 from weldwatch.inspection.evidence import gather_evidence
 from weldwatch.inspection.judging import judge
 from weldwatch.inspection.locate import locate
@@ -36,6 +37,8 @@ from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.scale import known_scale, working_scale
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
+from weldwatch.inspection.survey import survey
+from weldwatch.inspection.unexplained import unexplained
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
 from weldwatch.reasons import Reason, Why
@@ -56,14 +59,14 @@ class _Findings:
 
 
 class Inspector:
-    """Several threads may inspect at once."""
+    """Inspects films with one model. Several threads may inspect at once."""
 
     def __init__(self, settings: InspectionSettings) -> None:
         model = read_model(settings.model)
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm
         self._networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
-        self._lanes = settings.parallel_films
+        self._threads = settings.parallel_films
         self.stamp = model.stamp
         self.device = self._networks.device
 
@@ -72,7 +75,7 @@ class Inspector:
         self._networks.warm_up()
 
     def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
-        """A file that cannot be read in full is not evaluable, and has no pages."""
+        """Inspects one file. A file that cannot be read in full is not evaluable, and has no pages."""
         started = time.perf_counter()
         pages: list[Page] = []
         indications: list[Indication] = []
@@ -98,12 +101,12 @@ class Inspector:
         return inspection, made
 
     def inspect_each(self, paths: Iterable[Path], hints: FilmHints) -> Iterator[tuple[Path, Inspection, Pictures]]:
-        """Several at once, and in the order given. Whatever goes wrong with one film does not stop the next."""
-        with ThreadPoolExecutor(self._lanes) as pool:
+        """Inspects files side by side, and answers in their order. A failure on one does not stop the next."""
+        with ThreadPoolExecutor(self._threads) as pool:
             coming: deque[Future[tuple[Path, Inspection, Pictures]]] = deque()
             for path in paths:
                 coming.append(pool.submit(self._inspect_or_explain, path, hints))
-                if len(coming) > self._lanes:
+                if len(coming) > self._threads:
                     yield coming.popleft().result()
             yield from (each.result() for each in coming)
 
@@ -159,13 +162,15 @@ class Inspector:
         if fault := quality.seam_fault(seam):
             findings.faults.append(fault)
             return
-        findings.faults += quality.doubts(seam, scale)
+        findings.faults += [*quality.doubts(seam, scale), *unseen_stretches(seam)]
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
-        proposals = propose(outline(seam, self._networks), thresholds)
+        surveyed = survey(seam, self._networks)
+        proposals = propose(outline(seam, self._networks), surveyed, thresholds)
         evidence = gather_evidence(seam, proposals, self._networks)
         judged = (judge(each, calibration, thresholds, self._manifest.shape_network) for each in evidence)
         relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
         flaws = [flaw for flaw in judged if flaw]
+        flaws += list(unexplained(surveyed, flaws))
         for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
             # Positions run on from one strip to the next, so that flaws on two strips never seem to be neighbours.
             placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))

@@ -10,19 +10,24 @@ from weldwatch.imaging.arrays import Floats, Mask, Pixels, components, disc, hys
 from weldwatch.imaging.relief import overview
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
-from weldwatch.inspection.polarity import judge_polarity
+from weldwatch.inspection.film_ends import columns_on_film
+from weldwatch.inspection.plausibility import shows_a_weld
+from weldwatch.inspection.polarity import judge_polarity, log_odds_from_lead
 from weldwatch.inspection.strip import Strip
+from weldwatch.inspection.tracking import follow_beads
 from weldwatch.models.labels import LOCATOR_MAPS
 from weldwatch.models.runtime import Networks
 
 _FILM, _LIGHT, _DARK, _MARKER = (LOCATOR_MAPS.index(name) for name in ("film", "light_bead", "dark_bead", "marker"))
 _AS_NEGATIVE = [_FILM, _DARK, _LIGHT, _MARKER]
-# The frame's long side at the first look. The later ones are for a narrow bead, or a film that is small.
-_FIRST_LOOKS_PX = (256, 512, 1024)
+# The side of a square with the first look's area. The later ones are for a narrow bead, or a film that is small.
+_FIRST_LOOKS_PX = (222, 444, 888)
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
 _MARKER_LOOK_PX = 704
-_LETTER_SWING = 35
+_LIGHT_SHARE = 0.9
+_LIGHT_BOX, _EVEN_BLACK = 0.8, 0.025
+_LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
 _LOOK_STEP_PX = 64
 
@@ -30,18 +35,35 @@ _LOOK_STEP_PX = 64
 def locate(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
     """The films that show a weld, from the top down."""
     for size in _FIRST_LOOKS_PX:
-        view = View.around(edges_of(pixels.shape), max(pixels.shape) / size)
-        maps = _look(view.sample(pixels), None, networks)
-        found = (_look_closely(pixels, networks, polarity, view, *each) for each in _films_with_a_bead(maps))
-        if strips := [strip for strip in found if strip]:
+        view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
+        picture = view.sample(pixels)
+        maps = _chances(*_look(picture, None, networks))
+        strips: list[Strip] = []
+        for outline, bead in _films_with_a_bead(picture, maps):
+            # The first look can see one film as two.
+            is_new = not any(_covers(each, view, bead > 0) for each in strips)
+            if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
+                strips.append(strip)
+        if strips:
             return strips
     return []
 
 
-def _look(picture: Floats, within: Mask | None, networks: Networks) -> Floats:
-    """The picture and its negative are both shown, so that either gives the same maps with the beads swapped."""
+def _covers(strip: Strip, view: View, bead: Mask) -> bool:
+    x, y = strip.view.from_source(view.to_source(np.argwhere(bead)[:, ::-1])).round().astype(int).T
+    within = (x >= 0) & (x < strip.view.width) & (y >= 0) & (y < strip.view.height)
+    return bool(strip.film[y[within], x[within]].sum() > len(x) / 2)
+
+
+def _look(picture: Floats, within: Mask | None, networks: Networks) -> tuple[Floats, Floats]:
+    """The logits from the picture and those from its negative, both in the picture's own terms."""
     channels = overview(picture, within)
-    return sigmoid((_logits(channels, networks) + _logits(-channels, networks)[..., _AS_NEGATIVE]) / 2)
+    return _logits(channels, networks), _logits(-channels, networks)[..., _AS_NEGATIVE]
+
+
+def _chances(as_it_is: Floats, negative: Floats, share: float = 0.5) -> Floats:
+    """With even shares, a picture and its negative get the same maps with the beads swapped."""
+    return sigmoid(share * as_it_is + (1 - share) * negative)
 
 
 def _logits(channels: Floats, networks: Networks) -> Floats:
@@ -52,24 +74,14 @@ def _logits(channels: Floats, networks: Networks) -> Floats:
     return cv2.resize(logits, None, fx=2, fy=2)[top : top + height, left : left + width]
 
 
-def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks, *, is_light: bool) -> Mask:
-    """Letters are finer than a bead, so they get a closer look of their own."""
+def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks) -> tuple[Mask, float]:
+    """The markers, and what they say of the polarity. Letters are finer than a bead, so they get a closer look."""
     closer = View.around(view.corners, max(view.step * view.width / _MARKER_LOOK_PX, view.step / 2), view.angle)
     closer = closer if closer.step < view.step else view
-    channels = overview(closer.sample(pixels), closer.carry(core.astype(np.uint8), view) > 0)
-    chance = view.carry(sigmoid(_logits(channels if is_light else -channels, networks)[..., _MARKER]), closer)
-    return cv2.morphologyEx(hysteresis(chance, 0.3, 0.7).astype(np.uint8), cv2.MORPH_CLOSE, disc(2)) > 0
-
-
-def _without_lettering(bead: Mask, markers: Mask, levels: Floats) -> Mask:
-    """A row of lead letters is a light band too, but along it the picture swings from dark to light and back."""
-    count, labels = components(bead)
-    lettered = cv2.dilate(markers.astype(np.uint8), disc(3)) > 0
-    swing = np.abs(levels - cv2.blur(levels, (_CLOSE_BEAD_PX, 1)))
-    area = np.bincount(labels.ravel(), minlength=count).clip(1)
-    share, mean_swing = (np.bincount(labels.ravel(), each.ravel(), count) / area for each in (lettered, swing))
-    kept: Mask = bead & ((share < 0.5) & (mean_swing < _LETTER_SWING))[labels]
-    return kept
+    picture, within = closer.sample(pixels), closer.carry(core.astype(np.uint8), view) > 0
+    chance = _chances(*_look(picture, within, networks))[..., _MARKER]
+    markers = hysteresis(view.carry(chance, closer), 0.3, 0.7).astype(np.uint8)
+    return cv2.morphologyEx(markers, cv2.MORPH_CLOSE, disc(2)) > 0, log_odds_from_lead(picture, chance * within)
 
 
 def _is_a_speck(bead: Mask) -> bool:
@@ -78,14 +90,30 @@ def _is_a_speck(bead: Mask) -> bool:
     return extent < 0.12 * film and bands.band_width(bead) < 0.013 * film
 
 
-def _films_with_a_bead(maps: Floats) -> Iterator[tuple[Mask, Floats]]:
+def _films_with_a_bead(picture: Floats, maps: Floats) -> Iterator[tuple[Mask, Floats]]:
     bead = maps[..., _LIGHT] + maps[..., _DARK]
     bead *= hysteresis(bead, 0.25, 0.5)
-    count, labels = cv2.connectedComponents(((maps[..., _FILM] > 0.5) | (bead > 0)).astype(np.uint8))
-    for film in (labels == label for label in range(1, count)):
-        if np.count_nonzero(bead * film) >= 60:
+    lit = picture > picture.min() + _LIGHT_BOX * np.ptp(picture)
+    for film in _with_a_bead((maps[..., _FILM] > 0.5) | (bead > 0), bead):
+        # The light between two films can pass for a burnt-out part of one.
+        parts = _with_a_bead(film & (~lit | (bead > 0.5)), bead * (bead > 0.85))
+        for each in parts if _lie_side_by_side(parts, bead * film) else [film]:
             # Films are convex, so a burnt-out or glaring part of one is not lost.
-            yield bands.hull(film), bead * film
+            yield bands.hull(each), bead * each
+
+
+def _with_a_bead(films: Mask, bead: Floats) -> list[Mask]:
+    count, labels = components(films)
+    return [labels == label for label in np.flatnonzero(np.bincount(labels[films & (bead > 0)], minlength=count) >= 60)]
+
+
+def _lie_side_by_side(parts: list[Mask], bead: Floats) -> bool:
+    """Whether there are several, each beside the others and none further along the seam."""
+    if len(parts) < 2:
+        return False
+    angle = bands.direction(bead)
+    along = [np.argwhere(part) @ (np.sin(angle), np.cos(angle)) for part in parts]
+    return bool(min(map(np.max, along)) - max(map(np.min, along)) > 0.5 * max(map(np.ptp, along)))
 
 
 def _look_closely(
@@ -94,41 +122,72 @@ def _look_closely(
     view = _close_view(pixels.shape, frame, outline, rough_bead)
     picture, in_frame = view.sample(pixels), _in_frame(view, pixels.shape)
     expected = (view.carry(outline.astype(np.float32), frame) > 0.5) & in_frame
-    core = bands.depth(expected) > 2
-    if np.count_nonzero(core) < 100:
+    if np.count_nonzero(bands.depth(expected) > 2) < 100:
         return None
-    maps = _look(picture, core, networks)
+    # The corners of a turned view lie outside the frame, where the frame's edge would draw streaks.
+    bands.mirror_outside(picture, in_frame)
+    spanned = columns_on_film(picture, expected, view.carry(rough_bead, frame) * expected > 0.4)
+    expected = _carried_to(expected, spanned) & in_frame
+    core = bands.depth(expected) > 2
+    if not core.any():
+        return None
+    logits = _look(picture, core, networks)
     # A neighbouring film can reach into the margin. It has its own turn.
-    maps *= (in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0))[..., None]
+    own = (in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0))[..., None]
+    markers, lead = _markers(pixels, view, core, networks)
 
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
-        is_light, is_sure = judge_polarity(
-            pixels, view, picture, maps[..., _LIGHT], maps[..., _DARK], maps[..., _MARKER]
-        )
-    chance = maps[..., _LIGHT if is_light else _DARK] if is_sure else maps[..., [_LIGHT, _DARK]].max(axis=2)
-    markers = _markers(pixels, view, core, networks, is_light=is_light)
+        maps = _chances(*logits) * own
+        is_light, is_sure = judge_polarity(maps[..., _LIGHT], maps[..., _DARK], lead)
+    # The locator knows a weld best when it is shown light.
+    maps = _chances(*logits, _LIGHT_SHARE if is_light else 1 - _LIGHT_SHARE) * own
+    as_seen = maps[..., _LIGHT if is_light else _DARK]
+    # Where fog makes the locator doubt that this is a film at all, it doubts the bead as much.
+    chance = np.maximum(as_seen, np.minimum(as_seen / np.maximum(maps[..., _FILM], _LEAST_FILM), _MOST_RESTORED))
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
-    bead = _without_lettering(hysteresis(chance, 0.35, 0.7), markers, stretch(picture, low, high))
-    bead = bands.long_pieces(chance, bead)
-    if not bead.any() or _is_a_speck(bead):
+    black, white = (low, high) if is_light else (high, low)
+    levels = stretch(picture, low, high) if is_light else 255 - stretch(picture, low, high)
+    if not (chance > 0.5).any():
         return None
-    # An open crack can split the bead lengthwise.
-    split = np.ones((_CLOSE_BEAD_PX // 4 | 1, 1), np.uint8)
-    bead = cv2.morphologyEx(bead.astype(np.uint8), cv2.MORPH_CLOSE, split) > 0
-    film = bands.hull((maps[..., _FILM] > 0.5) | bead) & in_frame
-    width = bands.film_width(picture, film, in_frame)
-    return Strip(
+    film = _carried_to(bands.hull((maps[..., _FILM] > 0.5) | (chance > 0.5)), spanned) & in_frame
+    bead, tracks = follow_beads(chance, film, levels)
+    if not tracks or _is_a_speck(bead):
+        return None
+    # A dark film and the black mask around it can look like one film.
+    width = bands.film_width(picture, film, in_frame) or bands.film_width(
+        picture, _without_mask(picture, film), in_frame
+    )
+    strip = Strip(
         view=view,
         film=film,
-        bead=bead & film,
+        bead=bead,
+        tracks=tracks,
         markers=markers & film,
-        black=low if is_light else high,
-        white=high if is_light else low,
+        black=black,
+        white=white,
         polarity_is_sure=is_sure,
-        bead_width_px=bands.band_width(bead) * view.step,
+        bead_width_px=tracks[0].usual_width * view.step,
         film_width_px=width and width * view.step,
     )
+    return strip if shows_a_weld(strip, as_seen, levels, lead, pixels.shape) else None
+
+
+def _without_mask(picture: Floats, film: Mask) -> Mask:
+    """The film, less the even black that reaches in from the picture's top or bottom."""
+    black, white = np.percentile(picture, [2, 99])
+    labels = components(picture < black + _EVEN_BLACK * (white - black))[1]
+    rest = film & ~np.isin(labels, np.setdiff1d(labels[[0, -1]], [0]))
+    return bands.hull(rest) if rest.any() else film
+
+
+def _carried_to(film: Mask, spanned: Mask) -> Mask:
+    """The film over just those columns. Its ends are often traced with corners cut, so they are squared off."""
+    first, *_, last = np.flatnonzero(film.any(axis=0)).repeat(2).tolist()
+    corner, carried = (last - first) // 8 + 1, film.copy()
+    carried[:, : first + corner] |= film[:, first + corner - 1, None]
+    carried[:, last + 1 - corner :] |= film[:, last + 1 - corner, None]
+    return carried & spanned
 
 
 def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: Floats) -> View:
@@ -139,7 +198,11 @@ def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: 
     step = bands.band_width(rough_bead > 0.4) * frame.step / _CLOSE_BEAD_PX
     step = float(np.clip(step, length / _CLOSE_LOOK_PX[1], length / _CLOSE_LOOK_PX[0]))
     margin = 0.04 * length * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    return View.around(np.clip(points[:, None] + margin, -0.5, np.array(shape[::-1]) - 0.5).reshape(-1, 2), step, angle)
+    view = View.around(np.clip(points[:, None] + margin, -0.5, np.array(shape[::-1]) - 0.5).reshape(-1, 2), step, angle)
+    # The film may go on along the seam, by up to as much again.
+    left, right = np.percentile(view.from_source(edges_of(shape))[:, 0], [0, 100]).round().astype(int).tolist()
+    left, right = max(min(left, 0), -view.width), min(max(right, view.width), 2 * view.width)
+    return view.window(left, 0, right - left, view.height)
 
 
 def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:

@@ -5,18 +5,20 @@ import numpy as np
 
 from weldwatch.domain import Box, Indication, Kind, Polygon
 from weldwatch.imaging.arrays import Floats, Mask
+from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.pores import diameter, group_pores
-from weldwatch.inspection.proposals import principal_axes
+from weldwatch.inspection.proposals import Family, principal_axes
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.shape import mask_of, shape_at
 
-# With no scale, a pore cannot be shown to be small. It counts when it is this sure.
-_CONFIDENT = 0.9
+# With no scale, a pore cannot be shown to be small. It counts when it is this sure, or plainly not small.
+_CONFIDENT, _GUESS_MARGIN = 0.95, 1.8
+_LINES = (Family.PLANAR, Family.SLAG, Family.UNDERCUT)
 
 
 def measure(seam: Seam, flaws: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float) -> list[Indication]:
-    """The indications are not numbered yet."""
+    """Groups and sizes flaws. The indications are not numbered yet."""
     groups = [(flaw.kind.iso_6520, [flaw]) for flaw in flaws if flaw.kind is not Kind.PORE]
     groups += group_pores([flaw for flaw in flaws if flaw.kind is Kind.PORE])
     return [_indication(seam, code, members, mm_per_px, relevant_pore_mm) for code, members in groups]
@@ -25,7 +27,9 @@ def measure(seam: Seam, flaws: list[Flaw], mm_per_px: float | None, relevant_por
 def polygons(seam: Seam, mask: Mask, corner: Floats, tolerance: float) -> tuple[Polygon, ...]:
     """The outlines of a mask whose first pixel is at `corner` of the seam's view."""
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    outlines = (_in_original(seam, cv2.approxPolyDP(contour, tolerance, True)[:, 0] + corner) for contour in contours)
+    outlines = (
+        seam.in_original(seam.view, cv2.approxPolyDP(contour, tolerance, True)[:, 0] + corner) for contour in contours
+    )
     return tuple(tuple((x, y) for x, y in outline.tolist()) for outline in outlines)
 
 
@@ -39,15 +43,20 @@ def _indication(
     along, across = principal_axes(centred) @ centred.T
     length, width = float(np.ptp(along)) + 1, float(np.ptp(across)) + 1
     confidence = max(flaw.confidence for flaw in members)
-    largest_pore, relevant = None, True
-    if kind is not Kind.PORE:
+    largest_pore = None
+    if members[0].proposal.family in _LINES and kind is not Kind.PORE:
         # A winding line's width is its own, not that of the band in which it winds.
         width = min(width, len(points) / len(np.unique(along.round())))
-    else:
+    elif kind is Kind.PORE:
         largest_pore = max(map(diameter, members)) * step
         if len(members) == 1:
             length, width = largest_pore / step, min(width, largest_pore / step)
-            relevant = round(largest_pore * mm_per_px, 2) >= relevant_pore_mm if mm_per_px else confidence >= _CONFIDENT
+    relevant = True
+    if kind.is_minor_when_small and len(members) == 1:
+        if mm_per_px:
+            relevant = round(length * step * mm_per_px, 2) >= relevant_pore_mm
+        else:
+            relevant = confidence >= _CONFIDENT or length * OUTLINE_MM_PER_PX >= _GUESS_MARGIN * relevant_pore_mm
     rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return Indication(
         number=0,
@@ -55,7 +64,7 @@ def _indication(
         iso_6520=code,
         confidence=round(min(confidence, 0.999), 3),
         relevant=relevant,
-        box=Box(*cv2.boundingRect(_in_original(seam, rims.reshape(-1, 2)))),
+        box=Box(*cv2.boundingRect(seam.in_original(seam.view, rims.reshape(-1, 2)))),
         outlines=polygons(seam, mask_of(points), corner, 0.6),
         length_px=round(length * step, 2),
         width_px=round(width * step, 2),
@@ -69,9 +78,3 @@ def _indication(
         first_kind=members[0].first_kind if len(members) == 1 else None,
         second_kind=members[0].second_kind if len(members) == 1 else None,
     )
-
-
-def _in_original(seam: Seam, points: Floats) -> Floats:
-    last = np.array(seam.original.shape[::-1]) - 1
-    inside: Floats = np.clip(seam.view.to_source(points).round(), 0, last).astype(np.int32)
-    return inside

@@ -21,7 +21,7 @@ _INSPECTED, _CRACK, _OTHER, _MINOR = (233, 180, 86), (40, 60, 255), (0, 200, 255
 def overlay(
     pixels: Pixels, films: Floats | None, inspected: Sequence[Polygon], indications: Sequence[Indication]
 ) -> bytes:
-    """Upright, and cut to the points in `films` when there are any."""
+    """The page with its flaws marked: upright, and cut to the points in `films` when there are any."""
     frame = edges_of(pixels.shape)
     corners = frame if films is None else np.clip(films, frame[0], frame[2])
     view = View.around(corners, float(np.ptp(corners, axis=0).max()) / _OVERLAY_PX)
@@ -40,7 +40,7 @@ def crop(pixels: Pixels, indication: Indication, mm_per_px: float) -> bytes:
 
 
 def crop_box(pixels: Pixels, box: Box, mm_per_px: float) -> bytes:
-    """For a flaw that someone has marked by its box alone."""
+    """The crop of a flaw that someone has marked by its box alone."""
     x, y, width, height = box
     corners = (x, y), (x + width, y), (x + width, y + height), (x, y + height)
     return _crop(pixels, box, (corners, ((x + width // 2, y + height // 2),)), _OTHER, mm_per_px)

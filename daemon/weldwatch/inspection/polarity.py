@@ -2,21 +2,18 @@
 
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Pixels, blur
-from weldwatch.imaging.view import View
+from weldwatch.imaging.arrays import Floats, blur, components
 
-_SURE_LOG_ODDS = 0.7
+_SURE_LOG_ODDS = 1.0
+# The most that markers add to the log odds. Dark ones say less, since a pen writes dark on film.
+_LIGHT_LEAD, _DARK_LEAD = 4.5, 2.5
+_A_LETTER_PX, _A_FEW_LETTERS = 80, 4
 
 
-def judge_polarity(
-    pixels: Pixels, view: View, picture: Floats, light_bead: Floats, dark_bead: Floats, markers: Floats
-) -> tuple[bool, bool]:
-    """Whether the weld is light, and whether that is sure. The arrays after `view` are the locator's, in that view."""
-    lean = _log_odds_of_a_bead(light_bead) - _log_odds_of_a_bead(dark_bead)
-    if _lead_is_light(pixels, view, picture, markers):
-        # A weld ground flush between thicker parts looks like a dark bead, but lead is always thick.
-        return True, lean > -_SURE_LOG_ODDS
-    return lean > 0, abs(lean) > _SURE_LOG_ODDS
+def judge_polarity(light_bead: Floats, dark_bead: Floats, from_lead: float) -> tuple[bool, bool]:
+    """Whether the weld is light, and whether that is sure, from the locator's chances and the lead's log odds."""
+    log_odds = _log_odds_of_a_bead(light_bead) - _log_odds_of_a_bead(dark_bead) + from_lead
+    return log_odds > 0, abs(log_odds) > _SURE_LOG_ODDS
 
 
 def _log_odds_of_a_bead(chance: Floats) -> float:
@@ -25,15 +22,17 @@ def _log_odds_of_a_bead(chance: Floats) -> float:
     return float(np.log(surest / (1 - surest)).mean())
 
 
-def _lead_is_light(pixels: Pixels, view: View, picture: Floats, chance: Floats) -> bool:
-    """Dark markers say nothing, since a pen writes dark on film."""
-    markers, around = chance > 0.5, (chance < 0.2).astype(np.float32)
-    if np.count_nonzero(markers) < 60:
-        return False
-    last = np.array(pixels.shape[::-1]) - 1
-    x, y = np.clip(view.to_source(np.argwhere(markers)[:, ::-1]).round(), 0, last).astype(int).T
-    if np.mean(pixels[y, x] == pixels[y, x].max()) > 0.1:
-        # Text that software burnt in has one exact value, and is white whatever the polarity.
-        return False
-    background = blur(picture * around, 8) / np.maximum(blur(around, 8), 1e-3)
-    return bool((picture - background)[markers].sum() > 0.5 * np.abs(picture - background)[markers].sum())
+def log_odds_from_lead(picture: Floats, chance: Floats) -> float:
+    """The markers' log odds that thick metal is light.
+
+    Lead is always thick, while a weld between unequal walls, or one ground flush, can look like a dark bead.
+    Each marker has at most the vote of two letters, so that a row of letters outweighs one paper label.
+    """
+    count, labels = components(chance > 0.5)
+    around = (chance < 0.2).astype(np.float32)
+    contrast = picture - blur(picture * around, 5) / np.maximum(blur(around, 5), 1e-3)
+    area, net, total = (
+        np.bincount(labels.ravel(), each, count)[1:] for each in (None, contrast.ravel(), np.abs(contrast).ravel())
+    )
+    votes = float((np.minimum(area / _A_LETTER_PX, 2) * net / (total + 1e-6)).sum())
+    return (_LIGHT_LEAD if votes > 0 else _DARK_LEAD) * float(np.tanh(votes / _A_FEW_LETTERS))

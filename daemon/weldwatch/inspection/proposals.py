@@ -1,7 +1,7 @@
-"""From the outliner's maps to things that might be flaws. The pieces of one broken line become one proposal."""
+"""From the outliner's and the surveyor's maps to things that might be flaws."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
@@ -9,29 +9,57 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, Mask, blur, components, disc, hysteresis, softmax
+from weldwatch.imaging.arrays import Floats, Mask, blur, components, disc, hysteresis
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
-from weldwatch.inspection.bands import depth
+from weldwatch.inspection.bands import depth, distance_to
+from weldwatch.inspection.joining import join
 from weldwatch.inspection.outlining import FlawMaps
-from weldwatch.models.labels import OUTLINE_KINDS
+from weldwatch.inspection.shape import mask_of
+from weldwatch.inspection.survey import Survey
 from weldwatch.models.manifest import Thresholds
 
-_PORE = OUTLINE_KINDS.index(Kind.PORE)
+Shares = dict[Kind, float]
+"""The chance of each kind, if it is a flaw."""
+
 _LEAST_PIXELS = 5
 _SURE = 0.8
 _COMPACT_DISCS = 2.4
 _SWELLING_PX = 6.0
-_TOUCHING_MM = 1.2
-# A line that comes and goes along the seam is one flaw across gaps up to this.
-_GAP_ALONG_MM = 10.0
-_GAP_ACROSS_MM = 0.5
+_WIDE_OUTLINE = 0.45
+_MINOR_PART, _PLAIN_PART = 0.25, 0.5
+_RIM_PX = 7
+_MOST_ASKED = 2000
 
 
 class Family(Enum):
+    """Kinds that are joined and judged alike."""
+
     PLANAR = (Kind.CRACK, Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION)
+    AREA = (Kind.BURN_THROUGH, Kind.UNDERFILL, Kind.ROOT_CONCAVITY, Kind.OTHER)
     SLAG = (Kind.SLAG,)
     UNDERCUT = (Kind.UNDERCUT,)
+    TUNGSTEN = (Kind.TUNGSTEN,)
     PORE = (Kind.PORE,)
+
+
+_SORTS = (
+    (*Family.PLANAR.value, Kind.SLAG, Kind.UNDERCUT, Kind.PORE),
+    (Kind.BURN_THROUGH, Kind.UNDERFILL, Kind.OTHER),
+    (Kind.ROOT_CONCAVITY,),
+    (Kind.TUNGSTEN,),
+)
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What one network says of a whole outline."""
+
+    flaw: float = 0.0
+    """The chance that it is one, where it is plainest."""
+    shares: Shares = field(default_factory=dict)
+
+    def share(self, *kinds: Kind) -> float:
+        return sum(self.shares.get(kind, 0.0) for kind in kinds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +68,22 @@ class Proposal:
     points: Floats
     """Its pixels as (x, y) in the seam's view."""
     chances: Floats
-    """The outliner's word on each of them."""
-    kinds: dict[Kind, float]
-    """The outliner's word on the whole outline."""
+    """That each of them is in a flaw."""
+    outliner: Opinion = Opinion()
+    surveyor: Opinion = Opinion()
+    wide: float = 0.0
+    """The surveyor's chance that it is a wide flaw."""
+
+    @cached_property
+    def both(self) -> Opinion:
+        """The two networks' opinions as one. The surer that a network is of the flaw, the more its name counts."""
+        weights = np.array([0.15 + self.outliner.flaw, 0.35 + self.surveyor.flaw])
+        kinds = list(self.outliner.shares | self.surveyor.shares)
+        # A kind that a network does not know gets neither its support nor its veto.
+        votes = [[each.shares.get(kind, 0.2) for kind in kinds] for each in (self.outliner, self.surveyor)]
+        product = np.exp(1.2 * weights @ np.log(np.array(votes) + 0.01) / weights.sum())
+        shares = dict(zip(kinds, (product / product.sum()).tolist(), strict=True))
+        return Opinion(max(self.outliner.flaw, self.surveyor.flaw), shares)
 
     @cached_property
     def axes(self) -> tuple[Floats, Floats]:
@@ -50,6 +91,11 @@ class Proposal:
         centred = self.points - self.points.mean(axis=0)
         along, across = (centred @ direction for direction in principal_axes(centred))
         return along, across
+
+    @property
+    def width_px(self) -> float:
+        """Its mean width, which for a winding line is its own and not that of the band in which it winds."""
+        return len(self.points) / len(np.unique(self.axes[0].round()))
 
     @property
     def length_mm(self) -> float:
@@ -61,24 +107,89 @@ def principal_axes(centred: Floats) -> Floats:
     return np.linalg.eigh(centred.T @ centred)[1].T[::-1]
 
 
-def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
+def propose(maps: FlawMaps, survey: Survey, thresholds: Thresholds) -> list[Proposal]:
+    """Outlines whatever may be a flaw. The pieces of one broken line become one proposal."""
     flaw = hysteresis(maps.chance, thresholds.outline, thresholds.proposal)
-    if not flaw.any():
-        return []
-    round_ = _pore_pixels(maps, flaw)
-    proposals = [_proposal(maps, points, Family.PORE) for points in _pieces(flaw & round_)]
-    pieces = [_proposal(maps, points) for points in _pieces(flaw & ~round_)]
-    for family in (Family.PLANAR, Family.SLAG, Family.UNDERCUT):
-        lines = _join([piece for piece in pieces if piece.family is family], flaw.shape, family)
-        proposals += [_proposal(maps, points, family) for points in lines]
+    round_ = _pore_pixels(maps, flaw) if flaw.any() else flaw
+    pieces = [_proposal(maps, survey, points, Family.PORE) for points in _pieces(flaw & round_)]
+    # Areas are left to the surveyor, or a crack that runs through a concavity would be lost in its outline.
+    lines = flaw & ~round_ & (_share_of(maps, flaw, Family.AREA.value) < 0.5)
+    pieces += [_proposal(maps, survey, points) for points in _pieces(lines)]
+    for region in sorted(_wide_regions(maps, survey, thresholds), key=lambda each: -len(each.points)):
+        pieces = _with_region(pieces, region, flaw)
+    proposals = [piece for piece in pieces if piece.family in (Family.PORE, Family.TUNGSTEN, Family.AREA)]
+    for family in Family.PLANAR, Family.SLAG, Family.UNDERCUT:
+        own = [piece for piece in pieces if piece.family is family]
+        along_seam = family in (Family.PLANAR, Family.UNDERCUT)
+        sure = [bool(piece.chances.max() >= _SURE) for piece in own]
+        for members in join([piece.points for piece in own], sure, along_seam=along_seam):
+            points = np.unique(np.concatenate([own[index].points for index in members]), axis=0)
+            proposals.append(own[members[0]] if len(members) == 1 else _proposal(maps, survey, points, family))
     return proposals
+
+
+def _wide_regions(maps: FlawMaps, survey: Survey, thresholds: Thresholds) -> Iterator[Proposal]:
+    """The surveyor's outlines. Flaws of different sorts that touch are outlined apart."""
+    chance = survey.wide.chance
+    flawed = chance > _WIDE_OUTLINE
+    if not flawed.any():
+        return
+    regions = components(flawed)[1]
+    shares = np.array([_share_of(survey.wide, flawed, kinds) for kinds in _SORTS])
+    sorts = shares.argmax(axis=0)
+    main_sorts = np.argmax([np.bincount(regions.ravel(), share.ravel()) for share in shares], axis=0)[regions]
+    for sort, share in enumerate(shares):
+        # A small part of a region takes the sort of the rest, unless it is plainly something else.
+        parts = components(flawed & (sorts == sort))[1]
+        sizes = np.bincount(parts.ravel()).clip(1)
+        is_plain = (np.bincount(parts.ravel(), share.ravel()) / sizes > _SURE)[parts]
+        is_minor = (parts > 0) & ~is_plain & (sizes[parts] < _MINOR_PART * np.bincount(regions.ravel())[regions])
+        sorts = np.where(is_minor, main_sorts, sorts)
+    for own in (chance * (sorts == sort) for sort in np.unique(sorts[flawed])):
+        count, labels = components(hysteresis(own, _WIDE_OUTLINE, thresholds.wide))
+        for label in range(1, count):
+            region = cv2.dilate((labels == label).astype(np.uint8), disc(1))
+            strength = np.where(flawed, own, chance) * region
+            if len(points := survey.seam_points(strength, _WIDE_OUTLINE)) >= _LEAST_PIXELS:
+                yield _proposal(maps, survey, points, may_be_pore=True)
+
+
+def _share_of(maps: FlawMaps, flawed: Mask, kinds: tuple[Kind, ...]) -> Floats:
+    """The chance of any of `kinds` at each flawed pixel, smoothed over its neighbours. It is 0 elsewhere."""
+    points, share = _points_in(flawed), np.zeros(flawed.shape, np.float32)
+    if (own := maps.shares(points) @ np.isin(maps.kinds, kinds)).any():
+        share[points[:, 1], points[:, 0]] = own
+        share[flawed] = blur(share, 1.5)[flawed] / blur(flawed.astype(np.float32), 1.5)[flawed]
+    return share
+
+
+def _with_region(pieces: list[Proposal], region: Proposal, outlined: Mask) -> list[Proposal]:
+    """Where the outliner drew most of a wide flaw, its finer outline stands. Otherwise the surveyor's replaces it."""
+    x, y = region.points.T
+    if region.family is not Family.AREA and outlined[y, x].mean() > 0.5:
+        return pieces
+    corner = region.points.min(axis=0) - _RIM_PX - 1
+    inside = np.pad(mask_of(region.points), _RIM_PX + 1)
+    inset = depth(inside) - distance_to(inside)
+
+    def is_part(piece: Proposal) -> bool:
+        x, y = np.clip(piece.points - corner, 0, np.array(inset.shape[::-1]) - 1).T
+        if (inset[y, x] > -_RIM_PX).mean() < 0.6:
+            return False
+        # A crack can start in an undercut, and a pore or tungsten can lie in a concavity. But a rim looks like a lack.
+        is_amid = region.family is Family.AREA and np.median(inset[y, x]) > _RIM_PX / 2
+        kinds = (Kind.CRACK,) if piece.family is Family.PLANAR and not is_amid else piece.family.value
+        is_plain = piece.outliner.flaw * piece.outliner.share(*kinds) > _PLAIN_PART
+        return not (is_plain and piece.family is not region.family and 2 * len(piece.points) < len(region.points))
+
+    return [*(piece for piece in pieces if not is_part(piece)), region]
 
 
 def _pore_pixels(maps: FlawMaps, flaw: Mask) -> Mask:
     """A pore on a line is told from it here, so that both are reported. A compact blob is never split."""
-    columns, rows = _points_in(flaw).T
+    flawed = _points_in(flaw)
     share = np.zeros(flaw.shape, np.float32)
-    share[rows, columns] = softmax(maps.kind_logits[rows // 2, columns // 2])[:, _PORE]
+    share[flawed[:, 1], flawed[:, 0]] = maps.shares(flawed)[:, maps.kinds.index(Kind.PORE)]
     round_ = blur((share - 0.5) * maps.chance * flaw, 2.0) > 0
     inset = depth(flaw)
     for points in _pieces(flaw):
@@ -110,56 +221,24 @@ def _points_in(mask: Mask) -> Floats:
     return np.column_stack([columns, rows])
 
 
-def _proposal(maps: FlawMaps, points: Floats, family: Family | None = None) -> Proposal:
-    x, y = points.T
-    chances = maps.chance[y, x]
-    shares = np.average(softmax(maps.kind_logits[y // 2, x // 2]), axis=0, weights=chances)
-    kinds = dict(zip(OUTLINE_KINDS, shares.tolist(), strict=True))
+def _proposal(
+    maps: FlawMaps, survey: Survey, points: Floats, family: Family | None = None, *, may_be_pore: bool = False
+) -> Proposal:
+    places = survey.places(points)
+    fine, wide = maps.chance[points[:, 1], points[:, 0]], survey.wide.chance[places[:, 1], places[:, 0]]
+    seen = survey.any_flaw[places[:, 1] // 2, places[:, 0] // 2]
+    chances = np.maximum(fine, wide) + 1e-6
+    outliner, surveyor = _opinion(maps, points, fine, chances), _opinion(survey.wide, places, seen, chances)
+    proposal = Proposal(family or Family.PLANAR, points, chances, outliner, surveyor, float(np.percentile(wide, 90)))
     if family is None:
         # A planar flaw under another name is the costlier mistake, so it wins a near tie.
-        support = {each: sum(kinds[kind] for kind in each.value) for each in Family if each is not Family.PORE}
+        support = {each: proposal.both.share(*each.value) for each in Family if may_be_pore or each is not Family.PORE}
         support[Family.PLANAR] *= 1.5
-        family = max(support, key=support.__getitem__)
-    return Proposal(family, points, chances, kinds)
+        proposal = replace(proposal, family=max(support, key=support.__getitem__))
+    return proposal
 
 
-def _join(pieces: list[Proposal], shape: tuple[int, ...], family: Family) -> list[Floats]:
-    """Pieces join when they nearly touch, or when both run along the seam on one line and are alike in strength.
-
-    Doubtful pieces thus add up to a faint line, but do not lengthen a sure flaw or dilute it.
-    """
-    groups = _join_within(pieces, shape, lambda piece: family is not Family.SLAG and _is_sure(piece))
-    sure = [group for group in groups if any(map(_is_sure, group))]
-    doubtful = [piece for group in groups if not any(map(_is_sure, group)) for piece in group]
-    groups = sure + _join_within(doubtful, shape, lambda _: family is not Family.SLAG)
-    return [np.concatenate([piece.points for piece in group]) for group in groups]
-
-
-def _is_sure(piece: Proposal) -> bool:
-    return bool(piece.chances.max() >= _SURE)
-
-
-def _join_within(
-    pieces: list[Proposal], shape: tuple[int, ...], reaches_far: Callable[[Proposal], bool]
-) -> list[list[Proposal]]:
-    if len(pieces) < 2:
-        return [[piece] for piece in pieces]
-    far = [
-        piece for piece in pieces if reaches_far(piece) and np.ptp(piece.points[:, 0]) > 2 * np.ptp(piece.points[:, 1])
-    ]
-    gap = np.ones((round(_GAP_ACROSS_MM / OUTLINE_MM_PER_PX), round(_GAP_ALONG_MM / OUTLINE_MM_PER_PX)), np.uint8)
-    group_of = list(range(len(pieces)))
-    for members, reach in (pieces, disc(_TOUCHING_MM / 2 / OUTLINE_MM_PER_PX)), (far, gap):
-        canvas = np.zeros(shape, np.uint8)
-        for piece in members:
-            canvas[piece.points[:, 1], piece.points[:, 0]] = 1
-        _, labels = components(cv2.dilate(canvas, reach))
-        first: dict[int, int] = {}
-        for index in map(pieces.index, members):
-            x, y = pieces[index].points[0]
-            old, new = group_of[index], group_of[first.setdefault(int(labels[y, x]), index)]
-            group_of = [new if group == old else group for group in group_of]
-    groups: dict[int, list[Proposal]] = {}
-    for piece, group in zip(pieces, group_of, strict=True):
-        groups.setdefault(group, []).append(piece)
-    return list(groups.values())
+def _opinion(maps: FlawMaps, points: Floats, chances: Floats, weights: Floats) -> Opinion:
+    some = slice(None, None, len(points) // _MOST_ASKED + 1)
+    shares = np.average(maps.shares(points[some]), axis=0, weights=weights[some])
+    return Opinion(float(np.percentile(chances, 80)), dict(zip(maps.kinds, shares.tolist(), strict=True)))

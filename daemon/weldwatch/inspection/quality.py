@@ -18,6 +18,8 @@ _LEAST_SIDE_PX = 64
 _MOST_OBLONG = 100
 _LEAST_BEAD_PX, _DOUBTFUL_BEAD_PX = 25, 45
 _BEAD_MM = (2.0, 80.0)
+# In stored levels. Rounding alone leaves under half of this.
+_ROUNDING_NOISE = 0.3
 _MOST_WORKING_PIXELS = 150e6
 
 
@@ -100,14 +102,30 @@ def _is_blurred(seam: Seam) -> bool:
     if edges > 1.8:
         return False
     fine, medium, broad = (blur(picture, sigma) for sigma in (1.2, 2.4, 4.0))
-    has_grain = np.median(np.abs(fine - medium)) > 0.9 * np.median(np.abs(medium - broad))
-    return not has_grain or (max(markers) < 1.42 if markers else edges < 1.16)
+    # Where the picture is clipped, there is nothing to lose.
+    live = (picture != picture.max()) & (picture != picture.min())
+    finest, finer, broader = (np.abs(a - b)[live] for a, b in ((picture, fine), (fine, medium), (medium, broad)))
+    if not live.any():
+        return True
+    has_noise = np.median(finest) > max(0.9 * np.median(finer), _ROUNDING_NOISE)
+    if _is_from_a_detector(seam):
+        # It has no lens, and a smooth bead has no sharp edge to show. So it is sharp while its pixels have their noise.
+        return not has_noise
+    # A camera's own noise can pass for grain, so the edges must be sharp too.
+    has_grain = has_noise or np.median(finer) > 0.9 * np.median(broader)
+    return not has_grain or max([*markers, edges]) < (1.42 if markers else 1.16)
+
+
+def _is_from_a_detector(seam: Seam) -> bool:
+    """No film's edges show, and the weld is dark or the picture has more than 8 bits."""
+    strip = seam.strip
+    return strip.film_width_px is None and (strip.black > strip.white or seam.original.dtype != np.uint8)
 
 
 def _marker_views(strip: Strip, step: float) -> list[View]:
-    """Of the three largest."""
+    """Of the five largest."""
     stats = cv2.connectedComponentsWithStats(strip.markers.astype(np.uint8))[2][1:]
-    largest = sorted(stats.tolist(), key=lambda stat: -stat[cv2.CC_STAT_AREA])[:3]
+    largest = sorted(stats.tolist(), key=lambda stat: -stat[cv2.CC_STAT_AREA])[:5]
     boxes = (
         strip.view.window(x - 2, y - 2, width + 4, height + 4) for x, y, width, height, area in largest if area > 30
     )

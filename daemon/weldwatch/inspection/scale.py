@@ -12,7 +12,7 @@ _SAME_WIDTH = 1.05
 
 
 def known_scale(hints: FilmHints, from_metadata: float | None, strips: list[Strip]) -> Scale | None:
-    """What a person gave comes before what the file says."""
+    """The film's scale, if it has one. What a person gave comes before what the file says."""
     if hints.scale:
         return hints.scale
     widths = [strip.film_width_px for strip in strips if strip.film_width_px]

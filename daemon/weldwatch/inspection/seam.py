@@ -10,20 +10,21 @@ from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, dis
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View
-from weldwatch.inspection.bands import depth, hull_points, runs
+from weldwatch.inspection.bands import depth, distance_to, hull_points, mirror_outside, runs
 from weldwatch.inspection.strip import Strip
 
 HEAT_AFFECTED_MM = 4.0
 _CONTEXT_MM = 1.5
 # A film's cut edge and the glare along it look like a crack.
 _FILM_EDGE_MM = 1.2
+_FLAWS_A_TILE = 2.2
 _LEAD_LEVELS = 12
 _LARGEST_TAG_MM = 22
 
 
 @dataclass(frozen=True, kw_only=True)
 class Seam:
-    """Every array is in `view`, which runs along the weld. Lengths in it are OUTLINE_MM_PER_PX a pixel."""
+    """The weld, cut out for inspection. Its arrays are in `view`, which runs along it at OUTLINE_MM_PER_PX a pixel."""
 
     strip: Strip
     original: Pixels
@@ -32,6 +33,10 @@ class Seam:
     grain: Floats
     bead: Mask
     inspected: Mask
+    on_film: Mask
+    """In the strip's view, like the next. It leaves out the film's rim."""
+    covered: Mask
+    """By markers."""
 
     @classmethod
     def cut(cls, original: Pixels, strip: Strip, mm_per_px: float) -> "Seam":
@@ -45,9 +50,9 @@ class Seam:
             OUTLINE_MM_PER_PX / mm_per_px,
             strip.view.angle,
         )
-        picture = strip.levels(view, original)
-        off_edge = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
-        inspected = zone & off_edge & ~_certain_markers(strip, original, coarse_mm)
+        on_film = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
+        picture, covered = picture_of(strip, view, original, on_film), _certain_markers(strip, original, coarse_mm)
+        inspected = zone & on_film & ~covered
         bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
         return cls(
             strip=strip,
@@ -57,13 +62,25 @@ class Seam:
             grain=local_grain(picture),
             bead=bead,
             inspected=inspected,
+            on_film=on_film,
+            covered=covered,
         )
 
-    def tile(self, point: Floats) -> Floats:
+    def tile(self, point: Floats, flaw_width: float = 0.0) -> Floats:
         """The classifier's tile around a point of the view, cut from the original."""
-        step = self.view.step * TILE_MM_PER_PX / OUTLINE_MM_PER_PX
+        step = self.view.step * self.tile_span(flaw_width) / TILE_PX
         window = View.centred(self.view.to_source(point), step, self.view.angle, TILE_PX, TILE_PX)
         return self.strip.levels(window, self.original)
+
+    def tile_span(self, flaw_width: float = 0.0) -> float:
+        """A tile's side in the view: 3.2 mm, or more where the original is coarser or the flaw would fill that."""
+        return max(TILE_PX * TILE_MM_PER_PX / OUTLINE_MM_PER_PX, TILE_PX / self.view.step, _FLAWS_A_TILE * flaw_width)
+
+    def in_original(self, view: View, points: Floats) -> Floats:
+        """The original's pixels that hold points of a view."""
+        last = np.array(self.original.shape[::-1]) - 1
+        inside: Floats = np.clip(view.to_source(points).round(), 0, last).astype(np.int32)
+        return inside
 
     def across(self, points: Floats) -> tuple[float, float]:
         """An outline's signed distance from the middle of the nearest bead, and half that bead's width."""
@@ -76,19 +93,16 @@ class Seam:
         return median(offsets), median(halves)
 
 
+def picture_of(strip: Strip, view: View, original: Pixels, on_film: Mask) -> Floats:
+    """A view of the film's levels, in which the film's ends do not show."""
+    picture = strip.levels(view, original)
+    mirror_outside(picture, view.carry(on_film * np.uint8(255), strip.view) > 127)
+    return picture
+
+
 def _zone(strip: Strip, coarse_mm: float) -> Mask:
-    """The bead and its heat-affected zone. Where the trace stops short of the film's end, the band goes on."""
-    bead = strip.bead.copy()
-    reach = max(2, round(strip.bead_width_px / strip.view.step))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(bead.astype(np.uint8))
-    for label in range(1, count):
-        x, width = stats[label, cv2.CC_STAT_LEFT], stats[label, cv2.CC_STAT_WIDTH]
-        if width > stats[label, cv2.CC_STAT_HEIGHT]:
-            piece, tip = labels[:, x : x + width] == label, min(reach, width)
-            bead[:, : x + tip] |= piece[:, :tip].any(axis=1, keepdims=True)
-            bead[:, x + width - tip :] |= piece[:, -tip:].any(axis=1, keepdims=True)
-    distance = cv2.distanceTransform((~bead).astype(np.uint8), cv2.DIST_L2, 3)
-    zone: Mask = (distance * coarse_mm <= HEAT_AFFECTED_MM) & strip.film
+    """The bead and its heat-affected zone."""
+    zone: Mask = (distance_to(strip.bead) * coarse_mm <= HEAT_AFFECTED_MM) & strip.film
     return zone
 
 

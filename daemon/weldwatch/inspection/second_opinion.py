@@ -17,14 +17,14 @@ class Opinion(NamedTuple):
 
 
 def shape_class(kind: Kind) -> Kind | None:
-    """The network knows no cracks, and both kinds of lack are one class to it."""
-    if kind is Kind.CRACK:
-        return None
-    return Kind.LACK_OF_PENETRATION if kind.is_planar else kind
+    """The shape network's class for a kind, if it has one. Both kinds of lack are one class to it."""
+    if kind in (Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION):
+        return Kind.LACK_OF_PENETRATION
+    return kind if kind in (Kind.SLAG, Kind.UNDERCUT, Kind.PORE) else None
 
 
 def opinion_inputs(shapes: Sequence[Shape], places: Sequence[float]) -> Floats:
-    """A place runs from 0 in the middle of the bead to 1 at its toe and beyond."""
+    """The shape network's inputs. A place runs from 0 in the middle of the bead to 1 at its toe and beyond."""
     return np.column_stack([network_inputs(feature_rows(shapes)), places])
 
 

@@ -27,17 +27,20 @@ def shape_at(points: Floats, picture: Floats) -> Shape:
 
 
 def feature_rows(shapes: Sequence[Shape]) -> Floats:
-    """In the order of SHAPE_FEATURES."""
+    """A row for each shape, in the order of SHAPE_FEATURES."""
     return np.array([astuple(shape) for shape in shapes], float).reshape(-1, len(SHAPE_FEATURES))
 
 
 def network_inputs(features: Floats) -> Floats:
-    """Four of the features run from 1 into the hundreds, so a network gets their logarithms."""
+    """Features as a network takes them: the four that run into the hundreds become logarithms."""
     return np.where(_UNBOUNDED, np.log(np.maximum(features, 1e-3)), features)
 
 
 def shape_of(mask: Mask, levels: Floats) -> Shape:
-    """`levels` are the grey levels inside the mask, from 0 to 255. The outline is that of its largest piece."""
+    """Measures a mask's shape.
+
+    `levels` are the grey levels inside the mask, from 0 to 255. The outline is that of its largest piece.
+    """
     points = np.argwhere(mask)[:, ::-1].astype(float)
     centred = points - points.mean(axis=0)
     variances, directions = np.linalg.eigh(centred.T @ centred / len(points) + _PIXEL_VARIANCE * np.eye(2))

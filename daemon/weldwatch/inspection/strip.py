@@ -7,15 +7,17 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, stretch
 from weldwatch.imaging.view import View
+from weldwatch.inspection.tracking import Track
 
 
 @dataclass(frozen=True, kw_only=True)
 class Strip:
-    """The masks are in `view`, which is coarse and whose x axis runs along the seam."""
+    """One film in a frame. Its masks are in `view`, which is coarse and whose x axis runs along the seam."""
 
     view: View
     film: Mask
     bead: Mask
+    tracks: tuple[Track, ...]
     markers: Mask
     black: float
     white: float
@@ -28,7 +30,7 @@ class Strip:
 
     @property
     def film_corners(self) -> Floats:
-        """In the original."""
+        """The corners of the film's box, in the original."""
         return self.view.window(*cv2.boundingRect(self.film.astype(np.uint8))).corners
 
     def levels(self, view: View, pixels: Pixels) -> Floats:

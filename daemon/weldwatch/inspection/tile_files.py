@@ -28,7 +28,7 @@ class TileResult:
 
 
 def classify_files(paths: Sequence[Path], settings: InspectionSettings) -> Iterator[TileResult]:
-    """In the order given. A file that is not a readable tile gets a reason and no label."""
+    """Classifies ready-cut tiles. In the order given. A file that is not a readable tile gets a reason and no label."""
     networks = Networks.of(read_model(settings.model), runtime=settings.runtime, require_gpu=settings.require_gpu)
     for start in range(0, len(paths), _FILES_AT_ONCE):
         chunk = paths[start : start + _FILES_AT_ONCE]

@@ -19,7 +19,7 @@ _Job = tuple[Floats, Future[Floats]]
 @dataclass(frozen=True, kw_only=True)
 class BatchPlan:
     size: int
-    lanes: int = 1
+    threads: int = 1
     """Batches that run at once."""
     step: int = 1
     """Batches are padded to a multiple of this, for a runtime that keeps memory for every shape."""
@@ -28,21 +28,21 @@ class BatchPlan:
 
 
 class Batcher:
-    """Halves the batch for good when memory runs out."""
+    """Runs inputs in batches, and halves the batch for good when memory runs out."""
 
     def __init__(self, run: Run, plan: BatchPlan) -> None:
         self._run, self._plan = run, plan
         self.size = plan.size
         self._waiting: deque[_Job] = deque()
         self._lock = threading.Lock()
-        self._lanes = ThreadPoolExecutor(plan.lanes, "batches")
+        self._threads = ThreadPoolExecutor(plan.threads, "batches")
 
     def __call__(self, inputs: Sequence[Floats]) -> Floats:
         jobs: list[_Job] = [(each, Future()) for each in inputs]
         with self._lock:
             self._waiting.extend(jobs)
-        for _ in range(min(self._plan.lanes, -(-len(jobs) // self.size))):
-            self._lanes.submit(self._drain)
+        for _ in range(min(self._plan.threads, -(-len(jobs) // self.size))):
+            self._threads.submit(self._drain)
         return np.array([answer.result() for _, answer in jobs])
 
     def _drain(self) -> None:

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from weldwatch.imaging.tiles import TILE_PX
 from weldwatch.models.backend import keras, layers
 from weldwatch.models.topology import (
-    LOCATOR,
     NORM_EPSILON,
     NORM_SUFFIX,
-    OUTLINER,
     Network,
     Tensor,
     Wiring,
@@ -20,16 +18,11 @@ def build_classifier(px: int = TILE_PX, *, folded: bool = False) -> Network:
     return build(classifier_wiring(px), folded=folded)
 
 
-def build_locator() -> Network:
-    return build(LOCATOR)
-
-
-def build_outliner() -> Network:
-    return build(OUTLINER)
-
-
 def build(wiring: Wiring, *, folded: bool = False) -> Network:
-    """With `folded`, batch normalisation is merged into each convolution: faster, and not trainable."""
+    """Builds a network in Keras.
+
+    With `folded`, batch normalisation is merged into each convolution: faster, and not trainable.
+    """
     inputs = keras.Input(wiring.input_shape)
     return keras.Model(inputs, wiring.connect(_Layers(folded), inputs))
 
@@ -54,7 +47,9 @@ class _Layers:
         relu: bool = True,
         pad: int | None = None,
     ) -> Tensor:
-        x, padding = (x, "same") if pad is None else (layers.ZeroPadding2D(pad)(x), "valid")
+        # oneDNN trains a long kernel fifty times more slowly on a picture that is shorter than it, unless it is padded.
+        margin = (size[0] // 2, size[1] // 2) if isinstance(size, tuple) else pad
+        x, padding = (x, "same") if margin is None else (layers.ZeroPadding2D(margin)(x), "valid")
         x = layers.Conv2D(
             filters, size, stride, padding, use_bias=self.folded, kernel_initializer=self._initializer, name=name
         )(x)

@@ -21,14 +21,14 @@ _LARGEST_WEIGHT = 63
 _CHANNELS_FIRST, _CHANNELS_LAST, _ROWS_AND_COLUMNS = np.array([0, 3, 1, 2]), np.array([0, 2, 3, 1]), np.array([2, 3])
 
 
-def load(wiring: Wiring, weights: Weights, ranges: Ranges, lanes: int) -> Run:
-    """Up to `lanes` threads can run it at once, each on one core. `weights` are folded."""
+def load(wiring: Wiring, weights: Weights, ranges: Ranges, threads: int) -> Run:
+    """Compiles a network. Up to `threads` threads can run it at once, each on one core. `weights` are folded."""
     layers = _Layers(weights, ranges)
     inputs, logits = layers.build(wiring)
-    compiled = _compile(ov.Model([logits], [inputs]), lanes)
+    compiled = _compile(ov.Model([logits], [inputs]), threads)
     # A request keeps its working memory, so there are only as many as can run.
     idle: SimpleQueue[Tensor] = SimpleQueue()
-    for _ in range(lanes):
+    for _ in range(threads):
         idle.put(compiled.create_infer_request())
 
     def run(batch: Floats) -> Floats:
@@ -54,10 +54,10 @@ def measure_ranges(wiring: Wiring, weights: Weights, batches: Iterable[Floats]) 
     return {name: (round(low, 4), round(high, 4)) for name, low, high in zip(layers.fed, lows, highs, strict=True)}
 
 
-def _compile(model: Tensor, lanes: int) -> Tensor:
+def _compile(model: Tensor, threads: int) -> Tensor:
     # Left to itself it would use bfloat16 on some processors, and a film's result would depend on the machine.
     options = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-    return ov.Core().compile_model(model, "CPU", options | {"NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": lanes})
+    return ov.Core().compile_model(model, "CPU", options | {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads})
 
 
 class _Layers:

@@ -29,7 +29,7 @@ class Perceptron(BaseModel):
         return self
 
     def chances(self, inputs: Floats) -> Floats:
-        """For each row of inputs, in the order of `kinds`."""
+        """The chance of each of `kinds`, for each row of inputs."""
         units = np.tanh(with_bias((inputs - self.mean) / self.spread) @ np.transpose(self.hidden))
         return softmax(with_bias(units) @ np.transpose(self.output))
 

@@ -13,8 +13,8 @@ from weldwatch.imaging.tiles import GRAIN_FORM, TILE_PX, TileForm
 from weldwatch.machine import usable_cores
 from weldwatch.models.batching import Batcher, BatchPlan
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
-from weldwatch.models.manifest import Model, weights_file
-from weldwatch.models.topology import LOCATOR, OUTLINER, Ranges, Run, Wiring, classifier_wiring
+from weldwatch.models.manifest import NETWORKS, Kinds, Model, shipped_kinds, weights_file
+from weldwatch.models.topology import LOCATOR, Ranges, Run, Wiring, classifier_wiring, outliner_wiring, surveyor_wiring
 from weldwatch.models.weights import read_folded
 
 # Asking TensorFlow takes seconds and 500 MB, so it is asked only where a GPU's driver is loaded.
@@ -22,7 +22,7 @@ _GPU_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("/dev/kfd"))
 
 
 class Networks:
-    """Each network is loaded when it is first used."""
+    """Runs a model's networks, and loads each when it is first used."""
 
     def __init__(
         self,
@@ -30,36 +30,44 @@ class Networks:
         form: TileForm = GRAIN_FORM,
         ranges: Mapping[str, Ranges] | None = None,
         *,
+        kinds: Kinds | None = None,
         runtime: Runtime = Runtime.AUTO,
         require_gpu: bool = False,
     ) -> None:
-        self._folder, self._form, self._ranges = folder, form, ranges or {}
+        """`kinds` default to the shipped model's."""
+        self._files = {network: weights_file(folder, network) for network in NETWORKS}
+        self._form, self._ranges, self.kinds = form, ranges or {}, kinds or shipped_kinds()
+        self._outliner = outliner_wiring(len(self.kinds["outliner"]))
+        self._surveyor = surveyor_wiring(len(self.kinds["surveyor"]))
         self._on_tensorflow, self.device = _choose(runtime, require_gpu=require_gpu)
         self._runs: dict[str, Run] = {}
         self._loading = threading.Lock()
         if not self._on_tensorflow:
-            plan = BatchPlan(size=8, lanes=usable_cores())
+            plan = BatchPlan(size=8, threads=usable_cores())
         elif self.device.startswith("GPU"):
             plan = BatchPlan(size=256, step=32, linger_s=0.02)
         else:
             plan = BatchPlan(size=32, step=8)
-        self.lanes = plan.lanes
+        self.threads = plan.threads
         """How many calls at once keep the device busy."""
         self._batcher = Batcher(lambda tiles: self._run(classifier_wiring(form.px), tiles), plan)
 
     @classmethod
     def of(cls, model: Model, *, runtime: Runtime = Runtime.AUTO, require_gpu: bool = False) -> "Networks":
         manifest = model.manifest
-        return cls(
+        networks = cls(
             model.folder,
             manifest.tile_form,
             manifest.ranges,
+            kinds=model.kinds,
             runtime=runtime,
             require_gpu=require_gpu,
         )
+        networks._files = {network: model.weights(network) for network in NETWORKS}
+        return networks
 
     def warm_up(self) -> None:
-        for wiring in LOCATOR, OUTLINER:
+        for wiring in LOCATOR, self._surveyor, self._outliner:
             self._run(wiring, np.zeros((1, UNET_STEP, UNET_STEP, wiring.input_shape[2]), np.float32))
         self.classify([np.zeros((TILE_PX, TILE_PX), np.float32)])
 
@@ -70,7 +78,12 @@ class Networks:
 
     def outline(self, relief: Floats) -> Floats:
         """Logits for each 2x2 block, as `labels` lays them out."""
-        logits: Floats = self._run(OUTLINER, relief[None])[0]
+        logits: Floats = self._run(self._outliner, relief[None])[0]
+        return logits
+
+    def survey(self, channels: Floats) -> Floats:
+        """The surveyor's logits for each 2x2 block, as `labels` lays them out."""
+        logits: Floats = self._run(self._surveyor, channels[None])[0]
         return logits
 
     def classify(self, tiles: Sequence[Floats]) -> Floats:
@@ -90,14 +103,14 @@ class Networks:
         return logits
 
     def _load(self, wiring: Wiring) -> Run:
-        weights = read_folded(weights_file(self._folder, wiring.name))
+        weights = read_folded(self._files[wiring.name])
         if self._on_tensorflow:
             from weldwatch.models import on_tensorflow
 
             return on_tensorflow.load(wiring, weights)
         from weldwatch.models import on_openvino
 
-        return on_openvino.load(wiring, weights, self._ranges.get(wiring.name, {}), self.lanes)
+        return on_openvino.load(wiring, weights, self._ranges.get(wiring.name, {}), self.threads)
 
 
 def _choose(runtime: Runtime, *, require_gpu: bool) -> tuple[bool, str]:

@@ -1,12 +1,14 @@
-"""How the three networks are wired, for any runtime that can supply the layers."""
+"""How the four networks are wired, for any runtime that can supply the layers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from weldwatch.imaging.arrays import Floats
+from weldwatch.imaging.departure import SURVEY_CHANNELS
 from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
-from weldwatch.models.labels import BLOCK_PIXELS, LOCATOR_MAPS, OUTLINE_KINDS, TILE_LABELS
+from weldwatch.models.labels import BLOCK_PIXELS, LOCATOR_MAPS, TILE_LABELS
 
 Tensor = Any
 Network = Any
@@ -18,10 +20,11 @@ NORM_SUFFIX = "_norm"
 NORM_EPSILON = 1e-5
 
 _RESNET_STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))
+_OUTLINING_WIDTHS = (32, 48, 64, 80)
 
 
 class Layers(Protocol):
-    """A `name` is that of the layer's weights."""
+    """The layers that a runtime must supply. A `name` is that of the layer's weights."""
 
     def conv(
         self,
@@ -34,12 +37,15 @@ class Layers(Protocol):
         relu: bool = True,
         pad: int | None = None,
     ) -> Tensor:
-        """With batch normalisation. `pad` is on every side; None keeps the size, padding the far sides first."""
+        """A convolution.
+
+        With batch normalisation. `pad` is on every side; None keeps the size, padding the far sides first.
+        """
 
     def add(self, x: Tensor, y: Tensor, *, relu: bool = False) -> Tensor: ...
 
     def max_pool(self, x: Tensor) -> Tensor:
-        """Over 3x3 pixels, to half the size."""
+        """The greatest of 3x3 pixels, at half the size."""
 
     def double(self, x: Tensor) -> Tensor: ...
 
@@ -71,17 +77,24 @@ def _resnet50(layers: Layers, tiles: Tensor) -> Tensor:
     return layers.head(x, 512, len(TILE_LABELS))
 
 
+def outliner_wiring(kinds: int) -> Wiring:
+    """Outlines fine flaws, at a fixed size of pixel."""
+    connect = partial(_unet, widths=_OUTLINING_WIDTHS, outputs=BLOCK_PIXELS + kinds)
+    return Wiring("outliner", (None, None, RELIEF_CHANNELS), connect)
+
+
+def surveyor_wiring(kinds: int) -> Wiring:
+    """Outlines wide flaws and names every flaw, with the whole bead in view."""
+    connect = partial(_unet, widths=_OUTLINING_WIDTHS, outputs=BLOCK_PIXELS + 1 + kinds)
+    return Wiring("surveyor", (None, None, SURVEY_CHANNELS), connect)
+
+
 def _locator(layers: Layers, overview: Tensor) -> Tensor:
     """Finds film, bead and markers."""
     return _unet(layers, overview, (16, 16, 32, 48, 64), len(LOCATOR_MAPS))
 
 
-def _outliner(layers: Layers, relief: Tensor) -> Tensor:
-    return _unet(layers, relief, (32, 48, 64, 80), BLOCK_PIXELS + len(OUTLINE_KINDS))
-
-
 LOCATOR = Wiring("locator", (None, None, OVERVIEW_CHANNELS), _locator)
-OUTLINER = Wiring("outliner", (None, None, RELIEF_CHANNELS), _outliner)
 
 
 def _bottleneck(layers: Layers, x: Tensor, name: str, filters: int, stride: int, *, project: bool) -> Tensor:

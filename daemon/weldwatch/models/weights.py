@@ -52,7 +52,10 @@ def fold_norms(weights: Weights) -> Weights:
 
 
 def save_weights(weights: Weights, path: Path) -> None:
-    """Kernels are halved in size. Variances are not, since they can leave the range of 16 bits."""
+    """Writes weights to a file.
+
+    Kernels are halved in size. Variances are not, since they can leave the range of 16 bits.
+    """
     stored = {
         name: np.ascontiguousarray(array, np.float16 if array.ndim > 1 else np.float32)
         for name, array in weights.items()

@@ -17,7 +17,7 @@ _NOISE_PATCH_PX = 509
 def photograph(
     film: SimulatedFilm, seed: int, size: tuple[int, int] = (9280, 6944), *, degrees: float | None = None
 ) -> SimulatedFilm:
-    """The film and its truth, as `shoot` takes them."""
+    """Photographs a simulated film as `shoot` does, and moves its true flaws with it."""
     pixels, placement, zoom = shoot(film.pixels, seed, size, degrees=degrees)
     flaws = tuple(replace(flaw, box=move_box(flaw.box, placement)) for flaw in film.flaws)
     return SimulatedFilm(pixels, film.mm_per_px / zoom, flaws)

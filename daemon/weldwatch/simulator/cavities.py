@@ -1,9 +1,10 @@
-"""The two shapes that every flaw is made of. Depths are in grains, so that what is labelled can be seen."""
+"""The shapes that every flaw is made of. Depths are in grains, so that what is labelled can be seen."""
 
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.simulator.plate import Plate
+from weldwatch.simulator.plate import Patch, Plate
+from weldwatch.simulator.randomness import ramp
 
 _FAINTEST_LABELLED = 0.35
 
@@ -31,7 +32,7 @@ def groove(
     squareness: float = 2.0,
     skew: float = 1.0,
 ) -> None:
-    """`path`, `width` and `depth` are given at each of `along`. A `skew` above 1 softens one edge."""
+    """Cuts a groove. `path`, `width` and `depth` are given at each of `along`. A `skew` above 1 softens one edge."""
     half = np.hypot(width / 2, plate.mm_per_px * 0.6)
     patch = plate.patch(centre, (float(along[-1]), float(np.abs(path).max() + 2.5 * half.max() * skew)), angle)
     if patch is None:
@@ -42,8 +43,10 @@ def groove(
     offset = (patch.across - path[index]) / half[index]
     offset = np.minimum(np.where(offset > 0, offset / skew, -offset), 4)
     here = depth[index] * within
+    # A groove that is narrower than a pixel is drawn wider, and so shallower.
+    thinning = np.minimum(np.hypot(width / 2, 0.05) / half, 1)[index]
     outline = (offset < np.maximum(1, 0.085 / half)[index]) & (here > _FAINTEST_LABELLED)
-    plate.hollow(patch, here * np.exp(-(offset**squareness)), outline)
+    plate.hollow(patch, here * thinning * np.exp(-(offset**squareness)), outline)
 
 
 def bubble(plate: Plate, centre: tuple[float, float], diameter: float, depth: float, angle: float) -> None:
@@ -54,3 +57,18 @@ def bubble(plate: Plate, centre: tuple[float, float], diameter: float, depth: fl
         pear = 1 + rng.normal(0, 0.1) * np.clip(patch.along / long, -1, 1)
         radius = ((patch.along / long) ** 2 + (patch.across / (short * pear)) ** 2) * np.maximum(1 + dent, 0.7)
         plate.hollow(patch, depth * np.maximum(1 - radius, 0) ** rng.uniform(0.45, 0.9), radius < 1)
+
+
+def blotch(
+    plate: Plate, centre: tuple[float, float], size: tuple[float, float], angle: float, *, ragged: float, edge: float
+) -> tuple[Patch, Floats] | None:
+    """An uneven patch of `size` (length, width): 1 inside, falling to 0 over `edge` mm. None when off the plate."""
+    rng, long, short = plate.rng, size[0] / 2, size[1] / 2
+    patch = plate.patch(centre, (1.5 * long + edge, 1.5 * short + edge), angle)
+    if patch is None:
+        return None
+    squareness, pear = rng.uniform(1.5, 3.5), 1 + rng.normal(0, 0.15) * np.clip(patch.along / long, -1, 1)
+    along, across = np.abs(patch.along / long), np.abs(patch.across / (short * np.maximum(pear, 0.5)))
+    radius = (along**squareness + across**squareness) ** (1 / squareness)
+    radius *= np.clip(1 + ragged * plate.texture(1.2 * short, 1.2 * short, radius.shape), 0.8, 2)
+    return patch, ramp((1 - radius) * short, max(edge, plate.mm_per_px))

@@ -8,11 +8,12 @@ import numpy as np
 from weldwatch.domain import Box, Kind
 from weldwatch.imaging.arrays import Floats, Pixels, to_bytes
 from weldwatch.simulator import markers
-from weldwatch.simulator.exposure import expose
-from weldwatch.simulator.flaws import Site, add_flaw
+from weldwatch.simulator.exposure import expose, film_curve
+from weldwatch.simulator.flaws import add_flaw
 from weldwatch.simulator.plate import Plate
 from weldwatch.simulator.randomness import between, wave
-from weldwatch.simulator.seam import Seam, weld
+from weldwatch.simulator.seam import WeldLines, weld
+from weldwatch.simulator.site import Site
 from weldwatch.simulator.surface import add_surface
 
 
@@ -54,11 +55,17 @@ def simulate_film(
         markers.number_tag(plate, (length_mm - rng.uniform(15, 35), 9))
     markers.iqi_wires(plate, (rng.uniform(0.3, 0.7) * length_mm, plate.height * 0.6))
     markers.scratches_and_dust(plate)
-    return SimulatedFilm(to_bytes(expose(plate)), mm_per_px, tuple(TrueFlaw(*each) for each in plate.flaw_boxes()))
+    return SimulatedFilm(
+        to_bytes(expose(plate, film_curve(plate))), mm_per_px, tuple(TrueFlaw(*each) for each in plate.flaw_boxes())
+    )
 
 
-def random_seam(plate: Plate, middle: float, slope: float, width: float, bend: float = 0.0) -> Seam:
-    """`bend` is the curvature, in 1/mm."""
+def random_seam(
+    plate: Plate, middle: float, slope: float, width: float, bend: float = 0.0, *, rooted: bool = False
+) -> WeldLines:
+    """Lays a weld along the plate. `bend` is its curvature, in 1/mm."""
     offset = plate.x - plate.length / 2
     centre: Floats = middle + slope * offset + bend / 2 * offset**2 + 0.3 * wave(plate.rng, plate.x, 70)
-    return weld(plate, centre.astype(np.float32), width, manual=plate.rng.random() < 0.6)
+    return weld(
+        plate, centre.astype(np.float32), width, manual=plate.rng.random() < (0.9 if rooted else 0.55), rooted=rooted
+    )

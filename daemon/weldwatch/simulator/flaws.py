@@ -1,43 +1,16 @@
-"""Each kind of flaw, placed where in a seam it occurs."""
+"""Cracks, lacks, inclusions and pores, each placed where in a seam it occurs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats
-from weldwatch.simulator.cavities import bubble, groove, samples, taper
+from weldwatch.simulator import shape_flaws
+from weldwatch.simulator.cavities import blotch, bubble, groove, samples, taper
 from weldwatch.simulator.plate import Plate
 from weldwatch.simulator.randomness import between, jagged, sign, wave
-from weldwatch.simulator.seam import Seam
-
-
-@dataclass(frozen=True)
-class Site:
-    """Where a flaw goes. A `plain` one is among the easier to see."""
-
-    plate: Plate
-    seam: Seam
-    x: float
-    room: float
-    plain: bool = False
-
-    def point(self, across: float, dx: float = 0.0) -> tuple[float, float]:
-        """`across` runs from -1 at one toe to 1 at the other."""
-        x = self.x + dx
-        return x, float(np.interp(x, self.plate.x, self.seam.centre)) + across * self.seam.width / 2
-
-    def follow(self, line: Floats, along: Floats) -> tuple[tuple[float, float], Floats]:
-        """The centre and path of a groove on one of the seam's lines."""
-        y = np.interp(self.x + along, self.plate.x, line).astype(np.float32)
-        return (self.x, float(y.mean())), y - y.mean()
-
-    def size(self, low: float, high: float) -> float:
-        return between(self.plate.rng, (low * high) ** 0.5 if self.plain else low, high)
-
-    def extent(self, shortest: float) -> Floats:
-        return samples(self.size(min(shortest, self.room), self.room))
+from weldwatch.simulator.site import Site
 
 
 def add_flaw(site: Site, kind: Kind) -> None:
@@ -49,15 +22,15 @@ def _crack(site: Site) -> None:
     rng, depth, form = site.plate.rng, site.size(1.4, 36), site.plate.rng.random()
     if form < 0.5:
         along = site.extent(5)
-        across = rng.normal(0, 0.2) if rng.random() < 0.6 else rng.uniform(-1.05, 1.05)
+        across = rng.normal(0, 0.2) if rng.random() < 0.7 else rng.uniform(-1.05, 1.05)
         centre, path = site.follow(site.seam.centre + across * site.seam.width / 2, along)
         line = _hot_crack if rng.random() < 0.3 else _crack_line
         line(site.plate, centre, rng.normal(0, 0.03), along, path, depth)
     elif form < 0.85:
-        for _ in range(1 if site.plain else rng.integers(1, 4)):
-            along = samples(site.size(2, site.seam.width))
+        for _ in range(1 if site.plain else rng.integers(1, 5)):
+            along = samples(site.size(2.5, site.seam.width))
             centre = site.point(rng.uniform(-0.4, 0.4), rng.uniform(-1, 1) * min(6, site.room / 2))
-            _crack_line(site.plate, centre, np.pi / 2 + rng.normal(0, 0.2), along, 0 * along, min(depth, 14))
+            _crack_line(site.plate, centre, np.pi / 2 + rng.normal(0, 0.2), along, 0 * along, min(depth, 24))
     else:
         for _ in range(rng.integers(2, 7)):
             along = samples(rng.uniform(2, 7))
@@ -72,11 +45,11 @@ def _crack_line(
     longest = min(length / 1.5, between(rng, 1.5, 10))
     path = course + longest * between(rng, 0.025, 0.13) * jagged(rng, along, longest, between(rng, 0.15, 0.5))
     opening = between(rng, 0.06, 0.22) * (1 + depth / 9)
-    tips = taper(along, length * rng.uniform(0.1, 0.4))
+    tips = taper(along, length * between(rng, 0.03, 0.4))
     width = opening * np.exp(0.3 * jagged(rng, along, 3, 0.5)) * (0.4 + 0.6 * tips)
-    strength = depth * np.exp(rng.uniform(0.15, 0.5) * jagged(rng, along, between(rng, 1, 5), 0.4)) * tips
+    strength = depth * np.exp(rng.uniform(0.03, 0.5) * jagged(rng, along, between(rng, 1, 5), 0.4)) * tips
     groove(plate, centre, angle, along, path, width, strength, skew=max(1, rng.normal(0.8, 0.8)))
-    for _ in range(rng.poisson(min(length, 40) * rng.uniform(0, 0.3))):
+    for _ in range(rng.poisson(min(length, 40) * max(rng.uniform(-0.1, 0.3), 0))):
         # Branches, and strands that run beside the crack and feather it.
         at, twig = int(rng.integers(len(along))), samples(rng.uniform(0.8, 4))
         turn = rng.normal(0, 0.15 if rng.random() < 0.6 else 0.7)
@@ -104,25 +77,23 @@ def _hot_crack(
     groove(plate, centre, angle, along, path, width, max(depth / 1.5, 3) * swell, squareness=rng.uniform(2, 3))
 
 
-def _coming_and_going(site: Site, along: Floats, chance: float) -> Floats:
-    rng = site.plate.rng
-    strength = np.exp(rng.uniform(0.1, 0.45) * jagged(rng, along, between(rng, 2, 10), 0.8))
-    if not site.plain and rng.random() < chance:
-        strength *= np.clip(2 * wave(rng, along, between(rng, 1.5, 7)) + rng.uniform(0.6, 2), 0, 1)
-    return strength
-
-
 def _lack_of_penetration(site: Site) -> None:
     """The unmelted gap between the two machined edges: dead straight, in the middle."""
     plate, rng, along = site.plate, site.plate.rng, site.extent(5)
     line = site.seam.centre + rng.normal(0, 0.045) * site.seam.width
     centre, path = site.follow(line, along)
     gap = between(rng, 0.1, 0.6) if rng.random() < 0.75 else rng.uniform(0.6, 1.8)
-    strength = _coming_and_going(site, along, 0.45)
+    strength = site.coming_and_going(along, 0.45)
     width = gap * np.clip(strength, 0.4, 1.5) ** rng.uniform(0, 0.6)
-    depth = site.size(1.0, 14) * (1 + gap) * strength * taper(along, rng.uniform(0.3, 3))
+    depth = site.size(1.0, 18) * (1 + gap) * strength * taper(along, rng.uniform(0.3, 3))
     path += 0.015 * wave(rng, along, 3)
     groove(plate, centre, rng.normal(0, 0.005), along, path, width, depth, squareness=rng.uniform(2, 5))
+    if not site.plain and rng.random() < 0.25:
+        # Gas from the open gap.
+        plate.begin_flaw(Kind.PORE)
+        for at in rng.integers(len(along), size=rng.integers(1, 5)):
+            diameter = gap + between(rng, 0.4, 2.2)
+            bubble(plate, (centre[0] + along[at], centre[1] + path[at]), diameter, site.size(6, 25) * diameter, 0)
 
 
 def _lack_of_fusion(site: Site) -> None:
@@ -130,7 +101,7 @@ def _lack_of_fusion(site: Site) -> None:
     plate, rng, along = site.plate, site.plate.rng, site.extent(4)
     line = site.seam.centre + sign(rng) * rng.uniform(0.2, 0.7) * site.seam.width / 2
     centre, path = site.follow(line, along)
-    strength = _coming_and_going(site, along, 0.6)
+    strength = site.coming_and_going(along, 0.6)
     width = between(rng, 0.1, 0.45) * np.clip(strength, 0.4, 2) ** 0.6
     depth = site.size(0.6, 8) * strength * taper(along, rng.uniform(0.5, 3))
     path += rng.uniform(0, 0.09) * wave(rng, along, rng.uniform(4, 12))
@@ -141,10 +112,13 @@ def _wagon_tracks(site: Site, edges: tuple[Floats, Floats]) -> None:
     """Slag left along the edges of the root pass."""
     rng = site.plate.rng
     for side in (0, 1) if rng.random() < 0.5 else (int(rng.integers(2)),):
-        along, size = site.extent(6), between(rng, 0.4, 1.1)
+        along, size = site.extent(6), between(rng, 0.3, 1.1)
         centre, path = site.follow(edges[side] + (2 * side - 1) * rng.uniform(0, 0.6) * size, along)
-        lumpy = np.exp(0.5 * jagged(rng, along, 2 * size, 0.4)) * _coming_and_going(site, along, 0.7)
-        width, depth = size * np.clip(lumpy, 0.3, 1.8) ** 0.7, site.size(3, 12) * lumpy**0.8 * taper(along, 0.5)
+        lumpy = np.exp(0.5 * jagged(rng, along, 2 * size, 0.4)) * site.coming_and_going(along, 0.7)
+        if rng.random() < 0.65:
+            # Separate lumps in a row.
+            lumpy *= np.clip(2.5 * wave(rng, along, between(rng, 0.8, 2.5)) + rng.uniform(-1, 1), 0, 1)
+        width, depth = size * np.clip(lumpy, 0.3, 1.8) ** 0.7, site.size(3, 20) * lumpy**0.8 * taper(along, 0.5)
         groove(
             site.plate, centre, 0, along, path + 0.12 * size * jagged(rng, along, 2, 0.4), width, depth, squareness=3
         )
@@ -157,10 +131,10 @@ def _slag(site: Site) -> None:
         return
     along = samples(site.size(1.5, min(site.room, 25)))
     centre, path = site.follow(site.seam.centre + rng.uniform(-0.6, 0.6) * site.seam.width / 2, along)
-    size = min(between(rng, 0.6, 2), float(along[-1]) * 1.2)
+    size = min(between(rng, 0.6, 3), float(along[-1]) * 1.2)
     lumpy = np.exp(0.45 * jagged(rng, along, 1.6 * size, 0.3))
     path += 0.2 * size * jagged(rng, along, 2 * size, 0.3)
-    depth = site.size(3, 18) * lumpy**0.7 * _coming_and_going(site, along, 0.4) * taper(along, 0.25)
+    depth = site.size(3, 26) * lumpy**0.7 * site.coming_and_going(along, 0.4) * taper(along, 0.25)
     groove(
         plate,
         centre,
@@ -173,20 +147,9 @@ def _slag(site: Site) -> None:
     )
 
 
-def _undercut(site: Site) -> None:
-    plate, rng, along, seam = site.plate, site.plate.rng, site.extent(4), site.seam
-    side = int(rng.integers(2))
-    edges = seam.root_edges if seam.root_edges and rng.random() < 0.3 else seam.toes
-    size = between(rng, 0.4, 1.5)
-    centre, path = site.follow(edges[side] + (2 * side - 1) * 0.3 * size, along)
-    scalloped = _coming_and_going(site, along, 0.5) * np.exp(0.25 * wave(rng, along, rng.uniform(0.8, 3)))
-    depth = (site.size(2.5, 12) + 0.04 / plate.grain) * scalloped * taper(along, 1.5)
-    groove(plate, centre, 0, along, path, size * np.clip(scalloped, 0.3, 2) ** 0.5, depth)
-
-
 def _pores(site: Site) -> None:
     plate, rng = site.plate, site.plate.rng
-    grains_per_mm, form = site.size(4, 32), rng.random() * (0.7 if site.plain else 1)
+    grains_per_mm, form = site.size(3, 36), rng.random() * (0.7 if site.plain else 1)
     across = rng.normal(0, 0.1) if rng.random() < 0.4 else rng.uniform(-0.8, 0.8)
 
     def pore(centre: tuple[float, float], diameter: float) -> None:
@@ -207,7 +170,7 @@ def _pores(site: Site) -> None:
         for _ in range(rng.integers(4, 16)):
             where = np.clip(across / 2 + rng.normal(0, 1.4 * spread / site.seam.width), -0.85, 0.85)
             pore(site.point(where, rng.normal(0, spread)), typical * between(rng, 0.65, 1.5))
-    elif form < 0.8:
+    elif form < 0.78:
         typical = between(rng, 0.4, 1.5)
         for dx in np.cumsum(rng.uniform(0.9, 3.5, rng.integers(3, 9))) * typical:
             pore(site.point(across + rng.normal(0, 0.015), dx - 6 * typical), typical * between(rng, 0.6, 1.3))
@@ -215,15 +178,35 @@ def _pores(site: Site) -> None:
         slant = rng.choice([0, np.pi / 2, np.pi / 2, rng.uniform(0, np.pi)])
         for _ in range(rng.integers(1, 11)):
             _wormhole(site, site.point(rng.uniform(-0.6, 0.6), rng.normal(0, 4)), slant, grains_per_mm)
+        for _ in range(rng.integers(0, 14)):
+            pore(site.point(rng.uniform(-0.7, 0.7), rng.normal(0, 4)), between(rng, 0.25, 0.7))
 
 
 def _wormhole(site: Site, centre: tuple[float, float], slant: float, grains_per_mm: float) -> None:
     rng = site.plate.rng
-    size = between(rng, 0.28, 1.1)
-    along = samples(size * rng.uniform(2, 5))
+    size = between(rng, 0.22, 1.0)
+    along = samples(min(size * rng.uniform(2, 8), 5))
     swelling = taper(along, size / 2) * (1 + rng.uniform(-0.6, 0.6) * along / along[-1])
-    path, depth = 0.15 * size * wave(rng, along, 2 * size), max(grains_per_mm * size, 3) * swelling
+    if rng.random() < 0.6:
+        # A head with a thin, lumpy tail.
+        head = np.exp(-(((along - rng.uniform(0.4, 0.8) * sign(rng) * along[-1]) / size) ** 2))
+        swelling *= (rng.uniform(0.4, 0.8) + 0.5 * head) * np.exp(0.2 * wave(rng, along, size))
+    path, depth = rng.uniform(0, 0.3) * size * wave(rng, along, 2 * size), max(grains_per_mm * size, 3) * swelling
     groove(site.plate, centre, slant + rng.normal(0, 0.2), along, path, size * swelling, depth, squareness=3)
+
+
+def _tungsten(site: Site) -> None:
+    """Chips of the electrode: far denser than steel, with sharp edges."""
+    plate, rng = site.plate, site.plate.rng
+    across, depth = rng.uniform(-0.7, 0.7), site.bead_heights(0.6, 3.5)
+    for index in range(1 if site.plain or rng.random() < 0.6 else rng.integers(2, 6)):
+        length = site.size(0.9, 4.5) / (1 + 0.3 * index)
+        centre = site.point(across + rng.normal(0, 0.15) * bool(index), rng.normal(0, 3) * bool(index))
+        size = length, length * rng.uniform(0.4, 1)
+        if chip := blotch(
+            plate, centre, size, rng.uniform(0, np.pi), ragged=rng.uniform(0, 0.25), edge=between(rng, 0.1, 0.5)
+        ):
+            plate.hollow(chip[0], -depth * chip[1], chip[1] > 0.4)
 
 
 _MAKERS: dict[Kind, Callable[[Site], None]] = {
@@ -231,6 +214,11 @@ _MAKERS: dict[Kind, Callable[[Site], None]] = {
     Kind.LACK_OF_FUSION: _lack_of_fusion,
     Kind.LACK_OF_PENETRATION: _lack_of_penetration,
     Kind.SLAG: _slag,
-    Kind.UNDERCUT: _undercut,
+    Kind.UNDERCUT: shape_flaws.undercut,
+    Kind.BURN_THROUGH: shape_flaws.burn_through,
+    Kind.ROOT_CONCAVITY: shape_flaws.root_concavity,
+    Kind.UNDERFILL: shape_flaws.underfill,
+    Kind.OTHER: shape_flaws.nameless,
+    Kind.TUNGSTEN: _tungsten,
     Kind.PORE: _pores,
 }

@@ -31,10 +31,52 @@ def number_tag(plate: Plate, centre: tuple[float, float]) -> None:
     _lay_lead(plate, np.pad(stamp, 2), centre, plate.rng.uniform(10, 17))
 
 
+def lead_row(plate: Plate, y: float) -> None:
+    """A joint's name or a number belt, along much of the film. A second row may be printed over it."""
+    rng = plate.rng
+    for _ in range(1 + (rng.random() < 0.35)):
+        height, thickness = rng.uniform(8, 14), between(rng, 0.4, 9)
+        word, gap = (3, 50.0) if rng.random() < 0.4 else (int(rng.integers(4, 12)), 0.0)
+        x, stop = rng.uniform(-0.3, 0.4) * plate.length, rng.uniform(0.6, 1.5) * plate.length
+        while x < min(stop, plate.length + 20):
+            stamp = _lettering(
+                plate, _random_text(plate, word), int(rng.integers(3, 9)), widest_pitch=54 if gap else 90
+            )
+            length = stamp.shape[1] * height / _STAMP_PX
+            _lay_lead(plate, stamp, (x + length / 2, y + rng.normal(0, 1.2)), height, thickness)
+            x += max(gap, length + rng.uniform(0, 25))
+
+
+def lead_shape(plate: Plate, centre: tuple[float, float]) -> None:
+    """A step wedge, a disc, a block or an arrow."""
+    rng, stamp = plate.rng, np.zeros((_STAMP_PX, 2 * _STAMP_PX), np.float32)
+    form, height = rng.integers(4), rng.uniform(8, 18)
+    if form == 0:
+        stamp[4:-4, 4:-4] = np.repeat(np.linspace(1, 0.35, 6), 20) * (np.arange(120) % 20 > rng.integers(-1, 4))
+    elif form == 1:
+        cv2.circle(stamp, (_STAMP_PX, _STAMP_PX // 2), int(rng.integers(14, 28)), (1,), -1)
+    elif form == 2:
+        stamp[4:-4, 4 : rng.integers(50, 124)] = 1
+    else:
+        cv2.arrowedLine(stamp, (_STAMP_PX, 60), (_STAMP_PX, 6), (1,), 6, tipLength=0.35)
+    _lay_lead(plate, stamp, centre, height, between(rng, 0.5, 6))
+
+
+def paper_label(plate: Plate, centre: tuple[float, float]) -> None:
+    """Adds a label that was stuck on the film or flashed onto it: a dark or a light box with a line of writing."""
+    rng, writing = plate.rng, _lettering(plate, _random_text(plate, 9), 3)
+    stamp = np.pad(np.pad(1 - 0.6 * writing, 30, constant_values=1), 2)
+    if placed := _place(plate, stamp, centre, rng.uniform(8, 16), rng.normal(0, 0.03)):
+        patch, paper = placed
+        plate.transmission[patch.where] *= rng.choice([0.3, 0.6, 4, 12]) ** paper
+        plate.markers[patch.where] |= paper > 0.2
+
+
 def iqi_wires(plate: Plate, centre: tuple[float, float]) -> None:
     rng = plate.rng
-    angle, size, reach = np.pi / 2 + rng.normal(0, 0.05), between(rng, 0.7, 2), rng.choice([12.5, 25])
-    spacing, contrast = rng.choice([-5, 5]), between(rng, 4, 25) * plate.grain
+    angle = np.pi / 2 + rng.normal(0, rng.choice([0.04, 0.15]))
+    size, reach = between(rng, 0.7, 3), rng.choice([12.5, 25])
+    spacing, contrast = rng.choice([-5, 5]), between(rng, 4, 30) * plate.grain
     for index, diameter in enumerate(np.array(_WIRE_DIAMETERS) * size):
         if patch := plate.patch((centre[0] + (index - 3) * spacing, centre[1]), (reach, 1), angle):
             radius = max(float(diameter) / 2, plate.mm_per_px)
@@ -62,7 +104,10 @@ def pen_mark(plate: Plate, centre: tuple[float, float]) -> None:
 
 
 def scratches_and_dust(plate: Plate) -> None:
-    """Both lie on the film, so they are sharper than anything in the weld. A scratch lets light through."""
+    """Adds scratches and dust.
+
+    Both lie on the film, so they are sharper than anything in the weld. Most let light through.
+    """
     rng = plate.rng
     for _ in range(plate.count(between(rng, 0.2, 4))):
         reach = between(rng, 2, 25)
@@ -75,12 +120,21 @@ def scratches_and_dust(plate: Plate) -> None:
         if patch := plate.patch(plate.anywhere(), (0.3, 0.3), rng.uniform(0, np.pi)):
             speck = np.exp(-np.minimum((patch.along / 1.5) ** 2 + patch.across**2, 20 * radius**2) / radius**2)
             plate.transmission[patch.where] *= 1 + speck * rng.uniform(-0.4, 0.5)
+    for _ in range(plate.count(between(rng, 1, 25)) if rng.random() < 0.4 else 0):
+        # Grit between the screens, and pinholes in the emulsion.
+        radius = max(between(rng, 0.07, 0.22), 0.4 * plate.mm_per_px)
+        if patch := plate.patch(plate.anywhere(), (3 * radius, 3 * radius)):
+            speck = np.exp(-np.minimum((patch.along**2 + patch.across**2) / radius**2, 20))
+            plate.transmission[patch.where] *= 1 + speck * between(rng, 0.08, 1) * min(1, 0.12 / plate.mm_per_px) ** 2
 
 
-def _lettering(plate: Plate, text: str | None, weight: int = 5) -> Floats:
-    alphabet = list(string.ascii_uppercase + string.digits * 2 + "  ")
-    text = text or "".join(plate.rng.choice(alphabet, plate.rng.integers(1, 8)))
-    pitch = int(plate.rng.uniform(36, 54))
+def _random_text(plate: Plate, letters: int) -> str:
+    return "".join(plate.rng.choice(list(string.ascii_uppercase + string.digits * 2 + "--+  "), letters))
+
+
+def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: int = 54) -> Floats:
+    text = text or _random_text(plate, int(plate.rng.integers(1, 8)))
+    pitch = int(plate.rng.uniform(34, widest_pitch))
     stamp = np.zeros((_STAMP_PX, pitch * len(text) + 10), np.uint8)
     for index, letter in enumerate(text):
         (width, _), _ = cv2.getTextSize(letter, cv2.FONT_HERSHEY_SIMPLEX, 1.9, weight)
@@ -89,10 +143,12 @@ def _lettering(plate: Plate, text: str | None, weight: int = 5) -> Floats:
     return stamp.astype(np.float32) / 255
 
 
-def _lay_lead(plate: Plate, stamp: Floats, centre: tuple[float, float], height: float) -> None:
+def _lay_lead(
+    plate: Plate, stamp: Floats, centre: tuple[float, float], height: float, bead_heights: float | None = None
+) -> None:
     if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, 0.04)):
         patch, lead = placed
-        plate.thickness[patch.where] += lead * BEAD_HEIGHT * between(plate.rng, 0.4, 4)
+        plate.thickness[patch.where] += lead * BEAD_HEIGHT * (bead_heights or between(plate.rng, 0.4, 4))
         # The holes in a tag and the gaps between letters belong to the marker.
         gap = np.ones((int(3 / plate.mm_per_px) | 1,) * 2, np.uint8)
         plate.markers[patch.where] |= cv2.morphologyEx((lead > 0.3).astype(np.uint8), cv2.MORPH_CLOSE, gap) > 0

@@ -33,6 +33,10 @@ class Plate:
         """The change in thickness that shows as strongly as the grain of a 0.08 mm pixel."""
         self.thickness: Floats = np.zeros(shape, np.float32)
         """Relative to the parent metal."""
+        self.weld_metal: Floats = np.zeros(shape, np.float32)
+        """The part of `thickness` that is cap and root."""
+        self.hollows: Floats = np.zeros(shape, np.float32)
+        """What flaws have taken from `thickness`. A dense inclusion takes a negative amount."""
         self.transmission: Floats = np.ones(shape, np.float32)
         """What lies on the developed film: ink, dust, scratches."""
         self.bead: Mask = np.zeros(shape, bool)
@@ -58,12 +62,17 @@ class Plate:
         dx, dy = self.x[columns] - float(centre[0]), self.y[rows] - float(centre[1])
         return Patch((rows, columns), dx * cos + dy * sin, dy * cos - dx * sin) if dx.size and dy.size else None
 
+    def deposit(self, metal: Floats) -> None:
+        self.thickness += metal
+        self.weld_metal += metal
+
     def begin_flaw(self, kind: Kind) -> None:
         self.kinds.append(kind)
 
     def hollow(self, patch: Patch, depth_in_grains: Floats, outline: Mask) -> None:
         """Takes metal away for the flaw last begun."""
         self.thickness[patch.where] -= depth_in_grains * self.grain
+        self.hollows[patch.where] += depth_in_grains * self.grain
         self.flaws[patch.where][outline] = len(self.kinds)
 
     def flaw_boxes(self) -> list[tuple[Kind, Box]]:

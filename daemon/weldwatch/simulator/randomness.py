@@ -1,4 +1,4 @@
-"""Smooth random functions. Each has a mean near 0 and a spread near 1."""
+"""Smooth functions. The random ones have a mean near 0 and a spread near 1."""
 
 import cv2
 import numpy as np
@@ -8,12 +8,18 @@ from weldwatch.imaging.arrays import Floats
 
 
 def between(rng: Generator, low: float, high: float) -> float:
-    """Uniform in the logarithm, as sizes and contrasts are."""
+    """A random number that is uniform in the logarithm, as sizes and contrasts are."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def sign(rng: Generator) -> int:
     return 1 if rng.random() < 0.5 else -1
+
+
+def ramp(distance: Floats, width: float) -> Floats:
+    """Rises smoothly from 0 to 1 over about `width`, where `distance` passes 0."""
+    risen: Floats = 0.5 + 0.5 * np.tanh(distance * np.float32(2 / width))
+    return risen
 
 
 def wave(rng: Generator, along: Floats, period: float) -> Floats:
@@ -35,7 +41,7 @@ def jagged(rng: Generator, along: Floats, longest: float, shortest: float) -> Fl
 
 
 def field(rng: Generator, shape: tuple[int, ...], period_x: float, period_y: float) -> Floats:
-    """Periods are in pixels. Detail finer than a pixel averages away."""
+    """Smooth noise in two dimensions. Periods are in pixels. Detail finer than a pixel averages away."""
     fade = min(1.0, period_x) * min(1.0, period_y)
     period_x, period_y = max(period_x, 1), max(period_y, 1)
     knots = rng.standard_normal((int(shape[0] / period_y) + 2, int(shape[1] / period_x) + 2), np.float32)

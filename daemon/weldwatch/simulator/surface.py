@@ -1,9 +1,12 @@
-"""Harmless things that change the thickness: the shape of the part, its finish, spatter and dents."""
+"""Harmless things that change the thickness: the part's finish, spatter and dents."""
 
 import numpy as np
 
 from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
 from weldwatch.simulator.randomness import between, sign, wave
+
+_HIGHEST_SPATTER = 0.35 * BEAD_HEIGHT
+_COARSEST_WITH_SPECKS = 0.7
 
 
 def add_surface(plate: Plate) -> None:
@@ -19,20 +22,15 @@ def add_surface(plate: Plate) -> None:
         plate.thickness += np.where(plate.bead, 0, depth * plate.texture(period, period))
     if rng.random() < 0.25:
         plate.thickness += plate.grain * between(rng, 0.05, 0.3) * wave(rng, plate.x, between(rng, 0.1, 1))
+    if plate.mm_per_px > _COARSEST_WITH_SPECKS:
+        return
     for _ in range(plate.count(between(rng, 0.5, 25))):
-        radius = between(rng, 0.1, 1.2)
+        radius = between(rng, 0.1, 1.4)
         if patch := plate.patch(plate.anywhere(), (radius, radius)):
             ball = np.sqrt(np.maximum(radius**2 - patch.along**2 - patch.across**2, 0))
-            plate.thickness[patch.where] += ball * rng.uniform(0.3, 2)
+            plate.thickness[patch.where] += ball * min(rng.uniform(0.3, 1.5), _HIGHEST_SPATTER / radius)
     for _ in range(plate.count(between(rng, 0.3, 10))):
         _dent(plate)
-
-
-def curve_as_pipe(plate: Plate) -> None:
-    """Rays cross more wall toward the ends of a film wrapped round a pipe."""
-    rng = plate.rng
-    offset = 2 * plate.x / plate.length - rng.uniform(0.7, 1.3)
-    plate.thickness += BEAD_HEIGHT * rng.uniform(0.3, 2.5) * np.minimum(np.abs(offset), 1.1) ** rng.uniform(2, 4)
 
 
 def _dent(plate: Plate) -> None:

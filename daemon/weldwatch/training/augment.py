@@ -13,7 +13,7 @@ def flip(rng: Generator, *images: Pixels) -> list[Pixels]:
 
 
 def turn_and_zoom(image: Pixels, degrees: float, zoom: tuple[float, float]) -> Floats:
-    """About the centre, keeping the size. What comes into view is mirrored."""
+    """Turns and zooms about the centre, keeping the size. What comes into view is mirrored."""
     height, width = image.shape
     centre = np.array([width - 1, height - 1]) / 2
     linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2] * zoom

@@ -28,7 +28,7 @@ _ALONG_SEAM = TILE_LABELS.index("lack_of_penetration")
 
 
 def classifier_with(weights: Weights, px: int = TILE_PX) -> Network:
-    """Where `weights` has no head, as ImageNet's has none, it starts at random."""
+    """Builds ResNet50 with these weights. Where `weights` has no head, as ImageNet's has none, it starts at random."""
     network = build_classifier(px)
     head = {name: array for name, array in weights_of(network).items() if name.startswith(_HEAD)}
     assign(network, head | weights)
@@ -47,7 +47,7 @@ def start_classifier(weights: Weights) -> Network:
 def train_classifier(
     network: Network, sources: Sequence[tuple[TileSet, float]], stage: Stage, validation: TileSet | None = None
 ) -> list[CurvePoint]:
-    """`sources` pairs each set of tiles with its share of every batch."""
+    """Trains ResNet50 for one stage. `sources` pairs each set of tiles with its share of every batch."""
     chances = [_sampling_chances(tiles) for tiles, _ in sources]
 
     def batch(rng: Generator) -> Batch:

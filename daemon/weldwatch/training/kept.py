@@ -24,7 +24,7 @@ def parts(stage: Stage) -> Iterator[tuple[Path, range]]:
 
 
 def kept_rows(stage: Stage, form: TypeAdapter[list[Row]], make: Callable[[range], Iterable[Row]]) -> list[Row]:
-    """`make` gives the rows of some of the stage's steps."""
+    """Makes a stage's rows, or reads them back. `make` gives the rows of some of the stage's steps."""
 
     def part(path: Path, steps: range) -> list[Row]:
         return form.validate_json(kept_bytes(path, lambda: form.dump_json(list(make(steps)))))
@@ -33,7 +33,7 @@ def kept_rows(stage: Stage, form: TypeAdapter[list[Row]], make: Callable[[range]
 
 
 def kept_bytes(path: Path, make: Callable[[], bytes]) -> bytes:
-    """Made once, and read back by a resumed run."""
+    """Makes a file's content once, and reads it back in a resumed run."""
     if not path.exists():
         write_whole(path, make())
     return path.read_bytes()

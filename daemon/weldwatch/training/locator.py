@@ -9,30 +9,24 @@ from weldwatch.imaging.relief import overview
 from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.augment import flip
-from weldwatch.training.loop import Batch, fit
+from weldwatch.training.frames import whole_frame
+from weldwatch.training.loop import fit_unet
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.scenes import whole_frame
 from weldwatch.training.stages import Stage
 
-_SHAPE = (192, 256)
-_BATCH_SIZE = 8
+_SHAPE = (160, 320)
 # In the order of LOCATOR_MAPS. Missing part of a seam costs the most.
-_MISS_COSTS = np.array([1, 2, 2, 1.5], np.float32)
+_MISS_COSTS = np.array([1, 1.5, 1.5, 1.5], np.float32)
 
 
 def train_locator(network: Network, stage: Stage) -> list[CurvePoint]:
-    return fit(network, _loss, _batch, stage, validation=_batch(np.random.default_rng(0)))
-
-
-def _batch(rng: Generator) -> Batch:
-    inputs, targets = zip(*(_example(rng) for _ in range(_BATCH_SIZE)), strict=True)
-    return np.stack(inputs), np.stack(targets)
+    return fit_unet(network, _loss, _example, stage)
 
 
 def _example(rng: Generator) -> tuple[Floats, Floats]:
     picture, maps = flip(rng, *whole_frame(rng, _SHAPE))
     # A look is padded with zeros to a fixed size, and the frame's edge must not pass for a bead's.
-    top, bottom, left, right = (rng.integers(1, 32, 4) * (rng.random(4) < 0.6)).tolist()
+    top, bottom, left, right = (rng.integers(1, 32, 4) * (rng.random(4) < 0.5)).tolist()
     kept, padding = np.s_[top : _SHAPE[0] - bottom, left : _SHAPE[1] - right], ((top, bottom), (left, right), (0, 0))
     film = maps[kept][..., 0] > 0.99
     # A first look takes its levels from the whole frame, and a second from the film that the first found.

@@ -20,6 +20,7 @@ Batch = tuple[Floats, Floats]
 
 _CHECKPOINT_SECONDS = 60
 _CURVE_POINTS = 10
+_UNET_BATCH_SIZE = 8
 
 
 def fit(
@@ -31,8 +32,9 @@ def fit(
     classifies: bool = False,
     validation: Batch | None = None,
 ) -> list[CurvePoint]:
-    """Each step seeds its own batch, so a resumed run sees the same data as an unbroken one.
+    """Trains on random batches.
 
+    Each step seeds its own batch, so a resumed run sees the same data as an unbroken one.
     `validation` is only watched: it never decides when to stop.
     """
 
@@ -40,7 +42,25 @@ def fit(
         return batch(np.random.default_rng([stage.seed, step]))
 
     rate = rising_then_falling(stage.learning_rate, stage.steps, stage.steps // 20)
-    return fit_in_order(network, loss, seeded, stage, rate, classifies=classifies, validation=validation)
+    return fit_in_order(
+        network, loss, seeded, stage, keras.optimizers.Adam(rate), classifies=classifies, validation=validation
+    )
+
+
+def fit_unet(
+    network: Network, loss: Callable[[Tensor, Tensor], Tensor], example: Callable[[Generator], Batch], stage: Stage
+) -> list[CurvePoint]:
+    """Trains on fresh simulated examples, seeded as `fit` seeds its batches."""
+
+    def batch(step: int) -> Batch:
+        rng = np.random.default_rng([stage.seed, step])
+        inputs, targets = zip(*(example(rng) for _ in range(_UNET_BATCH_SIZE)), strict=True)
+        return np.stack(inputs), np.stack(targets)
+
+    rate = rising_then_falling(stage.learning_rate, stage.steps, min(stage.steps // 20, 60))
+    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.03, beta_2=0.99)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
+    return fit_in_order(network, loss, batch, stage, optimizer, classifies=False, validation=batch(stage.steps + 1))
 
 
 def fit_in_order(
@@ -48,19 +68,18 @@ def fit_in_order(
     loss: Callable[[Tensor, Tensor], Tensor],
     batch: Callable[[int], Batch],
     stage: Stage,
-    rate: Tensor,
+    optimizer: Tensor,
     *,
     classifies: bool,
     validation: Batch | None,
 ) -> list[CurvePoint]:
-    """`batch` is given the number of steps done. `rate` is a number or a schedule."""
+    """Trains for one stage, from its last checkpoint on. `batch` is given the number of steps done."""
     if not stage.steps:
         return []
-    adam = keras.optimizers.Adam(rate)
-    network.compile(adam, loss, metrics=["accuracy"] if classifies else None)
+    network.compile(optimizer, loss, metrics=["accuracy"] if classifies else None)
     network.optimizer.build(network.trainable_variables)
     # On a GPU, Keras wraps it for loss scaling. Without the wrapper's state, a run can resume on either device.
-    state = [*network.weights, *adam.variables]
+    state = [*network.weights, *optimizer.variables]
     done, curve = _restore(state, stage.checkpoint)
     if done < stage.steps:
         stage.report(stage.name, done, stage.steps, None)

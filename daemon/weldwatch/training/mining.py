@@ -16,9 +16,9 @@ from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks
 from weldwatch.training.kept import kept_arrays, parts
-from weldwatch.training.rehearsal import TILE_LABEL_OF, Rehearsal, rehearse
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import TileSet
+from weldwatch.training.trial_scenes import TILE_LABEL_OF, TrialScene, trial_scenes
 
 # Lower than in use, to bring out more of the outliner's mistakes.
 _EAGER = Thresholds(outline=0.1, proposal=0.15)
@@ -28,7 +28,7 @@ def simulated_tiles(networks: Networks, stage: Stage) -> TileSet:
     rng = np.random.default_rng(stage.seed)
 
     def mine(steps: range) -> dict[str, Floats]:
-        rows = [row for scene in rehearse(networks, _EAGER, stage, steps) for row in _labelled_tiles(rng, scene)]
+        rows = [row for scene in trial_scenes(networks, _EAGER, stage, steps) for row in _labelled_tiles(rng, scene)]
         return {
             "tiles": np.array([tile for tile, _ in rows], np.uint8).reshape(-1, TILE_PX, TILE_PX),
             "labels": np.array([label for _, label in rows], np.int64),
@@ -44,7 +44,7 @@ def simulated_tiles(networks: Networks, stage: Stage) -> TileSet:
     return TileSet(tiles, labels, np.full(len(labels), "simulated"))
 
 
-def _labelled_tiles(rng: Generator, scene: Rehearsal) -> Iterator[tuple[Pixels, int]]:
+def _labelled_tiles(rng: Generator, scene: TrialScene) -> Iterator[tuple[Pixels, int]]:
     spots: list[tuple[Floats, Kind | None]] = [(point, None) for point in _busy_points(rng, scene.seam)]
     for proposal in scene.proposals:
         points, kind = tile_spots(proposal), scene.truth(proposal)

@@ -9,6 +9,7 @@ from weldwatch.models.manifest import (
     MANIFEST_FILE,
     NETWORKS,
     Calibration,
+    Kinds,
     Model,
     Training,
     checksums,
@@ -21,15 +22,15 @@ from weldwatch.models.topology import Ranges
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS
 
-UNETS = ("locator", "outliner")
+UNETS = ("locator", "surveyor", "outliner")
 
 
 def start_draft(work: Path, base: Model) -> Path:
     """A folder with every network of `base` but its classifier. A recipe replaces those that it trains."""
     draft = work / "draft"
     draft.mkdir(parents=True, exist_ok=True)
-    for network in set(NETWORKS) - {"classifier"}:
-        shutil.copyfile(weights_file(base.folder, network), weights_file(draft, network))
+    for network in UNETS:
+        shutil.copyfile(base.weights(network), weights_file(draft, network))
     return draft
 
 
@@ -39,19 +40,25 @@ def finish_model(
     base: Model,
     *,
     form: TileForm,
+    kinds: Kinds | None = None,
     ranges: dict[str, Ranges],
     calibration: Calibration,
     shape_network: Perceptron | None = None,
     training: Training,
     record: TrainingRecord,
 ) -> Model:
-    """The manifest comes last, so an interrupted run leaves no model. Its other fields are those of `base`."""
+    """Writes the finished model.
+
+    The manifest comes last, so an interrupted run leaves no model. Its other fields are those of `base`.
+    """
     for network in NETWORKS:
         write_whole(weights_file(out, network), weights_file(draft, network).read_bytes())
     record.write(out)
     manifest = base.manifest.model_copy(
         update={
+            "format": 2,
             "name": out.resolve().name,
+            "kinds": kinds or base.kinds,
             **conventions(form),
             "ranges": ranges,
             "calibration": calibration,

@@ -15,7 +15,10 @@ _MOST_TILES, _AT_ONCE = 512, 8
 
 
 def classifier_ranges(folder: Path, form: TileForm, *sources: TileSet) -> Ranges:
-    """Over a sample of the tiles that it was trained on, with as many from each source."""
+    """Measures the classifier's ranges.
+
+    Over a sample of the tiles that it was trained on, with as many from each source.
+    """
     rng = np.random.default_rng(0)
     some = np.concatenate([each.tiles[rng.permutation(len(each))[: _MOST_TILES // len(sources)]] for each in sources])
     batches = (

@@ -10,9 +10,10 @@ from safetensors.numpy import load_file
 from weldwatch.errors import InputError
 from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
-from weldwatch.models.keras_networks import build_locator, build_outliner
-from weldwatch.models.manifest import Model, Training, read_model, weights_file
+from weldwatch.models.keras_networks import build
+from weldwatch.models.manifest import Kinds, Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
+from weldwatch.models.topology import LOCATOR, outliner_wiring, surveyor_wiring
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
 from weldwatch.training.answers import accuracy
 from weldwatch.training.calibration import fit_calibration
@@ -35,14 +36,17 @@ from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.review_tiles import review_tiles
 from weldwatch.training.reviews import Reviews
 from weldwatch.training.run import Run
+from weldwatch.training.scenes import SIMULATED_KINDS
 from weldwatch.training.shape_network import fit_shape_network
 from weldwatch.training.stages import Stage
+from weldwatch.training.surveyor import train_surveyor
 from weldwatch.training.tile_set import TileSet
 
 # Each stage's steps and learning rate. The steps of mining, calibration and shapes are simulated scenes.
 STAGES = {
-    "locator": (3600, 4e-3),
-    "outliner": (6000, 3e-3),
+    "locator": (12000, 4e-3),
+    "surveyor": (12000, 4e-3),
+    "outliner": (12000, 3e-3),
     "classifier": (STEPS, LEARNING_RATE),
     "mining": (700, 0.0),
     "mixed": (900, 3e-4),
@@ -164,11 +168,17 @@ class _Job:
 
     def train_unets(self) -> list[CurvePoint]:
         curves = []
-        for name, build, fit in ("locator", build_locator, train_locator), ("outliner", build_outliner, train_outliner):
+        count = len(SIMULATED_KINDS)
+        for wiring, fit in (
+            (LOCATOR, train_locator),
+            (surveyor_wiring(count), train_surveyor),
+            (outliner_wiring(count), train_outliner),
+        ):
+            name = wiring.name
             if self.stages[name].steps:
-                network = build()
+                network = build(wiring)
                 if self._inherits(name):
-                    assign(network, load_file(weights_file(self.base.folder, name)))
+                    assign(network, self._inherited(name, weights_of(network)))
                 curves += fit(network, self.stages[name])
                 save_weights(weights_of(network), weights_file(self.draft, name))
         return curves
@@ -195,7 +205,7 @@ class _Job:
         earlier, own = self.base.manifest, self.examples.training
         seen_tiles = [tiles for tiles in (own, self._simulated) if tiles]
         ranges = {"classifier": classifier_ranges(self.draft, GRAIN_FORM, *seen_tiles)}
-        networks = Networks(self.draft, GRAIN_FORM, ranges)
+        networks = Networks(self.draft, GRAIN_FORM, ranges, kinds=self._kinds)
         calibration = earlier.calibration
         if self.stages["calibration"].steps:
             calibration = fit_calibration(networks, earlier.thresholds, self.stages["calibration"])
@@ -219,6 +229,7 @@ class _Job:
             self.draft,
             self.base,
             form=GRAIN_FORM,
+            kinds=self._kinds,
             ranges=ranges,
             calibration=calibration,
             shape_network=shape_network,
@@ -231,11 +242,22 @@ class _Job:
             return self.goes_on
         return self.goes_on or self.name is not RecipeName.FULL or not self.stages[stage].steps
 
+    def _inherited(self, network: str, fresh: Weights) -> Weights:
+        """The last layer starts afresh where the base model told other kinds apart."""
+        weights = load_file(self.base.weights(network))
+        if self.base.kinds.get(network) != self._kinds.get(network):
+            weights |= {name: array for name, array in fresh.items() if name.startswith("maps/")}
+        return weights
+
+    @property
+    def _kinds(self) -> Kinds:
+        return {name: SIMULATED_KINDS if self.stages[name].steps else own for name, own in self.base.kinds.items()}
+
     @cached_property
     def _simulated(self) -> TileSet | None:
         if not self.stages["mining"].steps:
             return None
-        simulated = simulated_tiles(Networks(self.draft), self.stages["mining"])
+        simulated = simulated_tiles(Networks(self.draft, kinds=self._kinds), self.stages["mining"])
         self.run.say(f"Simulated tiles: {len(simulated):,}")
         return simulated
 

@@ -16,7 +16,10 @@ _CURVES_FILE, _TILES_FILE = "curves.json", "tiles.safetensors"
 
 
 class CurvePoint(BaseModel, frozen=True):
-    """Loss and accuracy are means over the batches since the last point, with their augmentation."""
+    """One point of a training curve.
+
+    Loss and accuracy are means over the batches since the last point, with their augmentation.
+    """
 
     stage: str
     step: int

@@ -12,8 +12,8 @@ from weldwatch.domain import Kind
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.arrays import Floats, Pixels, blur, to_bytes
 from weldwatch.imaging.decode import read_pages
-from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, tame_burnt_in_text, valleys
-from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
+from weldwatch.imaging.relief import tame_burnt_in_text, valleys
+from weldwatch.imaging.tiles import TILE_PX
 from weldwatch.inspection.evidence import tile_spots
 from weldwatch.inspection.locate import locate
 from weldwatch.inspection.proposals import Family, Proposal
@@ -26,13 +26,12 @@ from weldwatch.models.runtime import Networks
 from weldwatch.store.reviewed_films import ReviewedIndication
 from weldwatch.training.kept import kept_bytes
 from weldwatch.training.mixing import NO_TILES, joined
-from weldwatch.training.rehearsal import TILE_LABEL_OF
 from weldwatch.training.reviews import ReviewedPage
 from weldwatch.training.stages import Report
 from weldwatch.training.tile_set import TileSet
+from weldwatch.training.trial_scenes import TILE_LABEL_OF
 
-# Both in the pixels of the seam's view.
-_HALF_TILE = TILE_PX / 2 * TILE_MM_PER_PX / OUTLINE_MM_PER_PX
+# In the pixels of the seam's view.
 _WIDEST_FLAW = 41
 _PAGES = TypeAdapter(list[ReviewedPage])
 
@@ -52,7 +51,10 @@ class _Cut(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
 
 
 def review_tiles(pages: list[ReviewedPage], networks: Networks, work: Path, report: Report) -> ReviewTiles:
-    """A resumed run keeps to the reviews that it started with, or each new one would make it start again."""
+    """Cuts the tiles of every reviewed page.
+
+    A resumed run keeps to the reviews that it started with, or each new one would make it start again.
+    """
     pages = _PAGES.validate_json(kept_bytes(work / "reviews.json", lambda: _PAGES.dump_json(pages)))
     skipped: Counter[str] = Counter()
     sides: dict[bool, list[TileSet]] = {False: [], True: []}
@@ -106,7 +108,7 @@ def _add_tiles(cut: _Cut, seam: Seam, indications: list[ReviewedIndication]) -> 
     traced = [(each, _trace(seam, each)) for each in indications]
     for indication, proposal in traced:
         graver = [other.points for each, other in traced if _outweighs(each.kind, indication.kind)]
-        spots = [spot for spot in tile_spots(proposal) if not any(_in_tile(spot, points) for points in graver)]
+        spots = [spot for spot in tile_spots(proposal) if not any(_in_tile(seam, spot, points) for points in graver)]
         if indication.kind not in TILE_LABEL_OF:
             cut.skipped.append(f"the classifier has no class for {indication.kind}")
         elif indication.machine_kind is None and not seam.strip.polarity_is_sure:
@@ -131,7 +133,7 @@ def _trace(seam: Seam, indication: ReviewedIndication) -> Proposal:
         cv2.fillPoly(inside, [outline - corner], (1,))
     points, depths = np.argwhere(inside)[:, ::-1] + corner, valleys(blur(picture, 1.5), _WIDEST_FLAW)[inside > 0]
     keep = depths >= (0 if indication.machine_kind else (np.median(depths) + depths.max()) / 2)
-    return Proposal(Family.PLANAR, points[keep], depths[keep] + 0.01, {})
+    return Proposal(Family.PLANAR, points[keep], depths[keep] + 0.01)
 
 
 def _outweighs(kind: Kind | None, other: Kind | None) -> bool:
@@ -141,5 +143,5 @@ def _outweighs(kind: Kind | None, other: Kind | None) -> bool:
     return other is None or kind.rank < other.rank
 
 
-def _in_tile(spot: Floats, points: Floats) -> bool:
-    return bool((np.abs(points - spot).max(axis=1) <= _HALF_TILE).any())
+def _in_tile(seam: Seam, spot: Floats, points: Floats) -> bool:
+    return bool((np.abs(points - spot).max(axis=1) <= seam.tile_span() / 2).any())

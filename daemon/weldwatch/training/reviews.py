@@ -59,5 +59,8 @@ def read_reviews(settings: Settings, hold_out_percent: int) -> Reviews:
 
 
 def is_held_out(sha256: str, percent: int) -> bool:
-    """The film's content decides, so it is kept out of every later model too, however many reviews are added."""
+    """Whether a film is kept out of training.
+
+    The film's content decides, so it is kept out of every later model too, however many reviews are added.
+    """
     return int(sha256[:8], 16) % 100 < percent

@@ -37,7 +37,10 @@ class Run:
         self.say(f"Device: {choose_device(require_gpu=self.require_gpu)}")
 
     def work_folder(self, tiles: TileSet, *choices: object) -> Path:
-        """Named after all that decides its contents, so that nothing of another run is resumed."""
+        """The folder for this run's checkpoints.
+
+        Named after all that decides its contents, so that nothing of another run is resumed.
+        """
         described = repr((self.imagenet, self.seed, self.bfloat16, choices)).encode()
         digest = hashlib.sha256(described + tiles.tiles.tobytes() + tiles.labels.tobytes())
         folder = self.out / f"checkpoints-{digest.hexdigest()[:12]}"
@@ -58,7 +61,7 @@ class Run:
 
     @contextmanager
     def precision(self) -> Iterator[None]:
-        """For networks that are built inside it."""
+        """Sets the run's precision for networks that are built inside it."""
         policy = keras.config.dtype_policy()
         keras.config.set_dtype_policy("mixed_bfloat16" if self.bfloat16 else policy)
         try:

@@ -1,54 +1,140 @@
-"""Simulated scenes to train on: close-ups of a seam, and whole frames."""
+"""Simulated stretches of a seam to train on, with everything that real films carry."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, blur, to_bytes
-from weldwatch.simulator import markers
-from weldwatch.simulator.camera import lay, light_unevenly, place
-from weldwatch.simulator.exposure import expose
+from weldwatch.imaging.arrays import Floats, blur
+from weldwatch.simulator import markers, parts
+from weldwatch.simulator.exposure import detector_curve, expose, film_curve
 from weldwatch.simulator.film import random_seam
-from weldwatch.simulator.flaws import Site, add_flaw
-from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
-from weldwatch.simulator.randomness import between, field, sign, wave
-from weldwatch.simulator.seam import weld
-from weldwatch.simulator.surface import add_surface, curve_as_pipe
+from weldwatch.simulator.flaws import add_flaw
+from weldwatch.simulator.plate import Plate
+from weldwatch.simulator.randomness import between, sign
+from weldwatch.simulator.scanner import scan
+from weldwatch.simulator.seam import WeldLines
+from weldwatch.simulator.site import Site
+from weldwatch.simulator.surface import add_surface
+from weldwatch.training.augment import redigitise
 
-_KIND_CHANCES = {
-    Kind.CRACK: 0.26,
-    Kind.LACK_OF_FUSION: 0.11,
-    Kind.LACK_OF_PENETRATION: 0.1,
-    Kind.SLAG: 0.1,
-    Kind.UNDERCUT: 0.08,
-    Kind.PORE: 0.35,
+# Wide flaws are the surveyor's. A few are shown, so that their rims are not taken for cracks.
+CLOSE_UP_SHARES = {
+    Kind.CRACK: 21,
+    Kind.LACK_OF_FUSION: 10,
+    Kind.LACK_OF_PENETRATION: 9,
+    Kind.SLAG: 12,
+    Kind.UNDERCUT: 13,
+    Kind.PORE: 30,
+    Kind.BURN_THROUGH: 1,
+    Kind.ROOT_CONCAVITY: 1,
+    Kind.UNDERFILL: 1,
+    Kind.TUNGSTEN: 6,
+    Kind.OTHER: 1,
 }
+SIMULATED_KINDS = tuple(CLOSE_UP_SHARES)
+_AT_THE_ROOT = {Kind.UNDERCUT, Kind.SLAG, Kind.ROOT_CONCAVITY, Kind.BURN_THROUGH}
+_SCANNERS_MM_PER_PX = (0.09, 0.21)
 
 
-def close_up(rng: Generator, shape: tuple[int, int], mm_per_px: float, flaws: int) -> tuple[Floats, Plate]:
-    """A stretch of seam running roughly left to right, and the plate that holds its truth."""
-    plate = Plate(rng, shape, mm_per_px, between(rng, 10, 95))
-    width, curved = between(rng, 6, 24), rng.random() < 0.12
-    middle = plate.height / 2 + rng.uniform(-0.3, 0.3) * width
-    seam = random_seam(plate, middle, rng.normal(0, 0.3 if curved else 0.02), width, rng.normal(0, 0.015) * curved)
-    for index in rng.choice(len(_KIND_CHANCES), flaws, p=list(_KIND_CHANCES.values())):
-        add_flaw(Site(plate, seam, rng.uniform(0, plate.length), 70), list(_KIND_CHANCES)[index])
+@dataclass(frozen=True)
+class Scene:
+    pixels: Floats
+    """As digitised, with thick metal light."""
+    plate: Plate
+    seam: WeldLines
+
+    @property
+    def zoom(self) -> float:
+        """The picture's pixels to one of the plate's."""
+        return float(self.pixels.shape[1] / self.plate.shape[1])
+
+    @cached_property
+    def picture(self) -> Floats:
+        """The picture at the plate's size."""
+        way = cv2.INTER_CUBIC if self.zoom < 1 else cv2.INTER_AREA
+        return cv2.resize(self.pixels, self.plate.shape[::-1], interpolation=way)
+
+    @property
+    def kind_numbers(self) -> Floats:
+        """For each pixel, 0 or its flaw's position in SIMULATED_KINDS plus 1."""
+        numbers: Floats = np.array([0, *(SIMULATED_KINDS.index(kind) + 1 for kind in self.plate.kinds)], np.uint8)
+        return numbers.take(self.plate.flaws)
+
+
+def some_kinds(rng: Generator, shares: Mapping[Kind, float], count: int) -> list[Kind]:
+    chances = np.array(list(shares.values()))
+    return [list(shares)[index] for index in rng.choice(len(shares), count, p=chances / chances.sum())]
+
+
+def bead_width(rng: Generator) -> float:
+    return rng.uniform(7, 25) if rng.random() < 0.9 else between(rng, 5, 36)
+
+
+def seam_scene(
+    rng: Generator, shape: tuple[int, int], mm_per_px: float, kinds: Sequence[Kind], *, width: float, aside: float
+) -> Scene:
+    """A bead `width` mm wide that runs roughly left to right, up to `aside` of that width off the middle."""
+    plate = Plate(rng, shape, mm_per_px, between(rng, 10, 110))
+    on_detector = rng.random() < 0.14
+    rooted = rng.random() < (0.05 if on_detector else 0.6 if _AT_THE_ROOT & set(kinds) else 0.25)
+    # An arc of a pipe's ellipse. A long scene has room for less of it.
+    curved = (rng.random() < 0.12) * min(1, 20 / plate.length)
+    middle, slope = plate.height / 2 + rng.uniform(-aside, aside) * width, rng.normal(0, 0.015 + 0.3 * curved)
+    seam = random_seam(plate, middle, slope, width, rng.normal(0, 0.015) * curved, rooted=rooted)
+    for kind in kinds:
+        add_flaw(Site(plate, seam, rng.uniform(0, plate.length), 60), kind)
     add_surface(plate)
-    if rng.random() < 0.2:
+    _surround(plate, seam, middle)
+    return _digitise(plate, seam, on_detector=on_detector)
+
+
+def _surround(plate: Plate, seam: WeldLines, middle: float) -> None:
+    rng = plate.rng
+    # What stands in one place is met more often along a longer scene.
+    often = float(np.clip(plate.length / 40, 0.7, 1.8))
+    for chance, change in (0.22, parts.unequal_walls), (0.08, parts.counterbore), (0.02 * often, parts.tee):
+        if rng.random() < chance:
+            change(plate, seam)
+    for chance, add in (0.1 * often, parts.overlap), (0.25, parts.streaks), (0.015 * often, parts.end_of_part):
+        if rng.random() < chance:
+            add(plate)
+    if rng.random() < 0.22 * often:
         markers.iqi_wires(plate, plate.anywhere())
-    beside = rng.uniform(0, plate.length), middle + sign(rng) * (width / 2 + rng.uniform(-3, 6))
-    if rng.random() < 0.09:
-        markers.lead_letters(plate, beside, rng.uniform(6, 13))
-    for add in (markers.number_tag, markers.tape, markers.pen_mark):
-        if rng.random() < 0.09:
-            add(plate, beside)
+    if rng.random() < 0.12 * often:
+        markers.lead_row(plate, middle + sign(rng) * (seam.width / 2 + rng.uniform(2, 12)))
+    if rng.random() < 0.06:
+        markers.lead_letters(plate, _beside(plate, seam, middle), rng.uniform(6, 13))
+    for mark in markers.number_tag, markers.tape, markers.pen_mark, markers.lead_shape:
+        if rng.random() < 0.05:
+            mark(plate, _beside(plate, seam, middle, 4 * (mark is markers.lead_shape)))
     markers.scratches_and_dust(plate)
-    picture = expose(plate)
     plate.flaws[plate.markers] = 0
-    if rng.random() < 0.1:
+
+
+def _beside(plate: Plate, seam: WeldLines, middle: float, gap: float = 0.0) -> tuple[float, float]:
+    rng = plate.rng
+    return rng.uniform(0, plate.length), middle + sign(rng) * (seam.width / 2 + gap + rng.uniform(-3, 6))
+
+
+def _digitise(plate: Plate, seam: WeldLines, *, on_detector: bool) -> Scene:
+    rng = plate.rng
+    is_coarse = rng.random() < (0.7 if on_detector else 0.42)
+    curve = detector_curve(plate) if on_detector else film_curve(plate, harsh=rng.random() < 0.2 + 0.6 * is_coarse)
+    grain_share = between(rng, 0.2, 1) if rng.random() < (0.3 if on_detector else 0.1) else 1.0
+    picture = expose(plate, curve, softest=0.25 if is_coarse else 0.12, grain_share=grain_share)
+    if rng.random() < 0.12:
         picture = _with_border(plate, picture)
-    return picture, plate
+    if is_coarse:
+        source = between(rng, *_SCANNERS_MM_PER_PX)
+        return Scene(scan(rng, picture, min(plate.mm_per_px / source, 2)), plate, seam)
+    if plate.mm_per_px < 0.15 and rng.random() < 0.4:
+        picture = redigitise(rng, picture)
+    return Scene(picture, plate, seam)
 
 
 def _with_border(plate: Plate, picture: Floats) -> Floats:
@@ -56,119 +142,11 @@ def _with_border(plate: Plate, picture: Floats) -> Floats:
     rng = plate.rng
     inward = (plate.x if rng.random() < 0.5 else plate.length - plate.x) - between(rng, 0.2, 6)
     inward = inward + rng.normal(0, 0.04) * (plate.y - plate.height / 2)
-    if rng.random() < 0.4:
-        picture = picture * (1 - rng.uniform(0.2, 0.9) * np.exp(-np.minimum((inward / 0.25) ** 2, 20)))
+    if rng.random() < 0.5:
+        # Light leaks in at the end of a cassette.
+        reach = max(between(rng, 0.2, 4), plate.mm_per_px)
+        picture = picture * (1 - rng.uniform(0.2, 0.8) * np.exp(-np.minimum((inward / reach) ** 2, 20)))
     plate.flaws[inward < 0.3] = 0
-    outside = blur((inward < 0).astype(np.float32), between(rng, 0.5, 4))
-    bordered: Floats = picture * (1 - outside) + outside * rng.choice([3, 3, 250, rng.uniform(0, 255)])
+    outside = blur((inward < 0).astype(np.float32), max(between(rng, 0.04, 0.5) / plate.mm_per_px, 0.4))
+    bordered: Floats = picture * (1 - outside) + outside * rng.choice([3, 250, 255, rng.uniform(0, 255)])
     return bordered.astype(np.float32)
-
-
-def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]:
-    """A small picture of up to two films, and its maps in the order of LOCATOR_MAPS."""
-    if rng.random() < 0.06:
-        return _not_a_film(rng, shape), np.zeros((*shape, 4), np.float32)
-    frame = np.full(shape, rng.choice([4, 4, 250, 255, rng.uniform(0, 255)]), np.uint8)
-    truth = np.zeros((*shape, 4), np.uint8)
-    fills_frame, inverted = rng.random() < 0.42, rng.random() < 0.25
-    angle = rng.normal(0, 0.04) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
-    if not fills_frame and rng.random() < 0.2:
-        # The light box itself, in a dark room.
-        box = place(rng, shape, (shape[1] / 2, shape[0] / 2), rng.uniform(0.75, 1.1), rng.normal(0, 0.05), tilt=0.1)
-        frame[:] = rng.uniform(0, 70)
-        lay(frame, np.full(shape, rng.uniform(200, 255), np.uint8), box)
-    pixel = between(rng, 0.25, 0.9) if fills_frame else between(rng, 0.5, 1.9)
-    length = shape[1] * pixel * (1.1 if fills_frame else rng.uniform(0.55, 1.1))
-    height = shape[0] * pixel * 1.15 if fills_frame and rng.random() < 0.3 else between(rng, 40, 110)
-    pair = not fills_frame and 2.2 * height < shape[0] * pixel and rng.random() < 0.35
-    for side in (-1, 1) if pair else (rng.uniform(-0.25, 0.25) * (not fills_frame),):
-        plate = _small_film(rng, (round(height / pixel), round(length / pixel)), pixel)
-        shift = side * rng.uniform(0.52, 0.65) * height / pixel
-        centre = shape[1] / 2 - shift * np.sin(angle), shape[0] / 2 + shift * np.cos(angle)
-        placement = place(rng, plate.shape, centre, 1, angle + rng.normal(0, 0.02), tilt=0.08)
-        picture = to_bytes(expose(plate))
-        lay(frame, 255 - picture if inverted else picture, placement)
-        maps = [np.ones(plate.shape, bool), plate.bead & (not inverted), plate.bead & inverted, plate.markers]
-        lay(truth, np.dstack(maps).astype(np.uint8) * 255, placement)
-    seen = frame.astype(np.float32) if fills_frame else light_unevenly(rng, frame).astype(np.float32)
-    if not fills_frame and rng.random() < 0.5:
-        flare = rng.uniform(0, 0.25)
-        seen = (1 - flare) * seen + flare * blur(seen, rng.uniform(2, 15))
-    return seen, truth.astype(np.float32) / 255
-
-
-def _small_film(rng: Generator, shape: tuple[int, int], mm_per_px: float) -> Plate:
-    plate = Plate(rng, shape, mm_per_px, between(rng, 10, 130))
-    width = min(between(rng, max(6, 5 * mm_per_px), 30), 0.55 * plate.height)
-    middle, form = rng.uniform(0.55 * width, plate.height - 0.55 * width), rng.random()
-    if form < 0.14:
-        _elliptical_seam(plate, min(width, 0.2 * plate.height))
-    elif form < 0.9:
-        bend = rng.normal(0, 1.5) * plate.height / plate.length**2 * (form < 0.3)
-        seam = random_seam(plate, middle, rng.normal(0, 0.02), width, bend)
-        for kind in rng.choice(list(_KIND_CHANCES), rng.poisson(1.2)):
-            add_flaw(Site(plate, seam, rng.uniform(0, plate.length), plate.length), Kind(kind))
-        if rng.random() < 0.1:
-            gape = (plate.y - seam.centre - rng.normal(0, 0.15) * width - 0.6 * wave(rng, plate.x, 8)) / rng.uniform(
-                0.3, 0.9
-            )
-            opening = np.clip(wave(rng, plate.x, 80) + 0.5, 0, 1.5)
-            plate.thickness -= BEAD_HEIGHT * opening * np.exp(-np.minimum(gape**2, 20))
-    if rng.random() < 0.35:
-        # A cap ground nearly flush.
-        plate.thickness = blur(plate.thickness, rng.uniform(0.3, 2) / mm_per_px) * rng.uniform(0.3, 0.9)
-    add_surface(plate)
-    if rng.random() < 0.3:
-        # The weld lies in a counterbore, or between parts that thicken away from it.
-        away = np.maximum(np.abs(plate.y - middle) - rng.uniform(0.4, 1) * width, 0) / rng.uniform(4, 20)
-        sides = np.where(plate.y > middle, rng.uniform(-0.1, 1.3), rng.uniform(-0.1, 1.3))
-        plate.thickness += BEAD_HEIGHT * sides * np.tanh(away)
-    if rng.random() < 0.35:
-        curve_as_pipe(plate)
-    if rng.random() < 0.15:
-        # The part ends and the film is burnt black, or a thicker part begins.
-        beyond = sign(rng) * (plate.x - plate.length / 2) - rng.uniform(0.35, 0.48) * plate.length
-        beyond = beyond + 1.5 * wave(rng, plate.y, 15)
-        plate.thickness += BEAD_HEIGHT * rng.choice([-4, -4, 2]) * np.clip(beyond / rng.uniform(1, 5), 0, 1)
-        plate.bead &= beyond < 0
-    for _ in range(rng.integers(0, 8)):
-        x, y = plate.anywhere()
-        if abs(y - middle) > width / 2 + 4 or rng.random() < 0.35:
-            if rng.random() < 0.55:
-                markers.lead_letters(plate, (x, y), rng.uniform(7, 15))
-            else:
-                (markers.number_tag, markers.number_tag, markers.pen_mark, markers.pen_mark)[rng.integers(4)](
-                    plate, (x, y)
-                )
-    markers.iqi_wires(plate, (plate.anywhere()[0], middle))
-    return plate
-
-
-def _elliptical_seam(plate: Plate, width: float) -> None:
-    """A girth weld shot at a slant through both walls of a pipe."""
-    rng = plate.rng
-    reach, opening = (
-        rng.uniform(0.2, 0.55) * plate.length,
-        rng.uniform(0.6 * width, 0.45 * plate.height - width / 2),
-    )
-    offset = (plate.x - plate.length * rng.uniform(0.45, 0.55)) / reach
-    for side in (-1, 1):
-        arc = plate.height / 2 + side * opening * np.sqrt(np.maximum(1 - offset**2, 0))
-        weld(plate, arc.astype(np.float32), width * rng.uniform(0.8, 1.1), manual=True)
-    on_pipe = np.abs(offset) < 1.03
-    walls = BEAD_HEIGHT * rng.uniform(0.3, 2) * np.minimum(np.abs(offset), 1) ** 5
-    plate.thickness = blur(np.where(on_pipe, plate.thickness + walls, -3 * BEAD_HEIGHT).astype(np.float32), 1)
-    plate.bead &= on_pipe
-
-
-def _not_a_film(rng: Generator, shape: tuple[int, int]) -> Floats:
-    """Clouds, blocks and lines of writing: what a camera takes by mistake."""
-    picture = to_bytes(rng.uniform(30, 230) + between(rng, 1, 60) * field(rng, shape, *[between(rng, 1, 90)] * 2))
-    for _ in range(rng.integers(0, 14)):
-        corner, other = (tuple(int(rng.integers(size)) for size in shape[::-1]) for _ in range(2))
-        grey = (float(rng.uniform(0, 255)),)
-        if rng.random() < 0.5:
-            cv2.rectangle(picture, corner, other, grey, int(rng.choice([-1, 1, 3])))
-        else:
-            cv2.putText(picture, "weld log 0123456789", corner, cv2.FONT_HERSHEY_SIMPLEX, between(rng, 0.3, 1.2), grey)
-    return light_unevenly(rng, picture).astype(np.float32)

@@ -16,8 +16,8 @@ from weldwatch.models.perceptron import Perceptron
 from weldwatch.models.runtime import Networks
 from weldwatch.training.backpropagation import fit_perceptron
 from weldwatch.training.kept import kept_rows
-from weldwatch.training.rehearsal import rehearse
 from weldwatch.training.stages import Stage
+from weldwatch.training.trial_scenes import trial_scenes
 
 _RIDGE = 4.0
 _LEAST_A_CLASS = 10
@@ -33,14 +33,17 @@ class Outline:
 
 
 def fit_shape_network(networks: Networks, thresholds: Thresholds, stage: Stage) -> Perceptron | None:
-    """The stage's steps are scenes. None if they are too few to show every class; about 150 are the least."""
+    """Trains the shape network.
+
+    The stage's steps are scenes. None if they are too few to show every class; about 150 are the least.
+    """
     outlines = kept_rows(stage, TypeAdapter(list[Outline]), partial(simulated_outlines, networks, thresholds, stage))
     return fit_to_outlines(outlines, stage.seed)
 
 
 def simulated_outlines(networks: Networks, thresholds: Thresholds, stage: Stage, steps: range) -> Iterator[Outline]:
-    """Those on a flaw, and long enough to have a shape."""
-    for number, scene in enumerate(rehearse(networks, thresholds, stage, steps), steps.start):
+    """The outlines in simulated scenes that lie on a flaw, and are long enough to have a shape."""
+    for number, scene in enumerate(trial_scenes(networks, thresholds, stage, steps), steps.start):
         for proposal in scene.proposals:
             if proposal.length_mm >= SHORTEST_LINE_MM and (kind := scene.truth(proposal)):
                 shape = shape_at(proposal.points, scene.seam.picture)

@@ -57,7 +57,7 @@ class Samples:
             self.kept.append(sample)
 
     def add_records(self, records: Iterable[Record]) -> None:
-        """With the fields of `query`. Only `kind` and the features are needed."""
+        """Adds records. With the fields of `query`. Only `kind` and the features are needed."""
         for number, record in enumerate(records, 1):
             if record.get("review") == "dismissed":
                 self.left_out["dismissed"] += 1
@@ -72,7 +72,7 @@ class Samples:
                 self.add(Sample(_kind(record, number), shape, film, _named_by(record)))
 
     def add_file(self, path: Path) -> None:
-        """JSON as `query`, `inspect` or the API give it, or a CSV or XLSX table."""
+        """Adds JSON as `query`, `inspect` or the API give it, or a CSV or XLSX table."""
         data = path.read_bytes()
         is_json = re.match(rb"(\xef\xbb\xbf)?\s*[\[{]", data)
         try:

@@ -22,7 +22,10 @@ class Fold:
 
 
 def film_folds(tiles: TileSet, listed: Mapping[str, str]) -> list[Fold]:
-    """No film is on both sides. `listed` gives each film's fold; without it, folds get about as many tiles each."""
+    """Splits tiles into folds by film.
+
+    No film is on both sides. `listed` gives each film's fold; without it, folds get about as many tiles each.
+    """
     films = tiles.film_names()
     fold_of = listed or (_balanced(tiles) if len(films) > 1 else dict.fromkeys(films, "0"))
     if missing := [film for film in films if not fold_of.get(film)]:

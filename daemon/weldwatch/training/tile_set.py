@@ -41,17 +41,20 @@ class TileSet:
         return sorted(set(self.films.tolist()))
 
     def fingerprints(self) -> NDArray[np.uint64]:
-        """Equal for tiles with the same pixels, whatever their names."""
+        """A number for each tile, which is equal for tiles with the same pixels, whatever their names."""
         digests = b"".join(hashlib.blake2b(tile.tobytes(), digest_size=8).digest() for tile in self.tiles)
         return np.frombuffer(digests, "<u8")
 
     def where(self, keep: Mask) -> "TileSet":
-        """By a mask or by positions."""
+        """The tiles that a mask or a list of positions picks."""
         return TileSet(self.tiles[keep], self.labels[keep], self.films[keep])
 
 
 def read_tiles(folder: Path) -> TileSet:
-    """A tile's class is the folder that holds it, and its film is its name before `_Img`. Copies count once."""
+    """Reads a folder of tiles.
+
+    A tile's class is the folder that holds it, and its film is its name before `_Img`. Copies count once.
+    """
     rows: dict[bytes, tuple[Pixels, int, str]] = {}
     for path, content in _labelled_files(folder):
         pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH) if content else None
@@ -75,7 +78,7 @@ def kept_out_films(folder: Path) -> set[str]:
 
 
 def film_column(folder: Path, column: str) -> dict[str, str]:
-    """By film. Empty when the folder has no `films.csv`."""
+    """A column of `films.csv`, by film. It is empty when the folder has no such file."""
     listing = folder / "films.csv"
     if not listing.exists():
         return {}

@@ -26,7 +26,7 @@ def demo(
     data: Annotated[
         Path, typer.Option("--data", metavar="DIR", help="A new or empty folder, or that of an earlier demo.")
     ] = Path("weldwatch-demo"),
-    films: Annotated[int, typer.Option(min=4, max=90, help="How many full-size films to simulate.")] = 5,
+    films: Annotated[int, typer.Option(min=4, max=90, help="How many full-size films to simulate.")] = 6,
     serve: Annotated[
         bool | None,
         typer.Option("--serve/--no-serve", help="Serve the pages afterwards. Default: on a terminal."),

@@ -28,7 +28,9 @@ def fine_tune(
     # Watching a very short run would cost more than the run.
     watched = examples(images.validation(fold)) if stage.steps >= Plan().steps_an_epoch else None
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    return fit_in_order(network, loss, batch, stage, fine_tuning_rate(plan), classifies=True, validation=watched)
+    return fit_in_order(
+        network, loss, batch, stage, keras.optimizers.Adam(fine_tuning_rate(plan)), classifies=True, validation=watched
+    )
 
 
 def fine_tuning_rate(plan: Plan) -> Tensor:

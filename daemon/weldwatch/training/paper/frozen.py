@@ -63,7 +63,7 @@ def new_head(classifier: Network) -> Network:
 def train_head(
     head: Network, training: tuple[Floats, Floats], validation: tuple[Floats, Floats], stage: Stage
 ) -> list[CurvePoint]:
-    """The stage's steps are epochs."""
+    """Trains the head on frozen features. The stage's steps are epochs."""
     curve: list[CurvePoint] = []
 
     def note(epoch: int, logs: dict[str, float]) -> None:

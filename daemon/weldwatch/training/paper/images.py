@@ -18,7 +18,10 @@ Numbers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Images:
-    """Numbered: first the tiles as they are, then the first copy of each, and so on."""
+    """The tiles with their augmented copies.
+
+    Numbered: first the tiles as they are, then the first copy of each, and so on.
+    """
 
     tiles: TileSet
     fold_of: NDArray[np.str_]
@@ -43,7 +46,7 @@ class Images:
         return self.tiles.labels[numbers % len(self.tiles)]
 
     def training(self, fold: Fold) -> Numbers:
-        """No copy of a validation tile is among them."""
+        """The numbers of a fold's training images. No copy of a validation tile is among them."""
         return np.flatnonzero(np.tile(self.fold_of != fold.name, 1 + self.copies))
 
     def validation(self, fold: Fold) -> Numbers:

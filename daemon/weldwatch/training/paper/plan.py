@@ -13,7 +13,7 @@ RISING_STEPS = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The defaults are the paper's."""
+    """The sizes and lengths of the paper's recipe. The defaults are the paper's."""
 
     tile_px: int = 224
     tiles_a_class: int = PAPER_TILES_A_CLASS
@@ -51,7 +51,10 @@ class Plan:
 
     @property
     def highest_rate(self) -> float:
-        """The rate always rises as slowly, so a short run does not reach the paper's."""
+        """The learning rate at which fine-tuning peaks.
+
+        The rate always rises as slowly, so a short run does not reach the paper's.
+        """
         return FINE_TUNING_RATE * self.rising_steps / RISING_STEPS
 
     def departures(self) -> list[str]:

@@ -1,0 +1,53 @@
+"""Tells a radiograph of a weld from an ordinary photograph, in which some band or other always looks like a bead."""
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats, blur
+from weldwatch.inspection.bands import depth, hull_points
+from weldwatch.inspection.strip import Strip
+
+_LEAST_CHANCE = 0.7
+# Any long edge can pass for a bead that is narrower than this share of the frame.
+_NARROW, _LEAST_CHANCE_IF_NARROW = 0.025, 0.93
+# In levels from 0 to 255. Metal is smooth, and brickwork or grass is not.
+_MOST_CLUTTER = 14
+_PLAIN_LEAD = 2.0
+# The followed bead's length as a share of the frame's, with lead letters and without.
+_SHORTEST_LETTERED, _SHORTEST_BARE = 0.1, 0.45
+_RECTANGULAR, _UNBROKEN = 0.88, 0.95
+
+
+def shows_a_weld(strip: Strip, chance: Floats, levels: Floats, from_lead: float, frame: tuple[int, ...]) -> bool:
+    """Whether a strip is a radiograph of a weld.
+
+    The arrays are in the strip's view. `from_lead` is the markers' log odds for either polarity.
+    """
+    track = strip.tracks[0]
+    ridge = (chance * track.band(len(chance))).max(axis=0)[track.on_metal]
+    metal = (depth(strip.film) > 4) & ~strip.markers
+    clutter = np.abs(blur(levels, 1) - blur(levels, 2.5))[metal]
+    if (
+        not (ridge.size and clutter.size)
+        or np.median(ridge) < _LEAST_CHANCE
+        or np.percentile(clutter, 75) > _MOST_CLUTTER
+    ):
+        return False
+    length = int(track.followed.sum()) * strip.view.step / max(frame)
+    if abs(from_lead) >= _PLAIN_LEAD:
+        return length >= _SHORTEST_LETTERED
+    if strip.bead_width_px < _NARROW * max(frame) and np.median(ridge) < _LEAST_CHANCE_IF_NARROW:
+        return False
+    # With no lead to vouch for it, it must be a whole film, or a detector image that the bead crosses.
+    box = cv2.minAreaRect(hull_points(strip.film))[1]
+    is_film = int(strip.film.sum()) >= _RECTANGULAR * box[0] * box[1]
+    return length >= _SHORTEST_BARE and (is_film or _crosses(strip, frame))
+
+
+def _crosses(strip: Strip, frame: tuple[int, ...]) -> bool:
+    track = strip.tracks[0]
+    columns = np.flatnonzero(track.followed)[[0, -1]]
+    ends = strip.view.to_source(np.column_stack([columns, track.centre[columns]]))
+    to_edge = np.minimum(ends, np.array(frame[::-1]) - ends).min(axis=1)
+    is_unbroken = track.followed[columns[0] : columns[1] + 1].mean() > _UNBROKEN
+    return bool(is_unbroken and (to_edge < strip.bead_width_px / 2).all())

@@ -1,0 +1,106 @@
+"""Flaws in the weld's shape: metal that is missing from its edges, its root or its cap."""
+
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats
+from weldwatch.simulator.cavities import blotch, groove, samples, taper
+from weldwatch.simulator.plate import BEAD_HEIGHT, Patch
+from weldwatch.simulator.randomness import between, jagged, ramp, sign, wave
+from weldwatch.simulator.site import Site
+
+
+def undercut(site: Site) -> None:
+    """A groove melted along the edge of the root bead or of a cap: soft and wide, or sharp and thin, or one bite."""
+    plate, rng, seam = site.plate, site.plate.rng, site.seam
+    at_root = seam.root_edges is not None and rng.random() < 0.75
+    edges = seam.root_edges if at_root else seam.back_toes if rng.random() < 0.4 else None
+    both_sides = at_root and not site.plain and rng.random() < 0.2
+    for side in (0, 1) if both_sides else (int(rng.integers(2)),):
+        form = rng.random()
+        if form < (0.65 if at_root else 0.4):
+            along, size, depth = site.extent(5), between(rng, 0.6, 2.8), site.bead_heights(0.12, 0.6) + 2
+            strength = site.coming_and_going(along, 0.4) * taper(along, rng.uniform(1.5, 6))
+        elif form < 0.85:
+            along, size, depth = site.extent(3), between(rng, 0.25, 0.8), site.bead_heights(0.08, 0.5) + 3
+            lenses = np.clip(wave(rng, along, between(rng, 1.5, 5)) + 0.6, rng.uniform(0, 0.6), 1.6)
+            strength = lenses * taper(along, 1.5)
+        else:
+            along, size, depth = samples(site.size(3, 25)), between(rng, 0.8, 3.5), site.bead_heights(0.3, 1.3)
+            strength = 1 - (along / along[-1]) ** 2
+        strength *= np.exp(rng.uniform(0, 0.25) * wave(rng, along, rng.uniform(0.8, 3)))
+        outward = 2 * side - 1
+        centre, path = site.follow((edges or seam.toes)[side] + outward * rng.uniform(-0.4, 0.4) * size, along)
+        width, skew = size * np.clip(strength, 0.3, 2) ** 0.5, between(rng, 0.6, 1.6)
+        groove(plate, centre, 0, along, path, width, depth * strength, skew=skew)
+
+
+def burn_through(site: Site) -> None:
+    """A hole where the root's pool dropped out. The metal may hang beside it."""
+    plate, rng, bead = site.plate, site.plate.rng, site.seam.width
+    width = bead * site.size(0.2, 0.65)
+    centre, size = site.point(rng.normal(0, 0.12)), (min(width * rng.uniform(1, 2.4), site.room), width)
+    edge = width * between(rng, 0.06, 0.45)
+    if hole := blotch(plate, centre, size, rng.normal(0, 0.2), ragged=rng.uniform(0.02, 0.22), edge=edge):
+        _take_away(site, *hole, site.bead_heights(0.55, 4))
+        if not site.plain and rng.random() < 0.4:
+            patch, inside = hole
+            drops = np.clip(plate.texture(width / 2, width / 2, inside.shape) + 0.3, 0, 2)
+            plate.thickness[patch.where] += drops * np.sqrt(inside) * (1 - inside) ** 3 * BEAD_HEIGHT * rng.random() * 2
+
+
+def root_concavity(site: Site) -> None:
+    """The root has shrunk back: a soft trough along the middle."""
+    plate, rng, seam = site.plate, site.plate.rng, site.seam
+    line = np.mean(seam.root_edges, axis=0) if seam.root_edges else seam.centre
+    along, width = site.extent(7), min(between(rng, 2.8, 7.5), 0.45 * seam.width)
+    strength = np.clip(site.coming_and_going(along, 0), 0.5, 1.4) * taper(along, rng.uniform(2, 8))
+    centre, path = site.follow(line, along)
+    columns = np.abs(plate.x - site.x) <= along[-1]
+    standing = np.interp(line[columns], plate.y[:, 0], np.arange(plate.shape[0])).astype(int), np.flatnonzero(columns)
+    # It must cancel the root bead before it can show as a trough.
+    root = 0.5 * float(plate.weld_metal[standing].mean()) / plate.grain if columns.any() else 0
+    depth = (site.bead_heights(0.25, 0.7) + root + 2) * strength
+    widths = width * np.clip(strength, 0.4, 1.2) ** 0.5
+    groove(plate, centre, 0, along, path, widths, depth, squareness=rng.uniform(2, 4))
+
+
+def underfill(site: Site) -> None:
+    """The groove is not filled: in the middle, along one side, or over the whole width where the weld stops."""
+    plate, rng, seam = site.plate, site.plate.rng, site.seam
+    share = site.size(0.16, 1.05)
+    half, reach = share * seam.width / 2, site.size(min(0.8 * seam.width, site.room), site.room) / 2
+    reach *= 4 if not site.plain and rng.random() < 0.2 else 1
+    patch = plate.patch(site.point(0), (reach + 3, seam.width + 0.3 * reach))
+    if patch is None:
+        return
+    x = plate.x[patch.where[1]]
+    aside = sign(rng) * rng.uniform(0.3, 1) * max(seam.width / 2 - half, 0) * (rng.random() < 0.35)
+    line = seam.centre[patch.where[1]] + aside + rng.uniform(0, 0.12) * half * wave(rng, x, 8)
+    tips = np.clip((reach - np.abs(x - site.x)) / min(half * between(rng, 0.7, 8), reach), 0, 1)
+    halves = half * (tips * (2 - tips)) ** rng.uniform(0.4, 1) * (1 + rng.uniform(0, 0.15) * jagged(rng, x, 10, 2))
+    edge = max(half * between(rng, 0.12, 0.9), plate.mm_per_px)
+    inside = ramp(halves - np.abs(plate.y[patch.where[0]] - line), edge) * np.minimum(2 * halves / edge, 1)
+    _take_away(site, patch, inside, site.bead_heights(0.55, 3.5))
+
+
+def nameless(site: Site) -> None:
+    """Something dark or light that no kind describes: a gouge, a saw cut, a stub of wire, a lump of foreign metal."""
+    plate, rng, bead = site.plate, site.plate.rng, site.seam.width
+    depth = site.bead_heights(0.7, 4) * (1 if rng.random() < 0.65 else -1.3)
+    size, x, across = bead * site.size(0.25, 1.2), rng.normal(0, 1), rng.uniform(-0.5, 0.5)
+    parts = [((size * rng.uniform(0.5, 1.3), size * rng.uniform(0.2, 0.7)), rng.uniform(0, np.pi)) for _ in range(3)]
+    if depth > 0 and rng.random() < 0.35:
+        parts, across = [((bead * rng.uniform(1, 2), bead * between(rng, 0.1, 0.9)), rng.normal(np.pi / 2, 0.2))], 0
+    for sides, angle in parts[: rng.integers(1, 4)]:
+        centre = site.point(across + rng.normal(0, 0.1), x + rng.normal(0, 0.2 * size))
+        if part := blotch(plate, centre, sides, angle, ragged=rng.uniform(0, 0.4), edge=between(rng, 0.2, 0.8)):
+            patch, inside = part
+            plate.hollow(patch, depth * inside * (plate.flaws[patch.where] != len(plate.kinds)), inside > 0.5)
+
+
+def _take_away(site: Site, patch: Patch, inside: Floats, depth_in_grains: float) -> None:
+    """The cap's ripples go with the metal, unless it is missing from the far side."""
+    plate = site.plate
+    ripples = plate.weld_metal[patch.where] / plate.grain * plate.rng.uniform(0, 1) * (plate.rng.random() < 0.6)
+    floor = 1 + plate.rng.uniform(0, 0.15) * plate.texture(4, 3, inside.shape)
+    plate.hollow(patch, inside * np.maximum(depth_in_grains * floor + ripples, 0), inside > 0.45)

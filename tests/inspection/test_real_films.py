@@ -1,0 +1,125 @@
+"""Floors on real radiographs. None may be kept in the repository, so each test skips where its set is absent."""
+
+import importlib
+import json
+import os
+from pathlib import Path
+
+import cv2
+import pytest
+from pydicom.data import get_testdata_file
+from sklearn.datasets import load_sample_images
+
+from support.boxes import at
+from weldwatch.cli.results import result_record
+from weldwatch.domain import Box, FilmHints, Kind, Scale, ScaleSource, Status
+
+SHARED = Path(__file__).parents[3] / "shared"
+BAM = Path(os.environ.get("GDXRAY_DIR", "absent"), "W0003")
+needs_field = pytest.mark.skipif(not (SHARED / "field").is_dir(), reason="needs other labs' films in ../shared/field")
+needs_bam = pytest.mark.skipif(not (BAM.is_dir() and SHARED.is_dir()), reason="needs GDXRAY_DIR and ../shared")
+
+
+def records(inspector, paths, mm_per_px=None):
+    hints = FilmHints(scale=mm_per_px and Scale(mm_per_px=mm_per_px, source=ScaleSource.OPTION))
+    return [json.loads(json.dumps(result_record(path, each))) for path, each, _ in inspector.inspect_each(paths, hints)]
+
+
+@pytest.fixture
+def scorer(monkeypatch):
+    monkeypatch.syspath_prepend(SHARED)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    return importlib.import_module
+
+
+@pytest.fixture
+def score_field(scorer, inspector, tmp_path):
+    """The counts of one part of the scorer, on every `step`th film."""
+
+    def run(part, step=1):
+        scoring = scorer("score_field").Scoring(SHARED / "field", tmp_path)
+        every_label = scoring.labels
+        scoring.labels, scoring.inspect = (
+            lambda name: every_label(name)[::step],
+            lambda paths: records(inspector, paths),
+        )
+        getattr(scoring, part)()
+        return {name: count for name, (count, _) in scoring.figures.items()}
+
+    return run
+
+
+@needs_field
+def test_pipeline_films_as_they_are(score_field):
+    counts = score_field("flaws")
+    assert counts["films_evaluated"] >= 19
+    assert counts["films_with_the_whole_seam_inspected"] >= 20
+    assert counts["films_with_a_false_crack"] <= 1
+    assert counts["films_with_a_call_off_the_weld"] == 0
+    assert counts["calls_on_nothing_labelled"] <= 15
+    assert counts["undercut_and_concavity_found"] >= 8
+    assert counts["undercut_and_concavity_named"] >= 6
+
+
+@needs_field
+def test_flaws_planted_in_five_pipeline_films(score_field):
+    counts = score_field("planted", step=4)
+    assert counts["films_called_clear"] == 0
+    assert counts["gross_found"] >= 19
+    assert counts["fine_found"] >= 19
+    assert counts["cracks_named"] >= 9
+
+
+@needs_field
+def test_radioscopy_frames(score_field):
+    counts = score_field("frames")
+    assert counts["frames_called_clear"] <= 1
+    assert counts["frames_evaluated"] >= 19
+    assert counts["frames_with_a_boxed_flaw_found"] >= 17
+
+
+@needs_field
+@pytest.mark.parametrize(
+    ("file", "box", "kinds", "count"),
+    [
+        ("tungsten.jpg", Box(150, 400, 550, 110), {Kind.LACK_OF_PENETRATION}, 1),
+        ("tungsten.jpg", Box(1000, 400, 500, 110), {Kind.TUNGSTEN}, 2),
+        (
+            "lack-of-fusion.jpg",
+            Box(1430, 280, 1400, 220),
+            {Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, Kind.SLAG},
+            1,
+        ),
+        ("lack-of-fusion.jpg", Box(250, 400, 300, 100), {Kind.PORE, Kind.SLAG}, 2),
+        ("detector-open-groove.tiff", Box(900, 570, 250, 90), {Kind.UNDERFILL, Kind.ROOT_CONCAVITY, Kind.OTHER}, 1),
+        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE}, 5),
+    ],
+)
+def test_each_named_case_gets_its_flaws(inspector, file, box, kinds, count):
+    inspection, _ = inspector.inspect(SHARED / "field" / "cases" / file, FilmHints())
+    assert (inspection.status, inspection.reason) == (Status.SUSPECT, None)
+    assert sum(each.relevant and each.kind in kinds for each in at(inspection, box)) >= count
+
+
+@needs_bam
+def test_bams_dev_films(scorer, inspector):
+    score_bam = scorer("score_bam")
+    films, files = score_bam.SPLITS["dev"], score_bam.film_files(BAM)
+    results = {Path(each["path"]).stem: each for each in records(inspector, [files[film] for film in films], 0.0403)}
+    figures, _ = score_bam.score(BAM, results, films)
+    for name in "films_evaluated", "cracked_films_suspect", "clean_films_clear":
+        assert figures[name][0] == figures[name][1]
+    assert figures["planar_found"][0] >= 24
+    assert figures["cracks_named"][0] >= 13
+    assert figures["pores_found"][0] >= 49
+    assert figures["false_calls"][0] <= 13
+    assert figures["false_planar_calls"][0] <= 6
+
+
+def test_ordinary_photographs_and_a_bone_scan_are_not_evaluable(inspector, tmp_path):
+    files = [Path(get_testdata_file(name, download=False)) for name in ("JPEG-lossy.dcm", "JPEG2000.dcm")]
+    for number, photograph in enumerate(load_sample_images().images):
+        for zoom in 1, 4:
+            files.append(tmp_path / f"{number}-{zoom}.jpg")
+            cv2.imwrite(str(files[-1]), cv2.resize(photograph, None, fx=zoom, fy=zoom))
+    assert {each["status"] for each in records(inspector, files)} == {"not_evaluable"}
