@@ -13,7 +13,7 @@ from weldwatch.inspection import inspector
 STAGES = {
     "locate": [(inspector, "locate")],
     "cut": [(inspector.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
-    "outline": [(inspector, "outline"), (inspector, "propose")],
+    "outline": [(inspector, "survey"), (inspector, "outline"), (inspector, "propose")],
     "classify": [(inspector, "gather_evidence")],
     "measure": [(inspector, "measure")],
     "pictures": [(inspector.pictures, "overlay"), (inspector.pictures, "crop")],

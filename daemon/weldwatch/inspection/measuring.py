@@ -56,7 +56,9 @@ def _indication(
         if mm_per_px:
             relevant = round(length * step * mm_per_px, 2) >= relevant_pore_mm
         else:
-            relevant = confidence >= _CONFIDENT or length * OUTLINE_MM_PER_PX >= _GUESS_MARGIN * relevant_pore_mm
+            # Doubtful pores are common on rough beads, and doubtful tungsten is not.
+            margin = _GUESS_MARGIN if kind is Kind.PORE else 1
+            relevant = confidence >= _CONFIDENT or length * OUTLINE_MM_PER_PX >= margin * relevant_pore_mm
     rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return Indication(
         number=0,

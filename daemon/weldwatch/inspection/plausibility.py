@@ -7,12 +7,12 @@ from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.inspection.bands import depth, hull_points
 from weldwatch.inspection.strip import Strip
 
-_LEAST_CHANCE = 0.7
+_LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
 # Any long edge can pass for a bead that is narrower than this share of the frame.
-_NARROW, _LEAST_CHANCE_IF_NARROW = 0.025, 0.93
+_NARROW = 0.025
 # In levels from 0 to 255. Metal is smooth, and brickwork or grass is not.
 _MOST_CLUTTER = 14
-_PLAIN_LEAD = 2.0
+_PLAIN_LEAD, _MOSTLY = 2.0, 0.8
 # The followed bead's length as a share of the frame's, with lead letters and without.
 _SHORTEST_LETTERED, _SHORTEST_BARE = 0.1, 0.45
 _RECTANGULAR, _UNBROKEN = 0.88, 0.95
@@ -34,14 +34,14 @@ def shows_a_weld(strip: Strip, chance: Floats, levels: Floats, from_lead: float,
     ):
         return False
     length = int(track.followed.sum()) * strip.view.step / max(frame)
-    if abs(from_lead) >= _PLAIN_LEAD:
+    # Print is dark too, so dark letters vouch only for a bead that was found nearly all along.
+    if from_lead >= _PLAIN_LEAD or (from_lead <= -_PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):
         return length >= _SHORTEST_LETTERED
-    if strip.bead_width_px < _NARROW * max(frame) and np.median(ridge) < _LEAST_CHANCE_IF_NARROW:
-        return False
-    # With no lead to vouch for it, it must be a whole film, or a detector image that the bead crosses.
+    # With no lead, it must be a detector image that a broad bead crosses, or a whole film with an unmistakable bead.
     box = cv2.minAreaRect(hull_points(strip.film))[1]
-    is_film = int(strip.film.sum()) >= _RECTANGULAR * box[0] * box[1]
-    return length >= _SHORTEST_BARE and (is_film or _crosses(strip, frame))
+    is_film = int(strip.film.sum()) >= _RECTANGULAR * box[0] * box[1] and float(np.median(ridge)) >= _UNMISTAKABLE
+    is_detector_image = strip.bead_width_px >= _NARROW * max(frame) and _crosses(strip, frame)
+    return length >= _SHORTEST_BARE and (is_film or is_detector_image)
 
 
 def _crosses(strip: Strip, frame: tuple[int, ...]) -> bool:
