@@ -57,6 +57,8 @@ def check_units(folder):
     assert list((folder / "units").glob("*/gpu.conf"))
 
 
+# A job that a shell started in the background ignores Ctrl-C, and would pass that on to the demo.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 assert Path(weldwatch.__file__).is_relative_to(sys.prefix), "weldwatch comes from a checkout"
 with tempfile.TemporaryDirectory() as scratch:
     check_demo_and_pages(Path(scratch))
