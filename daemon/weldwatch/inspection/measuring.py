@@ -45,8 +45,7 @@ def _indication(
     confidence = max(flaw.confidence for flaw in members)
     largest_pore = None
     if members[0].proposal.family in _LINES and kind is not Kind.PORE:
-        # A winding line's width is its own, not that of the band in which it winds.
-        width = min(width, len(points) / len(np.unique(along.round())))
+        width = min(width, members[0].proposal.width_px)
     elif kind is Kind.PORE:
         largest_pore = max(map(diameter, members)) * step
         if len(members) == 1:

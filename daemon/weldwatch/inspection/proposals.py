@@ -123,8 +123,11 @@ def propose(maps: FlawMaps, survey: Survey, thresholds: Thresholds) -> list[Prop
         along_seam = family in (Family.PLANAR, Family.UNDERCUT)
         sure = [bool(piece.chances.max() >= _SURE) for piece in own]
         for members in join([piece.points for piece in own], sure, along_seam=along_seam):
-            points = np.unique(np.concatenate([own[index].points for index in members]), axis=0)
-            proposals.append(own[members[0]] if len(members) == 1 else _proposal(maps, survey, points, family))
+            if len(members) == 1:
+                proposals.append(own[members[0]])
+            else:
+                points = np.unique(np.concatenate([own[index].points for index in members]), axis=0)
+                proposals.append(_proposal(maps, survey, points, family))
     return proposals
 
 
