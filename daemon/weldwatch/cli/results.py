@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from weldwatch.domain import Indication, Inspection
+from weldwatch.domain import Indication, Inspection, Iqi, Page
 
 
 def result_record(path: Path, inspection: Inspection) -> dict[str, Any]:
@@ -16,8 +16,8 @@ def result_record(path: Path, inspection: Inspection) -> dict[str, Any]:
         "reasons": [asdict(reason) for reason in inspection.reasons],
         "mm_per_px": scale and scale.mm_per_px,
         "scale_source": scale and scale.source,
-        "indications": [_indication_record(indication) for indication in inspection.indications],
-        "pages": [asdict(page) for page in inspection.pages],
+        "indications": [_indication_record(each, inspection.pages[each.page - 1]) for each in inspection.indications],
+        "pages": [_page_record(page) for page in inspection.pages],
         "tags": asdict(inspection.tags),
         "model": inspection.model.name,
         "model_sha256": inspection.model.sha256,
@@ -31,7 +31,23 @@ def result_text(path: Path, inspection: Inspection) -> str:
     return "\n".join([heading, *(_indication_text(each, len(inspection.pages) > 1) for each in inspection.indications)])
 
 
-def _indication_record(indication: Indication) -> dict[str, Any]:
+def _page_record(page: Page) -> dict[str, Any]:
+    return asdict(page) | {
+        "lettering": [line.text for line in page.lettering],
+        "lettering_lines": [asdict(line) for line in page.lettering],
+        "belt": [asdict(mark) for belt in page.belts for mark in belt.marks],
+        "belts": [asdict(belt) | {"wraps_at": belt.wraps_at and round(belt.wraps_at, 1)} for belt in page.belts],
+        "iqis": [_iqi_record(iqi) for iqi in page.iqis],
+    }
+
+
+def _iqi_record(iqi: Iqi) -> dict[str, Any]:
+    record = asdict(iqi)
+    return record | {"wires": len(iqi.wires), "thinnest_wire": iqi.thinnest_wire, "each_wire": record["wires"]}
+
+
+def _indication_record(indication: Indication, page: Page) -> dict[str, Any]:
+    belt_from, belt_to = page.belt_span(indication.box)
     sizes = {
         "length_mm": indication.length_mm,
         "width_mm": indication.width_mm,
@@ -39,6 +55,8 @@ def _indication_record(indication: Indication) -> dict[str, Any]:
         "largest_pore_mm": indication.in_mm(indication.largest_pore_px),
         "along_mm": indication.in_mm(indication.along_px),
         "across_mm": indication.in_mm(indication.across_px),
+        "belt_from": belt_from,
+        "belt_to": belt_to,
     }
     fields = asdict(indication)
     outlines = fields.pop("outlines")

@@ -1,18 +1,20 @@
 """Writes and reads inspections, with their pages and indications."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, func, insert, select, update
 
 from weldwatch import __version__
-from weldwatch.domain import Box, Indication, Inspection, Kind, Page, Scale, ScaleSource, Shape, Status
+from weldwatch.domain import Box, Indication, Inspection, Kind, Page, Shape
 from weldwatch.reasons import read_reasons
 from weldwatch.store.tables.results import indications, inspections
 
 _PLAIN_FIELDS = [field.name for field in fields(Indication) if field.name not in ("box", "outlines", "shape")]
+_PAGE = TypeAdapter(Page)
 
 
 class Original(NamedTuple):
@@ -141,17 +143,8 @@ def indication_from(row: Mapping[Any, Any]) -> Indication:
 
 def pages_from(stored: Iterable[Mapping[str, Any]]) -> list[Page]:
     return [
-        Page(
-            number=page["number"],
-            width=page["width"],
-            height=page["height"],
-            status=Status(page["status"]),
-            reasons=read_reasons(page.get("reasons"), page["reason"]),
-            scale=page["scale"]
-            and Scale(mm_per_px=page["scale"]["mm_per_px"], source=ScaleSource(page["scale"]["source"])),
-            inspected=tuple(tuple((x, y) for x, y in polygon) for polygon in page["inspected"]),
-            seam_length_px=page["seam_length_px"],
-            strip_breaks_px=tuple(page["strip_breaks_px"]),
+        replace(
+            _PAGE.validate_python({**page, "reasons": ()}), reasons=read_reasons(page.get("reasons"), page["reason"])
         )
         for page in stored
     ]
