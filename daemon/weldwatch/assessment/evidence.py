@@ -1,11 +1,13 @@
 """All that a film's assessment rests on: its result, what people said of it, its logged weld and the lab's rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from weldwatch.assessment.codes import Code, LabRules
+from weldwatch.assessment.technique import Technique, technique_for
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
 from weldwatch.reasons import Reason
 from weldwatch.welds.identity import Clues, Identity, Log
@@ -127,9 +129,10 @@ class Evidence:
     code_name: str | None
     code: Code | None
     relevant_pore_mm: float
+    technique: Technique | None = None
 
     @classmethod
-    def of(cls, film: RecordedFilm, clues: Clues, log: Log, rules: LabRules) -> Self:
+    def of(cls, film: RecordedFilm, clues: Clues, log: Log, rules: LabRules, sheets: Sequence[Technique] = ()) -> Self:
         """Matches a film to its weld and its table.
 
         `log` holds the welds that the clues may point at. Where it is silent, a DICONDE file's tags count.
@@ -146,6 +149,7 @@ class Evidence:
             code_name=code_name,
             code=rules.code_called(code_name) if code_name else None,
             relevant_pore_mm=rules.relevant_pore_mm,
+            technique=technique_for(sheets, identity.project, identity.line),
         )
 
     @cached_property

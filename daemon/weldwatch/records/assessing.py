@@ -15,6 +15,7 @@ from weldwatch.store.assessments import hold_assessments, save_assessments, stal
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
 from weldwatch.store.results import add_indication, add_inspection, read_indications
+from weldwatch.store.techniques import techniques_in_force
 from weldwatch.store.welds import welds_by_joint
 from weldwatch.welds.weld import WeldKey
 
@@ -65,7 +66,8 @@ def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evi
     rules = rules_in_force(connection)
     films = [(film, film.clues(rules)) for film in read_recorded_films(connection, film_ids)]
     log = welds_by_joint(connection, {key for _, clues in films for key in clues.joint_keys})
-    return [Evidence.of(film, clues, log, rules) for film, clues in films]
+    sheets = techniques_in_force(connection)
+    return [Evidence.of(film, clues, log, rules, sheets) for film, clues in films]
 
 
 def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[tuple[Evidence, list[Evidence] | None]]:
