@@ -1,7 +1,8 @@
 """The values that pass between stages. Coordinates are (x, y) pixels of the upright original."""
 
 import math
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -322,6 +323,32 @@ class Shape:
 SHAPE_FEATURES = tuple(feature.name for feature in fields(Shape))
 
 
+class Form(StrEnum):
+    """How a person drew a flaw."""
+
+    LINE = "line"
+    CIRCLE = "circle"
+    OUTLINE = "outline"
+    BOX = "box"
+    """The flaw lies somewhere inside, so the box only bounds its size."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineSize:
+    box: Box
+    length_px: float
+    width_px: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    """Says that an indication's outline and size are a person's."""
+
+    form: Form
+    machine: tuple[MachineSize, ...] = ()
+    """The machine's indications that it stands for."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Indication:
     """One flaw as an inspector counts it: a whole crack, a lone pore, a cluster or a line of pores."""
@@ -350,6 +377,26 @@ class Indication:
     first_kind: Kind | None = None
     second_kind: Kind | None = None
     """The names given by the image networks and by the shape network, where they differ. `kind` is one of them."""
+    drawing: Drawing | None = None
+
+    @property
+    def is_box(self) -> bool:
+        return self.drawing is not None and self.drawing.form is Form.BOX
+
+    @property
+    def machine_sizes(self) -> tuple[MachineSize, ...]:
+        if self.drawing:
+            return self.drawing.machine
+        return (MachineSize(box=self.box, length_px=self.length_px, width_px=self.width_px),)
+
+    def in_place_of(self, flags: Sequence["Indication"]) -> Self:
+        """A person's drawing, with the machine's name for the gravest of these and its sizes of them all."""
+        assert self.drawing
+        sizes = tuple(dict.fromkeys(size for each in flags for size in each.machine_sizes))
+        flag = min(flags, key=lambda each: each.kind.rank, default=self)
+        said = {name: getattr(flag, name) for name in ("kind", "confidence", "first_kind", "second_kind")}
+        iso_6520 = self.iso_6520 if flag.kind is self.kind else flag.iso_6520
+        return replace(self, drawing=replace(self.drawing, machine=sizes), iso_6520=iso_6520, **said)
 
     @property
     def disputed(self) -> bool:

@@ -100,6 +100,7 @@ class Why(Enum):
     NOT_MEASURABLE = "not measurable on the picture"
     TABLE_ASKS = "{question}"
     CUT_OFF = "it runs to the end of the picture, so it may be longer"
+    ONLY_A_BOX = "a box only bounds a flaw's size, so redraw it"
     MAYBE_CLUSTER = "if it is a pore, it may form a cluster with its neighbours"
     WITH_OTHER_FILMS = "up to {total:g} {unit} with the joint's other films"
     TOO_MANY_FILMS = "the joint has too many films to add up"

@@ -228,7 +228,7 @@ def test_a_new_basis_that_makes_things_worse_reopens_an_accepted_film(sqlite_rec
     records.log(HEAD, "J-1,W-07,10,ISO 5817 B", "J-2,W-07,4,ISO 5817 B")
     film = records.film("J-1.jpg", found(Kind.PORE, 1.5))
     records.review(film, "confirm", 1)
-    records.review(film, "dispose", Disposition.ACCEPT)
+    records.review(film, "dispose", Disposition.ACCEPT, "sound")
     records.review(film, change, value)
     assert read(records, lane_of, film, 0) == ("suspect" if reopened else None)
 

@@ -91,8 +91,8 @@ def test_a_corrected_line_leaves_no_twin_but_another_line_s_joint_is_another_wel
 
 def test_a_change_to_a_reviewed_weld_is_in_the_audit_trail(records):
     rejected, accepted, unread = (records.film(f"J-{number}.jpg") for number in (1, 2, 3))
-    records.review(rejected, "dispose", Disposition.REPAIR)
-    records.review(accepted, "dispose", Disposition.ACCEPT)
+    records.review(rejected, "dispose", Disposition.REPAIR, "arc strike")
+    records.review(accepted, "dispose", Disposition.ACCEPT, "sound")
     for row in ("W-07,10,API 1104,", "W-07,10,API Std 1104,SMAW", "W-12,12.7,ISO 5817 B,SMAW"):
         records.log(f"{HEAD},Process", *(f"J-{number},{row}" for number in (1, 2, 3)))
     assert [len(changes(records, film)) for film in (rejected, accepted, unread)] == [2, 1, 0]

@@ -82,7 +82,7 @@ def fill(records, dice):
         film = records.film(name, *flaws, hours=hours[index % len(hours)], pixel=dice.choice((0.05, 0.05, None)))
         if flaws and dice.random() < 0.4:
             records.review(film, dice.choice(("confirm", "dismiss")), 1)
-            records.review(film, "dispose", Disposition.REPAIR)
+            records.review(film, "dispose", Disposition.REPAIR, "arc strike")
     records.seen("J-1_waits.jpg", 9)
 
 

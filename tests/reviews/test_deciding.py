@@ -1,12 +1,15 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from support.review_lab import WIDTH, flag
+from support.review_lab import SHOWN, WIDTH, flag
 from weldwatch.assessment.decisions import ConcessionNeededError, ConflictError, ReasonNeededError
+from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.sampling import Lane
+from weldwatch.assessment.technique import Technique
 from weldwatch.domain import Box, Disposition, Kind, Status
 from weldwatch.errors import InputError
 from weldwatch.records.users import set_enabled
@@ -36,8 +39,57 @@ def test_a_change_of_mind_adds_to_the_trail_and_overruling_needs_a_reason(lab):
 
     lab.decide(film, "dispose", Disposition.REPAIR)
     with pytest.raises(ReasonNeededError, match="inspector1's disposition"):
-        lab.decide(film, "dispose", Disposition.ACCEPT, by="inspector2")
+        lab.decide(film, "dispose", Disposition.RESHOOT, by="inspector2")
     assert lab.film(film).disposition is Disposition.REPAIR
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_repeating_a_colleagues_decision_does_not_make_it_ones_own(lab):
+    film = lab.add_film(flag("slag"))
+    for first, *changes in (
+        [("confirm", 1), ("dismiss", 1), ("split", 1, (140, 340)), ("draw", None, Box(90, 330, 9, 9), 1, "", [1])],
+        [("dispose", Disposition.REPAIR), ("dispose", Disposition.RESHOOT)],
+        [("set_scale", 0.2), ("set_scale", 0.05)],
+        [("attest", SHOWN), ("attest", Quality(identification=False))],
+    ):
+        lab.decide(film, *first)
+        lab.decide(film, *first, by="inspector2")
+        for change in changes:
+            with pytest.raises(ReasonNeededError, match="inspector1's"):
+                lab.decide(film, *change, by="inspector2")
+    lab.decide(film, "dismiss", 1, "a scratch", by="inspector2")
+    lab.decide(film, "confirm", 1, Kind.PORE, by="inspector2")
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_repair_needs_a_flaw_or_a_reason(lab):
+    film = lab.add_film(flag("crack"))
+    lab.decide(film, "dismiss", 1)
+    with pytest.raises(ReasonNeededError, match="no flaw is marked"):
+        lab.decide(film, "dispose", Disposition.REPAIR)
+    assert lab.decide(film, "dispose", Disposition.REPAIR, "arc strike, seen on the pipe")
+
+
+def test_an_acceptance_keeps_what_the_radiograph_showed(lab):
+    film = lab.add_film()
+    with pytest.raises(ReasonNeededError, match="its identification or its position marks or the required wire"):
+        lab.decide(film, "dispose", Disposition.ACCEPT)
+    accept(lab, film)
+    assert lab.trail(film)[-1].quality == Quality()
+
+    lab.decide(film, "attest", replace(SHOWN, position_marks=False))
+    with pytest.raises(ReasonNeededError, match=r"without its position marks$"):
+        lab.decide(film, "dispose", Disposition.ACCEPT)
+    lab.decide(film, "attest", replace(SHOWN, density=2.4))
+    lab.decide(film, "dispose", Disposition.ACCEPT)
+    assert lab.trail(film)[-1].quality == replace(SHOWN, density=2.4)
+
+
+@pytest.mark.parametrize(("density", "is_missing"), [(None, True), (1.7, True), (1.8, False), (4, False), (4.1, True)])
+def test_density_counts_only_where_it_is_asked_for(density, is_missing):
+    quality = replace(SHOWN, density=density)
+    assert quality.missing(None) == quality.missing(Technique()) == []
+    assert quality.missing(Technique(density_min=1.8, density_max=4)) == ["a density from 1.8 up to 4"] * is_missing
 
 
 def test_of_people_who_decide_at_once_only_one_is_recorded(lab):
@@ -144,7 +196,7 @@ def test_a_lab_s_only_inspector_names_a_concession(lab):
 
 def test_a_drawn_flaw_turns_an_accepted_film_suspect_and_queues_it(lab):
     film = lab.add_film()
-    lab.decide(film, "dispose", Disposition.ACCEPT)
+    accept(lab, film)
     for outside in (Box(WIDTH - 5, 0, 10, 10), Box(-1, 0, 10, 10), Box(5, 5, 0, 10)):
         with pytest.raises(InputError, match="inside the picture"):
             lab.decide(film, "draw", Kind.CRACK, outside)
@@ -183,7 +235,7 @@ def test_decisions_feed_training_and_the_agreement_figures(lab):
     lab.decide(missed, "dismiss", lab.decide(missed, "draw", Kind.PORE, Box(1, 1, 5, 5), at=april), at=april)
     lab.decide(missed, "set_scale", 0.2, at=april)
     lab.decide(missed, "dispose", Disposition.REPAIR, at=april)
-    lab.decide(sound, "dispose", Disposition.ACCEPT, at=april)
+    accept(lab, sound, at=april)
 
     examples = lab.read(lambda connection: list(reviewed_indications(connection)))
     assert [(each.sha256, each.box.x, each.mm_per_px, each.machine_kind, each.kind) for each in examples] == [

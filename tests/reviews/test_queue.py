@@ -27,7 +27,7 @@ def test_by_default_every_clear_film_is_queued_last(lab):
     clear = [lab.add_film() for _ in range(7)]
     flagged = [*(lab.add_film(flag("pore")) for _ in range(6)), lab.add_film(status=Status.NOT_EVALUABLE)]
     assert queued(lab, lab.settings.spot_check_share) == flagged + clear
-    lab.decide(clear[0], "dispose", Disposition.ACCEPT)
+    lab.decide(clear[0], "dispose", Disposition.ACCEPT, "sound")
     assert lab.read(queue_size, lab.settings.spot_check_share).spot_checks == 6
 
 

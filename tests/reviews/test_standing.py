@@ -68,7 +68,7 @@ def test_dismissing_a_false_pore_does_not_make_a_blurred_page_acceptable(lab):
 
 def test_a_crack_drawn_on_an_accepted_film_reopens_it_everywhere(lab):
     film = lab.film("J-1.jpg", at(7))
-    decide(lab, film, "dispose", ACCEPT)
+    decide(lab, film, "dispose", ACCEPT, "sound")
     assert not is_open(lab, film)
     decide(lab, film, "draw", Kind.CRACK, Box(500, 100, 80, 5))
     assert is_open(lab, film)
@@ -123,7 +123,7 @@ def test_a_new_check_reaches_the_queue_the_view_the_report_and_the_acceptance(la
     assert read(lab, lambda connection: connection.scalars(in_view).all()) == [None, "no welder is logged"]
     assert read(lab, lane_of, fails, 0) == "not_evaluable"
     assert "No welder is logged" in section(lab.morning(), "reshoot")
-    with pytest.raises(ReasonNeededError):
+    with pytest.raises(ReasonNeededError, match="could not be evaluated"):
         decide(lab, fails, "dispose", ACCEPT)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import insert, select
 
 from weldwatch.archive.films import Archive
+from weldwatch.assessment.quality import Quality
 from weldwatch.domain import (
     Box,
     Indication,
@@ -34,6 +35,7 @@ from weldwatch.store.users import Purpose, Role
 WIDTH, HEIGHT = 1500, 700
 MM_PER_PX = 0.1
 PASSWORD = "a password for tests"
+SHOWN = Quality(identification=True, position_marks=True, sensitivity=True)
 _MODEL = ModelStamp(name="test", sha256="0" * 64, thresholds={})
 
 

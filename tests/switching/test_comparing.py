@@ -63,7 +63,7 @@ def test_reviews_become_labels_and_each_film_left_out_has_its_reason(settings, d
     lab.decide(judged, "draw", Kind.SLAG, spot(900).box, 2)
     accepted = {name: lab.add_film(name=f"{name}.png") for name in ("older", "sound", "pruned", "by-name", "by-sum")}
     for film in accepted.values():
-        lab.decide(film, "dispose", Disposition.ACCEPT)
+        lab.decide(film, "dispose", Disposition.ACCEPT, "sound")
     lab.archive.discard(lab.film(accepted["pruned"]).sha256)
     lab.decide(lab.add_film(flag("crack"), name="unfinished.png"), "dismiss", 1)
     lab.add_film(flag("crack"), name="unreviewed.png")

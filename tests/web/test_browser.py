@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.film_files import tiff
-from support.review_lab import PASSWORD, flag, plain_film
+from support.review_lab import PASSWORD, SHOWN, flag, plain_film
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.records.users import one_time_link
 from weldwatch.records.weld_logs import import_log
@@ -55,6 +55,8 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
     porous = lab.add_film(*(flag("pore", x) for x in (100, 400, 700)), name="porous.png", pixels=plain_film(1))
     cracked = lab.add_film(flag("crack"), flag("slag", 500), flag("pore", 900), name="cracked.png", pixels=plain_film())
 
+    lab.decide(porous, "attest", SHOWN)
+
     page.goto("/queue")
     page.get_by_label("Name").fill("inspector1")
     page.get_by_label("Password").fill("not the password")
@@ -82,7 +84,7 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
     press(page, "a")
 
     expect(page.get_by_text("No film is waiting here.")).to_be_visible()
-    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(porous)] == [
+    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(porous)[1:]] == [
         *(("inspector1", f"Dismissed {number}, pore", "scratches across") for number in (1, 2, 3)),
         ("inspector1", "Disposition: accept", "Judged from the film"),
     ]
@@ -213,6 +215,7 @@ def test_a_supervisor_searches_shares_the_link_and_exports(page, lab, tmp_path):
 
 def test_a_sound_film_is_walked_over_all_its_pages_and_accepted(page, lab):
     film = lab.add_film(name="two.tif", content=tiff(plain_film(1), plain_film()), pages=2)
+    lab.decide(film, "attest", SHOWN)
     enter(page, lab, "/queue/next")
     wait_for_film(page, "two.tif")
     press(page, *["Space"] * 5)

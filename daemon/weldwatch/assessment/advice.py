@@ -75,6 +75,10 @@ class Flaw:
     """What else it may be."""
     is_cut_off: bool = False
     """It runs to the end of the picture, so it may be longer than it measures."""
+    is_box: bool = False
+    """Its length and width are the sides of a box around it."""
+    is_repeat: bool = False
+    """It is another flaw over again, so it adds nothing to a sum."""
 
     @property
     def is_elongated(self) -> bool:

@@ -99,6 +99,7 @@ def _flaw(recorded: RecordedIndication, scale: float, ends: Sequence[float]) -> 
         along=along,
         across=indication.across_px * scale,
         other_kind=recorded.other_kind,
+        is_box=indication.is_box,
         is_cut_off=not any(
             min(along - start, stop - along - length) >= _END_OF_PICTURE_MM for start, stop in pairwise(ends)
         ),

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
-from weldwatch.assessment.decisions import Action, Decision
+from weldwatch.assessment.decisions import Action, Decision, not_undone
 from weldwatch.assessment.evidence import StandingVerdict
 from weldwatch.assessment.geometry import overlap
 from weldwatch.domain import Indication, Page, Verdict, gravest
@@ -19,7 +20,9 @@ class Carried:
     found_again: dict[int, StandingVerdict]
     """By the new indication's ID."""
     kept: list[tuple[Indication, StandingVerdict]]
-    """Confirmed flaws that the machine no longer finds, numbered to follow the new indications."""
+    """Confirmed flaws that a person drew, or that the machine no longer finds."""
+    replaced: set[int]
+    """The new indications that a person's drawing stands for."""
     has_news: bool
     """Something is flagged that was not there, or looked milder, when the film got its disposition."""
 
@@ -29,39 +32,62 @@ def carry_over(
 ) -> Carried:
     """Passes a film's verdicts on to its new indications.
 
-    A confirmed flaw always stays. A dismissal stays unless the machine now calls the spot something worse. `trail` has
-    the oldest decision first. `earlier` holds each inspection that it names, by ID.
+    A confirmed flaw always stays, and so does a person's size of it. A dismissal stays unless the machine now calls
+    the spot something worse. `trail` has the oldest decision first. `earlier` holds each inspection that it names.
     """
-    latest = {each.flaw: each for each in trail if each.flaw}
+    latest = _latest_on_each_flaw(trail)
     judged = {flaw: earlier[each.inspection_id][each.indication_id or 0] for flaw, each in latest.items()}
-    matches = _pair(judged, new)
+    drawings = {flaw for flaw, each in judged.items() if each.drawing and latest[flaw].verdict is Verdict.CONFIRMED}
+    matches = _pair({flaw: each for flaw, each in judged.items() if flaw not in drawings}, new)
+    unmatched = {key: each for key, each in new.items() if key not in matches.values()}
     scales = {page.number: page.scale.mm_per_px for page in pages if page.scale}
-    last_number = max((each.number for each in new.values()), default=0)
+    free_numbers = count(max((each.number for each in new.values()), default=0) + 1)
     found_again: dict[int, StandingVerdict] = {}
     kept: list[tuple[Indication, StandingVerdict]] = []
+    replaced: set[int] = set()
     for flaw, decision in latest.items():
         before, target = judged[flaw], matches.get(flaw)
+        under = [key for key, each in unmatched.items() if flaw in drawings and _stands_for(before, each)]
         verdict = StandingVerdict(
             flaw=flaw,
             verdict=decision.verdict or Verdict.CONFIRMED,
             kind=decision.kind or before.kind,
             iso_6520=decision.iso_6520,
-            drawn=target is None,
+            drawn=target is None and not under,
             decided_by=decision.decided_by,
             decided_at=decision.decided_at,
         )
         is_confirmed = verdict.verdict is Verdict.CONFIRMED
-        if target is None:
-            if is_confirmed:
-                number = last_number + len(kept) + 1
-                kept.append((replace(before, number=number, mm_per_px=scales.get(before.page)), verdict))
-        elif is_confirmed or new[target].gravest_kind.rank >= gravest(verdict.kind, before.gravest_kind).rank:
+        if target is None and is_confirmed:
+            number = next((new[key].number for key in under if key not in replaced), None) or next(free_numbers)
+            own = before.in_place_of([new[key] for key in under]) if flaw in drawings else before
+            kept.append((replace(own, number=number, mm_per_px=scales.get(before.page)), verdict))
+            replaced.update(under)
+        elif target and (
+            is_confirmed or new[target].gravest_kind.rank >= gravest(verdict.kind, before.gravest_kind).rank
+        ):
             found_again[target] = verdict
 
     disposed = [each for each in trail if each.action is Action.DISPOSITION]
-    unjudged = {key: each for key, each in new.items() if key not in found_again}
+    unjudged = {key: each for key, each in new.items() if key not in found_again and key not in replaced}
     has_news = bool(disposed) and _holds_news(unjudged, earlier[disposed[-1].inspection_id])
-    return Carried(found_again=found_again, kept=kept, has_news=has_news)
+    return Carried(found_again=found_again, kept=kept, replaced=replaced, has_news=has_news)
+
+
+def _latest_on_each_flaw(trail: Sequence[Decision]) -> dict[int, Decision]:
+    """A flaw that was joined to another has ended."""
+    latest: dict[int, Decision] = {}
+    for decision in not_undone(trail):
+        for flaw in {each.verdict.flaw for each in decision.earlier if each.verdict} - {decision.flaw}:
+            del latest[flaw]
+        if decision.flaw:
+            latest[decision.flaw] = decision
+    return latest
+
+
+def _stands_for(drawn: Indication, flag: Indication) -> bool:
+    boxes = (drawn.box, *(each.box for each in drawn.machine_sizes))
+    return drawn.page == flag.page and any(overlap(box, flag.box) >= SAME_FLAW_OVERLAP for box in boxes)
 
 
 def _pair(old: Indications, new: Indications) -> dict[int, int]:

@@ -5,9 +5,10 @@ To add one, write a function from `Evidence` to `CheckResult`, word its reasons 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from weldwatch.assessment.evidence import Evidence
+from weldwatch.assessment.quality import Quality
 from weldwatch.reasons import Reason
 
 
@@ -29,3 +30,10 @@ def failed_checks(evidence: Evidence) -> tuple[Reason, ...]:
     if evidence.film.inspection_id is None:
         return ()
     return tuple(reason for check in CHECKS for reason in check(evidence).reasons)
+
+
+def quality_of(evidence: Evidence) -> Quality:
+    """What is known of the radiograph itself: a person's answers, and otherwise what the machine read."""
+    said, pages = evidence.film.review.answers, evidence.film.pages
+    has_belt = bool(pages) and all(page.belts for page in pages)
+    return replace(said, position_marks=has_belt or None if said.position_marks is None else said.position_marks)

@@ -1,15 +1,18 @@
 """What a person can decide, and which decisions are refused or need a typed reason."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from weldwatch.assessment.advice import Advice
-from weldwatch.assessment.evidence import Evidence, RecordedIndication
+from weldwatch.assessment.evidence import Evidence, RecordedIndication, StandingVerdict
 from weldwatch.assessment.film import FilmAssessment
-from weldwatch.domain import Box, Disposition, FlawName, Kind, Verdict
+from weldwatch.assessment.quality import Quality
+from weldwatch.domain import Belt, Box, Disposition, FlawName, Kind, Verdict
 from weldwatch.errors import InputError
 
 ROUTINE_REASON = "Judged from the film"
@@ -33,6 +36,11 @@ class ConcessionNeededError(InputError):
 class Action(StrEnum):
     VERDICT = "verdict"
     DRAW = "draw"
+    """A new flaw, or another outline for one or more that it replaces."""
+    SPLIT = "split"
+    UNDO = "undo"
+    QUALITY = "quality"
+    """What a person saw of the radiograph itself."""
     JOINT = "joint"
     SCALE = "scale"
     DISPOSITION = "disposition"
@@ -49,6 +57,15 @@ class WeldChange(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Earlier:
+    """An indication as it stood before a decision changed or replaced it."""
+
+    indication_id: int
+    number: int
+    verdict: StandingVerdict | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Decision:
     """One entry of the audit trail. `action` says which of the later fields are set."""
 
@@ -60,6 +77,9 @@ class Decision:
     decided_at: datetime
     reason: str
     action: Action
+    step: int | None
+    """Shared by the decisions on indications that were made at once, and by the `undo` that takes them back."""
+    earlier: tuple[Earlier, ...]
     flaw: int | None
     """Counts the film's judged flaws from 1, across its inspections."""
     indication_id: int | None
@@ -68,6 +88,7 @@ class Decision:
     page: int | None
     box: Box | None
     machine_kind: Kind | None
+    machine_iso_6520: str | None
     verdict: Verdict | None
     kind: Kind | None
     iso_6520: str | None
@@ -78,13 +99,26 @@ class Decision:
     line: str | None
     joint: str | None
     mm_per_px: float | None
+    belt: Belt | None
+    quality: Quality | None
+    """A person's answers, or all that was known of the radiograph when it was accepted."""
 
     @property
     def summary(self) -> str:
-        kind = FlawName(self.kind, self.iso_6520 or self.kind.iso_6520).label if self.kind else ""
+        iso_6520 = self.iso_6520 or (self.machine_iso_6520 if self.kind is self.machine_kind else None)
+        kind = FlawName(self.kind, iso_6520 or self.kind.iso_6520).label if self.kind else ""
+        numbers = " and ".join(str(each.number) for each in self.earlier)
         match self.action:
+            case Action.DRAW if len(self.earlier) > 1:
+                return f"Joined {numbers} as {self.number}, {kind}"
             case Action.DRAW:
-                return f"Drew {self.number}, {kind}"
+                return f"{'Redrew' if self.earlier else 'Drew'} {self.number}, {kind}"
+            case Action.SPLIT:
+                return f"Split {self.number}, {kind}" if self.earlier else f"Split off {self.number}, {kind}"
+            case Action.UNDO:
+                return f"Took back the last decision on {numbers}"
+            case Action.QUALITY:
+                return f"Saw on the film: {(self.quality and self.quality.summary) or 'nothing noted'}"
             case Action.VERDICT if self.verdict is Verdict.DISMISSED:
                 return f"Dismissed {self.number}, {kind}"
             case Action.VERDICT if self.machine_kind and self.machine_kind is not self.kind:
@@ -93,6 +127,9 @@ class Decision:
                 return f"Confirmed {self.number}, {kind}"
             case Action.JOINT if self.joint:
                 return f"Set the joint to {self.joint}" + (f" on line {self.line}" if self.line else "")
+            case Action.SCALE if self.belt:
+                marks = " and ".join(str(mark.number) for mark in self.belt.marks)
+                return f"Set the belt by its numbers {marks}, and so the scale to {self.mm_per_px:.4g} mm a pixel"
             case Action.SCALE if self.mm_per_px:
                 return f"Set the scale to {self.mm_per_px:.4g} mm a pixel"
             case Action.JOINT | Action.SCALE:
@@ -107,8 +144,31 @@ class Decision:
                 return f"Changed {'; '.join(told)}"
 
 
-def check_acceptance(film: FilmAssessment, reason: str) -> None:
-    """Raises if the film may not be accepted, or not without a reason."""
+def not_undone(trail: Sequence[Decision]) -> list[Decision]:
+    """One film's decisions, without those that were taken back and the entries that took them back."""
+    undone = {each.step for each in trail if each.action is Action.UNDO}
+    return [each for each in trail if each.step not in undone]
+
+
+def last_step(trail: Sequence[Decision], by: str, inspection_id: int) -> list[Decision]:
+    """The decisions that `by` may take back. `trail` has the newest first."""
+    left = [each for each in not_undone(trail) if each.action is not Action.WELD_LOG]
+    if not left or left[0].inspection_id != inspection_id:
+        raise InputError("there is nothing to undo")
+    if left[0].decided_by != by:
+        raise InputError(f"the last decision is {left[0].decided_by}'s, so you cannot undo it")
+    if left[0].step is None:
+        raise InputError(f"only decisions on indications can be undone, so decide this again: {left[0].summary}")
+    return [each for each in left if each.step == left[0].step]
+
+
+def check_repair(film: FilmAssessment, reason: str) -> None:
+    if not any(each.stands for each in film.findings) and not _says_something(reason):
+        raise ReasonNeededError("no flaw is marked on this film: draw it, or say what is to be repaired")
+
+
+def check_acceptance(film: FilmAssessment, missing: Sequence[str], reason: str) -> None:
+    """Raises if the film may not be accepted, or not without a reason. `missing` is from its `Quality`."""
     if undecided := sorted(each.number for each in film.findings if each.is_undecided):
         more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
         raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")
@@ -122,6 +182,8 @@ def check_acceptance(film: FilmAssessment, reason: str) -> None:
             )
     if not film.standing.is_fully_evaluated:
         raise ReasonNeededError("say why the film is acceptable although it could not be evaluated in full")
+    if missing:
+        raise ReasonNeededError(f"say why the film is acceptable without {' or '.join(missing)}")
 
 
 def awaits_second_person(film: FilmAssessment, by: str, concession: str, *, has_colleague: bool) -> bool:
@@ -161,10 +223,16 @@ def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
             raise InputError(f"the name of indication {each.indication.number} is disputed: confirm it by itself")
 
 
-def check_overruling(author: str, by: str, what: str, reason: str) -> None:
-    """Raises if `by` changes what another person decided, and does not say why."""
-    if author != by and not _says_something(reason):
-        raise ReasonNeededError(f"say why you change {author}'s {what}")
+def check_overruling(earlier: Sequence[Decision], fields: Iterable[str], by: str, what: str, reason: str) -> None:
+    """Raises if `by` changes what another person decided, and does not say why.
+
+    `earlier` are the decisions on the matter, the newest first, and `fields` hold what they say. To repeat a
+    colleague's decision does not make it one's own.
+    """
+    said = attrgetter(*fields)
+    for each in takewhile(lambda each: said(each) == said(earlier[0]), earlier):
+        if each.decided_by != by and not _says_something(reason):
+            raise ReasonNeededError(f"say why you change {each.decided_by}'s {what}")
 
 
 def check_scale(mm_per_px: float) -> None:

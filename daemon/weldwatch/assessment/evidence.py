@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from weldwatch.assessment.codes import Code, LabRules
+from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.technique import Technique, technique_for
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
 from weldwatch.reasons import Reason
@@ -83,6 +84,12 @@ class FilmReview:
     line: str | None = None
     joint: str | None = None
     mm_per_px: float | None = None
+    answers: Quality = Quality()
+    """What a person saw of the radiograph itself. It wins over what the machine read."""
+
+    @property
+    def thinnest_wire(self) -> str | None:
+        return self.answers.wire
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -18,17 +18,60 @@ _SUMS = (Measure.SUMMED_LENGTH, Measure.AREA_PERCENT)
 def judge(code: Code, flaws: Sequence[Flaw], weld: ShownWeld, elsewhere: Sequence[Picture] | None = ()) -> list[Ruling]:
     """For each flaw, the ruling that decides: the most serious, then the one nearest its limit.
 
-    A flaw with two names is judged under both, and the stricter ruling stands.
+    A flaw with two names is judged under both, and the stricter ruling stands. One that is marked by a box is
+    judged at the least and the most that the box can hold.
     `elsewhere` are the joint's other pictures. None means that what they hold is not known.
     """
-    readings = [_judge_as_named(code, named, weld, elsewhere) for named in _namings(flaws)]
-    strictest = [min(rulings, key=_strictness) for rulings in zip(*readings, strict=True)]
+    readings = [_judge_as_sized(code, sized, weld, elsewhere) for sized in _sizings(flaws, weld.pixel)]
     return [
         replace(ruling, advice=Advice.NEEDS_PERSON, why=doubt)
         if ruling.advice is Advice.WITHIN and (doubt := _doubt(flaw, flaws))
         else ruling
-        for flaw, ruling in zip(flaws, strictest, strict=True)
+        for flaw, ruling in zip(flaws, map(_over_all_sizes, *readings), strict=True)
     ]
+
+
+def _sizings(flaws: Sequence[Flaw], pixel: float) -> list[Sequence[Flaw]]:
+    """The flaws as recorded. With boxes, also the least that these hold, and a wide and a thin flaw on the diagonal."""
+    if not any(flaw.is_box for flaw in flaws):
+        return [flaws]
+    least = [_least(flaws, index, pixel) for index in range(len(flaws))]
+    diagonal = [replace(each, length=math.hypot(each.length, each.width)) if each.is_box else each for each in flaws]
+    return [flaws, least, diagonal, [_thin(each, pixel) for each in diagonal]]
+
+
+def _least(flaws: Sequence[Flaw], index: int, pixel: float) -> Flaw:
+    """A box may lie around a flaw that is on record already, and then only the longer of the two counts."""
+    flaw = flaws[index]
+    is_repeat = any(
+        (flaw.is_box or other.is_box)
+        and other.kind is flaw.kind
+        and (other.length, i) > (flaw.length, index)
+        and -flaw.length < flaw.along - other.along < other.length
+        and not _gap(flaw, other)
+        for i, other in enumerate(flaws)
+    )
+    return replace(flaw if flaw.kind.is_minor_when_small else _thin(flaw, pixel), is_repeat=is_repeat)
+
+
+def _thin(flaw: Flaw, pixel: float) -> Flaw:
+    return replace(flaw, width=pixel, area=flaw.length * pixel) if flaw.is_box else flaw
+
+
+def _over_all_sizes(recorded: Ruling, *others: Ruling) -> Ruling:
+    """A flaw is within its limit only at every size, and exceeds it only if it does at the least."""
+    least = others[0] if others else recorded
+    strictest = min((recorded, *others), key=_strictness)
+    if strictest.advice is Advice.EXCEEDS and {recorded.advice, least.advice} != {Advice.EXCEEDS}:
+        return replace(strictest, advice=Advice.NEEDS_PERSON, why=Why.ONLY_A_BOX())
+    return strictest if recorded.advice is Advice.WITHIN else recorded
+
+
+def _judge_as_sized(
+    code: Code, flaws: Sequence[Flaw], weld: ShownWeld, elsewhere: Sequence[Picture] | None
+) -> list[Ruling]:
+    readings = [_judge_as_named(code, named, weld, elsewhere) for named in _namings(flaws)]
+    return [min(rulings, key=_strictness) for rulings in zip(*readings, strict=True)]
 
 
 def _doubt(flaw: Flaw, flaws: Sequence[Flaw]) -> Reason | None:
@@ -156,6 +199,7 @@ def _sums(rule: Rule, flaws: Sequence[Flaw], weld: ShownWeld) -> list[float]:
         amounts = [100 * flaw.area / (window * _width_of(weld)) for flaw in flaws]
     else:
         amounts = [flaw.length for flaw in flaws]
+    amounts = [0.0 if flaw.is_repeat else amount for flaw, amount in zip(flaws, amounts, strict=True)]
     return worst_sums(flaws, amounts, window) if window else [sum(amounts)] * len(flaws)
 
 
@@ -174,7 +218,8 @@ def _most_elsewhere(rule: Rule, weld: ShownWeld, elsewhere: Sequence[Picture] | 
 
 
 def _worst_sum(rule: Rule, picture: Picture) -> float:
-    counted = ([flaws[i] for i in _chosen(rule, flaws)] for flaws in _namings(picture.flaws))
+    readings = (named for sized in _sizings(picture.flaws, picture.weld.pixel) for named in _namings(sized))
+    counted = ([flaws[i] for i in _chosen(rule, flaws)] for flaws in readings)
     return max((max(_sums(rule, flaws, picture.weld)) for flaws in counted if flaws), default=0.0)
 
 

@@ -53,12 +53,14 @@ class Standing(NamedTuple):
 
 
 def concerns_of(findings: Iterable[Finding], is_fully_evaluated: bool) -> frozenset[Concern]:
-    """Each standing flaw under its kind and once more if it exceeds, and that a part was not evaluated."""
+    """Each standing flaw's kind, a person's size of it and that it exceeds, and that a part was not evaluated."""
     concerns = set() if is_fully_evaluated else {Concern(None, "not_evaluated")}
     for each in findings:
         if each.stands:
             flaw = each.recorded.verdict.flaw if each.recorded.verdict else None
             concerns.add(Concern(flaw, each.name.kind.value))
+            if (own := each.recorded.indication).drawing and not own.is_box:
+                concerns.add(Concern(flaw, f"{own.length_px:g} x {own.width_px:g} px"))
             if each.advice is Advice.EXCEEDS:
                 concerns.add(Concern(flaw, Advice.EXCEEDS.value))
     return frozenset(concerns)

@@ -59,6 +59,7 @@ def _indication_record(indication: Indication, page: Page) -> dict[str, Any]:
         "belt_to": belt_to,
     }
     fields = asdict(indication)
+    del fields["drawing"]
     outlines = fields.pop("outlines")
     return fields | sizes | {"disputed": indication.disputed, "outlines": outlines}
 

@@ -38,6 +38,7 @@ _LATER_SOURCES = {
     **{name: f"film.{name}" for name in (*_CODE, "disposition", "status", "sha256", "model_name")},
     "film_id": "film.id",
     **{name: name for name in ("page", "box", "length_px", "width_px", "mm_per_px")},
+    **{name: name for name in ("drawn_as", "machine_length_mm")},
 }
 INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES)
 

@@ -108,6 +108,7 @@ def _carry_decisions(connection: Connection, film_id: int, inspection_id: int, i
         return
     earlier = {each: read_indications(connection, each) for each in {decision.inspection_id for decision in trail}}
     carried = carry_over(trail, earlier, read_indications(connection, inspection_id), inspection.pages)
+    reviews.withdraw(connection, carried.replaced)
     kept = {add_indication(connection, inspection_id, flaw): verdict for flaw, verdict in carried.kept}
     reviews.replace_verdicts(connection, film_id, carried.found_again | kept)
     if carried.has_news:

@@ -1,12 +1,14 @@
 """Reads films with all that their assessment depends on, and finds the films that share a joint."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, select
 
 from weldwatch.assessment.evidence import Concern, FilmReview, RecordedFilm, RecordedIndication, StandingVerdict
-from weldwatch.domain import Disposition, FilmTags, Kind, Status, Verdict
+from weldwatch.assessment.quality import Quality
+from weldwatch.domain import Belt, Disposition, FilmTags, Kind, Page, Status, Verdict
 from weldwatch.reasons import read_reasons
 from weldwatch.store.database import batches
 from weldwatch.store.results import indication_from, pages_from
@@ -22,7 +24,7 @@ _FILMS = (
         inspections.c.id.label("inspection_id"),
         *inspections.c["status", "reasons", "reason", "pages", "tags"],
         *film_reviews.c["disposition", "settled", "accepted_with", "proposed_by", "proposed_with"],
-        *film_reviews.c["line", "joint", "mm_per_px"],
+        *film_reviews.c["line", "joint", "mm_per_px", "answers", "belts"],
     )
     .outerjoin(inspections, and_(inspections.c.film_id == films.c.id, inspections.c.current))
     .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
@@ -36,7 +38,7 @@ _INDICATIONS = (
         verdicts.c.iso_6520.label("given_iso_6520"),
     )
     .outerjoin(verdicts, verdicts.c.indication_id == indications.c.id)
-    .where(indications.c.inspection_id.in_(bindparam("ids", expanding=True)))
+    .where(indications.c.inspection_id.in_(bindparam("ids", expanding=True)), ~indications.c.withdrawn)
     .order_by(indications.c.id)
 )
 
@@ -86,7 +88,7 @@ def _film(row: Mapping[Any, Any], found: Sequence[RecordedIndication]) -> Record
         inspection_id=row["inspection_id"],
         status=row["status"] and Status(row["status"]),
         reasons=read_reasons(row["reasons"], row["reason"]),
-        pages=tuple(pages_from(row["pages"] or ())),
+        pages=tuple(_with_belt(page, row["belts"] or {}) for page in pages_from(row["pages"] or ())),
         tags=FilmTags(**tags | {"welders": tuple(tags["welders"])}) if tags else FilmTags(),
         indications=tuple(found),
         review=FilmReview(
@@ -98,8 +100,17 @@ def _film(row: Mapping[Any, Any], found: Sequence[RecordedIndication]) -> Record
             line=row["line"],
             joint=row["joint"],
             mm_per_px=row["mm_per_px"],
+            answers=row["answers"] or Quality(),
         ),
     )
+
+
+def _with_belt(page: Page, given: Mapping[int, Belt]) -> Page:
+    """A person's belt takes the place of the one that was read on its strip."""
+    if not (belt := given.get(page.number)):
+        return page
+    belt = replace(belt, strip=page.strip_at(belt.marks[0].at))
+    return replace(page, belts=(belt, *(each for each in page.belts if each.strip != belt.strip)))
 
 
 def _indication(row: Mapping[Any, Any]) -> RecordedIndication:

@@ -103,11 +103,6 @@ def read_original(connection: Connection, film_id: int) -> Original | None:
     return Original(current.sha256, pages_from(current.pages)) if current else None
 
 
-def read_page_results(connection: Connection, inspection_id: int) -> list[Page]:
-    stored = connection.execute(select(inspections.c.pages).where(inspections.c.id == inspection_id))
-    return pages_from(stored.scalar_one())
-
-
 def results_by_model(connection: Connection) -> dict[str, ResultCount]:
     """Counts results by their model's checksum, in the order of each model's first."""
     rows = connection.execute(

@@ -1,14 +1,15 @@
 """Writes and reads the audit trail, and the verdicts and dispositions that stand."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from weldwatch.assessment.decisions import Action, Decision, WeldChange
+from weldwatch.assessment.decisions import Action, Decision, Earlier, WeldChange
 from weldwatch.assessment.evidence import Concern, StandingVerdict
-from weldwatch.domain import Box, Disposition, Kind, Verdict
+from weldwatch.assessment.quality import Quality
+from weldwatch.domain import Belt, Box, Disposition, Kind, Verdict
 from weldwatch.store.database import batches
 from weldwatch.store.results import current_inspection
 from weldwatch.store.tables.ledger import films
@@ -25,6 +26,8 @@ class Signature:
     decided_by: str
     decided_at: datetime
     reason: str
+    step: int | None = None
+    """Set for decisions that can be undone."""
 
 
 def hold_film(connection: Connection, film_id: int) -> None:
@@ -38,12 +41,39 @@ def add_verdict(
     action: Action,
     indication_id: int,
     verdict: StandingVerdict,
+    earlier: Sequence[Earlier],
     pictures_key: str | None = None,
 ) -> None:
+    """Gives an indication its verdict. Any other indication among `earlier` is replaced by it."""
     said = {name: getattr(verdict, name) for name in ("flaw", "verdict", "kind", "iso_6520")}
-    _add_decision(connection, signature, action, said | {"indication_id": indication_id, "pictures_key": pictures_key})
-    connection.execute(delete(verdicts).where(verdicts.c.indication_id == indication_id))
+    said |= {"indication_id": indication_id, "earlier": tuple(earlier), "pictures_key": pictures_key}
+    _add_decision(connection, signature, action, said)
+    before = {each.indication_id for each in earlier}
+    withdraw(connection, before - {indication_id})
+    connection.execute(delete(verdicts).where(verdicts.c.indication_id.in_(before)))
     _add_verdicts(connection, signature.film_id, {indication_id: verdict})
+
+
+def add_undo(connection: Connection, signature: Signature, step: Sequence[Decision]) -> None:
+    """Puts the indications back as they stood before these decisions."""
+    now = {each.indication_id: each.number for each in reversed(step) if each.indication_id and each.number}
+    before = {each.indication_id: each.verdict for decision in step for each in decision.earlier}
+    connection.execute(delete(verdicts).where(verdicts.c.indication_id.in_(now)))
+    withdraw(connection, now.keys() - before.keys())
+    connection.execute(update(indications).where(indications.c.id.in_(before)).values(withdrawn=False))
+    _add_verdicts(connection, signature.film_id, {key: verdict for key, verdict in before.items() if verdict})
+    taken_back = tuple(Earlier(indication_id=key, number=number, verdict=None) for key, number in now.items())
+    _add_decision(connection, signature, Action.UNDO, {"earlier": taken_back})
+
+
+def withdraw(connection: Connection, indication_ids: Collection[int]) -> None:
+    if indication_ids:
+        connection.execute(update(indications).where(indications.c.id.in_(indication_ids)).values(withdrawn=True))
+
+
+def add_answers(connection: Connection, signature: Signature, answers: Quality) -> None:
+    _add_decision(connection, signature, Action.QUALITY, {"quality": answers})
+    _change_review(connection, signature.film_id, answers=answers)
 
 
 def add_joint(connection: Connection, signature: Signature, line: str | None, joint: str | None) -> None:
@@ -53,7 +83,13 @@ def add_joint(connection: Connection, signature: Signature, line: str | None, jo
 
 def add_scale(connection: Connection, signature: Signature, mm_per_px: float | None) -> None:
     _add_decision(connection, signature, Action.SCALE, {"mm_per_px": mm_per_px})
-    _change_review(connection, signature.film_id, mm_per_px=mm_per_px)
+    _change_review(connection, signature.film_id, mm_per_px=mm_per_px, **({} if mm_per_px else {"belts": None}))
+
+
+def add_belt(connection: Connection, signature: Signature, page: int, belt: Belt, mm_per_px: float) -> None:
+    _add_decision(connection, signature, Action.SCALE, {"mm_per_px": mm_per_px, "belt": belt})
+    belts = connection.scalar(select(film_reviews.c.belts).where(film_reviews.c.film_id == signature.film_id))
+    _change_review(connection, signature.film_id, mm_per_px=mm_per_px, belts=(belts or {}) | {page: belt})
 
 
 def add_disposition(
@@ -62,8 +98,10 @@ def add_disposition(
     disposition: Disposition,
     concerns: Collection[Concern],
     concession: str | None,
+    quality: Quality | None,
 ) -> None:
-    _add_decision(connection, signature, Action.DISPOSITION, {"disposition": disposition, "concession": concession})
+    said = {"disposition": disposition, "concession": concession, "quality": quality}
+    _add_decision(connection, signature, Action.DISPOSITION, said)
     _change_review(
         connection,
         signature.film_id,
@@ -77,8 +115,10 @@ def add_disposition(
     )
 
 
-def add_proposal(connection: Connection, signature: Signature, concerns: Collection[Concern]) -> None:
-    _add_decision(connection, signature, Action.PROPOSAL, {})
+def add_proposal(
+    connection: Connection, signature: Signature, concerns: Collection[Concern], quality: Quality | None
+) -> None:
+    _add_decision(connection, signature, Action.PROPOSAL, {"quality": quality})
     _change_review(
         connection, signature.film_id, proposed_by=signature.decided_by, proposed_with=sorted(concerns, key=str)
     )
@@ -130,6 +170,7 @@ def list_decisions(
             films.c.relative_path,
             *indications.c["number", "page", "x", "y", "width", "height"],
             indications.c.kind.label("machine_kind"),
+            indications.c.iso_6520.label("machine_iso_6520"),
         )
         .join_from(decisions, films, films.c.id == decisions.c.film_id)
         .outerjoin(indications, indications.c.id == decisions.c.indication_id)
@@ -154,12 +195,15 @@ def list_decisions(
             decided_at=row.decided_at,
             reason=row.reason,
             action=Action(row.action),
+            step=row.step,
+            earlier=row.earlier or (),
             flaw=row.flaw,
             indication_id=row.indication_id,
             number=row.number,
             page=row.page,
             box=None if row.number is None else Box(row.x, row.y, row.width, row.height),
             machine_kind=Kind(row.machine_kind) if row.action == Action.VERDICT and row.number else None,
+            machine_iso_6520=row.machine_iso_6520 if row.action == Action.VERDICT else None,
             verdict=row.verdict and Verdict(row.verdict),
             kind=row.kind and Kind(row.kind),
             iso_6520=row.iso_6520,
@@ -169,6 +213,8 @@ def list_decisions(
             line=row.line,
             joint=row.joint,
             mm_per_px=row.mm_per_px,
+            belt=row.belt,
+            quality=row.quality,
         )
         for row in connection.execute(query)
     ]

@@ -1,18 +1,22 @@
 """Gathers all that the viewer and the API show of one film, and crops the flaws that are drawn on it."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastapi import HTTPException, status
 
+from weldwatch.assessment.checks import quality_of
 from weldwatch.assessment.decisions import Decision
-from weldwatch.assessment.geometry import lies_on
+from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.sampling import Lane
-from weldwatch.domain import Box, Page, Pictures, Polygon
+from weldwatch.assessment.technique import Technique
+from weldwatch.domain import Indication, Page, Pictures, Polygon
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.history import DRAWN_CROP_NUMBER, FilmRow, IndicationRow, films_by_id, indications_of
-from weldwatch.inspection.pictures import crop_box
-from weldwatch.store.results import read_indications, read_original, read_page_results
+from weldwatch.inspection.pictures import crop
+from weldwatch.records.assessing import gather_evidence
+from weldwatch.store.results import read_indications, read_original
 from weldwatch.store.review_queue import lane_of
 from weldwatch.store.reviews import list_decisions, revision_of
 from weldwatch.web.site import Site
@@ -33,6 +37,8 @@ class FilmDetails:
     outlines: dict[int, tuple[Polygon, ...]]
     """By indication ID."""
     decisions: list[Decision]
+    quality: Quality
+    technique: Technique | None
 
     def mm_per_px(self, page: Page) -> float | None:
         if self.film.scale_source == "person":
@@ -52,28 +58,41 @@ def read_film(site: Site, film_id: int) -> FilmDetails:
         film = only_film(films_by_id(connection, [film_id]))
         inspection = film.inspection_id
         found = read_indications(connection, inspection) if inspection else {}
+        rows = indications_of(connection, [film])
+        (evidence,) = gather_evidence(connection, [film_id])
         return FilmDetails(
             film=film,
             revision=revision_of(connection, film_id),
             lane=lane_of(connection, film_id, site.settings.spot_check_share),
-            pages=read_page_results(connection, inspection) if inspection else [],
-            indications=indications_of(connection, [film]),
-            outlines={key: indication.outlines for key, indication in found.items()},
+            pages=list(evidence.film.pages),
+            indications=rows,
+            outlines={row.id: found[row.id].outlines for row in rows},
             decisions=list_decisions(connection, film_id=film_id),
+            quality=quality_of(evidence),
+            technique=evidence.technique,
         )
 
 
-def save_crop(site: Site, film_id: int, page_number: int, box: Box) -> str | None:
-    """Saves the close view of a drawn flaw, and returns its key. The want of a picture never holds up a decision."""
+def crop_saver(site: Site, film_id: int) -> Callable[[Indication], str | None]:
+    """Gives a function that saves the close view of a drawn flaw, and returns its key.
+
+    The want of a picture never holds up a decision.
+    """
     with site.database.connect() as connection:
         original = read_original(connection, film_id)
-    page = next((each for each in original.pages if each.number == page_number), None) if original else None
-    if not (original and page and lies_on(box, page)):
-        return None
-    try:
-        pixels = site.pyramids.get(original.sha256, page.number).layers[0]
-        jpeg = crop_box(pixels, box, page.scale.mm_per_px if page.scale else _USUAL_MM_PER_PX)
-        return site.archive.save_pictures(Pictures(crops={DRAWN_CROP_NUMBER: jpeg}))
-    except (UnreadableFilmError, OSError) as error:
-        _log.warning("no crop of the flaw drawn on film %d: %s", film_id, error)
-        return None
+    if original and len(original.pages) == 1:
+        # Now, so that the decision's transaction need not wait for the film to be decoded.
+        site.pyramids.warm(original.sha256, original.pages[0])
+
+    def save(flaw: Indication) -> str | None:
+        if not original:
+            return None
+        try:
+            pixels = site.pyramids.get(original.sha256, flaw.page).layers[0]
+            jpeg = crop(pixels, flaw, flaw.mm_per_px or _USUAL_MM_PER_PX)
+            return site.archive.save_pictures(Pictures(crops={DRAWN_CROP_NUMBER: jpeg}))
+        except (UnreadableFilmError, OSError) as error:
+            _log.warning("no crop of the flaw drawn on film %d: %s", film_id, error)
+            return None
+
+    return save

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, select
 
 from weldwatch.assessment.advice import Advice, Ruling
-from weldwatch.assessment.decisions import Action
 from weldwatch.domain import Box, Disposition, FileState, Kind, ReviewState, Shape, Status
 from weldwatch.reasons import in_words, read_reasons
 from weldwatch.store.database import batches
@@ -17,7 +16,7 @@ from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
 from weldwatch.store.tables.welds import assessments, findings
 
-_KeptCrops = dict[tuple[int, int], Crop | None]
+_KeptCrops = dict[tuple[int, int | Box], Crop | None]
 
 _FROM_ELSEWHERE: dict[str, ColumnElement[Any]] = {
     "machine_status": inspections.c.status,
@@ -63,7 +62,7 @@ _INDICATIONS = (
         findings,
         indications.c.kind.label("machine_kind"),
         *indications.c["page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
-        *indications.c["largest_pore_px", "along_px", "across_px", "shape", "first_kind", "second_kind"],
+        *indications.c["largest_pore_px", "along_px", "across_px", "shape", "first_kind", "second_kind", "drawing"],
         *verdicts.c["flaw", "decided_by", "decided_at"],
     )
     .join(indications, indications.c.id == findings.c.indication_id)
@@ -91,30 +90,35 @@ def indications_of(
         by_film: dict[int, list[RowMapping]] = {film.id: [] for film in batch}
         for row in connection.execute(query, {"ids": list(by_film)}).mappings():
             by_film[row["film_id"]].append(row)
-        kept = _kept_crops(connection, [key for key, own in by_film.items() if any(row["drawn"] for row in own)])
+        drawn_on = [key for key, own in by_film.items() if any(row["drawn"] or row["drawing"] for row in own)]
+        kept = _kept_crops(connection, drawn_on)
         for film in batch:
             rows += sorted((_indication(film, row, kept) for row in by_film[film.id]), key=lambda each: each.number)
     return rows
 
 
 def _kept_crops(connection: Connection, film_ids: Sequence[int]) -> _KeptCrops:
-    """A flaw that the current inspection did not find keeps the crop from when it was first drawn or judged."""
+    """A flaw that the current inspection did not find keeps the crop from when it was first judged.
+
+    A person's drawing has a crop of its own, which is found by its box.
+    """
     if not film_ids:
         return {}
     query = (
-        select(*decisions.c["film_id", "flaw", "action", "pictures_key"], indications.c.number)
+        select(*decisions.c["film_id", "flaw", "pictures_key"], *indications.c["number", *Box._fields])
         .add_columns(inspections.c.pictures_key.label("inspection_key"))
         .join_from(decisions, indications, indications.c.id == decisions.c.indication_id)
         .join(inspections, inspections.c.id == decisions.c.inspection_id)
         .where(decisions.c.film_id.in_(film_ids))
         .order_by(decisions.c.id.desc())
     )
-    return {
-        (row.film_id, row.flaw): _crop(row.pictures_key, DRAWN_CROP_NUMBER)
-        if row.action == Action.DRAW
-        else _crop(row.inspection_key, row.number)
-        for row in connection.execute(query)
-    }
+    kept: _KeptCrops = {}
+    for row in connection.execute(query):
+        own = _crop(row.pictures_key, DRAWN_CROP_NUMBER)
+        kept[row.film_id, row.flaw] = own or _crop(row.inspection_key, row.number)
+        if own:
+            kept[row.film_id, Box(row.x, row.y, row.width, row.height)] = own
+    return kept
 
 
 def _crop(key: str | None, number: int) -> Crop | None:
@@ -138,7 +142,8 @@ def _film(row: Sequence[Any]) -> FilmRow:
 
 
 def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationRow:
-    scale = row["mm_per_px"]
+    scale, box = row["mm_per_px"], Box(row["x"], row["y"], row["width"], row["height"])
+    is_kept = row["drawn"] or row["drawing"]
 
     def in_mm(pixels: float | None, power: int = 1) -> float | None:
         return None if scale is None or pixels is None else round(pixels * scale**power, 2)
@@ -157,8 +162,11 @@ def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationR
         iso_6520=row["iso_6520"],
         confidence=row["confidence"],
         relevant=row["relevant"],
-        box=Box(row["x"], row["y"], row["width"], row["height"]),
-        crop=kept.get((film.id, row["flaw"])) if row["drawn"] else _crop(film.pictures_key, row["number"]),
+        box=box,
+        drawing=row["drawing"],
+        crop=kept.get((film.id, box if row["drawing"] else row["flaw"]))
+        if is_kept
+        else _crop(film.pictures_key, row["number"]),
         length_px=row["length_px"],
         width_px=row["width_px"],
         along_px=row["along_px"],

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from weldwatch.assessment.advice import Advice, Ruling
 from weldwatch.assessment.seriousness import Seriousness, seriousness
-from weldwatch.domain import Box, Disposition, FileState, FlawName, Kind, ReviewState, Shape, Status
+from weldwatch.domain import Box, Disposition, Drawing, FileState, FlawName, Form, Kind, ReviewState, Shape, Status
 from weldwatch.reasons import Reason
 
 RowT = TypeVar("RowT")
@@ -128,6 +128,8 @@ class IndicationRow:
     relevant: bool
     """Also true of a small pore that is over its limit, and of whatever a person confirmed."""
     box: Box
+    drawing: Drawing | None
+    """Set where the outline and the size are a person's. It holds the machine's sizes."""
     crop: Crop | None
     length_px: float
     width_px: float
@@ -154,6 +156,21 @@ class IndicationRow:
     def label(self) -> str:
         """Its name in words, such as "pore cluster"."""
         return FlawName(self.kind, self.iso_6520).label
+
+    @property
+    def drawn_as(self) -> Form | None:
+        return self.drawing.form if self.drawing else None
+
+    @property
+    def machine_length_mm(self) -> float | None:
+        """Of the machine's indications together that a person's drawing replaced."""
+        sizes = self.drawing.machine if self.drawing else ()
+        return round(sum(each.length_px for each in sizes) * self.mm_per_px, 2) if sizes and self.mm_per_px else None
+
+    @property
+    def is_box(self) -> bool:
+        """Its length and width are only those of a box around it."""
+        return self.drawn_as is Form.BOX
 
     @property
     def drawn(self) -> bool:

@@ -1,8 +1,9 @@
 """What the machine found."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text, false
 
-from weldwatch.store.tables.base import Id, UtcTime, metadata
+from weldwatch.domain import Drawing
+from weldwatch.store.tables.base import Id, Typed, UtcTime, metadata
 
 inspections = Table(
     "inspections",
@@ -57,4 +58,8 @@ indications = Table(
     Column("first_kind", String(24)),
     Column("second_kind", String(24)),
     Column("outlines", JSON, nullable=False),
+    # Null for the machine's own. A person's outline is a row of its own, also where it replaces the machine's.
+    Column("drawing", Typed(Drawing)),
+    # A person's outline has replaced it, or it was drawn and taken back.
+    Column("withdrawn", Boolean, nullable=False, server_default=false()),
 )

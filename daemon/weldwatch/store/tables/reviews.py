@@ -2,7 +2,10 @@
 
 from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
 
-from weldwatch.store.tables.base import Id, UtcTime, metadata
+from weldwatch.assessment.decisions import Earlier
+from weldwatch.assessment.quality import Quality
+from weldwatch.domain import Belt
+from weldwatch.store.tables.base import Id, Typed, UtcTime, metadata
 
 # Never deleted, so that a name in the audit trail always means one person.
 users = Table(
@@ -58,6 +61,11 @@ decisions = Table(
     Column("mm_per_px", Float),
     # Of a drawn flaw's crop.
     Column("pictures_key", Text),
+    # Decisions on indications that were made at once share a step, with the entry that undoes them.
+    Column("step", Integer),
+    Column("earlier", Typed(tuple[Earlier, ...])),
+    Column("quality", Typed(Quality)),
+    Column("belt", Typed(Belt)),
 )
 
 # The standing verdict on each indication of a current inspection. No row means not reviewed.
@@ -99,4 +107,7 @@ film_reviews = Table(
     Column("line", Text),
     Column("joint", Text),
     Column("mm_per_px", Float),
+    Column("answers", Typed(Quality)),
+    # A person's, by page.
+    Column("belts", Typed(dict[int, Belt])),
 )

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from weldwatch.assessment.decisions import Decision
+from weldwatch.assessment.quality import Quality
 from weldwatch.domain import Page, Polygon
 from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
 from weldwatch.web.api.shapes import FILTERS, After, Film, Indication, Limit, Listing, as_film, as_indication
@@ -24,6 +25,7 @@ class FilmDetail:
     indications: list[Indication]
     outlines: dict[int, tuple[Polygon, ...]]
     decisions: list[Decision]
+    quality: Quality
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,7 @@ def film(site: ThisSite, film_id: RowId) -> FilmDetail:
         indications=[as_indication(site, row) for row in file.indications],
         outlines=file.outlines,
         decisions=file.decisions,
+        quality=file.quality,
     )
 
 

@@ -8,7 +8,7 @@ from fastapi import Query
 from pydantic import BaseModel, create_model
 
 from weldwatch.assessment.advice import Ruling
-from weldwatch.domain import Shape
+from weldwatch.domain import Form, Shape
 from weldwatch.history import FILTER_KEYS, FilmRow, IndicationRow
 from weldwatch.history.flat import FILM_COLUMNS, INDICATION_COLUMNS, film_record, indication_record
 from weldwatch.web.site import Site
@@ -63,9 +63,8 @@ else:
     _FILM = get_type_hints(FilmRow)
     _OPTIONAL = {name: kind | None for part in (Ruling, Shape) for name, kind in get_type_hints(part).items()}
     Film = _model("Film", FILM_COLUMNS, _FILM)
-    Indication = _model(
-        "Indication", INDICATION_COLUMNS, _FILM | _OPTIONAL | get_type_hints(IndicationRow) | {"film_id": int}
-    )
+    _DERIVED = {"film_id": int, "drawn_as": Form | None, "machine_length_mm": float | None}
+    Indication = _model("Indication", INDICATION_COLUMNS, _FILM | _OPTIONAL | get_type_hints(IndicationRow) | _DERIVED)
 
 
 def as_film(site: Site, row: FilmRow) -> Film:
