@@ -1,7 +1,7 @@
 """The values that pass between stages. Coordinates are (x, y) pixels of the upright original."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from itertools import pairwise
@@ -113,6 +113,13 @@ class Status(StrEnum):
     SUSPECT = "suspect"
     CLEAR = "clear"
     NOT_EVALUABLE = "not_evaluable"
+
+    @classmethod
+    def of(cls, indications: "Iterable[Indication]", faults: Collection[Reason]) -> "Status":
+        """A flaw that was seen counts even when another part could not be judged."""
+        if any(indication.relevant for indication in indications):
+            return cls.SUSPECT
+        return cls.NOT_EVALUABLE if faults else cls.CLEAR
 
     @property
     def label(self) -> str:
@@ -442,6 +449,10 @@ class Page:
     strips: tuple[Polygon, ...] = ()
     """The corners of each film in the picture. Whatever has a `strip` counts these from 1."""
     lettering: tuple[Lettering, ...] = ()
+    lettering_beside: tuple[Lettering, ...] = ()
+    """In the record of one of several films in a picture, that of the others."""
+    fingerprints: tuple[bytes, ...] = field(default=(), repr=False)
+    """Of each strip's bead. They are stored apart, so a page that is read back has none."""
     belts: tuple[Belt, ...] = ()
     """At most one for each strip."""
     iqis: tuple[Iqi, ...] = ()
@@ -452,6 +463,10 @@ class Page:
     def strip_at(self, point: tuple[float, float]) -> int:
         """The number of the strip that a point lies on, or nearest to."""
         return min(range(len(self.strips)), key=lambda n: _outside_by(self.strips[n], point), default=0) + 1
+
+    def is_on_a_film(self, point: tuple[float, float]) -> bool:
+        """With no film found, the whole picture counts as one."""
+        return not self.strips or any(_outside_by(corners, point) <= 0 for corners in self.strips)
 
     def belt_span(self, box: Box) -> tuple[float, float] | tuple[None, None]:
         """An indication's `belt_from` and `belt_to`, on the belt of its own strip."""

@@ -19,6 +19,8 @@ class Reason:
     text: str
     page: int | None = None
     """Set in the result of a file that has several pages."""
+    strip: int | None = None
+    """Set where it is about one of several films in a picture."""
 
 
 @unique
@@ -80,6 +82,11 @@ class Why(Enum):
     CLIPPED = "over- or underexposed: {share:.0%} of the bead is pure white or black"
     POLARITY_UNSURE = "cannot tell whether the weld is light or dark: set `polarity`"
 
+    # A film that may not show the weld that it is filed under
+    IDENTITY_CONFLICT = "it is filed under {filed}, but its lead letters say {read}"
+    SAME_WELD = "it shows the same weld as a film of {joints}"
+    REPAIR_OF_ANOTHER_WELD = "it is filed as a repair, but its bead is not that of the earlier film of this stretch"
+
     # A film with no row in the weld log
     FITS_NO_PATTERN = "its path fits no naming pattern"
     NAMES_NO_JOINT = "its name starts with no logged joint"
@@ -124,11 +131,19 @@ def in_words(reasons: Iterable[Reason], between: str = "; ") -> str | None:
     """One sentence for them all, or None if there are none."""
     return (
         between.join(
-            (f"page {page}: " if page else "") + between.join(reason.text for reason in own)
-            for page, own in groupby(reasons, key=lambda reason: reason.page)
+            (f"page {page}: " if page else "")
+            + (f"film {strip}: " if strip else "")
+            + between.join(reason.text for reason in own)
+            for (page, strip), own in groupby(reasons, key=lambda reason: (reason.page, reason.strip))
         )
         or None
     )
+
+
+def some_of(names: Iterable[str], most: int = 4) -> str:
+    """A list for a sentence."""
+    ordered = sorted(names)
+    return ", ".join(ordered[:most]) + (", ..." if len(ordered) > most else "")
 
 
 def write_reasons(*reasons: Reason | None) -> list[dict[str, Any]] | None:
@@ -145,7 +160,7 @@ def read_reasons(stored: Iterable[Mapping[str, Any]] | None, sentence: str | Non
 
 def _reworded(stored: Mapping[str, Any]) -> Reason:
     try:
-        return replace(Why[stored["code"].upper()](**stored["values"]), page=stored["page"])
+        return replace(Why[stored["code"].upper()](**stored["values"]), page=stored["page"], strip=stored.get("strip"))
     except (KeyError, ValueError):
         # The code has gone or takes other values by now, so it keeps the words that it was stored with.
         return Reason(**stored)

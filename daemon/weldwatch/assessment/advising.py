@@ -42,7 +42,7 @@ def _other_stretches(evidence: Evidence, joint_films: Sequence[Evidence]) -> lis
     """The rest of the weld, as it stood when this film was shot: a repair replaces only its own segment."""
     stage, segment = _stage(evidence), _segment(evidence)
     by_segment: dict[str, list[Evidence]] = {}
-    for other in joint_films:
+    for other in _without_rescans(evidence, joint_films):
         # Films that name no segment may each show another one, also a reshoot.
         is_elsewhere = _segment(other) != segment or (
             not segment and other.film.id != evidence.film.id and _stage(other) == stage
@@ -50,6 +50,19 @@ def _other_stretches(evidence: Evidence, joint_films: Sequence[Evidence]) -> lis
         if is_elsewhere and (stage[0], 0) <= _stage(other) <= stage:
             by_segment.setdefault(_segment(other), []).append(other)
     return [film for films in by_segment.values() for film in films if _stage(film) == max(map(_stage, films))]
+
+
+def _without_rescans(evidence: Evidence, joint_films: Sequence[Evidence]) -> list[Evidence]:
+    """Each of the other films once, by the scan of it that shows the most."""
+
+    def flawed_length(scan: Evidence) -> float:
+        return sum(flaw.length for _, picture in _pictures(scan) for flaw in picture.flaws)
+
+    scans: dict[int, list[Evidence]] = {}
+    for each in joint_films:
+        scans.setdefault(each.kin.rescan_of or each.film.id, []).append(each)
+    own = evidence.kin.rescan_of or evidence.film.id
+    return [max(same, key=flawed_length) if same[1:] else same[0] for first, same in scans.items() if first != own]
 
 
 def _stage(evidence: Evidence) -> tuple[int, int]:

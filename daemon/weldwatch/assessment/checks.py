@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.quality import Quality
-from weldwatch.reasons import Reason
+from weldwatch.reasons import Reason, Why, some_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,22 @@ def every_part_was_judged(evidence: Evidence) -> CheckResult:
     return CheckResult(evidence.film.reasons)
 
 
-CHECKS: tuple[Callable[[Evidence], CheckResult], ...] = (every_part_was_judged,)
+def shows_its_own_weld(evidence: Evidence) -> CheckResult:
+    """A reshoot mends none of these. A person must find out which weld the film shows."""
+    identity, kin, reasons = evidence.identity, evidence.kin, []
+    if identity.conflict:
+        reasons.append(Why.IDENTITY_CONFLICT(filed=identity.joint or "", read=identity.conflict))
+    if kin.other_joints:
+        reasons.append(Why.SAME_WELD(joints=some_of(kin.other_joints)))
+    if kin.unlike_original:
+        reasons.append(Why.REPAIR_OF_ANOTHER_WELD())
+    return CheckResult(tuple(reasons))
+
+
+CHECKS: tuple[Callable[[Evidence], CheckResult], ...] = (
+    every_part_was_judged,
+    shows_its_own_weld,
+)
 
 
 def failed_checks(evidence: Evidence) -> tuple[Reason, ...]:

@@ -169,6 +169,8 @@ def check_repair(film: FilmAssessment, reason: str) -> None:
 
 def check_acceptance(film: FilmAssessment, missing: Sequence[str], reason: str) -> None:
     """Raises if the film may not be accepted, or not without a reason. `missing` is from its `Quality`."""
+    if read := film.evidence.identity.conflict:
+        raise InputError(f"the film's lead letters say {read}: set its joint before accepting it")
     if undecided := sorted(each.number for each in film.findings if each.is_undecided):
         more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
         raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")

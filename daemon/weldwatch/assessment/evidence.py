@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from weldwatch.assessment.codes import Code, LabRules
+from weldwatch.assessment.geometry import inspected_box
+from weldwatch.assessment.kinship import Filed, Kin
 from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.technique import Technique, technique_for
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
@@ -83,6 +85,7 @@ class FilmReview:
     proposed_with: frozenset[Concern] = frozenset()
     line: str | None = None
     joint: str | None = None
+    segment: str | None = None
     mm_per_px: float | None = None
     answers: Quality = Quality()
     """What a person saw of the radiograph itself. It wins over what the machine read."""
@@ -100,6 +103,8 @@ class RecordedFilm:
     source: str
     relative_path: str
     digitized_at: datetime
+    part: int | None = None
+    """Which of its picture's films it is, where there are several."""
     inspection_id: int | None = None
     status: Status | None = None
     reasons: tuple[Reason, ...] = ()
@@ -112,6 +117,16 @@ class RecordedFilm:
         """Millimetres a pixel. A person's scale wins over the inspection's."""
         own = (part.scale.mm_per_px if part.scale else None) if isinstance(part, Page) else part.indication.mm_per_px
         return self.review.mm_per_px or own
+
+    def belt_span_of(self, indication: Indication) -> tuple[float, float] | tuple[None, None]:
+        spans = (page.belt_span(indication.box) for page in self.pages if page.number == indication.page)
+        return next(spans, (None, None))
+
+    @property
+    def belt_span(self) -> tuple[float, float] | tuple[None, None]:
+        """The stretch of the belt that was inspected. A file with several belts has no one stretch."""
+        belted = [page for page in self.pages for _ in page.belts]
+        return belted[0].belts[0].span(inspected_box(belted[0])) if len(belted) == 1 else (None, None)
 
     def clues(self, rules: LabRules) -> Clues:
         return Clues(
@@ -136,6 +151,7 @@ class Evidence:
     code_name: str | None
     code: Code | None
     relevant_pore_mm: float
+    kin: Kin = Kin()
     technique: Technique | None = None
 
     @classmethod
@@ -158,6 +174,11 @@ class Evidence:
             relevant_pore_mm=rules.relevant_pore_mm,
             technique=technique_for(sheets, identity.project, identity.line),
         )
+
+    @cached_property
+    def filed(self) -> Filed:
+        own = self.identity
+        return Filed(self.film.id, own.project, own.line, own.joint, own.segment, own.exposure, *self.film.belt_span)
 
     @cached_property
     def joint(self) -> WeldKey | None:

@@ -32,7 +32,8 @@ def result_text(path: Path, inspection: Inspection) -> str:
 
 
 def _page_record(page: Page) -> dict[str, Any]:
-    return asdict(page) | {
+    record = {name: value for name, value in asdict(page).items() if name not in ("fingerprints", "lettering_beside")}
+    return record | {
         "lettering": [line.text for line in page.lettering],
         "lettering_lines": [asdict(line) for line in page.lettering],
         "belt": [asdict(mark) for belt in page.belts for mark in belt.marks],

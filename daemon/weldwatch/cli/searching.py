@@ -59,6 +59,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         welded_since: Annotated[str | None, _welded("Welded on or after this day.")] = None,
         welded_until: Annotated[str | None, _welded("Welded on or before this day.")] = None,
         name: Annotated[str | None, _film("TEXT", "Part of the path. * and ? are wildcards.", "--name")] = None,
+        lettering: Annotated[str | None, _film("TEXT", "Part of what the lead letters spell.")] = None,
         state: Annotated[Texts, _film("WORD", "waiting, inspected, duplicate, ignored or failed.")] = None,
         status: Annotated[Texts, _film("WORD", "suspect, clear or not_evaluable.")] = None,
         disposition: Annotated[Texts, _film("WORD", "accept, repair or reshoot.")] = None,

@@ -21,6 +21,7 @@ FILM_COLUMNS = (
     *("disposition", "disposition_by", "disposition_at", "machine_status", "mm_per_px", "scale_source"),
     *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
     *("first_seen_at", "inspected_at", "model_name", "decided", "proposed_by"),
+    *("part", "part_of", "lettering", "identity_conflict", "belt_from", "belt_to", "same_weld_as", "rescan_of"),
 )
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
 WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
@@ -40,7 +41,7 @@ _LATER_SOURCES = {
     **{name: name for name in ("page", "box", "length_px", "width_px", "mm_per_px")},
     **{name: name for name in ("drawn_as", "machine_length_mm")},
 }
-INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES)
+INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES, "belt_from", "belt_to")
 
 _film_values = attrgetter(*FILM_COLUMNS)
 _plain_values = attrgetter(*_PLAIN_SOURCES.values())
@@ -60,6 +61,8 @@ def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
         *(_ruling_values(row.ruling) if row.ruling else [None] * len(_RULING)),
         *_later_values(row),
         *(_shape_values(row.shape) if row.shape else [None] * len(SHAPE_FEATURES)),
+        row.belt_from,
+        row.belt_to,
     )
     return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
 

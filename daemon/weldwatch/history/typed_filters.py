@@ -20,7 +20,7 @@ _WELDED = ("welded_since", "welded_until", "welded")
 FILTER_KEYS = (
     *_DIGITIZED,
     *_WELDED,
-    *("shift", "name", "state", "status", "disposition"),
+    *("shift", "name", "lettering", "state", "status", "disposition"),
     *("project", "line", "joint", "welder", "unmatched", "class", "advice", "review", "relevant"),
     *("min_confidence", "max_confidence", "min_length", "max_length", "disputed", "shape"),
 )
@@ -59,6 +59,7 @@ def parse_filter(
         welded_until=calendar.day_at(welded_until - timedelta.resolution) if welded_until else None,
         shifts=tuple(map(calendar.known_name, typed.listed("shift"))),
         name=typed.single("name"),
+        lettering=typed.single("lettering"),
         states=typed.choices("state", FileState),
         statuses=typed.choices("status", Status),
         dispositions=typed.choices("disposition", Disposition),

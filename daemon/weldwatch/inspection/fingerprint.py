@@ -47,12 +47,17 @@ def fingerprint_of_band(levels: Floats, on_metal: Mask) -> bytes:
 def _straightened(pixels: Pixels, strip: Strip) -> tuple[Floats, Mask]:
     track = strip.tracks[0]
     width = track.usual_width
-    centre = cv2.GaussianBlur(track.centre[None].astype(np.float32), (0, 0), 1.5 * width, borderType=cv2.BORDER_REPLICATE)
+    centre = cv2.GaussianBlur(
+        track.centre[None].astype(np.float32), (0, 0), 1.5 * width, borderType=cv2.BORDER_REPLICATE
+    )
     rows = round(width * _BAND_PX / _BEAD_PX)
     size = (max(round(strip.view.width * _BEAD_PX / width), 1), _BAND_PX)
     levels, on_metal = (
         cv2.resize(shifted_columns(each, centre[0] - (rows - 1) / 2, rows), size, interpolation=cv2.INTER_AREA)
-        for each in (strip.levels(strip.view, pixels), (strip.film & ~strip.markers & track.on_metal).astype(np.float32))
+        for each in (
+            strip.levels(strip.view, pixels),
+            (strip.film & ~strip.markers & track.on_metal).astype(np.float32),
+        )
     )
     return levels, on_metal > 0.9
 

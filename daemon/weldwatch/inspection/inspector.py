@@ -29,6 +29,7 @@ from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.inspection import pictures, quality
 from weldwatch.inspection.coverage import unseen_stretches
 from weldwatch.inspection.evidence import gather_evidence
+from weldwatch.inspection.fingerprint import fingerprint
 from weldwatch.inspection.judging import judge
 from weldwatch.inspection.locate import locate
 from weldwatch.inspection.measuring import measure, polygons
@@ -90,7 +91,7 @@ class Inspector:
             replace(each, page=page.number) if len(pages) > 1 else each for page in pages for each in page.reasons
         ]
         inspection = Inspection(
-            status=_status(indications, reasons),
+            status=Status.of(indications, reasons),
             reasons=tuple(reasons),
             pages=tuple(pages),
             indications=tuple(indications),
@@ -129,8 +130,11 @@ class Inspector:
         if not strips:
             findings.faults.append(fault or quality.why_no_weld(pixels))
         scale = known_scale(hints, decoded.mm_per_px, strips)
-        for strip in strips:
+        for number, strip in enumerate(strips, 1):
+            known = len(findings.faults)
             self._inspect_strip(decoded, strip, scale, hints, findings)
+            if len(strips) > 1:
+                findings.faults[known:] = [replace(fault, strip=number) for fault in findings.faults[known:]]
 
         found: list[Indication] = []
         for indication, crop in sorted(findings.indications, key=lambda each: _seriousness(each[0])):
@@ -143,12 +147,14 @@ class Inspector:
             number=decoded.number,
             width=pixels.shape[1],
             height=pixels.shape[0],
-            status=_status(found, findings.faults),
-            reasons=tuple({fault.text: fault for fault in findings.faults}.values()),
+            status=Status.of(found, findings.faults),
+            reasons=tuple({(fault.strip, fault.text): fault for fault in findings.faults}.values()),
             scale=scale,
             inspected=tuple(findings.inspected),
             seam_length_px=round(findings.seam_length_px, 1),
             strip_breaks_px=tuple(round(end, 1) for end in findings.strip_ends_px[:-1]),
+            strips=tuple(tuple(map(tuple, strip.film_corners.round().astype(int).tolist())) for strip in strips),
+            fingerprints=tuple(fingerprint(pixels, strip) for strip in strips),
         )
 
     def _inspect_strip(
@@ -177,13 +183,6 @@ class Inspector:
             findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
         findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
         findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)
-
-
-def _status(indications: list[Indication], faults: list[Reason]) -> Status:
-    """A flaw that was seen counts even when another part could not be judged."""
-    if any(indication.relevant for indication in indications):
-        return Status.SUSPECT
-    return Status.NOT_EVALUABLE if faults else Status.CLEAR
 
 
 def _seriousness(indication: Indication) -> tuple[bool, int, float]:

@@ -30,6 +30,7 @@ from weldwatch.store.database import Connection, Database
 from weldwatch.store.incidents import rename_in_event
 from weldwatch.store.jobs import Priority
 from weldwatch.store.ledger import LedgerEntry, Sighting
+from weldwatch.store.parts import further_films
 
 log = logging.getLogger(__name__)
 
@@ -300,9 +301,10 @@ def _follow(connection: Connection, entry: LedgerEntry, file: Sighting) -> None:
     ledger.follow_file(connection, entry, file)
     if file.path != entry.path:
         # The new name may be another weld's.
-        assess_film(connection, entry.id)
         is_news = Path(entry.path).name != Path(file.path).name
-        rename_in_event(connection, IncidentKind.CRACK, str(entry.id), entry.path, file.path, alert_again=is_news)
+        for film_id in (entry.id, *further_films(connection, entry.id)):
+            assess_film(connection, film_id)
+            rename_in_event(connection, IncidentKind.CRACK, str(film_id), entry.path, file.path, alert_again=is_news)
 
 
 def _priority(file: Sighting, entry: LedgerEntry | None, in_flood: bool) -> Priority:

@@ -16,11 +16,12 @@ def record_result(connection: Connection, job: Job, inspection: Inspection, pict
     """False if the result is not needed after all: the job is void, or a film of the same bytes finished first."""
     if record_if_duplicate(connection, job) or not _finish(connection, job, FileState.INSPECTED, None):
         return False
-    record_inspection(connection, job.film_id, job.sha256, inspection, pictures_key, datetime.now(UTC))
-    cracks = [each for each in inspection.indications if each.kind is Kind.CRACK and each.relevant]
-    if cracks and not job.backlog:
-        message = f"{job.path} (confidence {max(crack.confidence for crack in cracks):.0%})"
-        note_event(connection, IncidentKind.CRACK, str(job.film_id), message, datetime.now(UTC))
+    results = record_inspection(connection, job.film_id, job.sha256, inspection, pictures_key, datetime.now(UTC))
+    for film_id, result in results.items():
+        cracks = [each for each in result.indications if each.kind is Kind.CRACK and each.relevant]
+        if cracks and not job.backlog:
+            message = f"{job.path} (confidence {max(crack.confidence for crack in cracks):.0%})"
+            note_event(connection, IncidentKind.CRACK, str(film_id), message, datetime.now(UTC))
     return True
 
 

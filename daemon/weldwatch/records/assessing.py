@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from weldwatch.assessment.carrying import carry_over
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.film import FilmAssessment, assess
 from weldwatch.assessment.judge import pore_limit
+from weldwatch.assessment.parting import holds_several_films, part
 from weldwatch.domain import Inspection
 from weldwatch.records.rules import rules_in_force
-from weldwatch.store import reviews
+from weldwatch.records.same_welds import kin_of_each, kindred_films, record_fingerprints
+from weldwatch.store import parts, reviews
 from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
-from weldwatch.store.results import add_indication, add_inspection, read_indications
+from weldwatch.store.results import add_indication, add_inspection, read_indications, read_original
 from weldwatch.store.techniques import techniques_in_force
 from weldwatch.store.welds import welds_by_joint
 from weldwatch.welds.weld import WeldKey
@@ -83,6 +86,8 @@ def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[t
         members |= films_with_advice(connection, [key for key in joints if key[2] and key not in members])
         wanted = {each for ids in members.values() if len(ids) <= MOST_FLAWED_FILMS for each in ids} - found.keys()
 
+    kin = kin_of_each(connection, [each.filed for each in found.values()])
+    found = {film_id: replace(each, kin=kin[film_id]) for film_id, each in found.items()}
     crowded = {key for key, ids in members.items() if len(ids) > MOST_FLAWED_FILMS}
     by_joint: dict[WeldKey | None, list[Evidence]] = {}
     for each in found.values():
@@ -93,12 +98,37 @@ def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[t
 
 def record_inspection(
     connection: Connection, film_id: int, sha256: str, inspection: Inspection, pictures_key: str | None, at: datetime
-) -> int:
-    """Saves the result, passes earlier verdicts on to it and assesses the film, in the caller's transaction."""
-    inspection_id = add_inspection(connection, film_id, sha256, inspection, pictures_key, at)
-    _carry_decisions(connection, film_id, inspection_id, inspection)
-    assess_film(connection, film_id)
-    return inspection_id
+) -> dict[int, Inspection]:
+    """Saves a file's result, passes earlier verdicts on to it and assesses it, in the caller's transaction.
+
+    Returns the result of each film in the file, by ID.
+    """
+    results = _result_of_each_film(connection, film_id, inspection, at)
+    for each, result in results.items():
+        _carry_decisions(connection, each, add_inspection(connection, each, sha256, result, pictures_key, at), result)
+    hold_assessments(connection)
+    concerned = list(results)
+    for each, result in results.items():
+        concerned += record_fingerprints(connection, each, [own for page in result.pages for own in page.fingerprints])
+    _assess(connection, concerned)
+    return results
+
+
+def _result_of_each_film(
+    connection: Connection, film_id: int, inspection: Inspection, at: datetime
+) -> dict[int, Inspection]:
+    reviews.hold_film(connection, film_id)
+    if further := parts.further_films(connection, film_id):
+        originals = {each: read_original(connection, each) for each in (film_id, *further)}
+        known, new = part(inspection, {key: each.pages[0] for key, each in originals.items() if each and each.pages})
+        parts.mark_further_films_changed(connection, film_id, at)
+    # What a person has decided of a whole picture cannot be shared out among its films.
+    elif holds_several_films(inspection) and not reviews.reviewed_among(connection, [film_id]):
+        first, *new = part(inspection, {}).new
+        known = {film_id: first}
+    else:
+        return {film_id: inspection}
+    return known | {parts.add_further_film(connection, film_id, at): each for each in new}
 
 
 def _carry_decisions(connection: Connection, film_id: int, inspection_id: int, inspection: Inspection) -> None:
@@ -121,6 +151,14 @@ def _counts(evidence: Evidence) -> bool:
 
 def _assess(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAssessment]:
     hold_assessments(connection)
+    former_kin = kindred_films(connection, film_ids)
+    results = _assess_with_joints(connection, film_ids)
+    if kin := (former_kin | kindred_films(connection, results)) - results.keys():
+        results |= _assess_with_joints(connection, list(kin))
+    return results
+
+
+def _assess_with_joints(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAssessment]:
     results = {own.film.id: assess(own, others) for own, others in with_their_joints(connection, film_ids)}
     save_assessments(connection, results.values(), datetime.now(UTC))
     return results

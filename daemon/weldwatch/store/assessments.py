@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
 
 from weldwatch.assessment.advice import Advice
-from weldwatch.assessment.evidence import Evidence
+from weldwatch.assessment.evidence import Evidence, RecordedFilm
 from weldwatch.assessment.film import FilmAssessment
 from weldwatch.assessment.findings import Finding
 from weldwatch.assessment.standing import Standing
@@ -19,7 +19,7 @@ from weldwatch.store.database import batches
 from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, film_welders, findings
-from weldwatch.welds.names import name_key, repair_of, search_name, shows_reshoot
+from weldwatch.welds.names import letters_and_digits, name_key, repair_of, search_name, shows_reshoot
 
 STANDING = (assessments.c.status, assessments.c.reason, film_reviews.c.disposition, assessments.c.settled)
 """A query that ends in these columns gives each film's `Standing`."""
@@ -115,13 +115,14 @@ def _rows(result: FilmAssessment) -> _Rows:
     welders = {name_key(welder): welder for welder in reversed(evidence.welders) if name_key(welder)}
     return _Rows(
         film=_weld_columns(evidence) | _result_columns(result) | _search_columns(result, welders),
-        findings=[_finding_row(film_id, each) for each in result.findings],
+        findings=[_finding_row(evidence.film, each) for each in result.findings],
         welders=[{"film_id": film_id, "welder_key": key, "welder": name} for key, name in welders.items()],
     )
 
 
 def _weld_columns(evidence: Evidence) -> _Row:
     identity, code = evidence.identity, evidence.code
+    lettering = [line.text for page in evidence.film.pages for line in page.lettering]
     return {
         "project": identity.project,
         "line": identity.line,
@@ -134,6 +135,13 @@ def _weld_columns(evidence: Evidence) -> _Row:
         "is_repair": repair_of(identity.exposure) is not None,
         "is_reshoot": shows_reshoot(identity.exposure),
         "identified_by": identity.by,
+        "identity_conflict": identity.conflict,
+        "lettering": lettering or None,
+        "lettering_key": " ".join(map(letters_and_digits, lettering)) or None,
+        "belt_from": evidence.filed.belt_from,
+        "belt_to": evidence.filed.belt_to,
+        "same_weld_as": evidence.kin.same_weld_as or None,
+        "rescan_of": evidence.kin.rescan_of,
         "unmatched_reasons": write_reasons(identity.unmatched),
         "unmatched": identity.unmatched and identity.unmatched.text,
         "candidates": " ".join(sorted(evidence.candidates)),
@@ -201,11 +209,12 @@ def _search_columns(result: FilmAssessment, welder_keys: Collection[str]) -> _Ro
     }
 
 
-def _finding_row(film_id: int, finding: Finding) -> _Row:
+def _finding_row(film: RecordedFilm, finding: Finding) -> _Row:
     recorded, ruling = finding.recorded, finding.ruling
+    belt_from, belt_to = film.belt_span_of(recorded.indication)
     return {
         "indication_id": recorded.id,
-        "film_id": film_id,
+        "film_id": film.id,
         "number": finding.number,
         "kind": finding.name.kind,
         "other_kind": finding.other_kind,
@@ -217,6 +226,8 @@ def _finding_row(film_id: int, finding: Finding) -> _Row:
         "disputed": recorded.indication.disputed,
         "mm_per_px": finding.mm_per_px,
         "length_mm": finding.length_mm,
+        "belt_from": belt_from,
+        "belt_to": belt_to,
         "advice": ruling and ruling.advice,
         "rule": ruling and ruling.rule,
         "measured": ruling and ruling.measured,

@@ -20,11 +20,11 @@ from weldwatch.welds.weld import WeldKey
 
 _FILMS = (
     select(
-        *films.c["id", "source", "relative_path", "digitized_at"],
+        *films.c["id", "source", "relative_path", "digitized_at", "part"],
         inspections.c.id.label("inspection_id"),
         *inspections.c["status", "reasons", "reason", "pages", "tags"],
         *film_reviews.c["disposition", "settled", "accepted_with", "proposed_by", "proposed_with"],
-        *film_reviews.c["line", "joint", "mm_per_px", "answers", "belts"],
+        *film_reviews.c["line", "joint", "segment", "mm_per_px", "answers", "belts"],
     )
     .outerjoin(inspections, and_(inspections.c.film_id == films.c.id, inspections.c.current))
     .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
@@ -85,6 +85,7 @@ def _film(row: Mapping[Any, Any], found: Sequence[RecordedIndication]) -> Record
         source=row["source"],
         relative_path=row["relative_path"],
         digitized_at=row["digitized_at"],
+        part=row["part"],
         inspection_id=row["inspection_id"],
         status=row["status"] and Status(row["status"]),
         reasons=read_reasons(row["reasons"], row["reason"]),
@@ -99,6 +100,7 @@ def _film(row: Mapping[Any, Any], found: Sequence[RecordedIndication]) -> Record
             proposed_with=frozenset(map(Concern._make, row["proposed_with"] or ())),
             line=row["line"],
             joint=row["joint"],
+            segment=row["segment"],
             mm_per_px=row["mm_per_px"],
             answers=row["answers"] or Quality(),
         ),

@@ -71,9 +71,10 @@ def because(reason: Reason | None) -> dict[str, Any]:
 def add_reinspections(connection: Connection, film_ids: Collection[int]) -> None:
     """Gives finished films a job again. Their present results stand until new ones are recorded."""
     finished = films.c.state.in_((FileState.INSPECTED, FileState.FAILED))
+    files = select(func.coalesce(films.c.part_of, films.c.id)).where(films.c.id.in_(film_ids)).correlate(None)
     connection.execute(
         update(films)
-        .where(films.c.id.in_(film_ids), finished, films.c.sha256.is_not(None), ~_IS_OPEN)
+        .where(films.c.id.in_(files), finished, films.c.sha256.is_not(None), ~_IS_OPEN)
         .values(first_job(Priority.REINSPECTION) | NEXT_JOB | {"pruned_at": None})
     )
 

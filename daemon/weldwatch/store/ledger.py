@@ -19,6 +19,7 @@ from weldwatch.welds.names import search_name
 
 _UNFINISHED = (FileState.WAITING, FileState.FAILED)
 _LATEST_ARRIVALS = 50
+_IS_FILE = films.c.part_of.is_(None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,7 @@ class LedgerEntry:
         return self.is_unfinished and self.signature is None
 
 
-_ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)), films.c.reason_codes)
+_ENTRIES = select(*(films.c[field.name] for field in fields(LedgerEntry)), films.c.reason_codes).where(_IS_FILE)
 
 
 def entries_under(connection: Connection, folder: str) -> Iterator[LedgerEntry]:
@@ -134,13 +135,13 @@ def lock_entries_of(connection: Connection, sha256: str) -> list[LedgerEntry]:
 def has_film_between(connection: Connection, path: str, first_id: int, last_id: int) -> bool:
     """Whether the path held another film between these two entries."""
     between = exists().where(
-        films.c.path == path, films.c.id > first_id, films.c.id < last_id, films.c.state != FileState.IGNORED
+        films.c.path == path, films.c.id > first_id, films.c.id < last_id, films.c.state != FileState.IGNORED, _IS_FILE
     )
     return bool(connection.scalar(select(between)))
 
 
 def states_changed_since(connection: Connection, moment: datetime) -> dict[int, str]:
-    rows = connection.execute(select(films.c.id, films.c.state).where(films.c.changed_at >= moment))
+    rows = connection.execute(select(films.c.id, films.c.state).where(films.c.changed_at >= moment, _IS_FILE))
     return dict(sorted((film_id, state) for film_id, state in rows))
 
 
@@ -167,7 +168,7 @@ def claim_entries(connection: Connection, source: str) -> set[str]:
     claimed = [entry for entry in others if entry.path.startswith(prefix)]
     for some in batches(claimed, 5000):
         places = [_place(source, entry.path) | {"film": entry.id} for entry in some]
-        connection.execute(update(films).where(films.c.id == bindparam("film")), places)
+        connection.execute(update(films).where(_of_file(bindparam("film"))), places)
     if claimed:
         _mark_stale(connection, source)
     return {entry.source for entry in claimed}
@@ -260,7 +261,12 @@ def _continue(connection: Connection, file: Sighting, entry: LedgerEntry | None,
 
 
 def _change(connection: Connection, entry: LedgerEntry, values: dict[str, Any], *also: ColumnElement[bool]) -> bool:
-    return connection.execute(update(films).where(films.c.id == entry.id, *also).values(values)).rowcount > 0
+    return connection.execute(update(films).where(_of_file(entry.id), *also).values(values)).rowcount > 0
+
+
+def _of_file(film_id: object) -> ColumnElement[bool]:
+    """A file's entry, and the rows of its picture's further films."""
+    return or_(films.c.id == film_id, films.c.part_of == film_id)
 
 
 def _place(source: str, path: str) -> dict[str, Any]:

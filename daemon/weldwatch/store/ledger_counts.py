@@ -24,7 +24,12 @@ class Failure:
 
 def files_by_state(connection: Connection) -> dict[FileState, int]:
     rows = connection.execute(select(films.c.state, func.count()).group_by(films.c.state))
-    return dict.fromkeys(FileState, 0) | {FileState(state): count for state, count in rows}
+    counts = dict.fromkeys(FileState, 0) | {FileState(state): count for state, count in rows}
+    # Taken off afterwards, so that each count reads only an index.
+    counts[FileState.INSPECTED] -= connection.execute(
+        select(func.count()).where(films.c.part_of.is_not(None))
+    ).scalar_one()
+    return counts
 
 
 def latest_failures(connection: Connection, count: int) -> list[Failure]:

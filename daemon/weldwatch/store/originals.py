@@ -17,7 +17,8 @@ from weldwatch.store.tables.welds import assessments
 def kept_originals(connection: Connection) -> list[tuple[str, str]]:
     """The path and SHA-256 of each inspected film whose original the archive should hold."""
     kept = (films.c.state == FileState.INSPECTED, films.c.sha256.is_not(None), films.c.pruned_at.is_(None))
-    return [(path, sha256) for path, sha256 in connection.execute(select(films.c.path, films.c.sha256).where(*kept))]
+    files = select(films.c.path, films.c.sha256).where(*kept, films.c.part_of.is_(None))
+    return [(path, sha256) for path, sha256 in connection.execute(files)]
 
 
 def expired_originals(connection: Connection, copied_before: datetime) -> list[str]:

@@ -48,7 +48,7 @@ def add_inspection(
             "mm_per_px": scale and scale.mm_per_px,
             "scale_source": scale and scale.source,
             "seam_length_px": sum(page.seam_length_px for page in inspection.pages),
-            "pages": [asdict(page) for page in inspection.pages],
+            "pages": [asdict(replace(page, fingerprints=())) for page in inspection.pages],
             "tags": asdict(inspection.tags),
             "pictures_key": pictures_key,
             "model_name": inspection.model.name,

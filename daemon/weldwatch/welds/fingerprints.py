@@ -5,7 +5,7 @@ whether each of 64 waves around it is light or dark. Fingerprints are stored, so
 they are taken needs a new `_FORMAT`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,9 @@ Array = NDArray[Any]
 
 _FORMAT = b"\x01"
 _DOUBTFUL_BITS = 3
-_SPOT = np.dtype([("pattern", "<u8"), ("x", "<f4"), ("y", "<f2"), ("radius", "<f2"), ("doubtful", "u1", _DOUBTFUL_BITS)])
+_SPOT = np.dtype(
+    [("pattern", "<u8"), ("x", "<f4"), ("y", "<f2"), ("radius", "<f2"), ("doubtful", "u1", _DOUBTFUL_BITS)]
+)
 
 # A wave that is even both ways says more of the spot itself, which is always round, than of what lies around it.
 _WAVES = [(along, across) for along in range(1, 22) for across in range(5) if along % 2 or across % 2]
@@ -33,9 +35,10 @@ _MOST_BITS_APART = 17
 _MOST_BITS_APART_IN_INDEX = 13
 _SAME_RADIUS, _SAME_PLACE_PX, _SAME_ROW_PX = 0.2, 2.5, 6
 _MOST_TRIED = 24
-
-SAME_WELD_SPOTS = 8
-"""So many spots in the same places show the same weld."""
+# Unrelated beads have up to three spots in the same places. The first is asked of one film among all, and the second
+# of a repair's film beside its original.
+_SPOTS_OF_ONE_WELD, _SPOTS_BEYOND_CHANCE = 8, 5
+_FEWEST_TO_TELL_APART = 40
 
 
 class Overlap(NamedTuple):
@@ -46,6 +49,10 @@ class Overlap(NamedTuple):
     """How much of the first bead's length the second shows too."""
     other_share: float = 0.0
 
+    @property
+    def is_same_weld(self) -> bool:
+        return self.spots >= _SPOTS_OF_ONE_WELD
+
 
 def pack_spots(spots: Array, waves: Array) -> bytes:
     """Makes a fingerprint of rows of x, y and radius, and the waves around each."""
@@ -54,10 +61,6 @@ def pack_spots(spots: Array, waves: Array) -> bytes:
     packed["pattern"] = ((waves > 0) * _BITS).sum(axis=1)
     packed["doubtful"] = np.argsort(np.abs(waves[:, :_KEY_BITS]))[:, :_DOUBTFUL_BITS]
     return _FORMAT + packed.tobytes()
-
-
-def count_spots(fingerprint: bytes) -> int:
-    return len(_spots(fingerprint))
 
 
 def index_entries(fingerprint: bytes) -> dict[int, int]:
@@ -75,9 +78,9 @@ def keys_to_try(fingerprint: bytes) -> list[int]:
     return list(np.unique(keys & _KEY).tolist())
 
 
-def likeliest(fingerprint: bytes, entries: Iterable[tuple[int, int]], count: int) -> list[int]:
+def likeliest(fingerprint: bytes, entries: Sequence[tuple[int, int]], count: int) -> list[int]:
     """Of the index's pairs of an ID and a pattern, the IDs that are worth comparing. In a tie, the oldest."""
-    ids, patterns = np.array([*map(tuple, entries)], np.int64).reshape(-1, 2).T.copy()
+    ids, patterns = np.array(entries, np.int64).reshape(-1, 2).T.copy()
     own = np.concatenate([_spots(fingerprint)["pattern"] ^ mirror for *_, mirror in _MIRRORS])
     apart = np.bitwise_count(patterns.view(np.uint64)[:, None] ^ own).min(axis=1, initial=64)
     ids, places = np.unique(ids, return_inverse=True)
@@ -91,6 +94,14 @@ def overlap(fingerprint: bytes, other: bytes) -> Overlap:
     if not (len(own) and len(theirs)):
         return Overlap()
     return max(_overlap(own, theirs, *mirror) for mirror in _MIRRORS)
+
+
+def are_alike(own: Iterable[bytes], others: Iterable[bytes]) -> bool | None:
+    """Whether two films that should show one bead do. None if either shows too little of a bead to tell."""
+    first, second = ([each for each in side if len(_spots(each)) >= _FEWEST_TO_TELL_APART] for side in (own, others))
+    if not (first and second):
+        return None
+    return any(overlap(a, b).spots >= _SPOTS_BEYOND_CHANCE for a in first for b in second)
 
 
 def _overlap(own: Array, theirs: Array, along: int, across: int, mirror: np.uint64) -> Overlap:

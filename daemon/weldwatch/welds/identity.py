@@ -27,6 +27,10 @@ class Identity:
     exposure: str | None = None
     weld: Weld | None = None
     unmatched: Reason | None = None
+    conflict: str | None = None
+    """The joint that the lead letters spell, where the film is filed under another."""
+    is_lettered: bool = False
+    """The lead letters were read, and spell this joint."""
 
     @cached_property
     def joint_key(self) -> str:

@@ -32,6 +32,12 @@ def name_key(name: str | None) -> str:
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}~{zlib.crc32(key.encode()):x}"
 
 
+def letters_and_digits(text: str) -> str:
+    """Reduces a name or lettering to capitals and digits, since lead letters set signs and spaces anyhow."""
+    plain = unicodedata.normalize("NFKD", text).upper()
+    return "".join(filter(str.isalnum, plain))
+
+
 def of_one_series(name: str, other: str | None) -> bool:
     """Tells whether two names differ only in their numbers, as L-104 and L-200 do. A bare number may be a year."""
     first, second = (re.sub(r"\d+", "0", name_key(each)) for each in (name, other))

@@ -16,7 +16,7 @@ from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMA
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.welds import assessments, film_welders, findings
-from weldwatch.welds.names import name_key, search_name, split_joint
+from weldwatch.welds.names import letters_and_digits, name_key, search_name, split_joint
 
 Tests = list[ColumnElement[bool]]
 
@@ -114,6 +114,8 @@ def _assessment_tests(where: HistoryFilter) -> Tests:
             tests.append(assessments.c[column].in_(_keys(names)))
     if where.joints:
         tests.append(or_(*map(_is_joint, where.joints)))
+    if where.lettering:
+        tests.append(assessments.c.lettering_key.like(f"%{letters_and_digits(where.lettering) or '-'}%"))
     if where.welders:
         tests.append(_has_welder(_keys(where.welders)))
     if where.welded_since:

@@ -84,6 +84,8 @@ class HistoryFilter:
     film_ids: tuple[int, ...] = ()
     name: str | None = None
     """Part of the path below the share, in any case. `*` and `?` are wildcards."""
+    lettering: str | None = None
+    """Part of a line of lead letters, whatever its case, spaces and signs."""
     states: tuple[FileState, ...] = ()
     statuses: tuple[Status, ...] = ()
     dispositions: tuple[Disposition, ...] = ()

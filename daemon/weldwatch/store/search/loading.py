@@ -134,7 +134,8 @@ def _film(row: Sequence[Any]) -> FilmRow:
     values["unmatched"] = in_words(read_reasons(unmatched_reasons, values["unmatched"]))
     for name, enum in _FILM_ENUMS.items():
         values[name] = values[name] and enum(values[name])
-    values["welders"] = tuple(values["welders"] or ())
+    for name in ("welders", "lettering", "same_weld_as"):
+        values[name] = tuple(values[name] or ())
     if values["indications"] is None:
         values.update(indications=0, unreviewed=0, disputed=0, confirmed=0, exceeding=0)
         values.update(is_repair=False, is_reshoot=False, worst_kind_confirmed=False, decided=False)
@@ -177,6 +178,8 @@ def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationR
         largest_pore_mm=in_mm(row["largest_pore_px"]),
         along_mm=in_mm(row["along_px"]),
         across_mm=in_mm(row["across_px"]),
+        belt_from=row["belt_from"],
+        belt_to=row["belt_to"],
         shape=Shape(**row["shape"]) if row["shape"] else None,
         ruling=_ruling(row) if row["advice"] else None,
         review=ReviewState(row["review"]),

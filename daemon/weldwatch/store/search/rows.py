@@ -23,6 +23,10 @@ class FilmRow:
     sha256: str | None
     state: FileState
     duplicate_of: int | None
+    part: int | None
+    """Which of its picture's films it is, where there are several. Each has a row."""
+    part_of: int | None
+    """The ID of the first of them, in the rows of the others."""
     backlog: bool
     digitized_at: datetime
     first_seen_at: datetime
@@ -53,7 +57,17 @@ class FilmRow:
     """Shows a repair or a re-weld."""
     is_reshoot: bool
     identified_by: str | None
-    """person, pattern, diconde or name."""
+    """person, pattern, diconde, name or lettering."""
+    identity_conflict: str | None
+    """The joint that its lead letters spell, where it is filed under another."""
+    lettering: tuple[str, ...]
+    belt_from: float | None
+    belt_to: float | None
+    """Its stretch of the number belt. Across 0, the end is the smaller number."""
+    same_weld_as: tuple[int, ...]
+    """The films that show its bead, and are not known to be of its joint."""
+    rescan_of: int | None
+    """The film of the same joint and exposure that shows all that this does."""
     unmatched: str | None
     """Why it has no row in the weld log."""
     welders: tuple[str, ...]
@@ -141,6 +155,8 @@ class IndicationRow:
     largest_pore_mm: float | None
     along_mm: float | None
     across_mm: float | None
+    belt_from: float | None
+    belt_to: float | None
     shape: Shape | None
     ruling: Ruling | None
     """The rule that decides the advice. None if dismissed, or if the film has `no_advice`."""

@@ -19,8 +19,10 @@ from weldwatch.store.tables.base import Id, UtcTime, metadata
 from weldwatch.welds.names import search_name
 
 _HAS_JOB = text("due_at IS NOT NULL")
+_IS_FURTHER_FILM = text("part_of IS NOT NULL")
 
-# One row for each version of each file: a file that is rewritten gets a new row.
+# One row for each version of each file: a file that is rewritten gets a new row. Where a picture holds several films,
+# each further one has a row too.
 films = Table(
     "films",
     metadata,
@@ -45,6 +47,9 @@ films = Table(
     Column("reason_codes", JSON(none_as_null=True)),
     Column("reason", Text),
     Column("duplicate_of", Id, ForeignKey("films.id")),
+    # Which of its picture's films it is, from 1, and the ID of the first. The file's job is in that row.
+    Column("part", Integer),
+    Column("part_of", Id),
     # Already there at the share's first scan.
     Column("backlog", Boolean, nullable=False, default=False),
     # The file's own time, never later than first_seen_at. It decides the shift.
@@ -69,6 +74,7 @@ films = Table(
     Index("ix_films_path", "path", postgresql_using="hash"),
     Index("ix_films_search", "digitized_at", "id", "state", "backlog", "search_name"),
     Index("ix_films_state", "state", "backlog", "changed_at"),
+    Index("ix_films_part_of", "part_of", sqlite_where=_IS_FURTHER_FILM, postgresql_where=_IS_FURTHER_FILM),
     Index("ix_films_jobs", "enqueued", "priority", "id", "due_at", sqlite_where=_HAS_JOB, postgresql_where=_HAS_JOB),
 )
 

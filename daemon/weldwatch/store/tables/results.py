@@ -1,6 +1,19 @@
 """What the machine found."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text, false
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    String,
+    Table,
+    Text,
+    false,
+)
 
 from weldwatch.domain import Drawing
 from weldwatch.store.tables.base import Id, Typed, UtcTime, metadata
@@ -62,4 +75,33 @@ indications = Table(
     Column("drawing", Typed(Drawing)),
     # A person's outline has replaced it, or it was drawn and taken back.
     Column("withdrawn", Boolean, nullable=False, server_default=false()),
+)
+
+# Those of each film's current inspection, one for each bead.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("film_id", Id, ForeignKey("films.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("spots", LargeBinary, nullable=False),
+)
+
+# The index by which a fingerprint is found.
+fingerprint_keys = Table(
+    "fingerprint_keys",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("film_id", Id, primary_key=True),
+    Column("pattern", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Films that show some of the same bead, each pair both ways round, with the share of each one's length.
+twins = Table(
+    "twins",
+    metadata,
+    Column("film_id", Id, ForeignKey("films.id"), primary_key=True),
+    Column("other_id", Id, ForeignKey("films.id"), primary_key=True),
+    Column("own_share", Float, nullable=False),
+    Column("other_share", Float, nullable=False),
 )

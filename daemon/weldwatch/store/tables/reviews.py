@@ -58,6 +58,7 @@ decisions = Table(
     Column("changes", JSON(none_as_null=True)),
     Column("line", Text),
     Column("joint", Text),
+    Column("segment", Text),
     Column("mm_per_px", Float),
     # Of a drawn flaw's crop.
     Column("pictures_key", Text),
@@ -106,6 +107,7 @@ film_reviews = Table(
     Column("settled", Boolean, nullable=False, default=False, index=True),
     Column("line", Text),
     Column("joint", Text),
+    Column("segment", Text),
     Column("mm_per_px", Float),
     Column("answers", Typed(Quality)),
     # A person's, by page.

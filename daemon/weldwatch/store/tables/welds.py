@@ -86,6 +86,14 @@ assessments = Table(
     Column("is_repair", Boolean, nullable=False),
     Column("is_reshoot", Boolean, nullable=False),
     Column("identified_by", String(16)),
+    # The joint that its lead letters spell, where it is filed under another.
+    Column("identity_conflict", Text, index=True),
+    Column("lettering", JSON(none_as_null=True)),
+    Column("lettering_key", Text),
+    Column("belt_from", Float),
+    Column("belt_to", Float),
+    Column("same_weld_as", JSON(none_as_null=True)),
+    Column("rescan_of", Id),
     # Why the film has no row in the weld log. Null if it has one.
     Column("unmatched_reasons", JSON(none_as_null=True)),
     Column("unmatched", Text),
@@ -191,6 +199,8 @@ findings = Table(
     Column("disputed", Boolean, nullable=False),
     Column("mm_per_px", Float),
     Column("length_mm", Float),
+    Column("belt_from", Float),
+    Column("belt_to", Float),
     Column("advice", String(16)),
     Column("rule", Text),
     Column("measured", Float),

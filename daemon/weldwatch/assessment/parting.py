@@ -1,0 +1,93 @@
+"""Parts the result of a picture that holds several films into one result for each film."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from weldwatch.domain import Indication, Inspection, Page, Polygon, Status
+from weldwatch.reasons import Why
+
+
+class Parts(NamedTuple):
+    known: dict[int, Inspection]
+    """By the ID of the film that lay in that place before."""
+    new: list[Inspection]
+
+
+def holds_several_films(inspection: Inspection) -> bool:
+    return any(len(page.strips) > 1 for page in inspection.pages)
+
+
+def part(inspection: Inspection, earlier: Mapping[int, Page]) -> Parts:
+    """Gives each film of the file its own result. `earlier` has the page of each film that it was parted into before.
+
+    A film keeps its place in the picture from one inspection to the next, since people's decisions hang on it.
+    """
+    parts = Parts({}, [])
+    for page in inspection.pages:
+        here = {film_id: before for film_id, before in earlier.items() if before.number == page.number}
+        owned: dict[int, list[int]] = {film_id: [] for film_id in here}
+        for strip, corners in enumerate(page.strips, 1):
+            centre = _middle(corners)
+            owner = next((key for key, before in here.items() if before.is_on_a_film(centre)), None)
+            if owner is None:
+                parts.new.append(_only(inspection, page, [strip]))
+            else:
+                owned[owner].append(strip)
+        if not (page.strips or here):
+            parts.new.append(_only(inspection, page, []))
+        for film_id, strips in owned.items():
+            parts.known[film_id] = _only(inspection, page, strips) if strips else _lost(inspection, page, here[film_id])
+    return parts
+
+
+def _only(inspection: Inspection, page: Page, strips: Sequence[int]) -> Inspection:
+    """The result for these strips alone. Indications keep their numbers, by which their pictures are stored."""
+    renumbered = {strip: number for number, strip in enumerate(strips, 1)}
+    seams = sorted({page.strip_at(_middle(outline)) for outline in page.inspected})
+    spans = dict(zip(seams, pairwise((0, *page.strip_breaks_px, page.seam_length_px)), strict=False))
+    lengths = {strip: stop - start for strip, (start, stop) in spans.items() if strip in strips}
+    ends = [round(end, 1) for end in accumulate(lengths.values(), initial=0.0)]
+    moves = {strip: start - spans[strip][0] for strip, start in zip(lengths, ends, strict=False)}
+
+    indications: list[Indication] = []
+    for each in inspection.indications:
+        if each.page == page.number and (strip := page.strip_at(each.box.centre)) in strips:
+            indications.append(replace(each, along_px=round(each.along_px + moves.get(strip, 0), 1)))
+    reasons = tuple(replace(each, strip=None) for each in page.reasons if each.strip in (None, *strips))
+    own = replace(
+        page,
+        status=Status.of(indications, reasons),
+        reasons=reasons,
+        inspected=tuple(outline for outline in page.inspected if page.strip_at(_middle(outline)) in strips),
+        seam_length_px=ends[-1],
+        strip_breaks_px=tuple(ends[1:-1]),
+        strips=tuple(page.strips[strip - 1] for strip in strips),
+        fingerprints=tuple(each for strip, each in enumerate(page.fingerprints, 1) if strip in strips),
+        lettering=tuple(replace(each, strip=renumbered[each.strip]) for each in page.lettering if each.strip in strips),
+        lettering_beside=tuple(each for each in page.lettering if each.strip not in strips),
+        belts=tuple(replace(each, strip=renumbered[each.strip]) for each in page.belts if each.strip in strips),
+        iqis=tuple(replace(each, strip=renumbered[each.strip]) for each in page.iqis if each.strip in strips),
+    )
+    return replace(inspection, status=own.status, reasons=reasons, pages=(own,), indications=tuple(indications))
+
+
+def _lost(inspection: Inspection, page: Page, before: Page) -> Inspection:
+    """The result for a film that this inspection did not find. It keeps its place and what was read from it."""
+    reasons = (Why.NO_WELD(),)
+    own = replace(
+        before,
+        status=Status.NOT_EVALUABLE,
+        reasons=reasons,
+        scale=page.scale,
+        inspected=(),
+        seam_length_px=0.0,
+        strip_breaks_px=(),
+    )
+    return replace(inspection, status=own.status, reasons=reasons, pages=(own,), indications=())
+
+
+def _middle(outline: Polygon) -> tuple[float, float]:
+    return fmean(x for x, _ in outline), fmean(y for _, y in outline)
