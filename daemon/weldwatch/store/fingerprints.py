@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import Connection, Integer, any_, bindparam, delete, func, insert, select, tuple_
+from sqlalchemy import BindParameter, Connection, Integer, any_, bindparam, delete, func, insert, select, tuple_
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from weldwatch.assessment.kinship import Filed, Twin
@@ -14,7 +14,7 @@ from weldwatch.store.tables.welds import assessments
 # One film that is saved over and over fills its keys. That must not slow every later lookup.
 _MOST_ENTRIES = 30_000
 _FILED = (assessments.c.film_id, *assessments.c[Filed._fields[1:]])
-_IDS = bindparam("ids", expanding=True)
+_IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
 _TWINS = (
     select(*twins.c["film_id", "own_share", "other_share"], twins.c.other_id, *_FILED[1:])
     .outerjoin_from(twins, assessments, assessments.c.film_id == twins.c.other_id)
