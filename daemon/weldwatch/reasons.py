@@ -31,6 +31,7 @@ class Why(Enum):
     SPECIAL_FILE = "a system folder, a link loop or a special file"
     SYSTEM_FILE = "a hidden or system file"
     TEMPORARY_FILE = "a temporary file"
+    SET_ASIDE = "a picture that is packed, hidden or under a temporary name"
     NOT_AN_IMAGE = "not an image file"
     OTHER_FORM = "another form of {name}"
     EARLIER_NAME = "an earlier name of {path}"
@@ -80,7 +81,7 @@ class Why(Enum):
     STRETCH_COVERED = "a marker covers the weld from pixel ({x1}, {y1}) to ({x2}, {y2})"
     NOT_FOLLOWED = "the bead could not be followed from pixel ({x1}, {y1}) to ({x2}, {y2})"
     CLIPPED = "over- or underexposed: {share:.0%} of the bead is pure white or black"
-    POLARITY_UNSURE = "cannot tell whether the weld is light or dark: set `polarity`"
+    POLARITY_UNSURE = "cannot tell whether the weld is light or dark, so its polarity must be set"
 
     # A film that may not show the weld that it is filed under
     IDENTITY_CONFLICT = "it is filed under {filed}, but its lead letters say {read}"

@@ -8,7 +8,6 @@ from support.installations import command_line
 from support.weld_records import found
 from weldwatch.assessment.advice import Advice
 from weldwatch.domain import Kind
-from weldwatch.errors import InputError
 from weldwatch.history import iter_films, parse_filter, search_caveats
 
 
@@ -72,8 +71,6 @@ def test_films_are_found_by_the_date_of_their_weld_or_repair(records):
     assert records.row(films["J-1R1"]).welded_on == date(2025, 3, 5)
     assert "no weld date" in caveats(records, welded="march 2025")[0]
     assert caveats(records, welded="march 2025", joint="J-2") == []
-    with pytest.raises(InputError, match="use welded since"):
-        typed(records, welded="7d")
 
 
 def test_a_name_that_is_not_known_is_told_from_a_clean_record(records):

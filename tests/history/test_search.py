@@ -163,6 +163,8 @@ def test_names_stay_text_in_sql(records):
 
     typed = ("%_", "';", "\\", "süd", "100??a", "1*.JPG", ".png")
     assert [matching(name=each) for each in typed] == [[0], [2], [3], [4], [0, 1], [0, 1], [5]]
+    typed = ("sud", "SÚD jpg", "100 a", "100-xya", "10-0", "films drop")
+    assert [matching(name=each) for each in typed] == [[4], [4], [0], [1], [], []]
     assert [matching(welders=(each,)) for each in ("W'1", "%", "' OR 1=1 --")] == [[0], [], []]
     assert matching(joints=("?",)) == matching(lines=("-",)) == []
     with records.database.connect() as connection, pytest.raises(InputError, match="first page"):

@@ -44,6 +44,27 @@ def test_times_as_people_type_them(typed, since, until):
     assert (local(parse(since=typed).since), local(parse(until=typed).until)) == (since, until)
 
 
+@pytest.mark.parametrize(
+    ("typed", "first", "last"),
+    [
+        *((text, "2025-12-29", "2025-12-29") for text in ("29 dec", "Dec 29", "29th December", "29. Dec.")),
+        *((text, "2026-03-24", "2026-03-31") for text in ("last 7 days", "7d")),
+        *((text, "2026-03-25", "2026-03-25") for text in ("6 days ago", "2026-03-25 14:00", "2026-03-25", "25 Mar")),
+        *(
+            (text, "2026-03-01", "2026-03-15")
+            for text in ("1-15 mar", "1 Mar – 15 Mar", "1 to 15 March", "2026-03-01..2026-03-15")
+        ),
+        ("from 28 dec to 5 jan", "2025-12-28", "2026-01-05"),
+        ("28 mar - 5 apr", "2026-03-28", "2026-04-05"),
+        ("1 dec to 15 dec 2024", "2024-12-01", "2024-12-15"),
+        ("nov to feb", "2025-11-01", "2026-02-28"),
+    ],
+)
+def test_a_date_field_takes_days_spans_and_ranges(typed, first, last):
+    where = parse(welded=typed)
+    assert (str(where.welded_since), str(where.welded_until)) == (first, last)
+
+
 def test_words_and_numbers_as_people_type_them():
     typed = {"class": ["Cracks, lack of fusion", "porosity"], "status": "nothing found", "advice": "needs a person"}
     assert parse(
@@ -63,9 +84,9 @@ def test_words_and_numbers_as_people_type_them():
     ("typed", "message"),
     [
         ({"since": "03/04/2026"}, "day first or month first"),
-        *(({"since": text}, "is not a date") for text in ("7", "3m", "2026-13", "99999y", "25 March")),
+        *(({"since": text}, "is not a date") for text in ("7", "3m", "2026-13", "99999y", "31 Feb")),
         ({"since": "today", "until": "last week"}, "is not before"),
-        ({"date": "7d"}, "use since"),
+        ({"date": "today to 2026-01-01"}, "ends before it starts"),
         ({"class": "hole"}, "choose from crack"),
         ({"shift": "late"}, "choose from morning"),
         ({"min_confidence": "90"}, "0.9 or 90%"),

@@ -10,7 +10,7 @@ from weldwatch.records.decisions import Review
 from weldwatch.store.figures import pareto, trend
 from weldwatch.store.incidents import close_incident, open_incident
 
-SECTIONS = "summary action reshoot outages files backlog confirmed rates trends versions"
+SECTIONS = "summary action reshoot outages files queue confirmed rates trends versions list"
 
 
 def outage(lab, start, end):
@@ -33,7 +33,7 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
     lab.film("J-6.jpg", at(10), reason="badly blurred")
     lab.file("J-7.jpg", at(11), "duplicate", duplicate_of=sound)
     lab.film("J-8.jpg", at(13.9), flaw(Kind.PORE, 4), flaw(Kind.CRACK, 18, along_mm=112))
-    lab.film("J-9.jpg", at(14), flaw(Kind.CRACK, 9))
+    lab.film("J-9.jpg", at(14), flaw(Kind.SLAG, 9))
     lab.file("notes.txt", at(12), "ignored")
     lab.file("copying.jpg", at(12), "waiting")
     outage(lab, at(5), at(6.5))
@@ -78,10 +78,8 @@ def test_only_a_finished_and_quiet_shift_is_called_fine(lab):
 
 def test_an_undecided_crack_stays_on_the_first_screen_of_later_shifts(any_lab):
     crack = any_lab.film("old.jpg", at(7, days=-3), flaw(Kind.CRACK, 8))
-    any_lab.film("ancient.jpg", at(7, days=-900), flaw(Kind.CRACK, 8), backlog=True)
     page = any_lab.morning()
-    assert "1 earlier film with a suspected crack Still undecided: old.jpg" in section(page, "summary")
-    assert "first scan: 1 film with an undecided crack" in section(page, "backlog")
+    assert "suspected crack (from other shifts) Have an inspector decide now: old.jpg" in section(page, "summary")
     any_lab.review(crack, at(8), Disposition.ACCEPT, dismiss=[1])
     assert section(any_lab.morning(), "summary").startswith("No films")
 
@@ -90,17 +88,18 @@ def test_a_confirmed_crack_is_never_called_suspected(lab):
     lab.review(lab.film("old.jpg", at(7, days=-3), flaw(Kind.CRACK, 8)), at(8), confirm=[1])
     lab.review(lab.film("a.jpg", at(7), flaw(Kind.CRACK, 20), flaw(Kind.CRACK, 8, 90)), at(8), confirm=[2])
     page = lab.morning()
-    assert "suspected" not in " ".join(section(page, name) for name in ("summary", "action", "backlog")).lower()
-    assert "1 earlier film with a confirmed crack Still no repair ordered: old.jpg" in section(page, "summary")
+    assert "suspected" not in " ".join(section(page, name) for name in ("summary", "action")).lower()
+    assert "2 films with a confirmed crack (1 from other shifts)" in section(page, "summary")
     assert re.findall(r"Confirmed crack|\d\. Crack", section(page, "action")) == [
         "Confirmed crack",
         "2. Crack",
         "1. Crack",
+        "Confirmed crack",
     ]
 
     lab.review(lab.film("b.jpg", at(7), flaw(Kind.CRACK, 8), flaw(Kind.SLAG, 8, 90)), at(8), confirm=[2])
     lab.morning()
-    assert lab.reports()[0].headline == "Action needed: 1 film with a confirmed crack, 1 film with a suspected crack"
+    assert lab.reports()[0].headline.endswith("confirmed crack (1 from other shifts), 1 film with a suspected crack")
 
 
 def test_a_reshoot_is_done_once_filmed_and_a_repair_once_a_person_accepts_it(any_lab):
@@ -109,14 +108,14 @@ def test_a_reshoot_is_done_once_filmed_and_a_repair_once_a_person_accepts_it(any
     lab.review(lab.film("J-1.jpg", at(7), flaw(Kind.CRACK, 8)), at(8), Disposition.REPAIR, confirm=[1])
     lab.film("J-2.jpg", at(7), reason="blank")
     lab.film("J-1_R1.jpg", at(20), reason="blank")
-    assert re.search("Arrange the repair: J-1 .* Reshoot: J-2", section(lab.morning(), "summary"))
+    assert re.search("Arrange the repair: J-1 .* digitized again: J-2", section(lab.morning(), "summary"))
     repair = lab.film("J-1_R1RS.jpg", at(21))
-    lab.film("J-2_RS.jpg", at(21))
+    lab.review(lab.film("J-2_RS.jpg", at(21)), at(22), Disposition.ACCEPT)
     summary = section(lab.morning(), "summary")
     assert "Arrange the repair: J-1" in summary
-    assert "Reshoot" not in summary
+    assert "J-2" not in summary
     lab.review(repair, at(22), Disposition.ACCEPT)
-    assert section(lab.morning(), "summary").startswith("Nothing needs action")
+    assert section(lab.morning(), "summary").startswith("Nothing urgent 2 files seen")
 
 
 def test_a_repair_stays_open_until_all_its_films_are_accepted(lab):
@@ -146,7 +145,7 @@ def test_a_later_file_of_no_later_repair_leaves_the_task_standing(lab):
     for name in ("J-1_R1.jpg", "J-2_R1.jpg", "J-3_R1RS.jpg", "J-4_RW.jpg"):
         lab.review(lab.film(name, at(20)), at(21), Disposition.ACCEPT)
     summary = section(lab.morning(), "summary")
-    assert re.search("Arrange the repair: J-1 R2, J-2 R1RS .* Reshoot: J-3 R2", summary)
+    assert re.search("Arrange the repair: J-1 R2, J-2 R1RS .* digitized again: J-3 R2", summary)
     assert "J-4" not in summary
 
 
@@ -155,7 +154,7 @@ def test_a_crack_is_not_put_aside_by_a_reshoot_or_a_bad_page(lab):
     lab.film("b.tif", at(8), flaw(Kind.CRACK, 8), reason="page 2: blank")
     summary = section(lab.morning(), "summary")
     assert "decide now: a.jpg, b.tif" in summary
-    assert "Reshoot: a.jpg, b.tif" in summary
+    assert "1 film to reshoot Tell the radiographer: a.jpg" in summary
 
 
 def test_without_a_scale_there_are_no_millimetres(lab):

@@ -4,7 +4,6 @@ import email.policy
 import smtplib
 import socket
 import ssl
-import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -12,10 +11,12 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from pydantic import SecretStr
 
+from support.certificates import self_signed
 from support.installations import command_line
 from support.report_records import Lab, at, flaw
 from weldwatch.domain import Kind
 from weldwatch.service.mail import MailError, check_mail, mail_due_reports
+from weldwatch.service.targets import alert_targets
 
 QC, BOSS = "qc@example.com", "boss@example.com"
 
@@ -74,9 +75,12 @@ def test_the_nightly_is_retried_until_each_recipient_has_it_once(any_lab, port):
         assert inbox.mails == []
         assert "452 mailbox full" in send(lab, at(7.1, days=1))
         inbox.full = set()
+        first = lab.page("2026-06-01-nightly.html")
+        lab.film("late.jpg", at(9), seen_at=at(7.1, days=1))
+        assert "2026-06-01-nightly.r2.html" in lab.turn(at(7.15, days=1))
         assert send(lab, at(7.2, days=1)) is None
-        lab.film("late.jpg", at(9), seen_at=at(8, days=1))
-        assert "2026-06-01-nightly.r2.html" in lab.turn(at(8.1, days=1))
+        lab.film("later.jpg", at(9), seen_at=at(8, days=1))
+        assert "2026-06-01-nightly.r3.html" in lab.turn(at(8.1, days=1))
         send(lab, at(12, days=1))
 
     assert [recipients for recipients, _ in inbox.mails] == [[QC], [BOSS]]
@@ -85,8 +89,9 @@ def test_the_nightly_is_retried_until_each_recipient_has_it_once(any_lab, port):
         mail["Subject"] == "[weldwatch] Action needed: 1 film with a suspected crack (Nightly report, Mon 1 Jun 2026)"
     )
     assert "Have an inspector decide now: J-1.jpg" in mail.get_body(["plain"]).get_content()
-    (attachment,) = mail.iter_attachments()
-    assert attachment.get_content() == lab.page("2026-06-01-nightly.html")
+    original, retried = (next(each.iter_attachments()).get_content() for _, each in inbox.mails)
+    assert original == first
+    assert "late.jpg" in retried
 
 
 def test_a_mail_that_was_taken_is_not_sent_again_after_a_slow_answer_or_a_rude_goodbye(lab, port, monkeypatch):
@@ -181,9 +186,7 @@ def test_users_text_adds_no_header_and_no_line(lab, port):
 
 
 def test_a_password_goes_only_to_a_trusted_server_over_tls(lab, port, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(certificate, key)
     passwords = []
@@ -205,3 +208,29 @@ def test_a_password_goes_only_to_a_trusted_server_over_tls(lab, port, tmp_path, 
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         check_mail(lab.settings)
     assert passwords == [b"s3cret"]
+
+
+def test_the_nightly_and_an_alert_go_over_starttls_after_a_sign_in(lab, port, tmp_path, monkeypatch):
+    certificate, key = self_signed(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certificate, key)
+
+    def authenticate(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"qc", b"s3cret"), handled=False)
+
+    account = {"smtp_security": "starttls", "smtp_user": "qc", "alert_mail_to": (QC,), "web_url": "https://qc.example"}
+    wrong, lab = (mailing(lab, port, **account, smtp_password=SecretStr(each)) for each in ("guess", "s3cret"))
+    lab.turn(at(7))
+    lab.film("J-1.jpg", at(8), flaw(Kind.CRACK, 9))
+    lab.turn(at(7, days=1))
+    strict = {"tls_context": tls, "require_starttls": True, "auth_required": True, "authenticator": authenticate}
+    with mail_server(port, **strict) as inbox:
+        refusal = send(wrong, at(7, days=1))
+        assert ("535" in refusal, "guess" in refusal, inbox.mails) == (True, False, [])
+        assert send(lab, at(8, days=1)) is None
+        (target,) = alert_targets(lab.settings)
+        target.send("Share lost", "gone")
+    (_, nightly), (_, alert) = inbox.mails
+    assert "https://qc.example/reports/2026-06/2026-06-01-nightly" in nightly.get_body(["plain"]).get_content().split()
+    assert "Share lost" in alert["Subject"]

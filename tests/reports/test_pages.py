@@ -83,11 +83,12 @@ def test_it_fits_a_phone_asks_for_nothing_and_prints_on_a4(lab, tmp_path):
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.set_content(html)
-        page.click("summary")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320, 1400]
         assert page.evaluate("document.querySelector('#summary').getBoundingClientRect().bottom + scrollY") < 640
         assert requests == []
+        page.emulate_media(media="print")
+        assert page.locator("#list tbody tr").last.is_visible()
         printed = page.pdf(prefer_css_page_size=True)
     assert re.search(rb"/MediaBox \[0 0 59[45]\.\d+ 84[12]\.\d+\]", printed)
 
@@ -110,7 +111,7 @@ def test_without_the_pdf_extra_the_start_names_it_and_no_report_is_lost(lab, mon
 def test_a_site_adds_its_logo_and_overrides_templates(lab, tmp_path):
     jpeg(tmp_path, (50, 50))
     (tmp_path / "site.css").write_text("h1 { color: teal }")
-    (tmp_path / "outages.html").write_text("<p>Ask IT</p>")
+    (tmp_path / "backlog.html").write_text("<p>Ask IT</p>")
     (tmp_path / "report.html").write_text('{% extends "shipped/report.html" %}{% block footer %}QC-12{% endblock %}')
     site = {"report_templates": tmp_path, "report_logo": tmp_path / "picture.jpg", "web_host": "0.0.0.0"}
     lab.film("a.jpg", at(7), flaw(Kind.CRACK, 9))

@@ -35,7 +35,7 @@ def test_a_request_names_its_period(asked, start, end):
     [
         ({"shift": "late"}, "choose from morning, afternoon, night"),
         ({"shift": "night", "day": "today"}, "has not begun"),
-        ({"shift": "night", "day": "2026-05"}, "must be one day"),
+        ({"shift": "night", "day": "2026-05"}, "takes one day"),
         ({"day": "2026-07-01"}, "has not begun"),
         ({"since": "2026-06-02", "until": "2026-06-01"}, "is after"),
         ({"until": "2026-06-01"}, "needs --since"),

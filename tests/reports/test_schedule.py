@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -26,6 +27,8 @@ FIRST_DAY = [
     "2026-06-01-2200-night.html",
     "2026-06-01-nightly.html",
 ]
+# The night's is the newest shift report, so it follows what it carries over.
+REVISED_FOR_THE_MORNING = {FIRST_DAY[n].replace(".html", ".r2.html") for n in (0, 2, 3)}
 
 
 def test_each_shift_gets_one_report_even_if_empty_and_after_downtime(any_lab):
@@ -120,15 +123,16 @@ def test_late_films_and_reviews_revise_their_reports_and_are_in_the_next_nightly
 
     lab.film("late.jpg", at(8), flaw(Kind.CRACK, 9), seen_at=at(8, days=1))
     lab.film("from-2019.jpg", datetime(2019, 5, 5, 12, tzinfo=UTC), seen_at=at(8, days=1))
-    assert set(lab.turn(at(8.01, days=1))) == {"2026-06-01-0600-morning.r2.html", "2026-06-01-nightly.r2.html"}
-    assert lab.page(FIRST_DAY[0]) == first
+    assert set(lab.turn(at(8.01, days=1))) == REVISED_FOR_THE_MORNING
+    notice = re.search('<p id="overtaken".*?superseded.*?morning.r2.html.*?</p>', lab.page(FIRST_DAY[0]))[0]
+    assert lab.page(FIRST_DAY[0]).replace(notice, "") == first
     revised = lab.page("2026-06-01-0600-morning.r2.html")
     assert "late.jpg" in section(revised, "action")
     assert f'href="{FIRST_DAY[0]}"' in revised
 
     lab.review(reviewed, at(8.02, days=1), Disposition.REPAIR, confirm=[1])
     assert lab.turn(at(8.03, days=1)) == ["2026-06-01-1400-afternoon.r2.html"]
-    assert lab.turn(at(8.3, days=1)) == ["2026-06-01-nightly.r3.html"]
+    assert lab.turn(at(8.3, days=1)) == ["2026-06-01-nightly.r3.html", "2026-06-01-2200-night.r3.html"]
     assert lab.turn(at(8.6, days=1)) == []
 
     lab.turn(at(7, days=3))
@@ -172,10 +176,9 @@ def test_films_that_a_late_log_makes_worse_are_in_the_next_nightly_only(any_lab)
     log_walls(lab, 4, 12, 10, 10, 4, 4, 4)
     lab.turn(at(7, days=3))
     nightly = lab.page("2026-06-02-nightly.html")
-    assert "3 films with a flaw over its limit" in section(nightly, "summary")
-    assert [n for n in range(1, 8) if f"J-{n}.jpg" in section(nightly, "action")] == [1, 6, 7]
-    assert [n for n in range(1, 8) if f"J-{n}.jpg" in nightly] == [1, 6, 7]
-    assert ".jpg" not in lab.page("2026-06-03-nightly.html")
+    assert "3 films with a flaw over its limit Have" in section(nightly, "summary")
+    assert [n for n in range(1, 8) if f"J-{n}.jpg" in section(nightly, "files")] == [1, 6, 7]
+    assert ".jpg" not in section(lab.page("2026-06-03-nightly.html"), "files")
 
 
 def test_an_old_report_is_revised_only_if_a_log_makes_its_film_worse(lab):
@@ -187,7 +190,7 @@ def test_an_old_report_is_revised_only_if_a_log_makes_its_film_worse(lab):
     with lab.database.begin() as connection:
         advance_schedule(connection, "written_until", at(7, days=20))
     log_walls(lab, 4, 12)
-    assert set(lab.turn(at(7, days=20))) == {"2026-06-01-0600-morning.r2.html", "2026-06-01-nightly.r2.html"}
+    assert set(lab.turn(at(7, days=20))) == REVISED_FOR_THE_MORNING
 
 
 def test_an_accepted_film_that_a_log_puts_over_its_limit_needs_action_again(lab):
@@ -200,7 +203,7 @@ def test_an_accepted_film_that_a_log_puts_over_its_limit_needs_action_again(lab)
     lab.turn(at(7, days=2))
     nightly = lab.page("2026-06-02-nightly.html")
     assert "1 film with a flaw over its limit Have an inspector decide: J-1" in section(nightly, "summary")
-    assert "1 film waits for an inspector" in section(nightly, "backlog")
+    assert "1 film waits for an inspector" in section(nightly, "queue")
 
 
 def test_a_log_that_comes_while_a_nightly_is_written_is_in_the_next(lab, monkeypatch):
@@ -221,7 +224,7 @@ def test_a_log_that_comes_while_a_nightly_is_written_is_in_the_next(lab, monkeyp
     assert "1 film with a flaw over its limit" in section(lab.page("2026-06-02-nightly.html"), "summary")
 
 
-def test_backlog_is_in_its_shift_and_in_a_batch_but_not_in_the_mailed_report(lab):
+def test_backlog_is_in_its_shift_and_in_a_batch_and_its_cracks_in_the_mailed_report(lab):
     lab.turn(at(9))
     today = lab.film("today.jpg", at(7), flaw(Kind.CRACK, 9), seen_at=at(9), backlog=True)
     old = lab.film("old.jpg", at(7, days=-400), flaw(Kind.CRACK, 9), seen_at=at(9), backlog=True)
@@ -229,19 +232,13 @@ def test_backlog_is_in_its_shift_and_in_a_batch_but_not_in_the_mailed_report(lab
     lab.turn(at(7, days=1))
     assert "today.jpg" in section(lab.page(FIRST_DAY[0]), "action")
     nightly = lab.page(FIRST_DAY[3])
-    assert "today.jpg" not in nightly
-    assert "old.jpg" not in nightly
     assert "1 backlog file left out" in section(nightly, "summary")
-    assert section(nightly, "summary").startswith("Nothing new is urgent 2 backlog films with an undecided crack")
     mailed = next(report for report in lab.reports() if report.kind == "nightly" and report.day.day == 1)
-    assert (mailed.headline, mailed.needs_action) == (
-        "Nothing new is urgent: 1 film with nothing found, not read yet",
-        False,
-    )
-    assert mailed.summary[:1] == ["2 backlog films with an undecided crack. Have an inspector decide."]
+    assert mailed.headline == "Action needed: 2 backlog films with a suspected crack"
+    assert mailed.summary[0].endswith("Have an inspector decide: old.jpg, today.jpg")
 
     batch = write_batch_report(lab.database, lab.settings, [today, old, *range(1000, 41000)]).read_text()
-    assert "decide now: old.jpg, today.jpg 2 files seen" in section(batch, "summary")
+    assert "decide now: old.jpg, today.jpg 1 film with nothing found" in section(batch, "summary")
 
 
 def test_a_film_outside_any_shift_is_in_the_nightly(lab):

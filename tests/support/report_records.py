@@ -74,7 +74,7 @@ class Lab:
         scale = Scale(mm_per_px=MM_PER_PX, source=ScaleSource.SETTINGS) if scaled else None
         inspection = Inspection(
             status=status,
-            reasons=(Why.UNREADABLE(cause=reason),) if reason else (),
+            reasons=(Why.UNREADABLE(cause=reason) if isinstance(reason, str) else reason,) if reason else (),
             pages=(Page(width=2000, height=500, status=status, scale=scale, seam_length_px=2000),),
             indications=tuple(
                 Indication(number=number, mm_per_px=MM_PER_PX if scaled else None, **each)

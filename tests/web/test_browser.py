@@ -195,7 +195,7 @@ def test_a_supervisor_searches_shares_the_link_and_exports(page, lab, tmp_path):
 
     def export(name):
         with page.expect_download() as download:
-            page.get_by_role("link", name=name, exact=True).click()
+            page.get_by_role("button", name=name, exact=True).click()
         download.value.save_as(tmp_path / download.value.suggested_filename)
         return tmp_path / download.value.suggested_filename
 

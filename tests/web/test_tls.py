@@ -1,9 +1,9 @@
 import ssl
-import subprocess
 
 import httpx
 import pytest
 
+from support.certificates import self_signed
 from weldwatch.config import load_settings
 from weldwatch.errors import SettingsError
 from weldwatch.web.app import create_app
@@ -19,9 +19,7 @@ def test_an_address_beyond_loopback_needs_tls(host):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_the_pages_are_served_with_a_certificate(settings, database, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path)
     settings = settings.model_copy(update={"web_port": 0, "web_certificate": certificate})
     app = create_app(settings, database)
     with pytest.raises(SettingsError, match="web_key"):

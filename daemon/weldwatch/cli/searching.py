@@ -53,7 +53,7 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         context: typer.Context,
         since: Annotated[str | None, _when("Digitized since: 7d, 12h, yesterday, 2026-03-25.")] = None,
         until: Annotated[str | None, _when("Digitized up to and including this.")] = None,
-        date: Annotated[str | None, _when("Digitized in one day, week or month: today, march, 2026-03.")] = None,
+        date: Annotated[str | None, _when("Digitized in a day, month or range: today, march, '1-15 dec'.")] = None,
         shift: Annotated[Texts, _when("Digitized in the shift of this name.", "NAME")] = None,
         welded: Annotated[str | None, _welded("Welded in one day, week or month: last week, march.")] = None,
         welded_since: Annotated[str | None, _welded("Welded on or after this day.")] = None,

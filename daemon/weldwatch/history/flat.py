@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from operator import attrgetter
 from typing import Any
 
+from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
 from weldwatch.store.welds import weld_values
@@ -22,6 +23,10 @@ FILM_COLUMNS = (
     *("seam_length_mm", "identified_by", "source", "relative_path", "sha256", "duplicate_of", "backlog"),
     *("first_seen_at", "inspected_at", "model_name", "decided", "proposed_by"),
     *("part", "part_of", "lettering", "identity_conflict", "belt_from", "belt_to", "same_weld_as", "rescan_of"),
+)
+DECISION_COLUMNS = (
+    *("id", "decided_at", "decided_by", "film_id", "path", "line", "joint", "exposure", "segment"),
+    *("action", "summary", "reason"),
 )
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
 WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
@@ -65,6 +70,13 @@ def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
         row.belt_to,
     )
     return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
+
+
+def decision_record(decision: Decision, film: FilmRow, zone: tzinfo) -> Record:
+    """The weld is the one that the film shows now."""
+    of_film = ("path", "line", "joint", "exposure", "segment")
+    record = {name: getattr(film if name in of_film else decision, name) for name in DECISION_COLUMNS}
+    return _in_zone(record, zone, "decided_at")
 
 
 def group_record(row: GroupRow) -> Record:

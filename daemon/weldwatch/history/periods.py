@@ -9,6 +9,9 @@ from weldwatch.shifts import ONE_DAY, Period, ShiftCalendar
 from weldwatch.welds.dates import DateOrder, read_moment
 
 _AGO = re.compile(r"(?:last |past |-)?(\d{1,5}) ?(min|minute|h|hr|hour|d|day|w|wk|week|mo|month|y|yr|year)s?(?: ago)?")
+_RANGE = re.compile(r"(?:from )?(?P<first>.+?)(?: (?:to|until|-) | ?(?:\.\.+|[\u2013\u2014]) ?)(?P<last>.+)")
+_DAYS_OF_A_MONTH = re.compile(r"(?P<first>\d\d?)(?: to | ?[-\u2013] ?)(?P<last>\d\d?(?P<month> [a-z]{3}.*))")
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]+)\.?"
 _SPANS = {"mi": timedelta(minutes=1), "h": timedelta(hours=1), "d": ONE_DAY, "w": 7 * ONE_DAY}
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -19,23 +22,49 @@ def read_period(
 ) -> Period:
     """Reads a typed time. A moment, such as 7d or 2026-03-25 14:00, is a period that ends where it starts."""
     now = now or datetime.now(UTC)
+    return _read(text, calendar, now, order, latest=calendar.day_at(now))
+
+
+def read_span(
+    text: str, calendar: ShiftCalendar, now: datetime | None = None, order: DateOrder | None = None
+) -> Period:
+    """Reads a time that must have a length: also a range, or "last 30 days". Any other moment stands for its day."""
+    now = now or datetime.now(UTC)
+    today, words = calendar.day_at(now), " ".join(text.casefold().split())
+    if not (ends := _DAYS_OF_A_MONTH.fullmatch(words) or _RANGE.fullmatch(words)):
+        period = _read(text, calendar, now, order, latest=today)
+        if period.start < period.end:
+            return period
+        if _AGO.fullmatch(words) and not words.endswith("ago"):
+            return Period(start=period.start, end=calendar.working_days(today).end)
+        return calendar.working_days(calendar.day_at(period.start))
+    first, last = ends["first"] + ends.groupdict().get("month", ""), ends["last"]
+    # An end with no year takes it from the other.
+    start = _read(first, calendar, now, order, latest=today).start
+    end = _read(last, calendar, now, order, latest=calendar.day_at(start) + 364 * ONE_DAY).end
+    start = _read(first, calendar, now, order, latest=min(today, calendar.day_at(end - timedelta.resolution))).start
+    if start >= end:
+        raise InputError(f"{text!r} ends before it starts")
+    return Period(start=start, end=end)
+
+
+def _read(text: str, calendar: ShiftCalendar, now: datetime, order: DateOrder | None, latest: date) -> Period:
+    """A day or a month with no year is the last such up to `latest`."""
     words = " ".join(text.casefold().split())
     try:
         if moment := _ago(words, now):
             return Period(start=moment, end=moment)
-        if days := _named_days(words, calendar.day_at(now)):
+        if days := _named_days(words, calendar.day_at(now)) or _days_of_a_named_month(words, latest):
             return calendar.working_days(*days)
-        typed = read_moment(text.strip(), order)
+        typed = read_moment(text.strip().upper(), order)
         if not re.search(r"\d:\d|\d ?[ap]m\b|\dt\d", words):
             return calendar.working_days(typed.date())
         moment = typed.astimezone(UTC) if typed.tzinfo else calendar.instant(typed)
         return Period(start=moment, end=moment)
     except (ValueError, OverflowError) as error:
         if "day first" in str(error):
-            raise InputError(str(error)) from None
-        raise InputError(
-            f"{text!r} is not a date: write 2026-03-25, 2026-03-25 14:00, 2026-03, yesterday, 12h or 7d"
-        ) from None
+            raise InputError(f"{text!r} could be day first or month first: write it as year-month-day") from None
+        raise InputError(f"{text!r} is not a date: write 2026-03-25, 25 Mar, March, yesterday or 7d") from None
 
 
 def _ago(words: str, now: datetime) -> datetime | None:
@@ -67,10 +96,18 @@ def _named_days(words: str, today: date) -> tuple[date, date] | None:
         r"(?P<month>\d\d?)[-/.](?P<year>\d{4})", words
     ):
         return _around(date(int(found["year"]), int(found["month"]), 1), "month")
+    return None
+
+
+def _days_of_a_named_month(words: str, latest: date) -> tuple[date, date] | None:
     name, _, year = words.partition(" ")
     if (month := _place_in(_MONTHS, name)) is not None and re.fullmatch(r"(\d{4})?", year):
-        latest = today.year - (month + 1 > today.month)
-        return _around(date(int(year or latest), month + 1, 1), "month")
+        return _around(date(int(year or latest.year - (month + 1 > latest.month)), month + 1, 1), "month")
+    found = re.fullmatch(f"{_DAY}[ -]?{_MONTH}", words) or re.fullmatch(f"{_MONTH} ?{_DAY}", words)
+    if found and (month := _place_in(_MONTHS, found["month"])) is not None:
+        in_year = (month + 1, int(found["day"]))
+        day = date(latest.year - (in_year > (latest.month, latest.day)), *in_year)
+        return day, day
     return None
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from weldwatch.assessment.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, ReviewState, Status
 from weldwatch.errors import InputError
-from weldwatch.history.periods import read_period
+from weldwatch.history.periods import read_period, read_span
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.search.filters import HistoryFilter, ShapeLimit
 from weldwatch.welds.dates import DateOrder
@@ -147,12 +147,11 @@ def _bounds(
     typed: _Typed, keys: tuple[str, str, str], calendar: ShiftCalendar, now: datetime, order: DateOrder | None
 ) -> tuple[datetime | None, datetime | None]:
     texts = [typed.single(key) for key in keys]
-    since, until, day = (read_period(text, calendar, now, order) if text else None for text in texts)
+    since, until = (read_period(text, calendar, now, order) if text else None for text in texts[:2])
+    day = read_span(texts[2], calendar, now, order) if texts[2] else None
     since_name, until_name, day_name = (key.replace("_", " ") for key in keys)
     if day and (since or until):
         raise InputError(f"give either {day_name}, or {since_name} and {until_name}")
-    if day and day.start == day.end:
-        raise InputError(f"{day_name}: {texts[2]!r} is a moment, not a day: use {since_name}")
     start, end = since or day, until or day
     if start and end and start.start >= end.end:
         raise InputError(f"{since_name} ({texts[0]}) is not before {until_name} ({texts[1]})")

@@ -6,33 +6,26 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from weldwatch.assessment.repair_rates import RepairRates
-from weldwatch.assessment.seriousness import Seriousness
-from weldwatch.assessment.standing import is_repaired, is_reshot
+from weldwatch.assessment.seriousness import Gravity, Seriousness
 from weldwatch.config import Settings
-from weldwatch.domain import Disposition, FileState, Kind, ReviewState
+from weldwatch.domain import Disposition, Kind, ReviewState
 from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
 from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import Incident
+from weldwatch.reports.agenda import Agenda
 from weldwatch.reports.subject import Subject
-from weldwatch.reports.triage import (
-    NAMES_IN_A_TASK,
-    Need,
-    Task,
-    earlier_crack_need,
-    flaw_need,
-    headline,
-    needs_reshoot,
-    worst_first,
-)
+from weldwatch.reports.tasks import NAMES_IN_A_TASK, Task, headline
+from weldwatch.reports.triage import FLAWS, REMEDIES, Need, remedy_for
 from weldwatch.store import figures
 from weldwatch.store.database import Connection
-from weldwatch.store.incidents import outages_between
 from weldwatch.store.reports import ReportKind
-from weldwatch.store.review_queue import QueueSize, queue_size, unread_among
-from weldwatch.store.summaries import FileCounts, FilmSummary, followed_up, summaries_in, summaries_of, undecided_cracks
+from weldwatch.store.review_queue import QueueSize, queue_size
+from weldwatch.store.summaries import FileCounts, FilmSummary, open_backlog
 
 MAX_CARDS = 100
 MAX_ROWS = 1000
+MAX_CARRIED = 20
+"""Of each need. The queue has the rest, and the same long list in every report would hide what is new."""
 FLAWS_ON_A_CARD = 3
 TREND_DAYS = 30
 
@@ -67,7 +60,11 @@ class Report:
     """Shown with pictures. Those in `listed` get a line each."""
     listed: list[FlawedFilm]
     flawed_total: int
-    reshoots: FilmList
+    carried: list[FlawedFilm]
+    """Flawed films of other reports that are still open."""
+    carried_total: int
+    unjudged: dict[Need, FilmList]
+    """By who can mend the cause."""
     outages: list[Incident]
 
     counts: FileCounts
@@ -77,12 +74,11 @@ class Report:
     duplicates: FilmList
     originals: dict[int, FilmRow]
     """Of the duplicates, by ID."""
+    set_aside: FilmList
     waiting: FilmList
     late: FilmList
 
     queue: QueueSize
-    earlier_cracks: FilmList
-    backlog_cracks: int
     dispositions: Counter[Disposition]
     kinds: list[figures.KindCount]
 
@@ -99,48 +95,11 @@ class Report:
         return any(task.need.is_urgent for task in self.tasks)
 
 
-def films_of(connection: Connection, subject: Subject) -> list[FilmSummary]:
-    if subject.film_ids is None:
-        return summaries_in(connection, subject.period)
-    return summaries_of(connection, subject.film_ids)
-
-
-def gather(
-    connection: Connection,
-    settings: Settings,
-    subject: Subject,
-    now: datetime,
-    seen: Sequence[FilmSummary],
-    late: Sequence[FilmSummary] = (),
-) -> Report:
-    """Reads all that a report says.
-
-    `seen` are the subject's own films. `late` are those of earlier days that this report is the first to tell of.
-    """
-    calendar, period = settings.calendar, subject.period
-    # The nightly report is mailed, and a backlog sends no mail.
-    own = [film for film in seen if not (film.backlog and subject.kind is ReportKind.NIGHTLY)]
-    told = [*own, *late]
-    told_ids = {film.id for film in told}
-
-    flawed = _flawed(connection, told)
-    reshoots = [film for film in told if needs_reshoot(film)]
-    reshot = followed_up(connection, _ids(reshoots), is_reshot)
-    reshoots = [film for film in reshoots if film.id not in reshot]
-    cracks = [f for f in undecided_cracks(connection, dated_before=period.end) if f.id not in told_ids]
-    outages = outages_between(connection, period.start, period.end)
-
-    needs: dict[Need, list[FilmSummary]] = defaultdict(list)
-    for film, need in flawed:
-        needs[need].append(film)
-    needs[Need.RESHOOT] = reshoots
-    for film in reversed(cracks):
-        needs[earlier_crack_need(film)].append(film)
-    needs[Need.DUPLICATE] = [film for film in told if film.state == FileState.DUPLICATE]
-    needs[Need.WAITING] = [film for film in told if film.state == FileState.WAITING]
-    unread = unread_among(connection, told_ids, settings.spot_check_share)
-    needs[Need.UNREAD] = [film for film in told if film.id in unread]
-    tasks = _tasks(connection, needs, outages)
+def gather(connection: Connection, settings: Settings, agenda: Agenda, now: datetime) -> Report:
+    calendar, subject, own, needs = settings.calendar, agenda.subject, agenda.own, agenda.needs
+    queue = queue_size(connection, settings.spot_check_share)
+    tasks = _tasks(connection, agenda, queue)
+    flawed, carried = _flawed(agenda, told=True), _flawed(agenda, told=False)
 
     days = [calendar.day_at(f.digitized_at) for f in (own[0], own[-1])] if own else [subject.day]
     last_day = days[-1] if subject.kind is ReportKind.BATCH else subject.day
@@ -149,29 +108,31 @@ def gather(
     counts = FileCounts.of(own)
     duplicates = _listed(connection, needs[Need.DUPLICATE])
     originals = films_by_id(connection, sorted({f.duplicate_of for f in duplicates.rows if f.duplicate_of}))
-    shown = _with_flaws(connection, flawed[:MAX_ROWS])
-    models, codes = figures.versions_on(connection, _ids(told))
+    shown = _with_flaws(connection, _first_of_each(flawed, MAX_ROWS))
+    models, codes = figures.versions_on(connection, sorted(agenda.told))
+    judged, outages = counts.inspected + len(agenda.late), agenda.outages
     return Report(
         subject=subject,
         written_at=now,
-        headline=headline(tasks, len(seen), counts.inspected + len(late), len(outages)),
+        headline=headline(tasks, files=len(agenda.seen), judged=judged, outages=len(outages), queued=queue.total),
         tasks=tasks,
         cards=shown[:MAX_CARDS],
         listed=shown[MAX_CARDS:],
         flawed_total=len(flawed),
-        reshoots=_listed(connection, reshoots),
+        carried=_with_flaws(connection, _first_of_each(carried, MAX_CARRIED)),
+        carried_total=len(carried),
+        unjudged={need: _with_carried(connection, agenda, need) for need in REMEDIES if needs[need]},
         outages=outages,
         counts=counts,
-        backlog_left_out=len(seen) - len(own),
+        backlog_left_out=len(agenda.seen) - len(own),
         outside_shifts=_outside_shifts(settings, subject, own),
         files=_listed(connection, own),
         duplicates=duplicates,
         originals={film.id: film for film in originals},
+        set_aside=_with_carried(connection, agenda, Need.SET_ASIDE),
         waiting=_listed(connection, needs[Need.WAITING], 50),
-        late=_listed(connection, sorted(late, key=lambda film: film.review_version > 0)),
-        queue=queue_size(connection, settings.spot_check_share),
-        earlier_cracks=_listed(connection, needs[Need.EARLIER_CONFIRMED_CRACK] + needs[Need.EARLIER_CRACK], 20),
-        backlog_cracks=len(needs[Need.BACKLOG_CRACK]),
+        late=_listed(connection, sorted(agenda.late, key=lambda film: film.review_version > 0)),
+        queue=queue,
         dispositions=Counter(Disposition(given) for film in own if (given := film.standing.in_force)),
         kinds=figures.kinds_on(connection, _ids(own)),
         rates_from=first_day,
@@ -184,21 +145,52 @@ def gather(
     )
 
 
-def _flawed(connection: Connection, films: Sequence[FilmSummary]) -> list[tuple[FilmSummary, Need]]:
-    flawed = [(film, need) for film in films if (need := flaw_need(film))]
-    repaired = followed_up(connection, [f.id for f, need in flawed if need is Need.REPAIR], is_repaired)
-    return worst_first([(film, need) for film, need in flawed if film.id not in repaired])
-
-
-def _tasks(connection: Connection, needs: dict[Need, list[FilmSummary]], outages: list[Incident]) -> list[Task]:
-    tasks = [
-        Task.of(need, len(films), _listed(connection, films, 0 if need is Need.BACKLOG_CRACK else NAMES_IN_A_TASK).rows)
-        for need, films in needs.items()
-        if films
-    ]
-    if ongoing := sum(outage.ended_at is None for outage in outages):
-        tasks.append(Task.of(Need.OUTAGE, ongoing))
+def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize) -> list[Task]:
+    only_counted = {
+        Need.OUTAGE: sum(outage.ended_at is None for outage in agenda.outages),
+        Need.LATER: len(set(_ids(agenda.needs[Need.LATER]))),
+        Need.BACKLOG: len(open_backlog(connection) - agenda.told),
+        Need.UNREAD: queue.spot_checks,
+    }
+    tasks = [Task(need=need, count=count) for need, count in only_counted.items() if count]
+    tasks += [_task(connection, agenda, need) for need in Need if agenda.needs[need] and need not in only_counted]
     return sorted(tasks, key=lambda task: task.need.rank)
+
+
+def _task(connection: Connection, agenda: Agenda, need: Need) -> Task:
+    films = agenda.needs[need]
+    named = _listed(connection, films, NAMES_IN_A_TASK)
+    count, carried = len(films), sum(film.id not in agenda.told for film in films)
+    if need is Need.SETUP:
+        count, carried = len({code for film in films for code in film.reason_codes if remedy_for(code) is need}), 0
+    return Task(
+        need=need,
+        count=count,
+        films=named.rows,
+        more=named.left_out,
+        carried=0 if need is Need.BACKLOG_CRACK else carried,
+        carried_from=agenda.subject.others,
+    )
+
+
+def _flawed(agenda: Agenda, *, told: bool) -> list[tuple[FilmSummary, Need]]:
+    """The report's own flawed films, or else those that it carries over. Cracks come first, whatever was decided."""
+    found = [(film, need) for need in FLAWS for film in agenda.needs[need] if (film.id in agenda.told) == told]
+    return sorted(found, key=lambda each: each[0].gravity != Gravity.CRACK)
+
+
+def _first_of_each(flawed: Sequence[tuple[FilmSummary, Need]], limit: int) -> list[tuple[FilmSummary, Need]]:
+    taken, counts = [], Counter[Need]()
+    for film, need in flawed:
+        counts[need] += 1
+        if counts[need] <= limit:
+            taken.append((film, need))
+    return taken
+
+
+def _with_carried(connection: Connection, agenda: Agenda, need: Need) -> FilmList:
+    films = agenda.needs[need]
+    return _listed(connection, films, min(MAX_ROWS, sum(film.id in agenda.told for film in films) + MAX_CARRIED))
 
 
 def _with_flaws(connection: Connection, flawed: Sequence[tuple[FilmSummary, Need]]) -> list[FlawedFilm]:

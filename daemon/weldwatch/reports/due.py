@@ -1,4 +1,4 @@
-"""Writes every report that is due and missing, and revises those whose films have changed.
+"""Writes every report that is due and missing, and revises those that have become untrue.
 
 Nothing here depends on when, or how often, it is called. That is what gives each shift exactly one
 report across clock changes, downtime and several machines.
@@ -11,23 +11,29 @@ from itertools import groupby
 
 from weldwatch.domain import FileState
 from weldwatch.errors import SettingsError
+from weldwatch.reports.agenda import has_same_films
+from weldwatch.reports.notices import is_outdated
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
 from weldwatch.shifts import ShiftCalendar, dates
+from weldwatch.store.database import Connection
+from weldwatch.store.incidents import outages_between
 from weldwatch.store.report_mails import bring_mails_forward
 from weldwatch.store.reports import (
+    ReportKind,
     ReportRow,
     ScheduleState,
     advance_schedule,
     begin_schedule,
     early_reports,
     latest_revision,
+    list_reports,
     mark_early,
     rewind_schedule,
     scheduled_between,
     unmark_early,
 )
-from weldwatch.store.summaries import FilmSummary, dates_of_changes, fingerprint, summaries_in
+from weldwatch.store.summaries import FilmSummary, dates_of_changes, summaries_in
 
 GRACE = timedelta(seconds=45)
 """For a scan to notice a shift's last film."""
@@ -103,7 +109,7 @@ def _write_again(
         if _waits_for(films, report.end, now, running_since):
             return
         is_long_past = report.end <= report.written_at < now and now - report.end > _MORNING
-        if is_long_past and fingerprint(films) == report.fingerprint:
+        if is_long_past and has_same_films(report, films):
             # The clock has leapt forward again, so it was behind, and the report was on time.
             with publisher.database.begin() as connection:
                 unmark_early(connection, report.id)
@@ -119,21 +125,46 @@ def _revise(publisher: Publisher, state: ScheduleState, now: datetime) -> Iterat
     with publisher.database.connect() as connection:
         changes_from = min(state.revised_until, now) - _LOOK_BACK
         dated = dates_of_changes(connection, changes_from, advice_from=now - ADVICE_HORIZON)
-        written = scheduled_between(connection, dated[0], dated[-1]) if dated else []
-    for report in written:
-        untouched = bisect_left(dated, report.start) == bisect_left(dated, report.end)
-        if untouched or (report.revision > 1 and timedelta(0) <= now - report.written_at < REVISION_GAP):
+        touched = [
+            report
+            for report in (scheduled_between(connection, dated[0], dated[-1]) if dated else [])
+            if bisect_left(dated, report.start) < bisect_left(dated, report.end)
+        ]
+        # Checking these takes a look at all that is open, so once a minute is enough.
+        is_new_minute = state.revised_until.replace(second=0, microsecond=0) != now.replace(second=0, microsecond=0)
+        kept_current = _kept_current(connection, changes_from, now, bool(dated)) if is_new_minute else []
+    for report in {each.id: each for each in (*touched, *kept_current)}.values():
+        if report.revision > 1 and timedelta(0) <= now - report.written_at < REVISION_GAP:
             continue
         subject = Subject.of(report)
-        with publisher.database.connect() as connection:
+        with publisher.database.snapshot() as connection:
             films = summaries_in(connection, subject.period)
-        arriving = any(abs(now - film.changed_at) < PATIENCE for film in _unfinished(films))
-        if fingerprint(films) == report.fingerprint or arriving:
-            continue
+            if any(abs(now - film.changed_at) < PATIENCE for film in _unfinished(films)):
+                continue
+            if has_same_films(report, films) and not (report in kept_current and is_outdated(connection, report)):
+                continue
         if revision := publisher.publish(subject, now, replaces=report):
             yield revision
     with publisher.database.begin() as connection:
         advance_schedule(connection, "revised_until", now)
+
+
+def _kept_current(connection: Connection, since: datetime, now: datetime, films_changed: bool) -> list[ReportRow]:
+    """The reports to revise even if their own films are as they were: the newest, and those of an outage now over.
+
+    If all followed what they carry over, one decision would revise every report since its film.
+    """
+    outages = outages_between(connection, since, now)
+    reports = [
+        report
+        for outage in outages
+        if outage.ended_at
+        for report in scheduled_between(connection, outage.started_at, outage.ended_at)
+    ]
+    if films_changed or outages:
+        for kind in (ReportKind.SHIFT, ReportKind.NIGHTLY):
+            reports += list_reports(connection, limit=1, kind=kind)
+    return [report for report in reports if not report.early]
 
 
 def _unfinished(films: list[FilmSummary]) -> list[FilmSummary]:

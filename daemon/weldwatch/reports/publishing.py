@@ -1,7 +1,7 @@
 """Puts reports into the reports folder: whole or not at all, and each revision once."""
 
 import logging
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,10 +10,12 @@ from pathlib import Path
 from weldwatch.archive.files import write_whole
 from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
-from weldwatch.reports.content import Report, films_of, gather
+from weldwatch.reports.agenda import read_agenda
+from weldwatch.reports.content import Report, gather
+from weldwatch.reports.notices import superseded_by, with_notice
 from weldwatch.reports.rendering import Renderer, to_pdf
 from weldwatch.reports.subject import Subject
-from weldwatch.reports.triage import with_first_task
+from weldwatch.reports.tasks import with_first_tasks
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.report_mails import queue_mail
 from weldwatch.store.reports import (
@@ -25,7 +27,7 @@ from weldwatch.store.reports import (
     list_reports,
     lock_reports,
 )
-from weldwatch.store.summaries import FilmSummary, fingerprint, mark_reported, summaries_of, unreported_summaries
+from weldwatch.store.summaries import FilmSummary, mark_reported, summaries_of, unreported_summaries
 
 INDEX = "index.html"
 _TOO_OLD_TO_MAIL = timedelta(days=7)
@@ -55,11 +57,11 @@ class Publisher:
         """
         revised = None if anew else replaces
         with self.database.snapshot() as connection:
-            films = films_of(connection, subject)
             late = _late_films(connection, subject, revised, since)
-            report = gather(connection, self.settings, subject, now, films, late)
+            agenda = read_agenda(connection, subject, late)
+            report = gather(connection, self.settings, agenda, now)
         html = self._render(report, replaces)
-        row = _row_for(report, replaces.revision + 1 if replaces else 1, films)
+        row = _row_for(report, replaces.revision + 1 if replaces else 1, agenda.fingerprint)
         row = replace(row, early=bool(revised and revised.early))
         path = self.settings.reports_folder / row.path
         pdf = _pdf_copy(html, subject) if self.settings.report_pdf else None
@@ -71,13 +73,15 @@ class Publisher:
                 return None
             report_id = add_report(connection, row, [film.id for film in late])
             if subject.kind is ReportKind.NIGHTLY and not revised:
-                mark_reported(connection, [*(film for film in films if not film.backlog), *late])
+                mark_reported(connection, [*agenda.own, *late])
                 if report.late.total or now - subject.period.end < _TOO_OLD_TO_MAIL:
                     queue_mail(connection, report_id, self.settings.mail_to, now)
             if pdf:
                 write_whole(path.with_suffix(".pdf"), pdf)
             write_whole(path, html.encode())
             written = latest_revision(connection, subject.name)
+        if replaces:
+            self._mark_superseded(replaces, row)
         log.info("wrote report %s", row.path)
         return written
 
@@ -101,6 +105,12 @@ class Publisher:
                 log.error("%s", error)
                 html = self._shipped_renderer.index(reports, now)
             write_whole(self.settings.reports_folder / INDEX, html.encode())
+
+    def _mark_superseded(self, earlier: ReportRow, successor: ReportRow) -> None:
+        """For those who open the file itself. The pages need no mark, so the report is not held up for it."""
+        path = self.settings.reports_folder / earlier.path
+        with suppress(OSError):
+            write_whole(path, with_notice(path.read_bytes(), superseded_by(successor)))
 
     def _render(self, report: Report, replaces: ReportRow | None) -> str:
         try:
@@ -136,7 +146,7 @@ def _late_films(
     return []
 
 
-def _row_for(report: Report, revision: int, films: Sequence[FilmSummary]) -> ReportRow:
+def _row_for(report: Report, revision: int, fingerprint: str) -> ReportRow:
     subject = report.subject
     return ReportRow(
         name=subject.name,
@@ -148,8 +158,8 @@ def _row_for(report: Report, revision: int, films: Sequence[FilmSummary]) -> Rep
         end=subject.period.end,
         path=subject.path(revision),
         written_at=report.written_at,
-        fingerprint=fingerprint(films),
-        headline=with_first_task(report.headline, report.tasks),
+        fingerprint=fingerprint,
+        headline=with_first_tasks(report.headline, report.tasks),
         summary=[str(task) for task in report.tasks],
         needs_action=report.needs_action,
         films=report.counts.seen,

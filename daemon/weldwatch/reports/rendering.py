@@ -35,9 +35,11 @@ class Renderer:
             except (jinja2.TemplateError, UnicodeError) as error:
                 raise _template_error(path.name, error) from error
 
-    def report(self, report: Report, previous: ReportRow | None = None, notice: str | None = None) -> str:
+    def report(
+        self, report: Report, previous: ReportRow | None = None, notice: str | None = None, *, saved: bool = True
+    ) -> str:
         """Renders a report. `previous` is the revision that this one replaces."""
-        values = {"report": report, "previous": previous, "notice": notice}
+        values = {"report": report, "previous": previous, "notice": notice, "saved": saved}
         text = self._render("report.html", gallery=Gallery(), **values)
         pictures = sum(len(card.flaws) + 1 for card in report.cards)
         budget = _MAX_BYTES - len(text.encode()) - pictures * _MARKUP_PER_PICTURE
@@ -99,11 +101,13 @@ def _environment(settings: Settings) -> jinja2.Environment:
         return f"{local.day} {local:%b %Y, %H:%M}" if year else f"{local.day} {local:%b %H:%M}"
 
     environment.filters |= {
+        "cause": wording.cause_of,
         "clock": clock,
         "counted": wording.counted,
         "day_name": wording.day_name,
         "duration": wording.duration,
         "extent": wording.length,
+        "film_name": wording.film_name,
         "number": "{:,}".format,
         "weld_name": wording.weld_name,
     }
@@ -115,6 +119,7 @@ def _environment(settings: Settings) -> jinja2.Environment:
         "simulated": is_simulated(settings),
         "version": __version__,
         "viewer_url": settings.viewer_url if links_to_viewer(settings) else None,
+        "pages_url": settings.base_url if links_to_viewer(settings) else None,
         "limits": {
             "joint": settings.repair_limit_percent,
             "welder_joint": settings.welder_repair_limit_percent,

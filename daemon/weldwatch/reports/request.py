@@ -6,8 +6,9 @@ from pathlib import Path
 from weldwatch.archive.files import write_whole
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
-from weldwatch.history.periods import read_period
-from weldwatch.reports.content import films_of, gather
+from weldwatch.history.periods import read_period, read_span
+from weldwatch.reports.agenda import read_agenda
+from weldwatch.reports.content import gather
 from weldwatch.reports.rendering import Renderer, to_pdf
 from weldwatch.reports.subject import Subject
 from weldwatch.store.database import Database
@@ -30,7 +31,7 @@ def requested_subject(
     today = calendar.day_at(now)
 
     def days_of(typed: str) -> tuple[date, date]:
-        period = read_period(typed, calendar, now, settings.date_order)
+        period = (read_span if day else read_period)(typed, calendar, now, settings.date_order)
         last_moment = max(period.start, period.end - timedelta(microseconds=1))
         return calendar.day_at(period.start), calendar.day_at(last_moment)
 
@@ -45,10 +46,10 @@ def requested_subject(
     if first > today:
         raise InputError(f"{first} has not begun: the working day is now {today}")
     if first > last:
-        raise InputError(f"--since ({first}) is after --until ({last})")
+        raise InputError(f"the first day, {first}, is after the last, {last}")
 
     if shift and first != last:
-        raise InputError("with --shift, --date must be one day")
+        raise InputError("a report on a shift takes one day")
     if shift and day:
         chosen = calendar.shift(first, shift)
         if chosen.start > now:
@@ -67,6 +68,6 @@ def requested_subject(
 def export_report(database: Database, settings: Settings, subject: Subject, now: datetime, path: Path) -> None:
     """Writes a report to this file alone, so it needs no right to write to the records."""
     with database.snapshot() as connection:
-        report = gather(connection, settings, subject, now, films_of(connection, subject))
-    html = Renderer(settings).report(report)
+        report = gather(connection, settings, read_agenda(connection, subject), now)
+    html = Renderer(settings).report(report, saved=False)
     write_whole(path, to_pdf(html) if path.suffix.lower() == ".pdf" else html.encode())

@@ -10,6 +10,8 @@ from weldwatch.reports.wording import day_name
 from weldwatch.shifts import Period, Shift, ShiftCalendar
 from weldwatch.store.reports import ReportKind, ReportRow
 
+_OTHERS = {ReportKind.SHIFT: "other shifts", ReportKind.NIGHTLY: "other days", ReportKind.BATCH: "other runs"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
@@ -73,6 +75,11 @@ class Subject:
         """A report's subject as it was first written, whatever the shifts have been set to since."""
         period = Period(start=report.start, end=report.end)
         return cls(kind=report.kind, name=report.name, title=report.title, day=report.day, period=period)
+
+    @property
+    def others(self) -> str:
+        """Where the films come from that its report carries over."""
+        return _OTHERS.get(self.kind, "outside this period")
 
     def on_request(self) -> Self:
         return replace(self, kind=ReportKind.REQUEST, name=f"requested/{self.name.rpartition('/')[2]}")

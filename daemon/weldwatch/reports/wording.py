@@ -42,3 +42,13 @@ def weld_name(film: FilmRow) -> str:
     if not film.joint:
         return film.relative_path.rpartition("/")[2]
     return " ".join(part for part in (film.line, film.joint, film.exposure) if part)
+
+
+def film_name(film: FilmRow) -> str:
+    """Tells a joint's films apart."""
+    return f"{weld_name(film)} ({film.segment})" if film.joint and film.segment else weld_name(film)
+
+
+def cause_of(message: str) -> str:
+    """A message's first sentence. The others name the fix in commands and settings, for the administrator."""
+    return message.partition(". ")[0]

@@ -16,7 +16,7 @@ from weldwatch.errors import WeldwatchError
 from weldwatch.reports.wording import counted, one_line
 from weldwatch.store import report_mails
 from weldwatch.store.database import Database
-from weldwatch.store.reports import ReportRow, report_by_id
+from weldwatch.store.reports import ReportRow, latest_revision, report_by_id
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _TIMEOUT_S = 20
@@ -62,10 +62,11 @@ def mail_due_reports(database: Database, settings: Settings, now: datetime) -> s
     for report in due:
         with database.begin() as connection:
             recipients = report_mails.claim_mail(connection, report.id, now)
+            newest = latest_revision(connection, report.name) or report
         if not recipients:
             continue
         try:
-            errors = _deliver_report(settings, report, recipients)
+            errors = _deliver_report(settings, newest, recipients)
         except MailError as error:
             errors = dict.fromkeys(recipients, str(error))
         with database.begin() as connection:
@@ -99,9 +100,9 @@ def _report_message(settings: Settings, report: ReportRow, note: str) -> EmailMe
     lines = [report.title, "", *([f"- {task}" for task in report.summary] or [f"{report.headline}."]), ""]
     lines.append(f"{counted(report.films, 'file')} seen. {note}")
     if settings.web_url:
-        lines.append(f"{settings.base_url}/reports/{report.path}")
+        lines.append(f"Its newest revision: {settings.base_url}/reports/{report.name}")
     message = _message(settings, f"{report.headline} ({report.title})", "\n".join(lines))
-    # The same for every try, so that a mail program can drop a second copy.
+    # The same for every try of a revision, so that a mail program can drop a second copy.
     identity = hashlib.sha256(f"{report.path} {report.written_at}".encode()).hexdigest()[:32]
     message["Message-ID"] = f"<{identity}@{_domain(settings)}>"
     return message

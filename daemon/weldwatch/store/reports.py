@@ -111,6 +111,11 @@ def latest_revision(connection: Connection, name: str) -> ReportRow | None:
     return next(iter(_rows(connection, _newest_first(reports.c.current, reports.c.name == name))), None)
 
 
+def report_at(connection: Connection, path: str) -> ReportRow | None:
+    """The revision with this path below the reports folder."""
+    return next(iter(_rows(connection, _newest_first(reports.c.path == path))), None)
+
+
 def report_by_id(connection: Connection, report_id: int) -> ReportRow:
     return _rows(connection, _newest_first(reports.c.id == report_id))[0]
 
@@ -126,10 +131,16 @@ def scheduled_between(connection: Connection, first: datetime, last: datetime) -
 
 
 def list_reports(
-    connection: Connection, limit: int | None = None, offset: int = 0, kind: ReportKind | None = None
+    connection: Connection,
+    limit: int | None = None,
+    offset: int = 0,
+    kind: ReportKind | None = None,
+    until: date | None = None,
 ) -> list[ReportRow]:
-    """The latest revision of each report, the newest first."""
+    """The latest revision of each report, the newest first. `until` is the last working day to list."""
     query = _newest_first(reports.c.current, *([reports.c.kind == kind] if kind else []))
+    if until:
+        query = query.where(reports.c.day <= until)
     return _rows(connection, query.limit(limit).offset(offset))
 
 

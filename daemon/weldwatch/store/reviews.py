@@ -157,6 +157,7 @@ def next_flaw(connection: Connection, film_id: int) -> int:
 def list_decisions(
     connection: Connection,
     *,
+    ids: Collection[int] | None = None,
     film_id: int | None = None,
     action: Action | None = None,
     by: str | None = None,
@@ -177,6 +178,8 @@ def list_decisions(
         .order_by(decisions.c.id.desc())
         .limit(limit)
     )
+    if ids is not None:
+        query = query.where(decisions.c.id.in_(ids))
     if film_id is not None:
         query = query.where(decisions.c.film_id == film_id)
     if action is not None:

@@ -1,17 +1,17 @@
 """A few facts on each film: enough to count a period, and to choose what its report shows."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
 
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.assessment.standing import LaterFilm, Standing
-from weldwatch.domain import FileState, Status
+from weldwatch.domain import Disposition, FileState, Status
+from weldwatch.reasons import Why
 from weldwatch.shifts import Period
 from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.database import batches
@@ -22,6 +22,9 @@ from weldwatch.store.tables.welds import assessments
 from weldwatch.welds.names import name_key
 
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
+_UNDECIDED = (assessments.c.settled == false(), assessments.c.status.in_((Status.SUSPECT, Status.NOT_EVALUABLE)))
+_IS_CRACK = assessments.c.urgency == CRACK_URGENCY
+_JOINT_KEYS = ("joint_key", "line_key", "project_key")
 
 
 class FilmSummary(NamedTuple):
@@ -40,6 +43,18 @@ class FilmSummary(NamedTuple):
     gravity: int | None
     digest: str | None
     review_version: int
+    reason_codes: tuple[str, ...]
+    """Why it fails its checks, or has no result."""
+    standing: Standing
+
+
+class LaterScan(NamedTuple):
+    """A film that may be an earlier one digitized again."""
+
+    earlier_id: int
+    earlier_path: str
+    path: str
+    shows_its_segment: bool | None
     standing: Standing
 
 
@@ -122,14 +137,44 @@ def dates_of_changes(connection: Connection, since: datetime, *, advice_from: da
     return sorted({moment for query in queries for moment in connection.scalars(query)})
 
 
-def undecided_cracks(connection: Connection, *, dated_before: datetime) -> list[FilmSummary]:
-    return _summaries(
-        connection,
-        assessments.c.urgency == CRACK_URGENCY,
-        assessments.c.digitized_at < dated_before,
-        assessments.c.settled == false(),
-        assessments.c.status == Status.SUSPECT,
+def open_summaries(connection: Connection) -> list[FilmSummary]:
+    """The films of all dates that may still ask for something, but for those that `open_backlog` gives."""
+    found = {
+        film.id: film
+        for conditions in (
+            (*_UNDECIDED, ~films.c.backlog | _IS_CRACK),
+            (film_reviews.c.disposition.in_((Disposition.REPAIR, Disposition.RESHOOT)),),
+            (films.c.state == FileState.WAITING, ~films.c.backlog),
+            (films.c.state == FileState.IGNORED, ~films.c.backlog, films.c.reason == Why.SET_ASIDE().text),
+        )
+        for film in _summaries(connection, *conditions)
+    }
+    return sorted(found.values(), key=_by_date)
+
+
+def open_backlog(connection: Connection) -> set[int]:
+    """The backlog films that wait, or that are undecided and have no crack. An archive may hold years of them."""
+    backlog = select(films.c.id).where(films.c.backlog)
+    undecided = backlog.join(assessments).where(*_UNDECIDED, assessments.c.urgency.is_(None) | ~_IS_CRACK)
+    return {*connection.scalars(undecided), *connection.scalars(backlog.where(films.c.state == FileState.WAITING))}
+
+
+def later_scans(connection: Connection, film_ids: Sequence[int]) -> Iterator[LaterScan]:
+    """The inspected films that came after each of these, at its path or of the same exposure of its joint."""
+    earlier, this, later = films.alias("earlier").c, assessments.alias("this").c, assessments.c
+    same_joint = and_(this.joint_key != "", *(later[key] == this[key] for key in _JOINT_KEYS))
+    same_exposure = later.exposure.is_not_distinct_from(this.exposure)
+    query = (
+        select(earlier.id, earlier.path, films.c.path, same_joint & (later.segment == this.segment), *STANDING)
+        .join_from(films, assessments, later.film_id == films.c.id)
+        .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
+        # Adding 0 keeps SQLite from walking all later films.
+        .where(this.film_id == earlier.id, films.c.id + 0 > earlier.id, later.inspection_id.is_not(None))
     )
+    for ids in batches(film_ids):
+        for related in (films.c.path == earlier.path, same_joint & same_exposure):
+            for row in connection.execute(query.where(earlier.id.in_(ids), related)):
+                yield LaterScan._make((*row[: -len(STANDING)], standing_in(row)))
 
 
 def followed_up(
@@ -137,7 +182,7 @@ def followed_up(
 ) -> set[int]:
     """The films for which `is_done` holds, given their suffix and the later films of their stretch of weld."""
     this, later = assessments.alias("this"), assessments.c
-    same_joint = and_(*(later[key] == this.c[key] for key in ("joint_key", "line_key", "project_key")))
+    same_joint = and_(*(later[key] == this.c[key] for key in _JOINT_KEYS))
     query = (
         select(*this.c["film_id", "exposure", "segment"], later.segment, later.exposure, *STANDING)
         .join_from(this, assessments, same_joint)
@@ -154,19 +199,13 @@ def followed_up(
     return {film_id for (film_id, exposure), found in sequels.items() if is_done(exposure, found)}
 
 
-def fingerprint(summaries: Iterable[FilmSummary]) -> str:
-    facts = sorted(
-        (film.id, film.changed_at.timestamp(), film.state, film.digest, film.review_version) for film in summaries
-    )
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
 def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list[FilmSummary]:
     query = (
         select(
             *films.c["id", "state", "backlog", "digitized_at", "changed_at"],
             *assessments.c["worst_kind_confirmed", "urgency", "gravity", "digest"],
             _REVIEW_VERSION,
+            func.coalesce(assessments.c.reasons, films.c.reason_codes),
             *STANDING,
         )
         .select_from(films)
@@ -174,5 +213,13 @@ def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list
         .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
         .where(*conditions)
     )
-    found = (FilmSummary._make((*row[: -len(STANDING)], standing_in(row))) for row in connection.execute(query))
-    return sorted(found, key=lambda film: (film.digitized_at, film.id))
+    return sorted(map(_summary, connection.execute(query)), key=_by_date)
+
+
+def _summary(row: Sequence[Any]) -> FilmSummary:
+    *facts, reasons = row[: -len(STANDING)]
+    return FilmSummary._make((*facts, tuple(each["code"] for each in reasons or ()), standing_in(row)))
+
+
+def _by_date(film: FilmSummary) -> tuple[datetime, int]:
+    return film.digitized_at, film.id

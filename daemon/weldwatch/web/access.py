@@ -79,7 +79,9 @@ async def guard_changes(request: Request) -> None:
     A browser sends its cookie unasked, so a change made with one must prove where it came from.
     """
     session = getattr(request.state, "session", None)
-    if session and request.method not in ("GET", "HEAD"):
+    # An older tab holds an earlier session's token. It may act for nobody, but the browser's word lets it sign out.
+    signs_out = request.url.path == "/sign-out" and request.headers.get("Sec-Fetch-Site") == "same-origin"
+    if session and request.method not in ("GET", "HEAD") and not signs_out:
         await check_csrf(request, session)
 
 

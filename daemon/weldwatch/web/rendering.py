@@ -1,17 +1,20 @@
 """Templates to pages."""
 
+import re
 from datetime import datetime
 from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from weldwatch import __version__
 from weldwatch.config import Settings
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.records.simulated import is_simulated
 from weldwatch.records.users import csrf_token
+from weldwatch.reports.wording import cause_of
 from weldwatch.resources import resource_folder
 
 
@@ -30,6 +33,7 @@ def make_templates(settings: Settings) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(when=when, share=_share, thousands="{:,}".format, sentence=_sentence)
+    templates.filters.update(cause=cause_of, with_code=_with_code)
     templates.globals.update(
         link=link,
         Kind=Kind,
@@ -64,3 +68,8 @@ def _share(part: int, whole: int) -> str:
 
 def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def _with_code(text: str) -> Markup:
+    """Sets what a message has between backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))

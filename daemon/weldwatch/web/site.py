@@ -10,7 +10,8 @@ from jinja2 import Environment
 from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.errors import InputError
-from weldwatch.history import FILTER_KEYS, HistoryFilter, parse_filter
+from weldwatch.history import FILTER_KEYS, HistoryFilter, TrailFilter, parse_filter
+from weldwatch.records.users import canonical_name
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
 from weldwatch.web.open_films import OpenFilms
@@ -48,12 +49,19 @@ def typed_filters(request: Request) -> dict[str, list[str]]:
     return {key: texts for key, texts in typed.items() if texts}
 
 
-def read_filter(request: Request, site: Site, other_names: Collection[str]) -> HistoryFilter:
+def read_filter(
+    request: Request, site: Site, other_names: Collection[str], keys: Collection[str] = FILTER_KEYS
+) -> HistoryFilter:
     """Reads the filter from a request's address.
 
     A mistyped name is refused, since ignoring it would answer another question.
     """
     for name in request.query_params:
-        if name not in FILTER_KEYS and name not in other_names:
-            raise InputError(f"there is no filter named {name!r}: choose from {', '.join(FILTER_KEYS)}")
+        if name not in keys and name not in other_names:
+            raise InputError(f"there is no filter named {name!r}: choose from {', '.join(keys)}")
     return parse_filter(typed_filters(request), site.calendar, date_order=site.settings.date_order)
+
+
+def read_trail_filter(request: Request, site: Site, by: str) -> TrailFilter:
+    where = read_filter(request, site, ("by", "before", "export"), ("name", "joint", "date"))
+    return TrailFilter(where=where, by=canonical_name(by) or None)

@@ -4,19 +4,19 @@ A search walks one index of films, newest first, and stops when its page is full
 summary of each film's indications, so even a search that finds nothing opens few of them.
 """
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Column, ColumnElement, Select, Table, and_, literal_column, or_, select, true
 
 from weldwatch.domain import FileState, Kind, ReviewState
+from weldwatch.store.search.file_names import name_holds
 from weldwatch.store.search.filters import COMPARISONS, HistoryFilter
 from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.welds import assessments, film_welders, findings
-from weldwatch.welds.names import letters_and_digits, name_key, search_name, split_joint
+from weldwatch.welds.names import letters_and_digits, name_key, split_joint
 
 Tests = list[ColumnElement[bool]]
 
@@ -49,7 +49,7 @@ def walk_for(where: HistoryFilter, *, with_indications: bool) -> Walk:
     if where.film_ids:
         tests.append(film_id.in_(where.film_ids))
     if where.name:
-        tests.append(table.c.search_name.like(_like(where.name), escape="\\"))
+        tests.append(name_holds(table.c.search_name, where.name))
     if table is films:
         tests += ledger
     elif where.states and FileState.INSPECTED not in where.states:
@@ -150,8 +150,3 @@ def _is_joint(name: str) -> ColumnElement[bool]:
 
 def _keys(names: tuple[str, ...]) -> list[str]:
     return [key for key in map(name_key, names) if key]
-
-
-def _like(name: str) -> str:
-    plain = re.sub(r"([\\%_])", r"\\\1", search_name(name))
-    return re.sub(r"\*+", "%", f"*{plain}*").replace("?", "_")

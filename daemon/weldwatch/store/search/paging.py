@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, Engine, Select, select
 
 from weldwatch.errors import InputError
 from weldwatch.shifts import ShiftCalendar
-from weldwatch.store.search.conditions import Tests, finding_tests, has_finding, walk_for
+from weldwatch.store.search.conditions import Walk, finding_tests, has_finding, walk_for
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.search.loading import films_by_id, indications_of
 from weldwatch.store.search.rows import FilmRow, IndicationRow, ResultPage
@@ -22,7 +22,7 @@ _TICK = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True)
-class _Place:
+class Place:
     """Where a page starts. Unlike an offset, it stays put while new films arrive."""
 
     digitized_at: datetime
@@ -32,14 +32,17 @@ class _Place:
     def __str__(self) -> str:
         return f"{(self.digitized_at - _EPOCH) // _TICK}.{self.film_id}.{self.number}"
 
+    def comes_before(self, other: "Place") -> bool:
+        return (self.digitized_at, self.film_id, -self.number) > (other.digitized_at, other.film_id, -other.number)
+
     @staticmethod
-    def read(text: str | None) -> "_Place | None":
+    def read(text: str | None) -> "Place | None":
         if not text:
             return None
         found = re.fullmatch(r"(-[0-9]{1,16}|[0-9]{1,17})\.([0-9]{1,18})\.([0-9]{1,9})", text)
         if not found:
             raise InputError(f"{text!r} is not a place in a list: start again from the first page")
-        return _Place(_EPOCH + int(found[1]) * _TICK, int(found[2]), int(found[3]))
+        return Place(_EPOCH + int(found[1]) * _TICK, int(found[2]), int(found[3]))
 
 
 def find_films(
@@ -50,7 +53,7 @@ def find_films(
     after: str | None = None,
     calendar: ShiftCalendar | None = None,
 ) -> ResultPage[FilmRow]:
-    return _film_page(connection, where, limit, _Place.read(after), calendar, with_indications=False)
+    return _film_page(connection, where, limit, Place.read(after), calendar, with_indications=False)
 
 
 def find_indications(
@@ -61,7 +64,7 @@ def find_indications(
     after: str | None = None,
     calendar: ShiftCalendar | None = None,
 ) -> ResultPage[IndicationRow]:
-    start = _Place.read(after)
+    start = Place.read(after)
     # Each film gives at least one row, except perhaps the one in which the page starts.
     page = _film_page(connection, where, limit + 2, start, calendar, with_indications=True)
     rows: list[IndicationRow] = []
@@ -70,7 +73,7 @@ def find_indications(
         rows += [row for row in found if not start or row.film.id != start.film_id or row.number >= start.number]
         if len(rows) > limit:
             following = rows[limit]
-            place = _Place(following.film.digitized_at, following.film.id, following.number)
+            place = Place(following.film.digitized_at, following.film.id, following.number)
             return ResultPage(rows=rows[:limit], next=str(place))
     return ResultPage(rows=rows, next=page.next)
 
@@ -92,6 +95,22 @@ def iter_indications(
             yield from rows
 
 
+def film_queries(
+    connection: Connection, walk: Walk, where: HistoryFilter, calendar: ShiftCalendar | None
+) -> Iterator[Select[datetime, int]]:
+    """Queries that, one after another, give the time and the ID of each film that passes, the newest first."""
+    if tests := finding_tests(where):
+        walk.tests.append(has_finding(tests))
+    query = (
+        select(walk.digitized_at, walk.film_id)
+        .where(*walk.tests)
+        .order_by(walk.digitized_at.desc(), walk.film_id.desc())
+    )
+    if not where.shifts:
+        return iter([query])
+    return (query.where(*stretch.tests) for stretch in stretches(connection, walk, where, calendar))
+
+
 def _film_batches(
     database: Engine, where: HistoryFilter, calendar: ShiftCalendar | None, *, with_indications: bool
 ) -> Iterator[list[FilmRow]]:
@@ -101,7 +120,7 @@ def _film_batches(
         with database.connect() as connection:
             page = _film_page(connection, where, size, start, calendar, with_indications=with_indications)
         yield page.rows
-        if (start := _Place.read(page.next)) is None:
+        if (start := Place.read(page.next)) is None:
             return
         size = _FILMS_PER_BATCH
 
@@ -122,7 +141,7 @@ def _film_page(
     connection: Connection,
     where: HistoryFilter,
     limit: int,
-    start: _Place | None,
+    start: Place | None,
     calendar: ShiftCalendar | None,
     *,
     with_indications: bool,
@@ -133,20 +152,9 @@ def _film_page(
     walk = walk_for(where, with_indications=with_indications)
     if start:
         walk.tests.append((walk.digitized_at < start.digitized_at) | (walk.film_id <= start.film_id))
-    if tests := finding_tests(where):
-        walk.tests.append(has_finding(tests))
-    query = (
-        select(walk.digitized_at, walk.film_id)
-        .where(*walk.tests)
-        .order_by(walk.digitized_at.desc(), walk.film_id.desc())
-    )
-
-    scopes: Iterator[Tests] = iter([[]])
-    if where.shifts:
-        scopes = (stretch.tests for stretch in stretches(connection, walk, where, calendar))
-    places: list[_Place] = []
-    for scope in scopes:
-        places += [_Place(*row) for row in connection.execute(query.where(*scope).limit(limit + 1 - len(places)))]
+    places: list[Place] = []
+    for query in film_queries(connection, walk, where, calendar):
+        places += [Place(*row) for row in connection.execute(query.limit(limit + 1 - len(places)))]
         if len(places) > limit:
             break
     rows = films_by_id(connection, [place.film_id for place in places[:limit]])

@@ -1,4 +1,4 @@
-"""Health, backlog and reports."""
+"""Health, the review queue and reports."""
 
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
@@ -36,8 +36,8 @@ class Report:
 def status(site: ThisSite) -> dict[str, Any]:
     """What `weldwatch status --json` prints, and the size of the review queue."""
     with site.database.connect() as connection:
-        backlog = queue_size(connection, site.settings.spot_check_share)
-    return read_health(site.database).as_json() | {"review_queue": asdict(backlog)}
+        queue = queue_size(connection, site.settings.spot_check_share)
+    return read_health(site.database).as_json() | {"review_queue": asdict(queue)}
 
 
 @router.get("/reports")

@@ -10,7 +10,18 @@ from fastapi.responses import RedirectResponse
 from weldwatch.assessment.advice import Advice
 from weldwatch.domain import Disposition, FileState, Kind, ReviewState, Status
 from weldwatch.errors import InputError
-from weldwatch.history import GroupBy, find_films, find_indications, group_indications, search_caveats
+from weldwatch.history import (
+    MOST_COUNTED,
+    GroupBy,
+    HistoryFilter,
+    Tally,
+    find_films,
+    find_indications,
+    group_indications,
+    search_caveats,
+    tally,
+)
+from weldwatch.web.api.exports import Format
 from weldwatch.web.rendering import link, render
 from weldwatch.web.site import PAGE_SIZE, Site, ThisSite, read_filter, typed_filters
 
@@ -29,14 +40,20 @@ _CHOICES: dict[str, Iterable[StrEnum]] = {
 
 
 @router.get("/search")
-def search(request: Request, site: ThisSite, show: Show = "indications", after: str | None = None) -> Response:
-    given = request.query_params.multi_items()
+def search(
+    request: Request, site: ThisSite, show: Show = "indications", after: str | None = None, export: Format | None = None
+) -> Response:
     typed = typed_filters(request)
-    if any(not text.strip() for _, text in given):
+    if not export and any(not text.strip() for _, text in request.query_params.multi_items()):
         # A form sends its empty fields too, and nobody wants to share that address.
         return RedirectResponse(link("/search", show=show, **typed), status.HTTP_303_SEE_OTHER)
     try:
-        found, problem = _find(request, site, show, after), None
+        where = read_filter(request, site, ("show", "after", "export"))
+        if export:
+            subject, by = ("groups", show) if isinstance(show, GroupBy) else (show, None)
+            address = link(f"/api/v1/exports/{subject}.{export}", by=by, **typed)
+            return RedirectResponse(address, status.HTTP_303_SEE_OTHER)
+        found, problem = _find(site, where, show, after), None
     except InputError as error:
         found, problem = {}, str(error)
     choices = {
@@ -57,12 +74,16 @@ def search(request: Request, site: ThisSite, show: Show = "indications", after: 
     return page
 
 
-def _find(request: Request, site: Site, show: Show, after: str | None) -> dict[str, Any]:
-    where = read_filter(request, site, ("show", "after"))
-    with site.database.connect() as connection:
-        caveats = search_caveats(connection, where, site.calendar)
+def _find(site: Site, where: HistoryFilter, show: Show, after: str | None) -> dict[str, Any]:
+    calendar = site.calendar
+    with site.database.snapshot() as connection:
+        found: dict[str, Any] = {"where": where, "caveats": search_caveats(connection, where, calendar)}
         if isinstance(show, GroupBy):
-            return {"rows": group_indications(connection, where, show, site.calendar), "next": None, "caveats": caveats}
+            return found | {"rows": group_indications(connection, where, show, calendar), "next": None, "tally": None}
         find = find_films if show == "films" else find_indications
-        page = find(connection, where, limit=PAGE_SIZE, after=after, calendar=site.calendar)
-        return {"rows": page.rows, "next": page.next, "caveats": caveats}
+        page = find(connection, where, limit=PAGE_SIZE, after=after, calendar=calendar)
+        counted = Tally(total=len(page.rows), skipped=0, previous=None)
+        if after or page.next:
+            of_films = show == "films"
+            counted = tally(connection, where, of_films=of_films, page_size=PAGE_SIZE, after=after, calendar=calendar)
+        return found | {"rows": page.rows, "next": page.next, "tally": counted, "most_counted": MOST_COUNTED}

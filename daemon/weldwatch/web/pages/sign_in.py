@@ -38,7 +38,7 @@ def sign_in_page(request: Request, site: ThisSite, link: str = "", destination: 
     with site.database.begin() as connection:
         name = users.spend_secret(connection, link, Purpose.LINK)
     if name is None:
-        problem = "This link has been used or has expired. `weldwatch users link NAME` makes a new one."
+        problem = "This link has been used or has expired. Ask an administrator for a new one."
         return _form(request, site, destination, problem, status.HTTP_401_UNAUTHORIZED)
     return _begin_session(request, site, name, destination)
 

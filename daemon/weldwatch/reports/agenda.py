@@ -1,0 +1,121 @@
+"""Finds all that a report must ask for: of its own films, and whatever else is open in the lab."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from weldwatch.assessment.standing import is_repaired, is_reshot
+from weldwatch.domain import Disposition
+from weldwatch.incidents import OUTAGES, Incident
+from weldwatch.reports.subject import Subject
+from weldwatch.reports.triage import CRACKS, REMEDIES, Need, needs_of
+from weldwatch.store.database import Connection
+from weldwatch.store.incidents import open_incidents, outages_between
+from weldwatch.store.reports import ReportKind, ReportRow
+from weldwatch.store.summaries import (
+    FilmSummary,
+    followed_up,
+    later_scans,
+    open_summaries,
+    summaries_in,
+    summaries_of,
+)
+
+# Cameras and scanners count from 1 again, so the same name need not be the same film.
+_COUNTED_NAME = re.compile(r"(img|image|dsc[a-z]?|p|pic|photo|scan)?[\W_]*\d+", re.IGNORECASE)
+_HALF = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agenda:
+    subject: Subject
+    seen: list[FilmSummary]
+    """All files of the subject."""
+    own: list[FilmSummary]
+    """Those that it counts. The nightly report is mailed, so it leaves out backlog."""
+    late: Sequence[FilmSummary]
+    """Films of earlier days that this report is the first to tell of."""
+    told: set[int]
+    """The IDs of both. Any other film is carried over."""
+    needs: dict[Need, list[FilmSummary]]
+    """The report's own films first, and the worst first among each."""
+    outages: list[Incident]
+
+    @property
+    def fingerprint(self) -> str:
+        """One half changes with the report's own films, and the other with what is open."""
+        asked = [(need, film.id) for need, films in self.needs.items() if need is not Need.LATER for film in films]
+        outages = [(outage.id, outage.ended_at is None) for outage in self.outages]
+        return _films_digest(self.seen) + _digest((sorted(asked), outages))
+
+
+def films_of(connection: Connection, subject: Subject) -> list[FilmSummary]:
+    if subject.film_ids is None:
+        return summaries_in(connection, subject.period)
+    return summaries_of(connection, subject.film_ids)
+
+
+def has_same_films(report: ReportRow, films: Sequence[FilmSummary]) -> bool:
+    return report.fingerprint[:_HALF] == _films_digest(films)
+
+
+def read_agenda(connection: Connection, subject: Subject, late: Sequence[FilmSummary] = ()) -> Agenda:
+    seen = films_of(connection, subject)
+    own = [film for film in seen if not (film.backlog and subject.kind is ReportKind.NIGHTLY)]
+    told = {film.id: film for film in (*own, *late)}
+    others = [film for film in open_summaries(connection) if film.id not in told]
+
+    needs: dict[Need, list[FilmSummary]] = {need: [] for need in Need}
+    for film, need in _still_owed(connection, [*told.values(), *others]):
+        if listed_as := need if film.id in told else _carried_as(need, film, subject):
+            needs[listed_as].append(film)
+    for films in needs.values():
+        films.sort(key=lambda film: (film.id not in told, film.urgency or 0))
+
+    outages = outages_between(connection, subject.period.start, subject.period.end)
+    outages += [each for each in open_incidents(connection) if each.kind in OUTAGES and each not in outages]
+    return Agenda(subject=subject, seen=seen, own=own, late=late, told=set(told), needs=needs, outages=outages)
+
+
+def _carried_as(need: Need, film: FilmSummary, subject: Subject) -> Need | None:
+    """A crack is listed whatever its date. The rest of what came after the period is only counted."""
+    if need in CRACKS:
+        return Need.BACKLOG_CRACK if film.backlog and need is Need.CRACK else need
+    if film.digitized_at < subject.period.end:
+        return need
+    return Need.LATER if need.is_urgent else None
+
+
+def _still_owed(connection: Connection, films: Sequence[FilmSummary]) -> list[tuple[FilmSummary, Need]]:
+    """Each film's needs, less those that a later film has met."""
+    asked = [(film, need) for film in films for need in needs_of(film)]
+    unjudged = [film for film, need in asked if need in REMEDIES]
+    repaired = followed_up(connection, [film.id for film, need in asked if need is Need.REPAIR], is_repaired)
+    replaced = followed_up(connection, [film.id for film in unjudged], is_reshot)
+    replaced |= _digitized_again(connection, [f.id for f in unjudged if f.standing.in_force != Disposition.RESHOOT])
+    return [
+        (film, need)
+        for film, need in asked
+        if not (need is Need.REPAIR and film.id in repaired) and not (need in REMEDIES and film.id in replaced)
+    ]
+
+
+def _digitized_again(connection: Connection, film_ids: Sequence[int]) -> set[int]:
+    """Those for which a usable file has since come under the same name, or for the same segment of their joint."""
+    found = set()
+    for scan in later_scans(connection, film_ids):
+        name = PurePosixPath(scan.earlier_path).stem
+        has_its_name = name == PurePosixPath(scan.path).stem and not _COUNTED_NAME.fullmatch(name)
+        if (has_its_name or scan.shows_its_segment) and not scan.standing.needs_reshoot:
+            found.add(scan.earlier_id)
+    return found
+
+
+def _films_digest(films: Sequence[FilmSummary]) -> str:
+    return _digest(sorted((f.id, f.changed_at.timestamp(), f.state, f.digest, f.review_version) for f in films))
+
+
+def _digest(facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:_HALF]

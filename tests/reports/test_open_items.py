@@ -1,0 +1,108 @@
+"""What a report carries over, whom it sends each cause to, and how it keeps up."""
+
+import re
+
+import pytest
+
+from support.report_records import at, flaw, section
+from weldwatch.domain import Disposition, Kind
+from weldwatch.incidents import IncidentKind
+from weldwatch.reasons import Why
+from weldwatch.store.incidents import close_incident, open_incident
+from weldwatch.store.jobs import because
+
+
+def summary(lab):
+    return section(lab.morning(), "summary")
+
+
+def test_all_that_is_open_is_carried_over_and_each_name_leads_to_its_film(any_lab):
+    lab, before = any_lab, at(7, days=-3)
+    lab.log(J1="W-01", J2="W-01", J3="W-01", J4="W-01")
+    lab.review(lab.film("J-1.jpg", before, flaw(Kind.SLAG, 30)), before, Disposition.REPAIR, confirm=[1])
+    lab.film("J-2_a.jpg", before, flaw(Kind.PORE, 4))
+    lab.film("J-2_b.jpg", at(7), flaw(Kind.PORE, 4))
+    lab.film("J-3.jpg", before, reason=Why.COVERED())
+    lab.film("J-4.jpg", before, flaw(Kind.CRACK, 4), backlog=True)
+    lab.film("archive.jpg", before, flaw(Kind.SLAG, 30), backlog=True)
+    lab.file("J-5.jpg.part", before, "ignored", **because(Why.SET_ASIDE()))
+    lab.file("notes.txt", at(7), "ignored", **because(Why.NOT_AN_IMAGE()))
+    lab.file("slow.jpg", before, "waiting")
+    page = lab.morning()
+    assert lab.reports()[0].summary == [
+        "1 backlog film with a suspected crack. Have an inspector decide: J-4",
+        "1 film rejected by an inspector (from other shifts). Arrange the repair: J-1",
+        "2 films with a flaw over its limit (1 from other shifts). Have an inspector decide: J-2 (b), J-2 (a)",
+        "1 film to reshoot (from other shifts). Tell the radiographer: J-3",
+        "1 ignored file that may hold a film (from other shifts). Have it renamed, unpacked or removed: J-5.jpg.part",
+        "1 file not inspected yet (from other shifts). This report is not complete: slow.jpg",
+        "1 backlog file flagged, not judged or still waiting. Review as time allows.",
+    ]
+    assert "No flagged film" not in page
+    for target, name in re.findall(r'<a href="#([\w-]+)">([^<]*)', page):
+        (shown,) = re.findall(rf'id="{target}".*?</(?:tr|article|section)>', page, re.DOTALL)
+        assert not name.startswith("J-") or name[:3] in shown
+
+
+@pytest.mark.parametrize(
+    ("flaws", "facts", "verdict"),
+    [
+        ([], {"when": at(7, days=-3)}, "Nothing urgent 1 film with nothing found, not read yet"),
+        ([flaw(Kind.SLAG, 30)], {"when": at(14.5)}, "Nothing urgent in this period 1 later film"),
+        ([flaw(Kind.SLAG, 30)], {"when": at(7, days=-90), "backlog": True}, "Nothing urgent in this period 1 backlog"),
+        ([flaw(Kind.CRACK, 3)], {"when": at(14.5)}, "Action needed 1 film with a suspected crack (from other shifts)"),
+    ],
+)
+def test_nothing_needs_action_only_if_that_holds_for_the_whole_lab(lab, flaws, facts, verdict):
+    lab.review(lab.film("sound.jpg", at(7)), at(8), Disposition.ACCEPT)
+    facts = dict(facts)
+    other = lab.film("other.jpg", facts.pop("when"), *flaws, **facts)
+    assert summary(lab).startswith(verdict)
+    lab.review(other, at(14.6), Disposition.ACCEPT, dismiss=range(1, len(flaws) + 1))
+    assert summary(lab).startswith("Nothing needs action")
+
+
+def test_each_cause_goes_to_whoever_can_mend_it_and_no_film_counts_twice(lab):
+    lab.film("a.jpg", at(7), flaw(Kind.SLAG, 9), reason=Why.POLARITY_UNSURE())
+    lab.film("b.jpg", at(7), flaw(Kind.SLAG, 9), reason=Why.POLARITY_UNSURE())
+    lab.film("c.jpg", at(7), flaw(Kind.SLAG, 9), reason=Why.BLURRED())
+    lab.film("d.jpg", at(7), reason=Why.BLURRED())
+    lab.film("e.jpg", at(7), reason=Why.NO_WELD())
+    page = lab.morning()
+    assert lab.reports()[0].summary == [
+        "3 films flagged, with no clear advice. Have an inspector decide: a.jpg, b.jpg, c.jpg",
+        "1 file damaged or of poor quality. Have the film digitized again: d.jpg",
+        "1 film that the machine could not judge. Have an inspector read it: e.jpg",
+        "1 fault in weldwatch’s set-up. Tell the administrator; no reshoot is needed: a.jpg, b.jpg",
+    ]
+    assert "Not judged in full: blurred" in section(page, "action")
+    assert not re.search("`|alert_mail_to|weldwatch films", page)
+
+
+def test_a_damaged_file_leaves_the_list_once_its_film_is_digitized_again(any_lab):
+    lab = any_lab
+    lab.log(J1="W-01", J2="W-01", J3="W-01", J4="W-01")
+    for name in ("seam.jpg", "IMG_0001.jpg", "J-1.jpg", "J-2_a.jpg", "J-3_a.jpg"):
+        lab.film(name, at(7), reason="cut short")
+    lab.review(lab.film("J-4.jpg", at(7)), at(8), Disposition.RESHOOT)
+    for name in ("seam.jpg", "IMG_0001.jpg", "again/J-1.tif", "J-2 a.tif", "J-3_b.jpg", "J-4.jpg"):
+        lab.film(name, at(9))
+    assert re.findall(r"\S+\.jpg", section(lab.morning(), "reshoot")) == ["J-4.jpg", "IMG_0001.jpg", "J-3_a.jpg"]
+
+
+def test_the_newest_reports_follow_what_they_carry_over_and_an_outages_end(lab):
+    lab.turn(at(7))
+    crack = lab.film("old.jpg", at(7, days=-3), flaw(Kind.CRACK, 8))
+    with lab.database.begin() as connection:
+        open_incident(connection, IncidentKind.SHARE_LOST, "/share", "gone. Run `weldwatch doctor`", at(13))
+    lab.turn(at(22.1))
+    assert "Share lost gone 1 Jun 13:00 still going on" in section(lab.page("*morning.html"), "outages")
+    with lab.database.begin() as connection:
+        close_incident(connection, IncidentKind.SHARE_LOST, "/share", at(23))
+    assert len(lab.turn(at(23.1))) == 2
+    assert "still going on" not in lab.page("*morning.r2.html")
+    assert lab.turn(at(23.9)) == []
+    lab.review(crack, at(24), Disposition.ACCEPT, dismiss=[1])
+    assert lab.turn(at(24.1)) == ["2026-06-01-1400-afternoon.r3.html"]
+    assert "old.jpg" not in lab.page("*afternoon.r3.html")
+    assert lab.turn(at(24.4)) == []
