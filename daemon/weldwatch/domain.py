@@ -297,6 +297,7 @@ class FilmHints:
 
     scale: Scale | None = None
     film_width_mm: float | None = None
+    belt_unit_mm: float | None = None
     polarity: Polarity = Polarity.AUTO
     pore_limit_mm: float | None = None
     """The joint's acceptance limit for one pore. It lowers the relevant size, and never raises it."""

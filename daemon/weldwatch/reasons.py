@@ -75,6 +75,10 @@ class Why(Enum):
     TOO_COARSE = "too coarse: a pixel is {mm_per_px:g} mm, and cracks need {coarsest} mm or finer"
     UNLIKELY_BEAD = "the scale looks wrong: at {mm_per_px:g} mm a pixel the bead would be {bead_mm:.1f} mm wide"
     UNLIKELY_FILM = "the scale looks wrong: at {mm_per_px:g} mm a pixel the film would be {area_m2:.1f} m²"
+    SCALE_DISAGREES = (
+        "the scale in use is {in_use:g} mm a pixel, but the film's {source} gives {read:g}: "
+        "if the camera has moved, calibrate it again"
+    )
 
     # The weld
     COVERED = "most of the weld is covered by markers or lies off the film"

@@ -15,6 +15,15 @@ class Runtime(StrEnum):
     OPENVINO = "openvino"
 
 
+class BeltUnit(StrEnum):
+    CM = "cm"
+    INCH = "inch"
+
+    @property
+    def mm(self) -> float:
+        return 10.0 if self is BeltUnit.CM else 25.4
+
+
 class InspectionSettings(BaseModel):
     mm_per_px: float | None = Field(
         default=None,
@@ -36,6 +45,11 @@ class InspectionSettings(BaseModel):
         le=500,
         description="The film's width across the seam. It gives the scale when both edges are in the picture.",
         examples=[100],
+    )
+    belt_unit: BeltUnit | None = Field(
+        default=None,
+        description="The unit of the lab's number belts. With it, a belt gives the scale on a film that shows no IQI.",
+        examples=["cm"],
     )
     polarity: Polarity = Field(
         default=Polarity.AUTO, description="Whether the weld is lighter or darker than the metal beside it."

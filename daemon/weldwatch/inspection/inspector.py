@@ -35,13 +35,14 @@ from weldwatch.inspection.locate import locate
 from weldwatch.inspection.measuring import measure, polygons
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import propose
-from weldwatch.inspection.scale import known_scale, working_scale
+from weldwatch.inspection.scale import known_scale, scale_doubts, working_scale
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.survey import survey
 from weldwatch.inspection.unexplained import unexplained
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
+from weldwatch.reading.reader import Reader
 from weldwatch.reasons import Reason, Why
 
 
@@ -67,6 +68,7 @@ class Inspector:
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm
         self._networks = Networks.of(model, runtime=settings.runtime, require_gpu=settings.require_gpu)
+        self._reader = Reader()
         self._threads = settings.parallel_films
         self.stamp = model.stamp
         self.device = self._networks.device
@@ -74,6 +76,7 @@ class Inspector:
     def warm_up(self) -> None:
         """Loads and runs every network, so that a faulty model or device shows before the first film."""
         self._networks.warm_up()
+        self._reader.warm_up()
 
     def inspect(self, path: Path, hints: FilmHints) -> tuple[Inspection, Pictures]:
         """Inspects one file. A file that cannot be read in full is not evaluable, and has no pages."""
@@ -129,7 +132,9 @@ class Inspector:
         strips = [] if fault else locate(pixels, self._networks, hints.polarity)
         if not strips:
             findings.faults.append(fault or quality.why_no_weld(pixels))
-        scale = known_scale(hints, decoded.mm_per_px, strips)
+        reading = self._reader.read(pixels, strips, hints)
+        scale = known_scale(hints, decoded.mm_per_px, reading.scale, strips)
+        findings.faults += scale_doubts(scale, reading.scale)
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
             self._inspect_strip(decoded, strip, scale, hints, findings)
@@ -155,6 +160,9 @@ class Inspector:
             strip_breaks_px=tuple(round(end, 1) for end in findings.strip_ends_px[:-1]),
             strips=tuple(tuple(map(tuple, strip.film_corners.round().astype(int).tolist())) for strip in strips),
             fingerprints=tuple(fingerprint(pixels, strip) for strip in strips),
+            lettering=reading.lettering,
+            belts=reading.belts,
+            iqis=reading.iqis,
         )
 
     def _inspect_strip(

@@ -1,7 +1,8 @@
 """Runs a network on OpenVINO, which is for CPUs: in 8 bits where the ranges of its values have been measured."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
@@ -25,7 +26,33 @@ def load(wiring: Wiring, weights: Weights, ranges: Ranges, threads: int) -> Run:
     """Compiles a network. Up to `threads` threads can run it at once, each on one core. `weights` are folded."""
     layers = _Layers(weights, ranges)
     inputs, logits = layers.build(wiring)
-    compiled = _compile(ov.Model([logits], [inputs]), threads)
+    return _runner(ov.Model([logits], [inputs]), threads)
+
+
+def load_recogniser(file: Path, height: int, wanted: Callable[[str], bool], threads: int) -> tuple[Run, list[str]]:
+    """Compiles a PP-OCR text recogniser for grey lines of this height, and for the `wanted` characters alone.
+
+    It gives logits for each step along a line. They stand for the characters that are returned, of which "" is none.
+    """
+    model = ov.Core().read_model(file)
+    characters = ["", *model.get_rt_info(["framework", "character"]).astype(str).rstrip("\n").split("\n"), " "]
+    kept = np.flatnonzero([wanted(each) for each in characters])
+    last = {node.get_type_name(): node for node in model.get_ordered_ops()}
+    # It was trained on several heights, and only its export fixed the one over which it averages.
+    pool = last["AvgPool"]
+    rows = op.reduce_mean(pool.input_value(0), np.array([2]), keep_dims=True)
+    pool.output(0).replace(op.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], exclude_pad=True).output(0))
+    for node in last["MatMul"], last["Add"]:
+        node.input(1).replace_source_output(op.gather(node.input_value(1), kept, -1).output(0))
+    grey = op.parameter([1, 1, height, -1], np.float32)
+    model.get_parameters()[0].output(0).replace(op.concat([grey] * 3, 1).output(0))
+    shortened = ov.Model([last["Add"]], [grey])
+    shortened.validate_nodes_and_infer_types()
+    return _runner(shortened, threads), [characters[index] for index in kept]
+
+
+def _runner(model: Tensor, threads: int) -> Run:
+    compiled = _compile(model, threads)
     # A request keeps its working memory, so there are only as many as can run.
     idle: SimpleQueue[Tensor] = SimpleQueue()
     for _ in range(threads):

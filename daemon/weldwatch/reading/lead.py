@@ -1,0 +1,147 @@
+"""Finds the rows of lead letters on a film, cheaply, so that the recogniser sees little else.
+
+Sizes are in pixels of a halved film, which is 300 wide.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, to_bytes
+from weldwatch.reading.film import LevelFilm
+from weldwatch.reading.recogniser import LINE_PX
+
+_STROKE_PX = 25
+_HEIGHTS_PX = (13, 72)
+_STROKE_GRAINS, _LETTER_GRAINS = 4, 7.5
+_SLOPES = np.linspace(-0.06, 0.06, 13)
+_MOST_ROWS = 6
+# In the recogniser's pixels.
+_LETTER_PX, _WIDENING, _GAP_PX = 22, 1.15, 6
+
+
+class Glyph(NamedTuple):
+    """One letter, or several that touch. `x` and `y` are its centre."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    contrast: float
+
+
+class Lie(NamedTuple):
+    """How a film lies: whether its writing runs from right to left, and whether its top is at the bottom."""
+
+    backwards: bool = False
+    head_down: bool = False
+
+
+LIES = Lie(), Lie(True, True), Lie(True, False), Lie(False, True)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A row, straightened and with its gaps closed up, for the recogniser."""
+
+    picture: Floats
+    x: Floats
+    y: Floats
+    """Where the middle of each column lies on the film."""
+    height: float
+    """Of the letters, on the film."""
+
+    def window(self, start: int, width: int) -> "Line":
+        columns = slice(start, start + width)
+        return replace(self, picture=self.picture[:, columns], x=self.x[columns], y=self.y[columns])
+
+    def turned(self, lie: Lie) -> "Line":
+        """As it reads if the film lies so."""
+        columns, rows = (slice(None, None, -1 if flipped else 1) for flipped in lie)
+        return replace(self, picture=self.picture[rows, columns], x=self.x[columns], y=self.y[columns])
+
+
+class Lead:
+    """What is narrow, light and sharp on a film."""
+
+    def __init__(self, film: LevelFilm) -> None:
+        picture = to_bytes(cv2.GaussianBlur(film.picture, (3, 3), 0.6) * 0.9 + 12)
+        ground = cv2.morphologyEx(picture, cv2.MORPH_OPEN, _square(_STROKE_PX))
+        self._relief = relief = (picture - ground) * film.in_frame
+        grain = _grain(relief, ground, film.film > film.bead)
+        peak = cv2.dilate(relief, _square(9))
+        slope = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _square(3))
+        solid = (relief > peak // 2) & (relief > _STROKE_GRAINS * grain) & (cv2.dilate(slope, _square(5)) > peak // 3)
+        self._peak = cv2.blur(cv2.dilate(relief, _square(13)), (7, 7))
+        self.glyphs = _glyphs(solid, relief, grain, film)
+        self.faintest = _LETTER_GRAINS * float(np.median(grain[::8, ::8]))
+        self.ends = 0.0, float(film.view.width)
+
+    def rows(self) -> list[list[Glyph]]:
+        """The glyphs in rows from left to right, the fullest row first."""
+        rows: list[list[Glyph]] = []
+        left = np.array(sorted(self.glyphs)).reshape(-1, 5)
+        while len(left) and len(rows) < _MOST_ROWS:
+            x, y, width, height, _ = left.T
+            # Each glyph proposes a row through itself at each slope, and the others of its size vote.
+            off = np.abs(y - y[:, None] - _SLOPES[:, None, None] * (x - x[:, None])) / height[:, None]
+            unlike = np.abs(np.log(height / height[:, None]))
+            votes = (np.maximum(1 - (off / 0.6) ** 2, 0) * (unlike < 0.3)) @ np.minimum(width / height, 2)
+            slope, first = np.unravel_index(np.argmax(votes - np.abs(_SLOPES[:, None])), votes.shape)
+            taken = (off[slope, first] < 0.75) & (unlike[first] < 0.7)
+            rows.append([Glyph(*each) for each in left[taken].tolist()])
+            left = left[~taken]
+        return rows
+
+    def line(self, row: list[Glyph]) -> Line:
+        xs, ys, widths, heights, contrasts = np.array(row).T
+        height = float(np.percentile(heights, 50, method="nearest"))
+        step = height / _LETTER_PX
+        x = np.arange((xs - widths / 2).min() - height, (xs + widths / 2).max() + height, step / _WIDENING)
+        # Letters are laid one by one, so each is centred. Those that ran into something else follow their neighbours.
+        usual = np.abs(np.log(heights / height)) < 0.25
+        y = np.interp(x, np.sort(np.r_[(xs - widths / 2)[usual], (xs + widths / 2)[usual]]), ys[usual].repeat(2))
+        picture = self.ink(
+            x, y + step * (np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2), 0.7 * np.interp(x, xs, contrasts)
+        )
+        beyond = (np.abs(x[:, None] - xs) - widths / 2).min(axis=1) / height
+        inked = (beyond < 0) | ((beyond < 1.6) & ((picture[5:-5] > 0.6).sum(axis=0) >= 2))
+        kept = np.convolve(inked, np.ones(_GAP_PX + 1), "same") > 0
+        return Line(picture[:, kept], x[kept], y[kept], height)
+
+    def ink(self, x: Floats, y: Floats, faintest: Floats | float) -> Floats:
+        """The film at these places, with all lead made 1 that is not fainter than `faintest`."""
+        columns, rows = (np.ascontiguousarray(each, np.float32) for each in np.broadcast_arrays(x, y))
+        relief, peak = (cv2.remap(each, columns, rows, cv2.INTER_LINEAR) for each in (self._relief, self._peak))
+        ink: Floats = np.clip(1.3 * relief / np.maximum(peak, faintest) - 0.25, 0, 1)
+        return ink
+
+
+def _square(side: int) -> Pixels:
+    return np.ones((side, side), np.uint8)
+
+
+def _grain(relief: Pixels, ground: Pixels, metal: Mask) -> Floats:
+    """The relief of bare film at each place. It grows with the grey level, in a way that each scanner has to itself."""
+    metal = metal[::3, ::3] & (relief[::3, ::3] > 0)
+    seen, level = np.append(relief[::3, ::3][metal], 1), np.append(ground[::3, ::3][metal], 0)
+    parts = np.array_split(np.argsort(level, kind="stable"), min(4, len(level)))
+    levels, grains = np.array([(level[part].mean(), np.percentile(seen[part], 30)) for part in parts]).T
+    return cv2.LUT(ground, np.interp(np.arange(256), levels, grains).astype(np.float32))
+
+
+def _glyphs(solid: Mask, relief: Pixels, grain: Floats, film: LevelFilm) -> list[Glyph]:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid.astype(np.uint8))
+    _, _, widths, heights, areas = stats.T
+    fitting = (heights >= _HEIGHTS_PX[0]) & (heights <= _HEIGHTS_PX[1]) & (areas > 2 * heights) & (widths < 9 * heights)
+    glyphs = []
+    for label in np.flatnonzero(fitting[1:]) + 1:
+        x, y, width, height, _ = stats[label].tolist()
+        middle, window = (y + height // 2, x + width // 2), np.s_[y : y + height, x : x + width]
+        if film.film[middle] and not film.bead[middle] and x > 0 and x + width < solid.shape[1]:
+            own = labels[window] == label
+            if (contrast := float(relief[window][own].mean())) > _LETTER_GRAINS * grain[window][own].mean():
+                glyphs.append(Glyph(x + (width - 1) / 2, y + (height - 1) / 2, width, height, contrast))
+    return glyphs

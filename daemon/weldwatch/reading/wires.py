@@ -1,0 +1,161 @@
+"""Finds the wires of an IQI: thin light lines across the seam, evenly spaced, and each fainter than the last.
+
+Sizes are in pixels of a level film, which is 600 wide.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats
+from weldwatch.reading.film import LevelFilm
+
+MOST_WIRES = 7
+_BIN_PX = 8
+_BLOCK_BINS = 12
+_SLANTS = np.linspace(-0.27, 0.27, 19)
+_PITCHES_PX = (18, 110)
+_MOST_SEEDS = 12
+_SEED_STRENGTH, _LEAST_STRENGTH = 5.0, 3.8
+_CLIP = 3.0
+
+
+@dataclass(frozen=True)
+class Comb:
+    x: Floats
+    """Where each wire crosses the row `middle`, the thickest first."""
+    strengths: Floats
+    """How plain each is, in standard deviations of what bare film gives along a line as long."""
+    middle: float
+    reach: float
+    """Half of the wires' length."""
+    slant: float
+    """How far a wire moves to the right for each row down."""
+
+    @property
+    def pitch(self) -> float:
+        return abs(float(np.polyfit(np.arange(len(self.x)), self.x, 1)[0])) / float(np.hypot(1, self.slant))
+
+    @property
+    def ends(self) -> Floats:
+        """Each wire's upper and lower end."""
+        return np.array([[(x + self.slant * dy, self.middle + dy) for dy in (-self.reach, self.reach)] for x in self.x])
+
+
+def find_combs(film: LevelFilm) -> list[Comb]:
+    """Each run of two or more wires, the plainest first."""
+    if film.view.height < 2 * _BLOCK_BINS * _BIN_PX:
+        return []
+    ridges = _ridges(film)
+    strength, slants, middles = _seeds(np.clip(ridges, -_CLIP, _CLIP))
+    combs: list[Comb] = []
+    for _ in range(_MOST_SEEDS):
+        x = int(strength.argmax())
+        if strength[x] < _SEED_STRENGTH:
+            break
+        strength[max(x - 14, 0) : x + 15] = 0
+        comb = _comb_through(ridges, x + slants[x] * (middles[x] - len(ridges) / 2), middles[x], slants[x])
+        if comb and not any(other.x.min() - 20 < comb.x.max() and comb.x.min() < other.x.max() + 20 for other in combs):
+            combs.append(comb)
+            strength[max(int(comb.x.min() - comb.pitch), 0) : int(comb.x.max() + comb.pitch)] = 0
+    return combs
+
+
+def _ridges(film: LevelFilm) -> Floats:
+    """How far each place stands above its neighbours along the seam, in grains. Rows are averaged into bins."""
+    bins = film.view.height // _BIN_PX
+    binned, on_film = (
+        cv2.resize(each[: bins * _BIN_PX], (film.view.width, bins), interpolation=cv2.INTER_AREA)
+        for each in (film.picture, film.film & film.in_frame)
+    )
+    fine, broad = (cv2.GaussianBlur(binned, (side, 1), sigma) for side, sigma in ((7, 1.0), (21, 3.2)))
+    ridges = fine - broad
+    size = np.abs(ridges)
+    rough = cv2.blur(size, (61, 3))
+    # Measured again without what stands out, or a thick wire would hide the next.
+    grain = 1.4 * cv2.blur(np.minimum(size, 2 * rough), (61, 3)) + 0.03
+    in_grains: Floats = ridges / grain * on_film
+    return in_grains
+
+
+def _seeds(ridges: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each column of the middle row: the best line's strength, its slant in pixels a bin, and its best bin."""
+    bins, width = ridges.shape
+    blocks = bins // _BLOCK_BINS
+    first = (bins - blocks * _BLOCK_BINS) // 2
+    sums = np.empty((len(_SLANTS), blocks, width), np.float32)
+    for index, slant in enumerate(_SLANTS * _BIN_PX):
+        sheared = _sheared(ridges, slant * (first - bins / 2), first, slant, (width, blocks * _BLOCK_BINS))
+        sums[index] = sheared.reshape(blocks, _BLOCK_BINS, width).sum(axis=1)
+    # A letter fills one block at most, and a wire two.
+    lines = np.minimum(sums[:, 1:], sums[:, :-1]).reshape(-1, width) * (2 / _BLOCK_BINS) ** 0.5
+    slant, block = np.divmod(lines.argmax(axis=0), blocks - 1)
+    return lines.max(axis=0), _SLANTS[slant] * _BIN_PX, first + (block + 1) * _BLOCK_BINS
+
+
+def _sheared(ridges: Floats, x: float, top: int, slant: float, size: tuple[int, int]) -> Floats:
+    """A window whose columns follow a slant, from `x` in the bin `top`."""
+    matrix = np.array([[1, slant, x], [0, 1, top]], float)
+    return cv2.warpAffine(ridges, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+
+def _comb_through(ridges: Floats, x: float, middle: int, slant: float) -> Comb | None:
+    x, top, bottom, slant = _traced(ridges, x, middle, slant)
+    length, side = bottom - top, (MOST_WIRES - 1) * _PITCHES_PX[1]
+    if length < 1.3 * _BLOCK_BINS:
+        return None
+    # Wires in a soft sleeve are not quite parallel.
+    turns = np.array([-4, -2, 0, 2, 4]) / length
+    windows = [
+        _sheared(ridges, x - side - (slant + turn) * (length - 1) / 2, top, slant + turn, (2 * side + 1, length))
+        for turn in turns
+    ]
+    profiles = np.array([np.clip(window, -_CLIP, _CLIP).sum(axis=0) for window in windows]) / length**0.5
+    near = profiles[2, side - 250 : side + 250]
+    profiles /= max(1.48 * float(np.median(np.abs(near[near != 0]))), 1.0)
+    profile = (profiles - 0.25 * np.abs(np.arange(-2, 3))[:, None]).max(axis=0)
+
+    def height(place: int) -> float:
+        return float(np.mean(np.sort(windows[profiles[:, place].argmax()][:, place])[length // 5 : -(length // 5)]))
+
+    peaks = np.flatnonzero((profile == cv2.dilate(profile[None], np.ones((1, 9)))[0]) & (profile > _LEAST_STRENGTH))
+    peaks = peaks[(peaks > 0) & (peaks < 2 * side)]
+    heights = {int(peak): height(peak) for peak in peaks}
+    if not len(peaks) or abs((seed := int(peaks[np.abs(peaks - side).argmin()])) - side) > 4:
+        return None
+    runs = (_run(seed, other, heights) for other in heights if _PITCHES_PX[0] <= abs(other - seed) <= _PITCHES_PX[1])
+    places = np.array(max(runs, key=lambda run: sum(min(profile[each], 10) for each in run), default=[]), int)
+    if len(places) < 2:
+        return None
+    before, at, after = profile[places - 1], profile[places], profile[places + 1]
+    exact = places + (after - before) / (2 * (2 * at - before - after) + 1e-6)
+    return Comb(x - side + exact, at, (top + bottom) / 2 * _BIN_PX - 0.5, length / 2 * _BIN_PX, slant / _BIN_PX)
+
+
+def _traced(ridges: Floats, x: float, middle: int, slant: float) -> tuple[float, int, int, float]:
+    """The line near a seed: its middle's x, its first bin, the bin after its last, and its slant."""
+    slants = slant + np.linspace(-0.2, 0.2, 11)
+    lines = np.stack([_sheared(ridges, x - 3 - each * middle, 0, each, (7, len(ridges))) for each in slants])
+    lines = np.clip(lines, -_CLIP, 2 * _CLIP)
+    level = lines[:, middle - _BLOCK_BINS : middle + _BLOCK_BINS].mean(axis=1).max()
+    gains = np.cumsum(np.pad(lines - 0.4 * level, ((0, 0), (1, 0), (0, 0))), axis=1)
+    above, below = gains[:, : middle + 1], gains[:, middle:]
+    index, column = np.unravel_index(np.argmax(below.max(axis=1) - above.min(axis=1)), (len(slants), 7))
+    top, bottom = int(above[index, :, column].argmin()), middle + int(below[index, :, column].argmax())
+    return x - 3 + column + slants[index] * ((top + bottom - 1) / 2 - middle), top, bottom, slants[index]
+
+
+def _run(seed: int, second: int, heights: dict[int, float]) -> list[int]:
+    """The evenly spaced peaks that go on from two, as far as each is fainter than the last. None unless they fade."""
+    run = sorted((seed, second), key=lambda place: -heights[place])
+    for thinner in False, True:
+        run.reverse()
+        while len(run) < MOST_WIRES:
+            step = run[-1] - run[-2]
+            place = min(heights, key=lambda each: abs(each - run[-1] - step))
+            faded = heights[place] / max(heights[run[-1]], 1e-3)
+            if abs(place - run[-1] - step) > 0.13 * abs(step) or not (faded < 1.3 if thinner else faded > 0.9):
+                break
+            run.append(place)
+    return run if heights[run[0]] > 1.12 ** (len(run) - 1) * heights[run[-1]] else []
