@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from weldwatch.assessment.wire_tables import WireTable
 from weldwatch.domain import FLAW_NAMES
 
 _FILLER = re.compile(
@@ -131,6 +132,7 @@ class LabRules(BaseModel):
     default_code: str | None = None
     relevant_pore_mm: float
     codes: tuple[Code, ...]
+    wire_tables: tuple[WireTable, ...] = ()
 
     def patterns_for(self, source: str) -> tuple[str, ...]:
         return self.share_patterns.get(source, self.patterns)

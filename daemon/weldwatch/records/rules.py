@@ -4,11 +4,13 @@ import tomllib
 from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from weldwatch import assessment
 from weldwatch.assessment.codes import Code, LabRules, code_key, codes_by_key
+from weldwatch.assessment.wire_tables import WireTable
 from weldwatch.config import Settings
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.errors import SettingsError
@@ -17,8 +19,16 @@ from weldwatch.store.database import Connection
 from weldwatch.store.welds import add_rules, newest_rules
 
 RULE_SETTINGS = frozenset({"name_patterns", "acceptance_code", "acceptance_tables", "shares", "relevant_pore_mm"})
+_WIRE_TABLE_PREFIX = "wires-"
+_Table = TypeVar("_Table", bound=BaseModel)
 
-Tables = tuple[Code, ...] | None
+
+class LabTables(NamedTuple):
+    codes: tuple[Code, ...]
+    wire_tables: tuple[WireTable, ...]
+
+
+Tables = LabTables | None
 """None leaves those in force."""
 SHIPPED_TABLES = Path(assessment.__file__).with_name("tables")
 
@@ -42,7 +52,8 @@ def has_rules(connection: Connection) -> bool:
 
 def read_tables(settings: Settings, given: Collection[str] = RULE_SETTINGS) -> Tables:
     """Reads the tables' files. Never call it in a transaction, since their folder may be on a mount that hangs."""
-    return load_codes(settings.acceptance_tables) if "acceptance_tables" in given else None
+    folder = settings.acceptance_tables
+    return LabTables(load_codes(folder), load_wire_tables(folder)) if "acceptance_tables" in given else None
 
 
 def rules_from(
@@ -61,7 +72,9 @@ def rules_from(
         share_patterns=dict(sorted(share_patterns.items())),
         default_code=settings.acceptance_code if "acceptance_code" in given else earlier.default_code,
         relevant_pore_mm=(settings if "relevant_pore_mm" in given else earlier).relevant_pore_mm,
-        codes=tables or earlier.codes,
+        codes=(tables or earlier).codes,
+        # Rules that version 0.1.0 stored have none.
+        wire_tables=(tables or earlier).wire_tables or _shipped().wire_tables,
     )
     if rules.default_code and not rules.code_called(rules.default_code):
         raise SettingsError(
@@ -89,22 +102,39 @@ def load_codes(lab_folder: Path | None = None) -> tuple[Code, ...]:
     return tuple((shipped | own).values())
 
 
+def load_wire_tables(lab_folder: Path | None = None) -> tuple[WireTable, ...]:
+    """The lab's wire tables, and the shipped ones for the other standards."""
+    tables: dict[str, WireTable] = {}
+    for folder in filter(None, (lab_folder, SHIPPED_TABLES)):
+        for path, table in _tables_in(folder, WireTable).items():
+            if tables.setdefault(table.standard, table) is not table and folder is lab_folder:
+                raise SettingsError(f"{path}: another table there is also for {table.standard}: remove one")
+    return tuple(tables.values())
+
+
 def _read_folder(folder: Path) -> dict[str, Code]:
     codes: dict[str, Code] = {}
-    try:
-        for path in sorted(folder.iterdir()):
-            if path.suffix.lower() == ".toml" and not path.name.startswith("."):
-                code = _read_table(path)
-                if codes.setdefault(code_key(code.name), code) is not code:
-                    raise SettingsError(f"{path}: another table there is also called {code.name}: rename one")
-    except OSError as error:
-        raise SettingsError(f"setting acceptance_tables: {error.filename}: {error.strerror}") from None
+    for path, code in _tables_in(folder, Code).items():
+        if codes.setdefault(code_key(code.name), code) is not code:
+            raise SettingsError(f"{path}: another table there is also called {code.name}: rename one")
     return codes
 
 
-def _read_table(path: Path) -> Code:
+def _tables_in(folder: Path, kind: type[_Table]) -> dict[Path, _Table]:
     try:
-        return Code.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return {
+            path: _read_table(path, kind)
+            for path in sorted(folder.iterdir())
+            if path.suffix.lower() == ".toml" and not path.name.startswith(".")
+            if path.name.lower().startswith(_WIRE_TABLE_PREFIX) == (kind is WireTable)
+        }
+    except OSError as error:
+        raise SettingsError(f"setting acceptance_tables: {error.filename}: {error.strerror}") from None
+
+
+def _read_table(path: Path, kind: type[_Table]) -> _Table:
+    try:
+        return kind.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
         place = " ".join(str(step + 1) if isinstance(step, int) else step for step in first["loc"])
@@ -120,4 +150,4 @@ def _parsed(definition: str) -> LabRules:
 
 @cache
 def _shipped() -> LabRules:
-    return LabRules(codes=load_codes(), relevant_pore_mm=InspectionSettings().relevant_pore_mm)
+    return LabRules(codes=load_codes(), wire_tables=load_wire_tables(), relevant_pore_mm=InspectionSettings().relevant_pore_mm)

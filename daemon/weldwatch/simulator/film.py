@@ -37,23 +37,30 @@ def simulate_film(
     *,
     mm_per_px: float = 0.04,
     plain: bool = True,
+    joint: str | None = None,
 ) -> SimulatedFilm:
     """A grey strip, lettered SIMULATED, with each flaw in a stretch of its own.
 
-    Flaws that are not `plain` go down to the limit of what can be seen.
+    Flaws that are not `plain` go down to the limit of what can be seen. With a `joint`, the film is wider and
+    carries that name, a number belt from 0 and a tagged IQI, for which it needs a length of 180 mm.
     """
     rng = np.random.default_rng(seed)
-    shape = round(rng.uniform(48, 56) / mm_per_px), round(length_mm / mm_per_px)
+    shape = round((rng.uniform(48, 56) + 14 * bool(joint)) / mm_per_px), round(length_mm / mm_per_px)
     plate = Plate(rng, shape, mm_per_px, between(rng, 40, 80) if plain else between(rng, 10, 95))
-    seam = random_seam(plate, plate.height * rng.uniform(0.56, 0.64), rng.normal(0, 0.01), between(rng, 10, 18))
+    seam = random_seam(plate, plate.height * (rng.uniform(0.56, 0.64) - 0.1 * bool(joint)), rng.normal(0, 0.01), between(rng, 10, 18))
     room = length_mm / max(len(flaws), 1)
     for index, kind in enumerate(flaws):
         add_flaw(Site(plate, seam, room * (index + 0.5), min(0.7 * room, 60), plain), kind)
     add_surface(plate)
-    markers.lead_letters(plate, (min(40, length_mm / 2), 7), min(9, length_mm / 9), "SIMULATED")
-    if length_mm > 120:
-        markers.number_tag(plate, (length_mm - rng.uniform(15, 35), 9))
-    markers.iqi_wires(plate, (rng.uniform(0.3, 0.7) * length_mm, plate.height * 0.6))
+    if joint:
+        markers.joint_name(plate, (6, 7), f"SIMULATED  {joint}")
+        markers.number_belt(plate, plate.height - 7, at_left=-2)
+        markers.tagged_iqi(plate, (length_mm - 30, plate.height / 2), plate.height / 2 - 12)
+    else:
+        markers.lead_letters(plate, (min(40, length_mm / 2), 7), min(9, length_mm / 9), "SIMULATED")
+        if length_mm > 120:
+            markers.number_tag(plate, (length_mm - rng.uniform(15, 35), 9))
+        markers.iqi_wires(plate, (rng.uniform(0.3, 0.7) * length_mm, plate.height * 0.6))
     markers.scratches_and_dust(plate)
     return SimulatedFilm(
         to_bytes(expose(plate, film_curve(plate))), mm_per_px, tuple(TrueFlaw(*each) for each in plate.flaw_boxes())

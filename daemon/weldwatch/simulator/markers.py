@@ -10,6 +10,7 @@ from weldwatch.simulator.plate import BEAD_HEIGHT, Patch, Plate
 from weldwatch.simulator.randomness import between, wave
 
 _STAMP_PX = 64
+_LETTER_MM = 9
 _WIRE_DIAMETERS = (0.4, 0.32, 0.25, 0.2, 0.16, 0.125, 0.1)
 
 
@@ -72,6 +73,32 @@ def paper_label(plate: Plate, centre: tuple[float, float]) -> None:
         plate.markers[patch.where] |= paper > 0.2
 
 
+def joint_name(plate: Plate, start: tuple[float, float], text: str) -> None:
+    """Letters that can be read, from `start` to the right."""
+    stamp = _lettering(plate, text, widest_pitch=42, narrowest_pitch=40)
+    _lay_lead(plate, stamp, (start[0] + stamp.shape[1] * _LETTER_MM / _STAMP_PX / 2, start[1]), _LETTER_MM, 2, 0)
+
+
+def number_belt(plate: Plate, y: float, at_left: float, round_trip: float = np.inf, unit_mm: float = 10) -> None:
+    """A mark at every fifth unit. The belt starts again after `round_trip`."""
+    for turn in (0, round_trip) if at_left + plate.length / unit_mm > round_trip else (0,):
+        for number in range(0, int(min(round_trip - 2, at_left + plate.length / unit_mm)) + 1, 5):
+            if 0 < (x := (turn + number - at_left) * unit_mm) < plate.length:
+                _lay_lead(plate, _lettering(plate, str(number), widest_pitch=42), (x, y), _LETTER_MM, 2)
+
+
+def tagged_iqi(plate: Plate, centre: tuple[float, float], reach: float, thickest: int = 10, wires: int = 5) -> None:
+    """An ISO set whose first `wires` show, with its tag above them."""
+    for index in range(wires):
+        if patch := plate.patch((centre[0] + (index - 3) * 5, centre[1]), (reach, 1), np.pi / 2):
+            radius = max(0.5 * 0.8 ** (thickest + index - 6), plate.mm_per_px)
+            wire = np.sqrt(np.maximum(1 - (patch.across / radius) ** 2, 0)) * (np.abs(patch.along) < reach)
+            plate.thickness[patch.where] += wire * 9 * 0.8**index * plate.grain
+    stamp = _lettering(plate, f"{thickest}FEEN", widest_pitch=42)
+    stamp[4:8] = stamp[54:58] = 1
+    _lay_lead(plate, stamp, (centre[0], centre[1] - reach - 5), _LETTER_MM, 2, 0)
+
+
 def iqi_wires(plate: Plate, centre: tuple[float, float]) -> None:
     rng = plate.rng
     angle = np.pi / 2 + rng.normal(0, rng.choice([0.04, 0.15]))
@@ -132,9 +159,9 @@ def _random_text(plate: Plate, letters: int) -> str:
     return "".join(plate.rng.choice(list(string.ascii_uppercase + string.digits * 2 + "--+  "), letters))
 
 
-def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: int = 54) -> Floats:
+def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: int = 54, narrowest_pitch: int = 34) -> Floats:
     text = text or _random_text(plate, int(plate.rng.integers(1, 8)))
-    pitch = int(plate.rng.uniform(34, widest_pitch))
+    pitch = int(plate.rng.uniform(narrowest_pitch, widest_pitch))
     stamp = np.zeros((_STAMP_PX, pitch * len(text) + 10), np.uint8)
     for index, letter in enumerate(text):
         (width, _), _ = cv2.getTextSize(letter, cv2.FONT_HERSHEY_SIMPLEX, 1.9, weight)
@@ -144,9 +171,9 @@ def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: in
 
 
 def _lay_lead(
-    plate: Plate, stamp: Floats, centre: tuple[float, float], height: float, bead_heights: float | None = None
+    plate: Plate, stamp: Floats, centre: tuple[float, float], height: float, bead_heights: float | None = None, tilt: float = 0.04
 ) -> None:
-    if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, 0.04)):
+    if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, tilt)):
         patch, lead = placed
         plate.thickness[patch.where] += lead * BEAD_HEIGHT * (bead_heights or between(plate.rng, 0.4, 4))
         # The holes in a tag and the gaps between letters belong to the marker.
