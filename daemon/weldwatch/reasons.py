@@ -92,6 +92,10 @@ class Why(Enum):
     SAME_WELD = "it shows the same weld as a film of {joints}"
     REPAIR_OF_ANOTHER_WELD = "it is filed as a repair, but its bead is not that of the earlier film of this stretch"
 
+    # The IQI
+    NO_WIRE_SEEN = "no IQI wire can be seen"
+    WIRE_NOT_SEEN = "the thinnest IQI wire seen is {seen}, but {table} asks for {required}"
+
     # A film with no row in the weld log
     FITS_NO_PATTERN = "its path fits no naming pattern"
     NAMES_NO_JOINT = "its name starts with no logged joint"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.quality import Quality
+from weldwatch.assessment.sensitivity import sensitivity
 from weldwatch.reasons import Reason, Why, some_of
 
 
@@ -34,9 +35,14 @@ def shows_its_own_weld(evidence: Evidence) -> CheckResult:
     return CheckResult(tuple(reasons))
 
 
+def the_required_wire_is_seen(evidence: Evidence) -> CheckResult:
+    return CheckResult(sensitivity(evidence).shortfall)
+
+
 CHECKS: tuple[Callable[[Evidence], CheckResult], ...] = (
     every_part_was_judged,
     shows_its_own_weld,
+    the_required_wire_is_seen,
 )
 
 

@@ -11,6 +11,7 @@ from weldwatch.assessment.geometry import inspected_box
 from weldwatch.assessment.kinship import Filed, Kin
 from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.technique import Technique, technique_for
+from weldwatch.assessment.wire_tables import WireTable
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
 from weldwatch.reasons import Reason
 from weldwatch.welds.identity import Clues, Identity, Log
@@ -153,6 +154,7 @@ class Evidence:
     relevant_pore_mm: float
     kin: Kin = Kin()
     technique: Technique | None = None
+    wire_tables: tuple[WireTable, ...] = ()
 
     @classmethod
     def of(cls, film: RecordedFilm, clues: Clues, log: Log, rules: LabRules, sheets: Sequence[Technique] = ()) -> Self:
@@ -173,6 +175,7 @@ class Evidence:
             code=rules.code_called(code_name) if code_name else None,
             relevant_pore_mm=rules.relevant_pore_mm,
             technique=technique_for(sheets, identity.project, identity.line),
+            wire_tables=rules.wire_tables,
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from weldwatch.assessment.codes import code_key
 from weldwatch.assessment.evidence import Evidence, RecordedFilm
 from weldwatch.assessment.technique import Technique, Walls
 from weldwatch.assessment.wire_tables import WIRES, WireTable
+from weldwatch.reasons import Reason, Why
 
 NO_WIRE = "none"
 """What a person says of a film on which no wire can be seen."""
@@ -27,13 +28,22 @@ class Sensitivity:
             return False
         return WIRES[self.seen] <= _SAME_WIRE * WIRES[self.required] if self.seen and self.required else None
 
+    @property
+    def shortfall(self) -> tuple[Reason, ...]:
+        if self.is_met is not False:
+            return ()
+        if self.seen == NO_WIRE or not (self.seen and self.required and self.table):
+            return (Why.NO_WIRE_SEEN(),)
+        table = self.table.standard.label + " (unverified table)" * (not self.table.verified)
+        return (Why.WIRE_NOT_SEEN(seen=self.seen, required=self.required, table=table),)
+
 
 def sensitivity(evidence: Evidence) -> Sensitivity:
     table, technique, required = _table_for(evidence), evidence.technique or Technique(), None
     if table and evidence.thickness_mm:
         required = table.required(evidence.thickness_mm, technique.iqi_side, technique.walls or Walls.SINGLE)
     film = evidence.film
-    return Sensitivity(seen=film.review.answers.wire or _wire_read(film), required=required, table=table)
+    return Sensitivity(seen=film.review.thinnest_wire or _wire_read(film), required=required, table=table)
 
 
 def _table_for(evidence: Evidence) -> WireTable | None:

@@ -54,7 +54,7 @@ class WireSet:
         if len(gaps) < 3 + (self.tag is None) or (self.tag and not self.tag.has_usual_pitch):
             return False
         shrinking = -np.polyfit(np.arange(len(gaps)), gaps, 1)[0]
-        return bool(np.ptp(gaps[:4]) < 0.06 * gaps.mean() and shrinking < 0.008 * gaps.mean())
+        return bool(np.ptp(gaps[:4]) < 0.075 * gaps.mean() and shrinking < 0.008 * gaps.mean())
 
 
 def wire_sets(combs: list[Comb], rows: list[Row], lead: Lead, recogniser: Recogniser) -> list[WireSet]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from weldwatch.domain import Belt, BeltMark, FilmHints, Iqi, Lettering, Polygon, Scale, ScaleSource, Wire
+from weldwatch.domain import Belt, BeltMark, FilmHints, Iqi, Lettering, Scale, ScaleSource, Wire
 from weldwatch.imaging.arrays import Pixels
 from weldwatch.reading.belt import find_belt
 from weldwatch.reading.film import LevelFilm, Located
@@ -25,9 +25,8 @@ _SAME_SCALE = 1.06
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """What the films in one picture say. `Page` explains the first four."""
+    """What the films in one picture say. `Page` explains the first three."""
 
-    strips: tuple[Polygon, ...] = ()
     lettering: tuple[Lettering, ...] = ()
     belts: tuple[Belt, ...] = ()
     iqis: tuple[Iqi, ...] = ()
@@ -46,7 +45,6 @@ class Reader:
     def read(self, pixels: Pixels, strips: Sequence[Located], hints: FilmHints) -> Reading:
         films = [self._read_film(LevelFilm.cut(pixels, each), n, hints) for n, each in enumerate(strips, 1)]
         return Reading(
-            strips=tuple(corners for film in films for corners in film.strips),
             lettering=tuple(line for film in films for line in film.lettering),
             belts=tuple(belt for film in films for belt in film.belts),
             iqis=tuple(iqi for film in films for iqi in film.iqis),
@@ -73,7 +71,6 @@ class Reader:
             if unit_mm:
                 scales.append(Scale(mm_per_px=unit_mm / found.px_per_unit / halved.view.step, source=ScaleSource.BELT))
         return Reading(
-            strips=(tuple((x, y) for x, y in film.view.corners.round().astype(int).tolist()),),
             lettering=tuple(line for row in rows for line in _lettering(row, halved, strip)),
             belts=tuple(belts),
             iqis=tuple(_iqi(each, film, strip) for each in sets),

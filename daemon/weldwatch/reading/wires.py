@@ -4,6 +4,7 @@ Sizes are in pixels of a level film, which is 600 wide.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ _SLANTS = np.linspace(-0.27, 0.27, 19)
 _PITCHES_PX = (18, 110)
 _MOST_SEEDS = 12
 _SEED_STRENGTH, _LEAST_STRENGTH = 5.0, 3.8
-_CLIP = 3.0
+_MOST_GRAINS = 4.0
 
 
 @dataclass(frozen=True)
@@ -47,36 +48,36 @@ def find_combs(film: LevelFilm) -> list[Comb]:
     """Each run of two or more wires, the plainest first."""
     if film.view.height < 2 * _BLOCK_BINS * _BIN_PX:
         return []
-    ridges = _ridges(film)
-    strength, slants, middles = _seeds(np.clip(ridges, -_CLIP, _CLIP))
+    relief, ridges = _ridges(film)
+    strength, slants, middles = _seeds(ridges)
     combs: list[Comb] = []
     for _ in range(_MOST_SEEDS):
         x = int(strength.argmax())
         if strength[x] < _SEED_STRENGTH:
             break
         strength[max(x - 14, 0) : x + 15] = 0
-        comb = _comb_through(ridges, x + slants[x] * (middles[x] - len(ridges) / 2), middles[x], slants[x])
+        comb = _comb_through(relief, ridges, x + slants[x] * (middles[x] - len(ridges) / 2), middles[x], slants[x])
         if comb and not any(other.x.min() - 20 < comb.x.max() and comb.x.min() < other.x.max() + 20 for other in combs):
             combs.append(comb)
             strength[max(int(comb.x.min() - comb.pitch), 0) : int(comb.x.max() + comb.pitch)] = 0
     return combs
 
 
-def _ridges(film: LevelFilm) -> Floats:
-    """How far each place stands above its neighbours along the seam, in grains. Rows are averaged into bins."""
+def _ridges(film: LevelFilm) -> tuple[Floats, Floats]:
+    """How far each place stands above its neighbours along the seam, in grey and in grains. Rows are binned."""
     bins = film.view.height // _BIN_PX
     binned, on_film = (
         cv2.resize(each[: bins * _BIN_PX], (film.view.width, bins), interpolation=cv2.INTER_AREA)
         for each in (film.picture, film.film & film.in_frame)
     )
     fine, broad = (cv2.GaussianBlur(binned, (side, 1), sigma) for side, sigma in ((7, 1.0), (21, 3.2)))
-    ridges = fine - broad
-    size = np.abs(ridges)
+    relief = fine - broad
+    size = np.abs(relief)
     rough = cv2.blur(size, (61, 3))
     # Measured again without what stands out, or a thick wire would hide the next.
     grain = 1.4 * cv2.blur(np.minimum(size, 2 * rough), (61, 3)) + 0.03
-    in_grains: Floats = ridges / grain * on_film
-    return in_grains
+    # With a ceiling, a letter's stroke cannot make up for being short.
+    return relief, _MOST_GRAINS * np.tanh(relief / (_MOST_GRAINS * grain)) * on_film
 
 
 def _seeds(ridges: Floats) -> tuple[Floats, Floats, Floats]:
@@ -100,24 +101,26 @@ def _sheared(ridges: Floats, x: float, top: int, slant: float, size: tuple[int, 
     return cv2.warpAffine(ridges, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
-def _comb_through(ridges: Floats, x: float, middle: int, slant: float) -> Comb | None:
+def _comb_through(relief: Floats, ridges: Floats, x: float, middle: int, slant: float) -> Comb | None:
     x, top, bottom, slant = _traced(ridges, x, middle, slant)
     length, side = bottom - top, (MOST_WIRES - 1) * _PITCHES_PX[1]
     if length < 1.3 * _BLOCK_BINS:
         return None
     # Wires in a soft sleeve are not quite parallel.
-    turns = np.array([-4, -2, 0, 2, 4]) / length
-    windows = [
-        _sheared(ridges, x - side - (slant + turn) * (length - 1) / 2, top, slant + turn, (2 * side + 1, length))
-        for turn in turns
-    ]
-    profiles = np.array([np.clip(window, -_CLIP, _CLIP).sum(axis=0) for window in windows]) / length**0.5
+    slants = slant + np.array([-4, -2, 0, 2, 4]) / length
+    starts = x - side - slants * (length - 1) / 2
+    windows = (
+        _sheared(ridges, start, top, each, (2 * side + 1, length)) for start, each in zip(starts, slants, strict=True)
+    )
+    profiles = np.array([window.sum(axis=0) for window in windows]) / length**0.5
     near = profiles[2, side - 250 : side + 250]
     profiles /= max(1.48 * float(np.median(np.abs(near[near != 0]))), 1.0)
     profile = (profiles - 0.25 * np.abs(np.arange(-2, 3))[:, None]).max(axis=0)
 
     def height(place: int) -> float:
-        return float(np.mean(np.sort(windows[profiles[:, place].argmax()][:, place])[length // 5 : -(length // 5)]))
+        best = profiles[:, place].argmax()
+        wire = np.sort(_sheared(relief, starts[best] + place, top, slants[best], (1, length)), axis=0)
+        return float(wire[length // 5 : -(length // 5)].mean())
 
     peaks = np.flatnonzero((profile == cv2.dilate(profile[None], np.ones((1, 9)))[0]) & (profile > _LEAST_STRENGTH))
     peaks = peaks[(peaks > 0) & (peaks < 2 * side)]
@@ -137,7 +140,6 @@ def _traced(ridges: Floats, x: float, middle: int, slant: float) -> tuple[float,
     """The line near a seed: its middle's x, its first bin, the bin after its last, and its slant."""
     slants = slant + np.linspace(-0.2, 0.2, 11)
     lines = np.stack([_sheared(ridges, x - 3 - each * middle, 0, each, (7, len(ridges))) for each in slants])
-    lines = np.clip(lines, -_CLIP, 2 * _CLIP)
     level = lines[:, middle - _BLOCK_BINS : middle + _BLOCK_BINS].mean(axis=1).max()
     gains = np.cumsum(np.pad(lines - 0.4 * level, ((0, 0), (1, 0), (0, 0))), axis=1)
     above, below = gains[:, : middle + 1], gains[:, middle:]
@@ -155,7 +157,10 @@ def _run(seed: int, second: int, heights: dict[int, float]) -> list[int]:
             step = run[-1] - run[-2]
             place = min(heights, key=lambda each: abs(each - run[-1] - step))
             faded = heights[place] / max(heights[run[-1]], 1e-3)
-            if abs(place - run[-1] - step) > 0.13 * abs(step) or not (faded < 1.3 if thinner else faded > 0.9):
+            if abs(place - run[-1] - step) > 0.16 * abs(step) or not (faded < 1.3 if thinner else faded > 0.9):
                 break
             run.append(place)
+    # Every other wire of a set is evenly spaced too.
+    if all(any(abs(place - (a + b) / 2) < 0.07 * abs(b - a) for place in heights) for a, b in pairwise(run[:3])):
+        return []
     return run if heights[run[0]] > 1.12 ** (len(run) - 1) * heights[run[-1]] else []

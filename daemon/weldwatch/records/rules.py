@@ -150,4 +150,6 @@ def _parsed(definition: str) -> LabRules:
 
 @cache
 def _shipped() -> LabRules:
-    return LabRules(codes=load_codes(), wire_tables=load_wire_tables(), relevant_pore_mm=InspectionSettings().relevant_pore_mm)
+    return LabRules(
+        codes=load_codes(), wire_tables=load_wire_tables(), relevant_pore_mm=InspectionSettings().relevant_pore_mm
+    )

@@ -47,7 +47,9 @@ def simulate_film(
     rng = np.random.default_rng(seed)
     shape = round((rng.uniform(48, 56) + 14 * bool(joint)) / mm_per_px), round(length_mm / mm_per_px)
     plate = Plate(rng, shape, mm_per_px, between(rng, 40, 80) if plain else between(rng, 10, 95))
-    seam = random_seam(plate, plate.height * (rng.uniform(0.56, 0.64) - 0.1 * bool(joint)), rng.normal(0, 0.01), between(rng, 10, 18))
+    seam = random_seam(
+        plate, plate.height * (rng.uniform(0.56, 0.64) - 0.1 * bool(joint)), rng.normal(0, 0.01), between(rng, 10, 18)
+    )
     room = length_mm / max(len(flaws), 1)
     for index, kind in enumerate(flaws):
         add_flaw(Site(plate, seam, room * (index + 0.5), min(0.7 * room, 60), plain), kind)

@@ -159,7 +159,9 @@ def _random_text(plate: Plate, letters: int) -> str:
     return "".join(plate.rng.choice(list(string.ascii_uppercase + string.digits * 2 + "--+  "), letters))
 
 
-def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: int = 54, narrowest_pitch: int = 34) -> Floats:
+def _lettering(
+    plate: Plate, text: str | None, weight: int = 5, widest_pitch: int = 54, narrowest_pitch: int = 34
+) -> Floats:
     text = text or _random_text(plate, int(plate.rng.integers(1, 8)))
     pitch = int(plate.rng.uniform(narrowest_pitch, widest_pitch))
     stamp = np.zeros((_STAMP_PX, pitch * len(text) + 10), np.uint8)
@@ -171,7 +173,12 @@ def _lettering(plate: Plate, text: str | None, weight: int = 5, widest_pitch: in
 
 
 def _lay_lead(
-    plate: Plate, stamp: Floats, centre: tuple[float, float], height: float, bead_heights: float | None = None, tilt: float = 0.04
+    plate: Plate,
+    stamp: Floats,
+    centre: tuple[float, float],
+    height: float,
+    bead_heights: float | None = None,
+    tilt: float = 0.04,
 ) -> None:
     if placed := _place(plate, stamp, centre, height, plate.rng.normal(0, tilt)):
         patch, lead = placed

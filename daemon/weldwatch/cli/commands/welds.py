@@ -153,9 +153,9 @@ def tables_(
     data: DataOption = None,
     config: ConfigAsCallerOption = None,
 ) -> None:
-    """Check and list the acceptance tables."""
+    """Check and list the acceptance tables and the wire tables."""
     from weldwatch.config import load_settings
-    from weldwatch.records.rules import SHIPPED_TABLES, load_codes
+    from weldwatch.records.rules import SHIPPED_TABLES, load_codes, load_wire_tables
 
     if copy_to:
         copy_to.mkdir(parents=True, exist_ok=True)
@@ -166,9 +166,13 @@ def tables_(
                 print(f"wrote {shutil.copyfile(table, copy_to / table.name)}")
         print(f"To use them, set acceptance_tables to {copy_to.resolve()}", file=sys.stderr)
         return
+    folder = load_settings(config, data=data).acceptance_tables
+    listed = [(code.name, code.edition, code.signed_off_by) for code in load_codes(folder)]
+    listed += [
+        (f"Wires of {each.standard.label}", each.version, each.signed_off_by) for each in load_wire_tables(folder)
+    ]
     records = [
-        {"Code": code.name, "Version": code.edition, "Signed off by": code.signed_off_by or "nobody: unverified"}
-        for code in load_codes(load_settings(config, data=data).acceptance_tables)
+        {"Code": name, "Version": version, "Signed off by": by or "nobody: unverified"} for name, version, by in listed
     ]
     print(table_text(records, {name: itemgetter(name) for name in records[0]}), end="")
 
