@@ -50,7 +50,7 @@ def _table_for(evidence: Evidence) -> WireTable | None:
     tables = evidence.wire_tables
     if evidence.technique:
         return next((table for table in tables if table.standard is evidence.technique.iqi_standard), None)
-    code = evidence.code and code_key(evidence.code.name)
+    code = code_key(evidence.code.name) if evidence.code else ""
     return next((table for table in tables if code in map(code_key, table.for_codes)), None)
 
 

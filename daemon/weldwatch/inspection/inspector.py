@@ -133,7 +133,7 @@ class Inspector:
         if not strips:
             findings.faults.append(fault or quality.why_no_weld(pixels))
         reading = self._reader.read(pixels, strips, hints)
-        scale = known_scale(hints, decoded.mm_per_px, reading.scale, strips)
+        scale = known_scale(hints, decoded.mm_per_px, strips, reading.scale)
         findings.faults += scale_doubts(scale, reading.scale)
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)

@@ -15,7 +15,9 @@ _SLACK = 0.1
 _LEAST_FROM_IQI = 0.85
 
 
-def known_scale(hints: FilmHints, from_metadata: float | None, read: Scale | None, strips: list[Strip]) -> Scale | None:
+def known_scale(
+    hints: FilmHints, from_metadata: float | None, strips: list[Strip], read: Scale | None = None
+) -> Scale | None:
     """The film's scale, if it has one. What a person gave comes before what the file says, and that before the lead."""
     if hints.scale:
         return hints.scale

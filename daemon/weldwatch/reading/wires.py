@@ -68,7 +68,7 @@ def _ridges(film: LevelFilm) -> tuple[Floats, Floats]:
     bins = film.view.height // _BIN_PX
     binned, on_film = (
         cv2.resize(each[: bins * _BIN_PX], (film.view.width, bins), interpolation=cv2.INTER_AREA)
-        for each in (film.picture, film.film & film.in_frame)
+        for each in (film.picture, film.film * film.in_frame)
     )
     fine, broad = (cv2.GaussianBlur(binned, (side, 1), sigma) for side, sigma in ((7, 1.0), (21, 3.2)))
     relief = fine - broad
@@ -124,7 +124,7 @@ def _comb_through(relief: Floats, ridges: Floats, x: float, middle: int, slant: 
 
     peaks = np.flatnonzero((profile == cv2.dilate(profile[None], np.ones((1, 9)))[0]) & (profile > _LEAST_STRENGTH))
     peaks = peaks[(peaks > 0) & (peaks < 2 * side)]
-    heights = {int(peak): height(peak) for peak in peaks}
+    heights = {peak: height(peak) for peak in peaks.tolist()}
     if not len(peaks) or abs((seed := int(peaks[np.abs(peaks - side).argmin()])) - side) > 4:
         return None
     runs = (_run(seed, other, heights) for other in heights if _PITCHES_PX[0] <= abs(other - seed) <= _PITCHES_PX[1])

@@ -100,12 +100,15 @@ def tagged_iqi(plate: Plate, centre: tuple[float, float], reach: float, thickest
 
 
 def iqi_wires(plate: Plate, centre: tuple[float, float]) -> None:
+    """A set with no tag, of the make whose thin wires lie closer together. It gives no scale."""
     rng = plate.rng
     angle = np.pi / 2 + rng.normal(0, rng.choice([0.04, 0.15]))
     size, reach = between(rng, 0.7, 3), rng.choice([12.5, 25])
     spacing, contrast = rng.choice([-5, 5]), between(rng, 4, 30) * plate.grain
     for index, diameter in enumerate(np.array(_WIRE_DIAMETERS) * size):
-        if patch := plate.patch((centre[0] + (index - 3) * spacing, centre[1]), (reach, 1), angle):
+        if patch := plate.patch(
+            (centre[0] + (index - 3 - 0.012 * (index - 3) ** 2) * spacing, centre[1]), (reach, 1), angle
+        ):
             radius = max(float(diameter) / 2, plate.mm_per_px)
             wire = np.sqrt(np.maximum(1 - (patch.across / radius) ** 2, 0)) * (np.abs(patch.along) < reach)
             plate.thickness[patch.where] += wire * contrast * diameter**2 / (0.8 * radius)
