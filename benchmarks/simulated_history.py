@@ -39,6 +39,7 @@ from weldwatch.records.simulated import add_simulated_film
 from weldwatch.records.weld_logs import import_log
 from weldwatch.resources import resource_folder
 from weldwatch.store.database import opened
+from weldwatch.store.joints import fill_joints
 from weldwatch.store.tables import metadata
 from weldwatch.store.tables.base import UtcTime
 
@@ -116,6 +117,9 @@ def _build(settings: Settings, films: int, dice: random.Random) -> None:
         with database.begin() as connection:
             _record_line(connection, per_line, LAST_FILM - (lines * per_line - 1) * BETWEEN_FILMS, dice)
             _copy_line(connection, lines, per_line * BETWEEN_FILMS)
+            for name in ("joints", "joint_welders"):
+                connection.execute(metadata.tables[name].delete())
+            fill_joints(connection)
         if database.dialect.name == "postgresql":
             # A server's autovacuum would have done this long before it held so many rows.
             _on_server(settings.database_url.get_secret_value(), "VACUUM ANALYZE")

@@ -29,6 +29,7 @@ from weldwatch.history import (
     search_caveats,
     welds_without_films,
 )
+from weldwatch.history.joints import JointFilter, JointRow, JointVerdict, Owed, find_joints, welds_with_verdicts
 from weldwatch.history.periods import read_period
 from weldwatch.shifts import Period
 from weldwatch.store.database import open_database
@@ -44,8 +45,12 @@ __all__ = [
     "History",
     "HistoryFilter",
     "IndicationRow",
+    "JointFilter",
     "JointHistory",
+    "JointRow",
+    "JointVerdict",
     "Kind",
+    "Owed",
     "ReviewState",
     "Ruling",
     "Shape",
@@ -55,6 +60,7 @@ __all__ = [
 ]
 
 _EVERYTHING = HistoryFilter()
+_EVERY_JOINT = JointFilter()
 
 
 class History:
@@ -103,6 +109,15 @@ class History:
         """One history for each line that has a joint of this name."""
         with self._database.snapshot() as connection:
             return joint_history(connection, name, line=line, project=project)
+
+    def joints(self, where: JointFilter = _EVERY_JOINT) -> list[JointRow]:
+        """Every joint that is logged or that a film names, with its verdict."""
+        with self._database.connect() as connection:
+            return find_joints(connection, where)
+
+    def welds_with_verdicts(self, *, without_films: bool = False) -> list[tuple[Weld, JointRow]]:
+        with self._database.snapshot() as connection:
+            return welds_with_verdicts(connection, without_films=without_films)
 
     def welds(self) -> list[Weld]:
         with self._database.connect() as connection:

@@ -24,7 +24,7 @@ from weldwatch.admin.reinspection import ask_for_reinspection, rescaling_advice
 from weldwatch.archive.films import Archive
 from weldwatch.config import load_settings
 from weldwatch.config.daemon import Share
-from weldwatch.domain import Inspection, Page, Scale, ScaleSource, Status
+from weldwatch.domain import Disposition, Inspection, Page, Scale, ScaleSource, Status
 from weldwatch.errors import SettingsError, StoreError, WeldwatchError
 from weldwatch.history import HistoryFilter, iter_films
 from weldwatch.incidents import IncidentKind
@@ -34,6 +34,7 @@ from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.monitoring.health import read_health
 from weldwatch.reasons import Why
+from weldwatch.records.decisions import Review
 from weldwatch.service import checks, targets
 from weldwatch.service.alerts import Alerter, give_up_alerts
 from weldwatch.service.daemon import run_worker
@@ -239,13 +240,13 @@ def test_retention_prunes_only_old_finished_originals_and_only_when_told_to(sett
     old, waiting, reused = arrive("a.jpg", b"1", clear), arrive("b.jpg", b"2"), arrive("c.jpg", b"3", clear)
     with database.begin() as connection:
         connection.execute(update(films).values(copied_at=datetime.now(UTC) - timedelta(days=31)))
+        for film_id in (1, 3):
+            Review(connection, film_id, by="inspector1").dispose(Disposition.ACCEPT, "sound")
     arrive("d.jpg", b"3", CRACKED)
     archive = Archive(settings.archive_folder)
     checks.tidy_archive(settings, database, archive)
     assert old.exists()
-    checks.tidy_archive(
-        settings.model_copy(update={"keep_originals_days": 30, "spot_check_share": 0}), database, archive
-    )
+    checks.tidy_archive(settings.model_copy(update={"keep_originals_days": 30}), database, archive)
     assert [path.exists() for path in (old, waiting, reused)] == [False, True, True]
     (pruned,) = iter_films(database, HistoryFilter(name="a.jpg"))
     assert pruned.status is Status.CLEAR

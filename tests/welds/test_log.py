@@ -1,4 +1,5 @@
 import unicodedata
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -84,7 +85,25 @@ def test_a_workbook_with_a_cover_merged_cells_and_formatted_numbers():
     for cells in ("A3:A4", "C1:D1", "B1:B2"):
         book["Welds"].merge_cells(cells)
     book["Welds"]["B4"].number_format = "000"
-    assert read(saved(book)) == WELDS
+    assert read(saved(book)) == [replace(WELDS[0], root_welders=("W-07",)), WELDS[1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Joint,Root welder,Cap welder,Lot No.,RT %\nJ-1,W-1,W-2,7,5",
+        "Joint;Welder (root);Welder (cap);NDT lot;% RT\nJ-1;W-1;W-2;7;5,0 %",
+        "Joint,Pass,Welder,Lot,RT extent (%)\nJ-1,Root,W-1,7,0.05\nJ-1,Cap,W-2,7,RT 5%",
+    ],
+)
+def test_a_log_names_the_root_welder_the_lot_and_its_share(text):
+    assert read(text) == [Weld(joint="J-1", welders=("W-1", "W-2"), root_welders=("W-1",), lot="7", rt_percent=5)]
+
+
+def test_a_share_that_is_no_number_is_named_and_exempts_no_joint():
+    log = parse_log(b"Joint,RT %\nJ-1,spot\nJ-2,1\nJ-3,500")
+    assert [(weld.rt_percent, weld.lot_key) for weld in log.welds] == [(None, None), (100, None), (None, None)]
+    assert log.gaps == [f"RT % is left empty where it says {each}" for each in ("'spot': row 2", "'500': row 4")]
 
 
 def test_rows_for_passes_and_repairs_make_one_weld():

@@ -7,7 +7,6 @@ from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.evidence import Concern, FilmReview
 from weldwatch.assessment.findings import Finding
 from weldwatch.domain import Disposition, Status
-from weldwatch.welds.names import repair_stage, shows_reshoot
 
 
 class Standing(NamedTuple):
@@ -74,33 +73,3 @@ def is_decided(review: FilmReview, concerns: frozenset[Concern]) -> bool:
     if review.disposition is None or review.flagged_since:
         return False
     return review.disposition is not Disposition.ACCEPT or concerns <= review.accepted_with
-
-
-class LaterFilm(NamedTuple):
-    """A later film of the same stretch of weld."""
-
-    exposure: str | None
-    standing: Standing
-
-
-def is_repaired(exposure: str | None, later: Iterable[LaterFilm]) -> bool:
-    """Whether a person has accepted a repair of the stretch, and no usable film of that repair says otherwise.
-
-    Films are digitized in any order, and some twice, so a later file may show an earlier state of the weld.
-    """
-    accepted: dict[tuple[int, int], bool] = {}
-    for film in later:
-        stage, standing = repair_stage(film.exposure), film.standing
-        if stage > repair_stage(exposure) and not standing.needs_reshoot:
-            accepted[stage] = accepted.get(stage, True) and standing.in_force == Disposition.ACCEPT
-    return any(accepted.values())
-
-
-def is_reshot(exposure: str | None, later: Iterable[LaterFilm]) -> bool:
-    """Whether the same state of the weld has a usable reshoot."""
-    return any(
-        shows_reshoot(film.exposure)
-        and repair_stage(film.exposure) == repair_stage(exposure)
-        and not film.standing.needs_reshoot
-        for film in later
-    )

@@ -84,7 +84,10 @@ WELDS: TableColumns = {
     "Welded": itemgetter("welded_on"),
     "Code": itemgetter("code"),
     "Repairs": itemgetter("repairs"),
+    "Lot": itemgetter("lot"),
+    "RT": lambda record: record["rt_percent"] and f"{record['rt_percent']:g}%",
 }
+VERDICTS: TableColumns = {"Verdict": lambda record: record["verdict"].label, "Owed": itemgetter("owed")}
 
 
 def groups(heading: str) -> TableColumns:

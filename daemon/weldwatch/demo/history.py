@@ -31,6 +31,8 @@ _WELDERS = {"W-01": 0.01, "W-03": 0.02, "W-04": 0.02, "W-07": 0.12, "W-12": 0.03
 _CAUSES = {Kind.LACK_OF_FUSION: 4, Kind.SLAG: 3, Kind.LACK_OF_PENETRATION: 2, Kind.CRACK: 1}
 _MM_PER_PX = 0.04
 _SEAM_MM = 300
+# Shorter than any film's seam, so that one film covers a joint.
+_WELD_MM = 200
 _WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
 
@@ -80,9 +82,10 @@ def write_weld_log(path: Path, past: Sequence[PastFilm], new_joints: Iterable[tu
     last_day = max(first_filmed.values())
     with path.open("w", newline="") as file:
         log = csv.writer(file)
-        log.writerow(["Line", "Joint", "Welder", "Weld date", "Thickness", "Code"])
+        log.writerow(["Line", "Joint", "Welder", "Weld date", "Thickness", "Weld length", "Code"])
         for weld, welder in welders.items():
-            log.writerow([*weld, welder, first_filmed.get(weld, last_day) - _WAIT_FOR_A_FILM, 12, "ISO 5817 B"])
+            welded = first_filmed.get(weld, last_day) - _WAIT_FOR_A_FILM
+            log.writerow([*weld, welder, welded, 12, _WELD_MM, "ISO 5817 B"])
 
 
 def record_history(connection: Connection, films: Iterable[PastFilm]) -> None:

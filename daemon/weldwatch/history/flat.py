@@ -7,6 +7,7 @@ from typing import Any
 
 from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.store.joint_lists import JointRow
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
 from weldwatch.store.welds import weld_values
 from weldwatch.welds.weld import Weld
@@ -30,6 +31,8 @@ DECISION_COLUMNS = (
 )
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
 WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
+VERDICT_COLUMNS = ("verdict", "owed", "films", "covered_percent", "coverage_by")
+JOINT_COLUMNS = tuple(field.name for field in fields(JointRow))
 
 _PLAIN_SOURCES = {
     "id": "id",
@@ -88,6 +91,14 @@ def weld_record(weld: Weld) -> Record:
     days = values.pop("repaired_on")
     repairs = (filter(None, (suffix, *welders, days.get(suffix))) for suffix, welders in weld.repairs.items())
     return values | {"repairs": tuple(map(" ".join, repairs))}
+
+
+def verdict_record(row: JointRow) -> Record:
+    return {name: getattr(row, name) for name in VERDICT_COLUMNS}
+
+
+def joint_record(row: JointRow, zone: tzinfo) -> Record:
+    return _in_zone({name: getattr(row, name) for name in JOINT_COLUMNS}, zone, "dated_at")
 
 
 def _in_zone(record: Record, zone: tzinfo, *names: str) -> Record:

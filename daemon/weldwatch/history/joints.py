@@ -1,17 +1,45 @@
-"""Joints: each with its logged weld and its films, and the share of them that was rejected."""
+"""Joints: each with its verdict, its logged weld and its films, and the share of them that was rejected."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from weldwatch.assessment.repair_rates import RepairRates, rates_of
-from weldwatch.shifts import Period
+from weldwatch.assessment.verdict import JointVerdict, Owed
 from weldwatch.store.database import Connection
-from weldwatch.store.figures import rated_films
+from weldwatch.store.joint_lists import (
+    JointCounts,
+    JointFilter,
+    JointRow,
+    count_joints,
+    find_joint_keys,
+    find_joints,
+    joints_by_weld,
+    joints_of_films,
+    repair_rates,
+)
+from weldwatch.store.joint_records import JointRecord, read_joints
 from weldwatch.store.search.loading import films_by_id
 from weldwatch.store.search.rows import FilmRow
-from weldwatch.store.welds import films_of_joint, welds_by_joint
+from weldwatch.store.welds import logged_welds, welds_without_films
 from weldwatch.welds.names import name_key, split_joint
-from weldwatch.welds.weld import Weld, WeldKey
+from weldwatch.welds.weld import Weld, WeldKey, key_text
+
+__all__ = [
+    "JointCounts",
+    "JointFilter",
+    "JointHistory",
+    "JointRow",
+    "JointVerdict",
+    "Owed",
+    "count_joints",
+    "find_joints",
+    "histories_of",
+    "joint_history",
+    "joints_of_films",
+    "repair_rates",
+    "weld_in_words",
+    "welds_with_verdicts",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,39 +50,47 @@ class JointHistory:
     weld: Weld | None
     films: list[FilmRow]
     """The original weld, then each repair, each followed by its reshoots."""
+    verdict: JointVerdict
+    owed: str | None
+    """What keeps it from being accepted."""
+    record: JointRecord
+    """All that the verdict rests on."""
 
 
 def joint_history(
     connection: Connection, joint: str, *, line: str | None = None, project: str | None = None
 ) -> list[JointHistory]:
     """One history for each line that has a joint of this name."""
-    joint_key = name_key(split_joint(joint)[0])
-    if not joint_key:
+    name = split_joint(joint)[0]
+    if not name_key(name):
         return []
-    logged = {weld.key: weld for weld in welds_by_joint(connection, [joint_key]).get(joint_key, [])}
-    shown = films_of_joint(connection, joint_key, name_key(line) if line else None)
-    by_key: dict[WeldKey, list[FilmRow]] = {}
-    for film in sorted(films_by_id(connection, shown), key=_order):
-        by_key.setdefault((name_key(film.project), name_key(film.line), joint_key), []).append(film)
+    return histories_of(connection, find_joint_keys(connection, JointFilter(project=project, line=line, joint=name)))
 
-    histories = {}
-    for key, film_rows in by_key.items():
-        first = film_rows[0]
-        # A pattern may give a film the project or line that its log row lacks.
-        own = [(key[0], key[1]), ("", key[1]), (key[0], ""), ("", "")] if first.unmatched is None else []
-        weld = next(filter(None, (logged.get((*place, joint_key)) for place in own)), None)
-        histories[key] = JointHistory(
-            project=first.project, line=first.line, joint=first.joint or joint, weld=weld, films=film_rows
-        )
-    filmed = {history.weld.key for history in histories.values() if history.weld}
-    for key, weld in logged.items():
-        if key not in filmed:
-            histories[key] = JointHistory(project=weld.project, line=weld.line, joint=weld.joint, weld=weld, films=[])
+
+def histories_of(connection: Connection, keys: Collection[WeldKey]) -> list[JointHistory]:
+    """Reads up to one batch of joints, in the order given."""
+    records = read_joints(connection, keys)
+    films = {film.id: film for film in films_by_id(connection, [key for each in records for key in each.file_ids])}
     return [
-        history
-        for key, history in sorted(histories.items())
-        if (not project or key[0] == name_key(project)) and (not line or key[1] == name_key(line))
+        JointHistory(
+            project=each.project,
+            line=each.line,
+            joint=each.joint,
+            weld=each.weld,
+            films=sorted((films[key] for key in each.file_ids), key=_order),
+            verdict=each.assessment.verdict,
+            owed=each.assessment.owed_in_words,
+            record=each,
+        )
+        for each in records
     ]
+
+
+def welds_with_verdicts(connection: Connection, *, without_films: bool = False) -> list[tuple[Weld, JointRow]]:
+    """The logged welds, each with its joint."""
+    joints = joints_by_weld(connection)
+    welds = welds_without_films(connection) if without_films else logged_welds(connection)
+    return [(weld, joints[key_text(weld.key)]) for weld in welds]
 
 
 def weld_in_words(connection: Connection, film_id: int) -> str:
@@ -63,11 +99,6 @@ def weld_in_words(connection: Connection, film_id: int) -> str:
         facts = {"line": film.line, "joint": film.joint, "welder": " and ".join(film.welders)}
         return ", ".join(f"{name} {value}" for name, value in facts.items() if value)
     return ""
-
-
-def repair_rates(connection: Connection, period: Period) -> RepairRates:
-    """The repair rates of the period's joints."""
-    return rates_of(rated_films(connection, period), period)
 
 
 def _order(film: FilmRow) -> tuple[object, ...]:

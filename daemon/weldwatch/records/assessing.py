@@ -17,6 +17,7 @@ from weldwatch.store import parts, reviews
 from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
+from weldwatch.store.joints import refresh_joints
 from weldwatch.store.results import add_indication, add_inspection, read_indications, read_original
 from weldwatch.store.techniques import techniques_in_force
 from weldwatch.store.welds import welds_by_joint
@@ -160,5 +161,5 @@ def _assess(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAs
 
 def _assess_with_joints(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAssessment]:
     results = {own.film.id: assess(own, others) for own, others in with_their_joints(connection, film_ids)}
-    save_assessments(connection, results.values(), datetime.now(UTC))
+    refresh_joints(connection, save_assessments(connection, results.values(), datetime.now(UTC)))
     return results

@@ -18,6 +18,7 @@ from weldwatch.store import reviews, welds
 from weldwatch.store.assessments import hold_assessments, mark_joints_stale
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import read_recorded_films
+from weldwatch.store.joints import joints_without_films, refresh_joints
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.log import WeldLog, parse_log
 from weldwatch.welds.merging import group_by_joint, merge_logs, welds_to_keep
@@ -172,6 +173,7 @@ def _filmed(connection: Connection, asked: Sequence[Weld]) -> dict[WeldKey, set[
 def _merge_logs(connection: Connection, cause: str) -> Changes:
     wanted = merge_logs(welds.stored_logs(connection), partial(_filmed, connection))
     written, deleted = welds.replace_welds(connection, wanted)
+    refresh_joints(connection, joints_without_films(connection, written | deleted.keys()))
     affected = mark_joints_stale(connection, {joint for _, _, joint in written | deleted.keys()})
     earlier = {key: weld for key, weld in wanted.items() if key not in written} | deleted
     _add_to_trails(connection, reviews.reviewed_among(connection, affected), earlier, wanted, cause)

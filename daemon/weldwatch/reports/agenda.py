@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from weldwatch.assessment.standing import is_repaired, is_reshot
+from weldwatch.assessment.verdict import Owed
 from weldwatch.domain import Disposition
 from weldwatch.incidents import OUTAGES, Incident
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import CRACKS, REMEDIES, Need, needs_of
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import open_incidents, outages_between
+from weldwatch.store.joint_lists import followed_up
 from weldwatch.store.reports import ReportKind, ReportRow
 from weldwatch.store.summaries import (
     FilmSummary,
-    followed_up,
     later_scans,
     open_summaries,
     summaries_in,
@@ -92,8 +92,8 @@ def _still_owed(connection: Connection, films: Sequence[FilmSummary]) -> list[tu
     """Each film's needs, less those that a later film has met."""
     asked = [(film, need) for film in films for need in needs_of(film)]
     unjudged = [film for film, need in asked if need in REMEDIES]
-    repaired = followed_up(connection, [film.id for film, need in asked if need is Need.REPAIR], is_repaired)
-    replaced = followed_up(connection, [film.id for film in unjudged], is_reshot)
+    repaired = followed_up(connection, [film.id for film, need in asked if need is Need.REPAIR], Owed.REPAIR)
+    replaced = followed_up(connection, [film.id for film in unjudged], Owed.RESHOOT)
     replaced |= _digitized_again(connection, [f.id for f in unjudged if f.standing.in_force != Disposition.RESHOOT])
     return [
         (film, need)

@@ -46,5 +46,5 @@ def tidy_archive(settings: Settings, database: Database, archive: Archive) -> No
     if settings.keep_originals_days:
         now = datetime.now(UTC)
         copied_before = now - timedelta(days=settings.keep_originals_days)
-        if pruned := prune_originals(database, archive, copied_before, now, settings.spot_check_share):
+        if pruned := prune_originals(database, archive, copied_before, now):
             log.info("pruned archived originals", extra={"count": pruned})

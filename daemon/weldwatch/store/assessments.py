@@ -20,12 +20,14 @@ from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMA
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.welds.names import letters_and_digits, name_key, repair_of, search_name, shows_reshoot
+from weldwatch.welds.weld import WeldKey
 
 STANDING = (assessments.c.status, assessments.c.reason, film_reviews.c.disposition, assessments.c.settled)
 """A query that ends in these columns gives each film's `Standing`."""
 
 _LOCK = 0x6C6F6773
 _LONGEST_WELDER_LIST = 200
+_JOINT = ("project_key", "line_key", "joint_key")
 
 _Row = dict[str, Any]
 
@@ -71,13 +73,15 @@ def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> list[int]
     return affected
 
 
-def save_assessments(connection: Connection, results: Iterable[FilmAssessment], now: datetime) -> None:
-    """Replaces the films' rows in the derived tables.
+def save_assessments(connection: Connection, results: Iterable[FilmAssessment], now: datetime) -> set[WeldKey]:
+    """Replaces the films' rows in the derived tables, and returns the joints that they name or named.
 
     A film whose rows come out the same keeps its time of change, so that no report is revised for it.
     """
     by_film = {each.evidence.film.id: _rows(each) for each in results}
-    stored = select(*assessments.c["film_id", "digest", "inspection_id", "gravity", "worsened_at"])
+    stored = select(
+        *assessments.c["film_id", "digest", "inspection_id", "gravity", "worsened_at"], *assessments.c[_JOINT]
+    )
     earlier = {row.film_id: row for row in connection.execute(stored.where(assessments.c.film_id.in_(by_film)))}
     changed, same = [], []
     for film_id, rows in by_film.items():
@@ -102,6 +106,8 @@ def save_assessments(connection: Connection, results: Iterable[FilmAssessment], 
             connection.execute(delete(table).where(table.c.film_id.in_(replaced)))
         if values:
             connection.execute(insert(table), values)
+    named = [*(each.film for each in by_film.values()), *(row._asdict() for row in earlier.values())]
+    return {(row["project_key"], row["line_key"], row["joint_key"]) for row in named}
 
 
 def _digest(rows: _Rows) -> str:

@@ -1,19 +1,18 @@
 """Totals for reports and the overview. What people confirmed is kept apart from what the machine flagged."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
 
-from weldwatch.assessment.repair_rates import ConfirmedFlaw, RatedFilm
 from weldwatch.domain import Kind, ReviewState
 from weldwatch.shifts import Period, ShiftCalendar, dates
 from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.database import batches
-from weldwatch.store.tables.results import indications, inspections
+from weldwatch.store.tables.results import inspections
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, findings
 
@@ -99,25 +98,6 @@ def trend(connection: Connection, calendar: ShiftCalendar, last_day: date, days:
     ]
 
 
-def rated_films(connection: Connection, period: Period) -> list[RatedFilm]:
-    """What the repair rates of a period are worked out from: its films, and all others of their joints."""
-    joint = assessments.c["joint_key", "line_key", "project_key"]
-    facts = assessments.c["search_name", "digitized_at", "segment", "exposure", "seam_length_mm", "welders"]
-    query = select(assessments.c.film_id, *joint, *facts, *STANDING).outerjoin_from(
-        assessments, film_reviews, film_reviews.c.film_id == assessments.c.film_id
-    )
-    filmed = select(*joint).where(digitized_in(period), assessments.c.joint_key != "").correlate(None)
-    parts = query.where(digitized_in(period)), query.where(~digitized_in(period), tuple_(*joint).in_(filmed))
-    rows = [(row, standing_in(row)) for part in parts for row in connection.execute(part)]
-    flaws = _confirmed_flaws(connection, [row[0] for row, standing in rows if standing.is_rejected])
-    return [
-        RatedFilm(
-            key, (project, line, name) if name else None, path, at, segment, suffix, mm, who, standing, flaws[key]
-        )
-        for (key, name, line, project, path, at, segment, suffix, mm, who, *_), standing in rows
-    ]
-
-
 def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[ModelUse], list[CodeUse]]:
     query = (
         select(
@@ -143,20 +123,6 @@ def versions_on(connection: Connection, film_ids: Sequence[int]) -> tuple[list[M
             if row.code and row.code_version:
                 codes.add(CodeUse(code=row.code, version=row.code_version, verified=bool(row.code_verified)))
     return sorted(models), sorted(codes)
-
-
-def _confirmed_flaws(connection: Connection, film_ids: Sequence[int]) -> defaultdict[int, list[ConfirmedFlaw]]:
-    start_mm = indications.c.along_px * findings.c.mm_per_px
-    query = (
-        select(findings.c.film_id, indications.c.page, start_mm, findings.c.length_mm, findings.c.advice)
-        .join_from(findings, indications)
-        .where(findings.c.review == ReviewState.CONFIRMED, findings.c.length_mm.is_not(None))
-    )
-    by_film = defaultdict(list)
-    for ids in batches(film_ids):
-        for film_id, *flaw in connection.execute(query.where(findings.c.film_id.in_(ids))):
-            by_film[film_id].append(ConfirmedFlaw._make(flaw))
-    return by_film
 
 
 def _count_kinds(connection: Connection, parts: Iterable[ColumnElement[bool]]) -> list[KindCount]:

@@ -1,14 +1,12 @@
 """Which films have an original in the archive, and which have lost it or never had one."""
 
-from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, exists, insert, or_, select, update
 
-from weldwatch.assessment.standing import Standing
-from weldwatch.domain import Disposition, FileState, Status
-from weldwatch.store.assessments import STANDING, standing_in
-from weldwatch.store.database import batches
+from weldwatch.domain import Disposition, FileState
+from weldwatch.store.joints import JOINT_OF_FILM
+from weldwatch.store.tables.joints import examined_films, joints
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
@@ -24,37 +22,9 @@ def kept_originals(connection: Connection) -> list[tuple[str, str]]:
 def expired_originals(connection: Connection, copied_before: datetime) -> list[str]:
     """The SHA-256 of each original that can be pruned.
 
-    A copy stays while any film with the same bytes is recent or waits for an inspection.
+    A copy stays while any film with the same bytes is recent, undecided, in an open joint or in an issued report.
     """
     return list(connection.scalars(select(films.c.sha256).where(*_expired(copied_before)).distinct()))
-
-
-def unpruned_films(connection: Connection) -> list[int]:
-    return list(connection.scalars(select(films.c.id).where(films.c.pruned_at.is_(None))))
-
-
-def unsettled_films(connection: Connection) -> dict[int, Standing]:
-    """The films that wait for a decision, and those whose repair or reshoot was ordered."""
-    flagged = or_(assessments.c.status != Status.CLEAR, assessments.c.reason.is_not(None))
-    given = film_reviews.c.disposition
-    query = (
-        select(assessments.c.film_id, *STANDING)
-        .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
-        .where(or_(~assessments.c.settled & (flagged | given.is_not(None)), given != Disposition.ACCEPT))
-    )
-    return {row.film_id: standing_in(row) for row in connection.execute(query)}
-
-
-def originals_of_joints(connection: Connection, film_ids: Collection[int]) -> set[str | None]:
-    """The SHA-256 of each of these films, and of every other film of their joints."""
-    this, other = assessments.c, assessments.alias("other").c
-    same_joint = (other[key] == this[key] for key in ("joint_key", "line_key", "project_key"))
-    joined = select(films.c.sha256).where(films.c.id == other.film_id, this.joint_key != "", *same_joint)
-    found: set[str | None] = set()
-    for ids in batches(film_ids):
-        found.update(connection.scalars(select(films.c.sha256).where(films.c.id.in_(ids))))
-        found.update(connection.scalars(joined.where(this.film_id.in_(ids))))
-    return found
 
 
 def mark_pruned(connection: Connection, sha256: str, copied_before: datetime, now: datetime) -> bool:
@@ -99,8 +69,19 @@ def add_film_without_original(
 
 def _expired(copied_before: datetime) -> tuple[ColumnElement[bool], ...]:
     twin = films.alias("twin")
-    needed = exists().where(
-        twin.c.sha256 == films.c.sha256,
-        or_(twin.c.copied_at >= copied_before, twin.c.due_at.is_not(None), twin.c.state == FileState.WAITING),
+    is_recent = or_(twin.c.copied_at >= copied_before, twin.c.due_at.is_not(None))
+    is_undecided = or_(
+        twin.c.state.in_((FileState.WAITING, FileState.FAILED)),
+        assessments.c.status.is_not(None) & ~assessments.c.settled,
+        # With no joint, nothing can show that its repair or reshoot is done.
+        joints.c.key.is_(None) & (film_reviews.c.disposition != Disposition.ACCEPT),
     )
-    return films.c.copied_at < copied_before, films.c.pruned_at.is_(None), ~needed
+    is_reported = exists().where(examined_films.c.film_id == twin.c.id).correlate(twin)
+    needed = (
+        select(twin.c.id)
+        .outerjoin_from(twin, assessments, assessments.c.film_id == twin.c.id)
+        .outerjoin(film_reviews, film_reviews.c.film_id == twin.c.id)
+        .outerjoin(joints, JOINT_OF_FILM)
+        .where(twin.c.sha256 == films.c.sha256, or_(is_recent, is_undecided, joints.c.owes != 0, is_reported))
+    )
+    return films.c.copied_at < copied_before, films.c.pruned_at.is_(None), ~needed.exists()

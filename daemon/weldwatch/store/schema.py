@@ -40,6 +40,8 @@ def upgrade_schema(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
+    from weldwatch.store.joints import fill_joints
+
     if connection.dialect.name == "postgresql":
         connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _SCHEMA_LOCK})
     # Another process may have been here while this one waited.
@@ -47,3 +49,5 @@ def upgrade_schema(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
     command.upgrade(config, revision)
+    if revision == "head":
+        fill_joints(connection)

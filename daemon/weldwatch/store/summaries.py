@@ -1,7 +1,7 @@
 """A few facts on each film: enough to count a period, and to choose what its report shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Self
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
 
 from weldwatch.assessment.seriousness import CRACK_URGENCY
-from weldwatch.assessment.standing import LaterFilm, Standing
+from weldwatch.assessment.standing import Standing
 from weldwatch.domain import Disposition, FileState, Status
 from weldwatch.reasons import Why
 from weldwatch.shifts import Period
@@ -19,7 +19,6 @@ from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reports import reported_films
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
-from weldwatch.welds.names import name_key
 
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 _UNDECIDED = (assessments.c.settled == false(), assessments.c.status.in_((Status.SUSPECT, Status.NOT_EVALUABLE)))
@@ -175,28 +174,6 @@ def later_scans(connection: Connection, film_ids: Sequence[int]) -> Iterator[Lat
         for related in (films.c.path == earlier.path, same_joint & same_exposure):
             for row in connection.execute(query.where(earlier.id.in_(ids), related)):
                 yield LaterScan._make((*row[: -len(STANDING)], standing_in(row)))
-
-
-def followed_up(
-    connection: Connection, film_ids: Sequence[int], is_done: Callable[[str | None, list[LaterFilm]], bool]
-) -> set[int]:
-    """The films for which `is_done` holds, given their suffix and the later films of their stretch of weld."""
-    this, later = assessments.alias("this"), assessments.c
-    same_joint = and_(*(later[key] == this.c[key] for key in _JOINT_KEYS))
-    query = (
-        select(*this.c["film_id", "exposure", "segment"], later.segment, later.exposure, *STANDING)
-        .join_from(this, assessments, same_joint)
-        .outerjoin(film_reviews, film_reviews.c.film_id == later.film_id)
-        .where(this.c.joint_key != "", later.digitized_at > this.c.digitized_at, later.inspection_id.is_not(None))
-        .where(later.exposure.is_not(None))
-    )
-    sequels: dict[tuple[int, str | None], list[LaterFilm]] = {}
-    for ids in batches(film_ids):
-        for row in connection.execute(query.where(this.c.film_id.in_(ids))):
-            film_id, exposure, segment, later_segment, later_exposure, *_ = row
-            if name_key(segment) == name_key(later_segment):
-                sequels.setdefault((film_id, exposure), []).append(LaterFilm(later_exposure, standing_in(row)))
-    return {film_id for (film_id, exposure), found in sequels.items() if is_done(exposure, found)}
 
 
 def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list[FilmSummary]:

@@ -35,8 +35,9 @@ def weld_values(weld: Weld) -> dict[str, Any]:
 
 
 def weld_from(row: Mapping[Any, Any]) -> Weld:
-    values = {name: row[name] for name in _FIELDS}
-    values["welders"] = tuple(row["welders"])
+    # What version 0.1.0 stored lacks the later fields.
+    values: dict[str, Any] = {name: row.get(name) for name in _FIELDS}
+    values.update(welders=tuple(row["welders"]), root_welders=tuple(values["root_welders"] or ()))
     values["repairs"] = {suffix: tuple(welders) for suffix, welders in row["repairs"].items()}
     values["repaired_on"] = {suffix: date.fromisoformat(day) for suffix, day in row["repaired_on"].items()}
     return Weld(**values)
@@ -66,11 +67,6 @@ def welds_without_films(connection: Connection, limit: int | None = None) -> lis
     on_its_line, on_any = filmed.where(assessments.c.line_key == welds.c.line_key), filmed.where(welds.c.line_key == "")
     query = select(welds).where(~on_its_line, ~on_any).order_by(*_BY_NAME).limit(limit)
     return [weld_from(row) for row in connection.execute(query).mappings()]
-
-
-def films_of_joint(connection: Connection, joint_key: str, line_key: str | None) -> list[int]:
-    shown = select(assessments.c.film_id).where(assessments.c.joint_key == joint_key)
-    return list(connection.scalars(shown if line_key is None else shown.where(assessments.c.line_key == line_key)))
 
 
 def shown_joints(connection: Connection, joint_keys: Iterable[str]) -> list[tuple[WeldKey, str | None]]:

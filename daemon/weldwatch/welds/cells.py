@@ -104,6 +104,20 @@ def read_suffix(cell: str) -> str | None:
     return tidy_suffix(squeezed)
 
 
+def read_percent(cell: str) -> float | None:
+    """Reads the share of a lot that is radiographed. None for other text, such as "spot" or "5% RT, 10% MT".
+
+    A spreadsheet holds 5% as 0.05, and nobody examines a twentieth of one percent.
+    """
+    text = _plain(cell)
+    found = re.fullmatch(r"(?:rt ?-? ?)?(\d{0,3}[.,]?\d+) ?(%?)(?: ?rt)?", text)
+    if not found:
+        return 100 if text in ("full", "all") else None
+    number = float(found[1].replace(",", "."))
+    percent = round(100 * number, 6) if number <= 1 and not found[2] else number
+    return percent if percent <= 100 else None
+
+
 def decimal_mark_shown(cells: Iterable[str]) -> str | None:
     """Finds the decimal mark that some of these typed numbers prove and none contradicts."""
     marks = set()

@@ -15,6 +15,7 @@ class LogField(StrEnum):
     JOINT = "joint"
     REPAIR = "repair"
     WELDER = "welder"
+    ROOT_WELDER = "root_welder"
     THICKNESS = "thickness"
     DIAMETER = "diameter"
     LENGTH = "length"
@@ -25,6 +26,9 @@ class LogField(StrEnum):
     DATE = "date"
     CODE = "code"
     LEVEL = "level"
+    PASS = "pass"
+    LOT = "lot"
+    RT_PERCENT = "rt_percent"
     IGNORE = "ignore"
 
 
@@ -46,6 +50,11 @@ _HEADINGS = {
     LogField.DATE: "weld date, welding date, date welded, date of weld, date of welding, welded on, date",
     LogField.CODE: "acceptance code, acceptance standard, acceptance criteria, acceptance, code, standard",
     LogField.LEVEL: "quality level, acceptance level",
+    LogField.PASS: "weld pass, pass, layer",
+    LogField.LOT: "rt lot, ndt lot, nde lot, inspection lot, examination lot, designated lot, weld lot, lot",
+    LogField.RT_PERCENT: "rt percent, percent rt, percent of rt, rt extent, extent of rt, radiography percent, "
+    "ndt percent, percent ndt, nde percent, percent nde, ndt extent, extent of ndt, nde extent, extent of nde, "
+    "extent of examination, examination percent, inspection percent, sample percent, sampling percent, percent",
 }
 _KNOWN = {
     name.replace(" ", ""): (field, rank)
@@ -72,6 +81,8 @@ class Heading:
     field: LogField
     unit: str | None
     rank: tuple[int, ...]
+    is_root: bool = False
+    """It names the welders of the root pass."""
 
 
 def read_headings(cells: Sequence[str], mapped: Mapping[str, LogField]) -> list[Heading]:
@@ -87,6 +98,9 @@ def choose_columns(headings: Sequence[Heading]) -> list[Heading]:
     for field in LogField:
         rivals = [heading for heading in headings if heading.field is field]
         best = [heading for heading in rivals if heading.rank == min(rival.rank for rival in rivals)]
+        if field in (LogField.LOT, LogField.PASS) and len(best) > 1:
+            # Such as a lot for each consumable. The import names them as not read.
+            continue
         if len(best) > 1 and field is not LogField.WELDER:
             raise ValueError(
                 f"both {best[0].text!r} and {best[1].text!r} could be the {field}: "
@@ -126,28 +140,34 @@ def with_unit_from_above(heading: Heading, above: Sequence[Sequence[str]], merge
 
 def _heading(column: int, text: str, mapped: Mapping[str, LogField]) -> Heading | None:
     name = search_name(text).replace("”", '"').strip()
+    name = re.sub(r"(?:in )?(?:%|percentage|per cent|\bpct\b)", " percent ", name).strip()
     unit = None
     if found := _UNIT.search(name):
         name, unit = name[: found.start()], _UNITS[found[found.lastindex or 0]]
     name, numbered = _NUMBER_WORD.subn("", name)
     name = _squeezed(name)
     rank: tuple[int, ...]
+    is_root = "root" in name
     if _squeezed(text) in mapped:
         field = mapped[_squeezed(text)]
+        if field is LogField.ROOT_WELDER:
+            field, is_root = LogField.WELDER, True
         rank = (0,) if field is LogField.WELDER else (-1,)
     elif _WELDER.fullmatch(name):
         field, rank = LogField.WELDER, (int("name" in name),)
     elif name in ("root", "fill", "cap"):
         field, rank = LogField.WELDER, (2,)
-    elif name in _KNOWN:
-        field, place = _KNOWN[name]
+    elif known := _KNOWN.get(name) or (name.endswith("extentpercent") and _KNOWN.get(name.removesuffix("percent"))):
+        field, place = known
         # Beside "Weld No", a plain "Joint" is often the type of joint; beside each other, either may be meant.
         rank = (int(not numbered), 0) if field is LogField.JOINT else (place, int(unit != "mm"))
     else:
         return None
     if field is LogField.DIAMETER:
         unit = "dn" if name == "dn" else "in" if name == "nps" else unit
-    return Heading(column=column, text=text, field=field, unit=unit, rank=rank)
+    return Heading(
+        column=column, text=text, field=field, unit=unit, rank=rank, is_root=is_root and field is LogField.WELDER
+    )
 
 
 def _squeezed(text: str) -> str:

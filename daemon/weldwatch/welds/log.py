@@ -173,23 +173,30 @@ def _read_rows(
         else:
             for placeholder in _placeholders(table, row):
                 placeholders.setdefault(placeholder, []).append(place)
-            values: dict[LogField, Any] = {LogField.WELDER: []}
+            values: dict[LogField, Any] = {LogField.WELDER: [], LogField.ROOT_WELDER: []}
             for heading, cell in filled:
                 try:
                     value = _value(heading, cell, order or shown.get(separator_of(cell)), decimal_mark)
                 except ValueError as error:
                     problems.append(f"{place}, {' '.join(heading.text.split())}: {error}")
                     break
-                values[heading.field] = values[heading.field] + value if heading.field in values else value
+                if heading.field is LogField.WELDER:
+                    values[LogField.WELDER] += value
+                    values[LogField.ROOT_WELDER] += value * heading.is_root
+                elif value is not None:
+                    values[heading.field] = value
             else:
                 yield LogRow(sheet=sheet.name, place=place, values=values)
 
 
 def _placeholders(table: _Table, row: list[str]) -> Iterator[tuple[str, str]]:
     for each in table.columns:
+        cell = row[each.column] if each.column < len(row) else ""
+        # With no share, every joint is owed its films, so an unknown word there hides nothing.
+        is_unknown = each.field is LogField.RT_PERCENT and not cells.is_blank(cell) and cells.read_percent(cell) is None
         # Most welds have no repair, so "none" is a full answer there.
-        if each.field is not LogField.REPAIR and each.column < len(row) and cells.is_placeholder(row[each.column]):
-            yield " ".join(each.text.split()), row[each.column]
+        if is_unknown or (each.field is not LogField.REPAIR and cells.is_placeholder(cell)):
+            yield " ".join(each.text.split()), cell
 
 
 def _is_remark(row: list[str], joint: str | None, width: int) -> bool:
@@ -222,6 +229,10 @@ def _value(heading: Heading, cell: str, order: DateOrder | None, decimal_mark: s
             return cells.read_width(cell, heading.unit)
         case LogField.DIAMETER:
             return cells.read_diameter(cell, heading.unit, decimal_mark)
+        case LogField.RT_PERCENT:
+            return cells.read_percent(cell)
+        case LogField.LOT:
+            return cells.read_name(cell)
         case LogField.DATE:
             return cells.read_day(cell, order)
         case _:

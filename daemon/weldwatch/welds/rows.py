@@ -64,6 +64,9 @@ def _weld(rows: list[LogRow]) -> Weld:
         welded_on=_last_day(original),
         repaired_on={suffix: day for suffix, stage in stages.items() if suffix and (day := _last_day(stage))},
         code=code or None,
+        root_welders=_root_welders(original),
+        lot=next(iter(_values(basis, LogField.LOT)), None),
+        rt_percent=max(_values(basis, LogField.RT_PERCENT), default=None),
     )
 
 
@@ -97,6 +100,15 @@ def _welders(rows: Sequence[LogRow]) -> tuple[str, ...]:
         for welder in row.values[LogField.WELDER]:
             by_key.setdefault(name_key(welder), welder)
     return tuple(by_key.values())
+
+
+def _root_welders(rows: Sequence[LogRow]) -> tuple[str, ...]:
+    """Those in a column for the root, or in a row for that pass."""
+    named: set[str] = set()
+    for row in rows:
+        is_root_pass = "root" in row.values.get(LogField.PASS, "").casefold()
+        named.update(map(name_key, row.values[LogField.WELDER if is_root_pass else LogField.ROOT_WELDER]))
+    return tuple(welder for welder in _welders(rows) if name_key(welder) in named)
 
 
 def _agreed_value(rows: Sequence[LogRow], field: LogField) -> Any:

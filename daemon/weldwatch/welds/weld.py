@@ -8,6 +8,11 @@ from weldwatch.welds.names import name_key, repair_of
 WeldKey = tuple[str, str, str]
 
 
+def key_text(key: tuple[str, ...]) -> str:
+    """A key as one string. No part of a key holds a bar."""
+    return "|".join(key)
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Weld:
     project: str | None = None
@@ -28,6 +33,11 @@ class Weld:
     repaired_on: dict[str, date] = field(default_factory=dict)
     """By suffix, for the repairs and re-welds whose rows give a date."""
     code: str | None = None
+    root_welders: tuple[str, ...] = ()
+    """Those of `welders` whom the log names for the root pass."""
+    lot: str | None = None
+    rt_percent: float | None = None
+    """The share of its lot that is to be radiographed."""
 
     @property
     def key(self) -> WeldKey:
@@ -36,6 +46,14 @@ class Weld:
     @property
     def label(self) -> str:
         return " ".join(filter(None, (self.project, self.line, self.joint)))
+
+    @property
+    def lot_key(self) -> str | None:
+        """Its lot, unless every joint is to be radiographed. Where the log names no lot, the line is one."""
+        if self.rt_percent is None or self.rt_percent >= 100:
+            return None
+        project, line, _ = self.key
+        return key_text(("lot", project, "" if self.lot else line, name_key(self.lot)))
 
     def welders_at(self, exposure: str | None) -> tuple[str, ...]:
         """Returns the welders of the repair that the exposure shows, if it is logged; else those of the weld."""
@@ -52,5 +70,9 @@ class Weld:
     def updated_by(self, later: "Weld") -> "Weld":
         """Applies a later log's values. It may hold only a repair or some columns, so what it lacks still stands."""
         given = {each.name: value for each in fields(self) if (value := getattr(later, each.name))}
+        if later.welders:
+            given["root_welders"] = later.root_welders
+        if later.rt_percent is not None:
+            given["rt_percent"] = later.rt_percent
         given |= {"repairs": self.repairs | later.repairs, "repaired_on": self.repaired_on | later.repaired_on}
         return replace(self, **given)

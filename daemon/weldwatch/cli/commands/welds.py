@@ -84,14 +84,15 @@ def list_(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """List the logged welds."""
+    """List the logged welds, each with its verdict and what is still owed."""
     from weldwatch.api import History
-    from weldwatch.history.flat import WELD_COLUMNS, weld_record
+    from weldwatch.history.flat import VERDICT_COLUMNS, WELD_COLUMNS, verdict_record, weld_record
 
     listing = Listing.chosen(format_, output)
     with History.open(data=data, config=config) as history:
-        found = history.welds_without_films() if without_films else history.welds()
-    listing.write(map(weld_record, found), WELD_COLUMNS, tables.WELDS)
+        found = history.welds_with_verdicts(without_films=without_films)
+    records = (weld_record(weld) | verdict_record(joint) for weld, joint in found)
+    listing.write(records, (*WELD_COLUMNS, *VERDICT_COLUMNS), {**tables.WELDS, **tables.VERDICTS})
 
 
 @welds.command()
@@ -118,7 +119,7 @@ def show(
     data: DataOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Show a joint's films, repairs and reshoots, in order."""
+    """Show a joint's verdict, and its films, repairs and reshoots, in order."""
     from weldwatch.api import History, HistoryFilter
     from weldwatch.history.flat import film_record, weld_record
 
@@ -128,6 +129,8 @@ def show(
                 "project": each.project,
                 "line": each.line,
                 "joint": each.joint,
+                "verdict": each.verdict,
+                "owed": each.owed,
                 "weld": weld_record(each.weld) if each.weld else None,
                 "films": [film_record(row, history.calendar.zone) for row in each.films],
             }
@@ -140,6 +143,7 @@ def show(
         Listing(Format.JSON).write(found, (), {})
         return
     for each in found:
+        print(printable(f"Verdict: {each['verdict'].label}" + (f". Owed: {each['owed']}" if each["owed"] else "")))
         print(table_text([each["weld"]], tables.WELDS) if each["weld"] else "Not in the weld log.\n")
         print(table_text(each["films"], tables.FILMS) if each["films"] else "No film.\n")
 

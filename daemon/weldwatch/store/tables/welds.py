@@ -57,6 +57,9 @@ welds = Table(
     # The date of each logged repair, by its suffix.
     Column("repaired_on", JSON, nullable=False),
     Column("code", Text),
+    Column("root_welders", JSON),
+    Column("lot", Text),
+    Column("rt_percent", Float),
     Index(None, "joint_key", "line_key", "project_key", unique=True),
 )
 

@@ -9,6 +9,7 @@ from weldwatch.assessment.decisions import Decision
 from weldwatch.assessment.quality import Quality
 from weldwatch.domain import Page, Polygon
 from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
+from weldwatch.history.joints import JointVerdict
 from weldwatch.web.api.shapes import FILTERS, After, Film, Indication, Limit, Listing, as_film, as_indication
 from weldwatch.web.films import read_film
 from weldwatch.web.site import RowId, ThisSite, read_filter
@@ -33,6 +34,8 @@ class Joint:
     project: str | None
     line: str | None
     joint: str
+    verdict: JointVerdict
+    owed: str | None
     weld: Weld | None
     films: list[Film]
 
@@ -82,7 +85,7 @@ def groups(request: Request, site: ThisSite, by: GroupBy) -> Listing[GroupRow]:
 def joints(
     site: ThisSite, joint: Annotated[str, Query(min_length=1)], line: str | None = None, project: str | None = None
 ) -> Listing[Joint]:
-    """Each joint of this name, with its row in the weld log and its films, oldest first."""
+    """Each joint of this name, with its verdict, its row in the weld log and its films, oldest first."""
     with site.database.snapshot() as connection:
         found = joint_history(connection, joint, line=line, project=project)
     return Listing(
@@ -91,6 +94,8 @@ def joints(
                 project=each.project,
                 line=each.line,
                 joint=each.joint,
+                verdict=each.verdict,
+                owed=each.owed,
                 weld=each.weld,
                 films=[as_film(site, row) for row in each.films],
             )
