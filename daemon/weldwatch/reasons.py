@@ -99,6 +99,9 @@ class Why(Enum):
     # A film with no row in the weld log
     FITS_NO_PATTERN = "its path fits no naming pattern"
     NAMES_NO_JOINT = "its name starts with no logged joint"
+    LETTERING_UNCLEAR = "neither its name nor what was read of its lead letters is a logged joint"
+    LETTERED_UNLOGGED = "its lead letters say {read}, which is not in the weld log"
+    AMONG_OTHER_JOINTS = "its picture holds films of several joints, and its own lead letters were not read"
     JOINT_NOT_LOGGED = "its joint is not in the weld log"
     SEVERAL_JOINTS = "it fits several joints: {joints}"
     OTHER_LINE = "it is in the folder {folder}, but the weld log has its joint only as {weld}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from support.weld_records import NOON, found
+from support.weld_records import NOON, found, lettered
 from weldwatch.domain import (
     Belt,
     BeltMark,
@@ -95,6 +95,17 @@ def test_a_film_keeps_its_record_when_a_later_inspection_finds_others(sqlite_rec
     lost, kept, new = record(records, first.id, picture((1020, 2000), (replace(CRACK, along_px=1000),)))
     assert (lost.status, kept.id, kept.confirmed, new.part, new.status) == ("not_evaluable", second.id, 1, 3, "clear")
     assert [row.status for row in record(records, first.id, picture((0, 1000, 2000)))] == ["clear", "suspect", "clear"]
+
+
+def test_a_later_log_gives_each_film_the_joint_of_its_own_letters(records):
+    lettering = (lettered("J-14"), replace(lettered("J15"), strip=2, box=Box(900, 1020, 400, 90)))
+    first, second = record(records, records.seen("J-14.jpg", state="inspected"), picture(lettering=lettering))
+    records.log("Joint", "J-14", "J-15")
+    rows = [records.row(film.id) for film in (first, second)]
+    assert [(row.joint, row.lettering, row.identity_conflict) for row in rows] == [
+        ("J-14", ("J-14",), None),
+        ("J-15", ("J15",), None),
+    ]
 
 
 def test_a_picture_that_was_reviewed_whole_stays_whole(sqlite_records):

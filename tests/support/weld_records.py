@@ -4,7 +4,18 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import insert
 
-from weldwatch.domain import Box, FilmTags, Indication, Inspection, ModelStamp, Page, Scale, ScaleSource, Status
+from weldwatch.domain import (
+    Box,
+    FilmTags,
+    Indication,
+    Inspection,
+    Lettering,
+    ModelStamp,
+    Page,
+    Scale,
+    ScaleSource,
+    Status,
+)
 from weldwatch.history import HistoryFilter, films_by_id, iter_indications
 from weldwatch.records.assessing import record_inspection
 from weldwatch.records.decisions import Review
@@ -32,6 +43,10 @@ def found(kind, length, along=10, *, confidence=0.9, relevant=True, **more):
         "along_px": x,
         "across_px": 0,
     } | more
+
+
+def lettered(text):
+    return Lettering(text=text, confidences=(0.99,) * len(text), box=Box(900, 20, 400, 90))
 
 
 class Records:

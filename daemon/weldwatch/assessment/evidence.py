@@ -15,7 +15,9 @@ from weldwatch.assessment.wire_tables import WireTable
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
 from weldwatch.reasons import Reason
 from weldwatch.welds.identity import Clues, Identity, Log
+from weldwatch.welds.lettering import JointIndex, Lead
 from weldwatch.welds.names import name_key
+from weldwatch.welds.spelling import Line
 from weldwatch.welds.weld import WeldKey
 
 
@@ -129,11 +131,18 @@ class RecordedFilm:
         belted = [page for page in self.pages for _ in page.belts]
         return belted[0].belts[0].span(inspected_box(belted[0])) if len(belted) == 1 else (None, None)
 
-    def clues(self, rules: LabRules) -> Clues:
+    def clues(self, rules: LabRules, logged: JointIndex) -> Clues:
+        beside: dict[int, list[Line]] = {}
+        for each in (each for page in self.pages for each in page.lettering_beside):
+            beside.setdefault(each.strip, []).append(Line(each.text, each.confidences))
         return Clues(
             relative_path=self.relative_path,
             patterns=rules.patterns_for(self.source),
             tags=self.tags,
+            lead=Lead(tuple(line for page in self.pages for line in Line.all_on(page)), logged),
+            part=self.part,
+            leads_beside=tuple(Lead(tuple(lines), logged) for lines in beside.values()),
+            given_segment=self.review.segment,
             given_line=self.review.line,
             given_joint=self.review.joint,
         )

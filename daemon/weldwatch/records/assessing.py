@@ -18,9 +18,11 @@ from weldwatch.store.assessments import hold_assessments, save_assessments, stal
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
 from weldwatch.store.joints import refresh_joints
+from weldwatch.store.lettering import joint_index
 from weldwatch.store.results import add_indication, add_inspection, read_indications, read_original
 from weldwatch.store.techniques import techniques_in_force
 from weldwatch.store.welds import welds_by_joint
+from weldwatch.welds.lettering import JointIndex
 from weldwatch.welds.weld import WeldKey
 
 # With more, the name is hardly that of one weld, and each new film would have all of them assessed again.
@@ -68,7 +70,10 @@ def pore_limit_mm(connection: Connection, film_id: int) -> float | None:
 def gather_evidence(connection: Connection, film_ids: Sequence[int]) -> list[Evidence]:
     """Loads the films, and matches each to its logged weld and its acceptance table."""
     rules = rules_in_force(connection)
-    films = [(film, film.clues(rules)) for film in read_recorded_films(connection, film_ids)]
+    recorded = read_recorded_films(connection, film_ids)
+    is_lettered = any(page.lettering or page.lettering_beside for film in recorded for page in film.pages)
+    logged = joint_index(connection) if is_lettered else JointIndex(())
+    films = [(film, film.clues(rules, logged)) for film in recorded]
     log = welds_by_joint(connection, {key for _, clues in films for key in clues.joint_keys})
     sheets = techniques_in_force(connection)
     return [Evidence.of(film, clues, log, rules, sheets) for film, clues in films]

@@ -19,7 +19,9 @@ from weldwatch.store.assessments import hold_assessments, mark_joints_stale
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import read_recorded_films
 from weldwatch.store.joints import joints_without_films, refresh_joints
+from weldwatch.store.lettering import films_lettered_like
 from weldwatch.welds.dates import DateOrder
+from weldwatch.welds.lettering import JointIndex
 from weldwatch.welds.log import WeldLog, parse_log
 from weldwatch.welds.merging import group_by_joint, merge_logs, welds_to_keep
 from weldwatch.welds.names import repair_of
@@ -158,9 +160,9 @@ def _replace_log(connection: Connection, file: LogFile, named_as: str | None) ->
 def _filmed(connection: Connection, asked: Sequence[Weld]) -> dict[WeldKey, set[str | None]]:
     """Which of these welds have a film, and the repairs that those show."""
     by_joint, rules = group_by_joint(asked), rules_in_force(connection)
-    shown = welds.shown_joints(connection, by_joint)
+    shown, logged = welds.shown_joints(connection, by_joint), JointIndex(by_joint)
     for ids in batches(welds.films_yet_to_match(connection)):
-        identities = (film.clues(rules).identify(by_joint) for film in read_recorded_films(connection, ids))
+        identities = (film.clues(rules, logged).identify(by_joint) for film in read_recorded_films(connection, ids))
         shown += [(each.weld.key, each.exposure) for each in identities if each.weld]
     filmed: dict[WeldKey, set[str | None]] = {}
     for key, exposure in shown:
@@ -174,7 +176,8 @@ def _merge_logs(connection: Connection, cause: str) -> Changes:
     wanted = merge_logs(welds.stored_logs(connection), partial(_filmed, connection))
     written, deleted = welds.replace_welds(connection, wanted)
     refresh_joints(connection, joints_without_films(connection, written | deleted.keys()))
-    affected = mark_joints_stale(connection, {joint for _, _, joint in written | deleted.keys()})
+    lettered = films_lettered_like(connection, {joint for _, _, joint in written - deleted.keys()})
+    affected = mark_joints_stale(connection, {joint for _, _, joint in written | deleted.keys()}, lettered)
     earlier = {key: weld for key, weld in wanted.items() if key not in written} | deleted
     _add_to_trails(connection, reviews.reviewed_among(connection, affected), earlier, wanted, cause)
     changed = len(written & deleted.keys())
@@ -193,9 +196,10 @@ def _add_to_trails(
         return
     rules, now = rules_in_force(connection), datetime.now(UTC)
     logs = [group_by_joint(each.values()) for each in (earlier, later)]
+    indexed = [(log, JointIndex(log)) for log in logs]
     for film in (film for ids in batches(film_ids) for film in read_recorded_films(connection, ids)):
-        clues = film.clues(rules)
-        if film.inspection_id and (changes := weld_changes(*(Evidence.of(film, clues, log, rules) for log in logs))):
+        before, after = (Evidence.of(film, film.clues(rules, logged), log, rules) for log, logged in indexed)
+        if film.inspection_id and (changes := weld_changes(before, after)):
             signature = reviews.Signature(
                 film_id=film.id, inspection_id=film.inspection_id, decided_by=WELD_LOG, decided_at=now, reason=cause
             )

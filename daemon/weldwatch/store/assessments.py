@@ -62,12 +62,12 @@ def mark_all_stale(connection: Connection) -> None:
     connection.execute(update(assessments).values(stale=True))
 
 
-def mark_joints_stale(connection: Connection, joint_keys: set[str]) -> list[int]:
-    """Marks as out of date every film that might show one of these joints, and returns them."""
+def mark_joints_stale(connection: Connection, joint_keys: set[str], lettered: Collection[int]) -> list[int]:
+    """Marks as out of date every film that might show one of these joints, and those `lettered` like them."""
     if not joint_keys:
         return []
     rows = connection.execute(select(assessments.c.film_id, assessments.c.candidates))
-    affected = [film_id for film_id, candidates in rows if not joint_keys.isdisjoint(candidates.split())]
+    affected = [key for key, candidates in rows if key in lettered or not joint_keys.isdisjoint(candidates.split())]
     for ids in batches(affected):
         connection.execute(update(assessments).where(assessments.c.film_id.in_(ids)).values(stale=True))
     return affected

@@ -38,7 +38,8 @@ _MOST_TRIED = 24
 # Unrelated beads have up to three spots in the same places. The first is asked of one film among all, and the second
 # of a repair's film beside its original.
 _SPOTS_OF_ONE_WELD, _SPOTS_BEYOND_CHANCE = 8, 5
-_FEWEST_TO_TELL_APART = 40
+# Small spots may be the film's grain, which another exposure of the same weld does not share.
+_LARGE_RADIUS_PX, _FEWEST_LARGE_SPOTS = 2, 20
 
 
 class Overlap(NamedTuple):
@@ -97,11 +98,15 @@ def overlap(fingerprint: bytes, other: bytes) -> Overlap:
 
 
 def are_alike(own: Iterable[bytes], others: Iterable[bytes]) -> bool | None:
-    """Whether two films that should show one bead do. None if either shows too little of a bead to tell."""
-    first, second = ([each for each in side if len(_spots(each)) >= _FEWEST_TO_TELL_APART] for side in (own, others))
+    """Whether two films that should show one bead do. None if either bead is too short or too smooth to tell."""
+    first, second = (list(filter(_is_distinctive, side)) for side in (own, others))
     if not (first and second):
         return None
     return any(overlap(a, b).spots >= _SPOTS_BEYOND_CHANCE for a in first for b in second)
+
+
+def _is_distinctive(fingerprint: bytes) -> bool:
+    return bool((_spots(fingerprint)["radius"] > _LARGE_RADIUS_PX).sum() >= _FEWEST_LARGE_SPOTS)
 
 
 def _overlap(own: Array, theirs: Array, along: int, across: int, mirror: np.uint64) -> Overlap:

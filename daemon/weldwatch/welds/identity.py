@@ -1,4 +1,4 @@
-"""Decides which joint a film shows: by a person's word, a pattern, DICONDE tags or the file's name."""
+"""Decides which joint a film shows: by a person's word, a pattern, DICONDE tags, its name or its lead letters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from weldwatch.domain import FilmTags
-from weldwatch.reasons import Reason, Why
+from weldwatch.reasons import Reason, Why, some_of
+from weldwatch.welds.lettering import Lead
 from weldwatch.welds.names import leading_names, name_key, of_one_series, split_joint, split_segment, tidy_suffix
 from weldwatch.welds.patterns import read_path
 from weldwatch.welds.weld import Weld
@@ -39,37 +40,96 @@ class Identity:
 
 @dataclass(frozen=True, kw_only=True)
 class Clues:
-    """A film's path, its tags and what a person has entered: everything that can name its joint."""
+    """A film's path, its tags, its lead letters and what a person has entered: everything that can name its joint."""
 
     relative_path: str
     patterns: tuple[str, ...] = ()
     tags: FilmTags = FilmTags()
+    lead: Lead = Lead()
+    part: int | None = None
+    """Which of its picture's films it is, where there are several."""
+    leads_beside: tuple[Lead, ...] = ()
+    """Those of the picture's other films on which anything was read."""
     given_line: str | None = None
     given_joint: str | None = None
+    given_segment: str | None = None
 
     @cached_property
     def joint_keys(self) -> set[str]:
         """Lists the joints whose log rows `identify` needs."""
         candidates = (self._by_pattern, *self._by_tags, *self._by_name)
         given = name_key(split_joint(self.given_joint or "")[0])
-        return {given, *(candidate.joint_key for candidate in candidates if candidate)} - {""}
+        lettered = (key for lead in (self.lead, *self.leads_beside) for key in lead.joint_keys)
+        return {given, *lettered, *(candidate.joint_key for candidate in candidates if candidate)} - {""}
 
     def identify(self, log: Log) -> Identity:
         found = self._without_a_person(log)
-        if not self.given_joint:
-            return found
-        joint, suffix = split_joint(self.given_joint)
+        if self.given_joint:
+            found = self._as_given(self.given_joint, found, log)
+        return replace(found, is_lettered=not found.conflict and self.lead.spells(found.joint_key))
+
+    def _as_given(self, name: str, found: Identity, log: Log) -> Identity:
+        joint, suffix = split_joint(name)
         given = Identity(
             by="person",
             project=self._by_pattern.project if self._by_pattern else None,
             line=self.given_line or (self._by_pattern.line if self._by_pattern else None),
             joint=joint,
-            segment=found.segment,
-            exposure=suffix or found.exposure or split_segment(PurePosixPath(self.relative_path).stem)[1],
+            segment=self.given_segment or found.segment,
+            exposure=suffix
+            or found.exposure
+            or self.lead.suffix_beside(name_key(joint))
+            or split_segment(PurePosixPath(self.relative_path).stem)[1],
         )
         return self._look_up([given], log) or _unlogged(given)
 
     def _without_a_person(self, log: Log) -> Identity:
+        """Sets what the file is called beside what the film says."""
+        filed, lettered = self._as_filed(log), self._as_lettered(log)
+        if self.part and filed.segment:
+            filed = replace(filed, segment=f"{filed.segment}, film {self.part}")
+        if not filed.joint or not (filed.weld or any(map(str.isdigit, filed.joint))):
+            return self._unnamed(filed, lettered)
+        if said := _said_instead(self.lead, filed, lettered):
+            # One name cannot speak for several films, so it need only fit one of them.
+            if self.part and not self._is_denied_by_all_beside(filed):
+                return lettered if lettered and lettered.joint else Identity(unmatched=Why.LETTERED_UNLOGGED(read=said))
+            return replace(filed, conflict=said)
+        if not self.lead.spells(filed.joint_key) and any(_denies(lead, filed) for lead in self.leads_beside):
+            return Identity(unmatched=Why.AMONG_OTHER_JOINTS())
+        return filed
+
+    def _unnamed(self, filed: Identity, lettered: Identity | None) -> Identity:
+        """The joint of a film whose file names none that is logged."""
+        if not (lettered and lettered.joint):
+            is_unexplained = filed.unmatched in (Why.FITS_NO_PATTERN(), Why.NAMES_NO_JOINT())
+            if is_unexplained and self.lead.lines:
+                return lettered or Identity(unmatched=Why.LETTERING_UNCLEAR())
+            return filed
+        for named in self._by_name:
+            if named.joint_key == lettered.joint_key:
+                return replace(lettered, segment=named.segment, exposure=named.exposure or lettered.exposure)
+            if of_one_series(named.joint_key, lettered.joint) and not self.part:
+                return replace(_unlogged(named), conflict=lettered.joint)
+        return lettered
+
+    def _is_denied_by_all_beside(self, filed: Identity) -> bool:
+        return bool(self.leads_beside) and all(_denies(lead, filed) for lead in self.leads_beside)
+
+    def _as_lettered(self, log: Log) -> Identity | None:
+        """None if the lead letters spell no logged joint."""
+        keys = [key for key in self.lead.joints if key in log]
+        if len(keys) != 1:
+            labels = [weld.label for key in keys for weld in log[key]]
+            return Identity(unmatched=Why.SEVERAL_JOINTS(joints=some_of(labels))) if keys else None
+        [key] = keys
+        welds = [weld for weld in log[key] if self.lead.spells(weld.key[1])] or [
+            weld for weld in log[key] if not self.lead.read_instead_of(weld.key[1])
+        ]
+        exposure = self.lead.suffix_beside(key) or split_segment(PurePosixPath(self.relative_path).stem)[1]
+        return self._look_up([Identity(by="lettering", joint=key, exposure=exposure)], {key: welds})
+
+    def _as_filed(self, log: Log) -> Identity:
         if self._by_pattern:
             return self._look_up([self._by_pattern], log) or _unlogged(self._by_pattern)
         for candidates in (*([candidate] for candidate in self._by_tags), self._by_name):
@@ -94,8 +154,7 @@ class Clues:
             return None
         candidate, weld = fits[0]
         if len(fits) > 1:
-            names = sorted(weld.label for _, weld in fits)
-            listed = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
+            listed = some_of(weld.label for _, weld in fits)
             return Identity(exposure=candidate.exposure, unmatched=Why.SEVERAL_JOINTS(joints=listed))
         if not candidate.line and candidate.by != "person" and (folder := self._folder_of_another_line(weld)):
             return Identity(exposure=candidate.exposure, unmatched=Why.OTHER_LINE(folder=folder, weld=weld.label))
@@ -158,6 +217,26 @@ class Clues:
     def _suffix_after(self, joint: str) -> str | None:
         """Finds a suffix that the pattern passes over, so that a repair does not count as a first exposure."""
         return split_segment(self.relative_path.partition(joint)[2])[1]
+
+
+def _said_instead(lead: Lead, filed: Identity, lettered: Identity | None) -> str | None:
+    """What the lead letters say, where that is surely not what the film is filed under."""
+    if _denies(lead, filed):
+        return (lettered and lettered.joint) or lead.read_instead_of(filed.joint_key) or lead.joints[0].upper()
+    line = name_key(filed.line)
+    if not lead.spells(line) and (other_line := lead.read_instead_of(line)):
+        return f"{other_line} {filed.joint}"
+    return None
+
+
+def _denies(lead: Lead, filed: Identity) -> bool:
+    key = filed.joint_key
+    if key in lead.joints:
+        return False
+    if lead.spells(key):
+        # It may be only the start of a longer name.
+        return len(lead.joints) == 1 and lead.joints[0].startswith(key)
+    return lead.read_instead_of(key) is not None or (len(lead.joints) == 1 and not lead.may_spell(key))
 
 
 def _as_suffix(text: str | None, letters: str) -> str:

@@ -5,6 +5,12 @@ from functools import cache
 from pathlib import PurePosixPath
 
 FIELDS = ("project", "line", "joint", "segment", "repair", "reshoot")
+# What cameras, phones and scanners call their files and folders. None of it names a joint.
+_DEVICE_NAME = re.compile(
+    r"(?:_?(?:IMG|MG|DSC[A-Z]?|PXL|DJI|GOPR|PICT|CIMG|IMGP|SAM|WIN|image|photo|scan|untitled|screenshot|whatsapp image)"
+    r"(?:[\W_]*E?\d.*)?|P\d{7}|20\d{6}_\d{6}.*|DCIM|\d{3}(?:CANON|NIKON|MSDCF|APPLE|OLYMP|_PANA|_FUJI))",
+    re.IGNORECASE,
+)
 
 
 @cache
@@ -27,9 +33,14 @@ def read_path(patterns: tuple[str, ...], relative_path: str) -> dict[str, str] |
     for pattern in patterns:
         for text in (bare, relative_path):
             found = compile_pattern(pattern).search(text)
-            if found and (found["joint"] or "").strip():
+            if found and (found["joint"] or "").strip() and not _names_by_device(found, bare):
                 return {name: value.strip() for name, value in found.groupdict().items() if value}
     return None
+
+
+def _names_by_device(found: re.Match[str], path: str) -> bool:
+    """Whether the joint was cut from a file's or a folder's name that a camera gave."""
+    return _DEVICE_NAME.fullmatch(path.split("/")[path.count("/", 0, found.start("joint"))]) is not None
 
 
 def _as_expression(template: str) -> str:

@@ -1,0 +1,126 @@
+"""Finds the logged joints that a film's lead letters spell. A wrong joint is worse than none."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from string import digits
+
+from weldwatch.welds.names import is_suffix, letters_and_digits, tidy_suffix
+from weldwatch.welds.spelling import Line, Spelling, numbers_in, shapes, spell, with_other_digits
+
+_LEAST_SHARED = 0.45
+_CLOSELY_COMPARED = 40
+
+
+class JointIndex:
+    """The keys of logged joints, by the numbers in them. A joint is only ever read with all of those."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self.keys = set(keys)
+        self._by_number: dict[str, list[tuple[str, str, list[str]]]] = {}
+        for key in self.keys:
+            name = shapes(key)
+            if (numbers := [name[start:stop] for start, stop in numbers_in(key)]) and _has_letter(key):
+                self._by_number.setdefault(max(reversed(numbers), key=len), []).append((key, name, numbers))
+        self._widths = {len(number) for number in self._by_number}
+
+    def near(self, text: str) -> Iterator[str]:
+        """The joints that these shapes may spell."""
+        runs = re.findall(r"\d+", text)
+        found = {run[at : at + width] for run in runs for width in self._widths for at in range(len(run) - width + 1)}
+        for number in found & self._by_number.keys():
+            for key, name, numbers in self._by_number[number]:
+                if all(each in text for each in numbers) and _shared(name, text) >= _LEAST_SHARED:
+                    yield key
+
+    def most_like(self, lines: Sequence[Line], count: int) -> list[str]:
+        """The joints that come closest to any of the lines, however badly those were read."""
+        text = " ".join(line.shapes for line in lines)
+        shares = ((_shared(name, text), key) for own in self._by_number.values() for key, name, _ in own)
+        close = [key for share, key in heapq.nlargest(_CLOSELY_COMPARED, shares) if share >= _LEAST_SHARED / 2]
+        misfits = {key: min(spell(key, line).cost for line in lines) / len(shapes(key)) for key in close}
+        return sorted(close, key=lambda key: (misfits[key], key))[:count]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """All the lettering on one film."""
+
+    lines: tuple[Line, ...] = ()
+    logged: JointIndex = JointIndex(())
+
+    @cached_property
+    def joint_keys(self) -> set[str]:
+        """The joints whose coming or going in the log can change what it spells, as far as they are known."""
+        found = [each for own in self._spellings for each in own]
+        return {each.key for each in found} | {key for each in found if each.is_read for key in _mistakable(each)}
+
+    @cached_property
+    def joints(self) -> list[str]:
+        """The logged joints that it may spell. Only with exactly one is the film's joint known."""
+        keys: set[str] = set()
+        for spellings in self._spellings:
+            read = [each for each in spellings if each.is_read]
+            for each in read:
+                if not any(_is_better(other, each) for other in read):
+                    keys |= {each.key, *self.logged.keys.intersection(_mistakable(each))}
+        # Two copies of the lettering that differ leave it open which was misread.
+        return [] if len(keys) == 1 and self.read_instead_of(*keys) else sorted(keys)
+
+    def spells(self, key: str) -> bool:
+        return any(each.is_read for each in self._laid(key))
+
+    def may_spell(self, key: str) -> bool:
+        """Whether most of the name is there, and nothing speaks against the rest."""
+        return any(
+            not each.differences and len(each.places) >= 0.85 * len(each.name) and each.stands_alone
+            for each in self._laid(key)
+        )
+
+    def read_instead_of(self, key: str) -> str | None:
+        """What it says, where that is plainly this name with other digits."""
+        others = (with_other_digits(key, line) for line in self.lines if _has_letter(key))
+        return next(filter(None, others), None)
+
+    def suffix_beside(self, key: str) -> str | None:
+        """A repair's or a reshoot's suffix, after the name or standing by itself."""
+        spans = {each.line: each.span for each in self._laid(key) if each.is_read}
+        words = []
+        for line in self.lines:
+            start, stop = spans.get(line, (0, 0))
+            rest = line.text[:start] + " " * (stop - start) + line.text[stop:]
+            words += [word[0] for word in re.finditer(r"[\w?]+", rest) if line.is_sure_of(*word.span())]
+        return tidy_suffix("".join(dict.fromkeys(filter(is_suffix, words))))
+
+    def _laid(self, key: str) -> Iterator[Spelling]:
+        name = shapes(key)
+        return (spell(key, line) for line in self.lines if _has_letter(key) and 2 * len(line.shapes) > len(name))
+
+    @cached_property
+    def _spellings(self) -> list[list[Spelling]]:
+        return [[spell(key, line) for key in self.logged.near(line.shapes)] for line in self.lines]
+
+
+def _has_letter(key: str) -> bool:
+    """A joint that is a bare number cannot be told from the belt's numbers."""
+    return any(map(str.isalpha, key))
+
+
+def _shared(name: str, text: str) -> float:
+    """The share of a name's pairs of neighbouring characters that the text holds too."""
+    return sum(name[at : at + 2] in text for at in range(len(name) - 1)) / max(len(name) - 1, 1)
+
+
+def _is_better(one: Spelling, other: Spelling) -> bool:
+    """Whether it explains more of the same line, or as much with nothing left to suppose."""
+    return one.places > other.places or (one.places == other.places and one.is_whole and not other.is_whole)
+
+
+def _mistakable(spelling: Spelling) -> Iterator[str]:
+    """The names that differ from this one in a digit that was not read for sure."""
+    key = spelling.key
+    places = [place for place, character in enumerate(key) for _ in letters_and_digits(character)]
+    for place in (places[index] for index in spelling.doubtful_digits):
+        yield from (f"{key[:place]}{digit}{key[place + 1 :]}" for digit in digits)
