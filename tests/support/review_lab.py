@@ -1,6 +1,7 @@
 """A small lab for the tests of reviewing: real records and archive, with results that each test chooses."""
 
 import itertools
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import cv2
@@ -57,7 +58,7 @@ class Lab:
         self._count = itertools.count(1)
         self._start = datetime.now(UTC) - timedelta(seconds=30)
 
-    def add_film(self, *flags, name=None, status=None, pixels=None, content=None, pages=1):
+    def add_film(self, *flags, name=None, status=None, pixels=None, content=None, pages=1, **read):
         """Each film is digitized a little after the last. Without pixels or content, its original is no image."""
         count = next(self._count)
         name = name or f"film-{count}.png"
@@ -70,16 +71,17 @@ class Lab:
                 insert(films).returning(films.c.id),
                 row | {"state": "inspected", "digitized_at": at, "first_seen_at": at, "changed_at": at},
             )
-        self.inspect(film_id, *flags, status=status, pages=pages)
+        self.inspect(film_id, *flags, status=status, pages=pages, **read)
         return film_id
 
-    def inspect(self, film_id, *flags, status=None, pages=1):
+    def inspect(self, film_id, *flags, status=None, pages=1, **read):
+        """`read` are fields of each page, such as its belts."""
         status = status or (Status.SUSPECT if any(each["relevant"] for each in flags) else Status.CLEAR)
         reasons = (Why.BLURRED(),) if status is Status.NOT_EVALUABLE else ()
         inspection = Inspection(
             status=status,
             reasons=reasons,
-            pages=tuple(_page(number, status, reasons) for number in range(1, pages + 1)),
+            pages=tuple(replace(_page(number, status, reasons), **read) for number in range(1, pages + 1)),
             indications=tuple(_indication(number, **each) for number, each in enumerate(flags, 1)),
             model=_MODEL,
         )

@@ -8,40 +8,13 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from support.browsing import drag, enter, on_screen, press, wait_for_film
 from support.film_files import tiff
 from support.review_lab import PASSWORD, SHOWN, flag, plain_film
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
-from weldwatch.records.users import one_time_link
 from weldwatch.records.weld_logs import import_log
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> <!--<script> \"'.png"
-
-
-def enter(page, lab, path):
-    page.goto(f"{one_time_link(lab.database, lab.settings, 'inspector1', base_url=lab.url)}&next={path}")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def wait_for_film(page, name):
-    expect(page.locator("h1")).to_have_text(name)
-    expect(page.locator("#frame.sharp")).to_be_visible()
-
-
-def on_screen(page, x, y):
-    return page.locator("#marks").evaluate(
-        "(svg, [x, y]) => (({x, y}) => [x, y])(new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()))", [x, y]
-    )
-
-
-def drag(page, start, end):
-    page.mouse.move(*on_screen(page, *start))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, *end), steps=3)
-    page.mouse.up()
 
 
 def grey_at(page, x, y):
@@ -54,8 +27,6 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
     lab.add_user("inspector1", "inspector")
     porous = lab.add_film(*(flag("pore", x) for x in (100, 400, 700)), name="porous.png", pixels=plain_film(1))
     cracked = lab.add_film(flag("crack"), flag("slag", 500), flag("pore", 900), name="cracked.png", pixels=plain_film())
-
-    lab.decide(porous, "attest", SHOWN)
 
     page.goto("/queue")
     page.get_by_label("Name").fill("inspector1")
@@ -82,12 +53,18 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
     press(page, "Enter")
     expect(page.locator("#progress")).to_contain_text("disposition")
     press(page, "a")
+    expect(page.get_by_role("dialog")).to_contain_text("What does the film show?")
+    press(page, "y")
 
     expect(page.get_by_text("No film is waiting here.")).to_be_visible()
-    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(porous)[1:]] == [
+    expect(page.locator("#saved")).to_have_text("Saved: accept for porous.png.")
+    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(porous)] == [
         *(("inspector1", f"Dismissed {number}, pore", "scratches across") for number in (1, 2, 3)),
+        ("inspector1", "Saw on the film: identification, position marks, required wire", "Judged from the film"),
         ("inspector1", "Disposition: accept", "Judged from the film"),
     ]
+    page.goto("/search?show=films&name=porous")
+    expect(page.locator("tbody .badge")).to_have_text(["flags dismissed", "accept"])
     page.get_by_role("link", name="Agreement").click()
     expect(page.locator("#by-class tr", has_text="Pore")).to_contain_text(
         "4 0% (0) 25% (1) 75% (3)", use_inner_text=True
@@ -121,13 +98,12 @@ def test_looking_measuring_and_drawing_on_a_second_page(page, lab):
     drag(page, (200, 350), (1200, 350))
     assert float(page.locator("#marks .tool text").text_content().removesuffix(" mm")) == pytest.approx(100, abs=0.5)
     page.get_by_role("button", name="Set the scale").click()
-    page.get_by_role("dialog").get_by_label("Millimetres").fill("50")
+    page.get_by_role("dialog").get_by_label("Millimetres").press_sequentially("50,0")
     press(page, "Enter")
     expect(page.locator(".trail")).to_contain_text("Set the scale")
 
     press(page, "d")
-    drag(page, (600, 300), (800, 340))
-    expect(page.get_by_role("dialog")).to_contain_text("What is it?")
+    drag(page, (600, 300), (760, 420))
     press(page, "1")
     expect(page.locator("#marks .confirmed polygon")).to_be_visible()
     press(page, "o")
@@ -139,7 +115,7 @@ def test_looking_measuring_and_drawing_on_a_second_page(page, lab):
 
     (drawn,) = lab.indications(film)
     assert (drawn.kind, drawn.page, drawn.film.joint) == ("crack", 2, "J-14")
-    assert drawn.box == pytest.approx((600, 300, 200, 40), abs=4)
+    assert drawn.box.centre == pytest.approx((680, 360), abs=3)
     assert drawn.length_mm == pytest.approx(10, abs=0.3)
 
 
@@ -239,6 +215,8 @@ def test_a_crack_takes_a_concession_or_a_second_inspector(page, lab):
             press(page, "Enter")
 
     films = [lab.add_film(flag("crack"), name=f"{n}.png", pixels=plain_film(n)) for n in range(3)]
+    for film in films:
+        lab.decide(film, "attest", SHOWN)
     enter(page, lab, "/queue/next")
     accept("0.png", "fit for service", "NCR-7")
     wait_for_film(page, "1.png")
@@ -267,7 +245,7 @@ def test_confirming_all_leaves_a_disputed_name_to_the_inspector(page, lab):
     press(page, "Shift+C")
     expect(page.get_by_role("dialog")).to_contain_text("Confirm 1 of 2 undecided?")
     press(page, "Enter")
-    expect(page.locator("#progress")).to_have_text("1 to decide")
+    expect(page.locator("#progress p")).to_have_text("1 to decide")
     expect(page.locator(".indication[aria-current=true]")).to_contain_text("It may be lack of fusion")
     assert lab.film(film).worst_kind is Kind.LACK_OF_FUSION
 
@@ -276,10 +254,10 @@ def test_each_name_has_its_key_and_all_fit_on_a_small_screen(page, lab):
     numbers = (100, 401, 402, 301, 501, 2011, 2013, 3041, 510, 600, 515, 511, 504, 507)
     keys = dict(zip("1234567890vueh", map(str, numbers), strict=True))
     film = lab.add_film(*(flag("other", 50 + 95 * n) for n in range(len(keys))), name="a.png", pixels=plain_film())
-    page.set_viewport_size({"width": 1366, "height": 768})
+    page.set_viewport_size({"width": 1366, "height": 640})
     enter(page, lab, f"/films/{film}")
     wait_for_film(page, "a.png")
-    buttons = page.locator(".indication[aria-current=true] .kinds button")
+    buttons = page.locator(".kinds button")
     expect(buttons).to_have_count(len(NAMES_TO_GIVE))
     expect(buttons.last).to_be_in_viewport(ratio=1)
     press(page, "?")

@@ -84,7 +84,7 @@ def test_pages_say_whose_advice_which_date_and_which_name_is_unknown(lab):
     def words(address):
         return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", client.get(address).text)).split())
 
-    assert "Undercut needs a person Pore exceeds" in words("/queue")
+    assert "Undercut needs a person Porosity exceeds" in words("/queue")
     assert "welded 2025-03-31" in words("/search?welded=2025-03")
     assert "No indication matches" in words("/search?date=2025-03")
     assert [film["welded_on"] for film in client.get("/api/v1/films?welded=2025-03").json()["items"]] == ["2025-03-31"]

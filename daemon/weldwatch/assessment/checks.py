@@ -5,7 +5,7 @@ To add one, write a function from `Evidence` to `CheckResult`, word its reasons 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.quality import Quality
@@ -55,6 +55,17 @@ def failed_checks(evidence: Evidence) -> tuple[Reason, ...]:
 
 def quality_of(evidence: Evidence) -> Quality:
     """What is known of the radiograph itself: a person's answers, and otherwise what the machine read."""
-    said, pages = evidence.film.review.answers, evidence.film.pages
-    has_belt = bool(pages) and all(page.belts for page in pages)
-    return replace(said, position_marks=has_belt or None if said.position_marks is None else said.position_marks)
+    said, pages, wires = evidence.film.review.answers, evidence.film.pages, sensitivity(evidence)
+    has_belts = bool(pages) and all(len(page.belts) >= max(len(page.strips), 1) for page in pages)
+    return Quality(
+        identification=_first_known(said.identification, evidence.identity.is_lettered or None),
+        position_marks=_first_known(said.position_marks, has_belts or None),
+        sensitivity=_first_known(wires.is_met if said.wire else None, said.sensitivity, wires.is_met),
+        wire=wires.seen,
+        required_wire=wires.required,
+        density=said.density,
+    )
+
+
+def _first_known(*answers: bool | None) -> bool | None:
+    return next((each for each in answers if each is not None), None)

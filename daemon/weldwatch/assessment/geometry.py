@@ -1,11 +1,22 @@
 """Boxes on a page."""
 
-from weldwatch.domain import Box, Page
+from collections.abc import Iterable
+
+from weldwatch.domain import Box, Page, Polygon
 
 
 def inspected_box(page: Page) -> Box:
     """The box around all that was inspected, or the whole page if nothing was."""
-    points = [point for polygon in page.inspected for point in polygon]
+    return _around(page.inspected, page)
+
+
+def film_box(page: Page) -> Box:
+    """The box around the films in a picture, or the whole page if none was found."""
+    return _around(page.strips, page)
+
+
+def _around(polygons: Iterable[Polygon], page: Page) -> Box:
+    points = [point for polygon in polygons for point in polygon]
     xs, ys = zip(*(points or [(0, 0), (page.width, page.height)]), strict=True)
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 

@@ -23,6 +23,8 @@ from weldwatch.assessment.decisions import (
 from weldwatch.assessment.drawing import Extent, Sketch, Spot, drawn_indication, extent_of, joined, split_at
 from weldwatch.assessment.evidence import RecordedFilm, RecordedIndication, StandingVerdict
 from weldwatch.assessment.quality import Quality
+from weldwatch.assessment.sensitivity import NO_WIRE
+from weldwatch.assessment.wire_tables import WIRES
 from weldwatch.domain import PORE_CLUSTER, Belt, BeltMark, Box, Disposition, FlawName, Indication, Kind, Page, Verdict
 from weldwatch.errors import InputError
 from weldwatch.records.assessing import assess_film
@@ -128,6 +130,8 @@ class Review:
 
     def attest(self, answers: Quality, reason: str = "") -> None:
         """Says what the radiograph itself shows. What is left None goes by the machine's reading."""
+        if answers.wire not in (None, NO_WIRE, *WIRES):
+            raise InputError(f"there is no wire {answers.wire!r}: name one such as W11 or 8, or {NO_WIRE}")
         self._check_change(Action.QUALITY, reason, quality=answers)
         reviews.add_answers(self._connection, self._signed(reason), answers)
         assess_film(self._connection, self._film_id)

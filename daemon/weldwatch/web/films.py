@@ -8,9 +8,9 @@ from fastapi import HTTPException, status
 
 from weldwatch.assessment.checks import quality_of
 from weldwatch.assessment.decisions import Decision
+from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.sampling import Lane
-from weldwatch.assessment.technique import Technique
 from weldwatch.domain import Indication, Page, Pictures, Polygon
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.history import DRAWN_CROP_NUMBER, FilmRow, IndicationRow, films_by_id, indications_of
@@ -32,18 +32,24 @@ class FilmDetails:
     film: FilmRow
     revision: str
     lane: Lane | None
-    pages: list[Page]
     indications: list[IndicationRow]
     outlines: dict[int, tuple[Polygon, ...]]
     """By indication ID."""
     decisions: list[Decision]
-    quality: Quality
-    technique: Technique | None
+    evidence: Evidence
 
-    def mm_per_px(self, page: Page) -> float | None:
-        if self.film.scale_source == "person":
-            return self.film.mm_per_px
-        return page.scale.mm_per_px if page.scale else None
+    @property
+    def pages(self) -> list[Page]:
+        return list(self.evidence.film.pages)
+
+    @property
+    def quality(self) -> Quality:
+        return quality_of(self.evidence)
+
+    @property
+    def wire_count(self) -> int:
+        """On the poorest of the IQIs that the machine found."""
+        return min((len(iqi.wires) for page in self.pages for iqi in page.iqis), default=0)
 
 
 def only_film(found: list[FilmRow]) -> FilmRow:
@@ -64,12 +70,10 @@ def read_film(site: Site, film_id: int) -> FilmDetails:
             film=film,
             revision=revision_of(connection, film_id),
             lane=lane_of(connection, film_id, site.settings.spot_check_share),
-            pages=list(evidence.film.pages),
             indications=rows,
             outlines={row.id: found[row.id].outlines for row in rows},
             decisions=list_decisions(connection, film_id=film_id),
-            quality=quality_of(evidence),
-            technique=evidence.technique,
+            evidence=evidence,
         )
 
 

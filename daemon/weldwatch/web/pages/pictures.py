@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response, status
 
-from weldwatch.assessment.geometry import inspected_box
 from weldwatch.domain import Box, Page
 from weldwatch.store.results import read_original
 from weldwatch.web.pyramids import TILE_OVERLAP, TILE_SIZE, Pyramid, Window
@@ -51,13 +50,12 @@ def crop(site: ThisSite, key: Key, number: Index) -> Response:
 
 @router.get("/films/{film_id}/pages/{page}/layout")
 def layout(opened: OpenPage) -> dict[str, Any]:
-    page, pyramid = opened
+    _, pyramid = opened
     return {
         "layers": len(pyramid.layers),
         "tile_size": TILE_SIZE,
         "tile_overlap": TILE_OVERLAP,
         "white": pyramid.white,
-        "window": pyramid.fitting_window(inspected_box(page)),
     }
 
 

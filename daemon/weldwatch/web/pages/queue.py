@@ -4,7 +4,7 @@ from fastapi import APIRouter, BackgroundTasks, Request, Response, status
 from fastapi.responses import RedirectResponse
 
 from weldwatch.assessment.sampling import Lane
-from weldwatch.history import films_by_id
+from weldwatch.history import IndicationRow, ReviewState, films_by_id, indications_of
 from weldwatch.store.results import read_original
 from weldwatch.store.review_queue import list_queue, queue_size
 from weldwatch.store.users import User
@@ -18,23 +18,33 @@ _LOOK_AHEAD = 200
 
 
 @router.get("/queue")
-def queue(request: Request, site: ThisSite, user: Anyone, lane: Lane | None = None, page: PageNumber = 1) -> Response:
+def queue(
+    request: Request,
+    site: ThisSite,
+    user: Anyone,
+    lane: Lane | None = None,
+    page: PageNumber = 1,
+    none_free: bool = False,
+) -> Response:
     share = site.settings.spot_check_share
     site.open_films.start_afresh(user.name)
     with site.database.snapshot() as connection:
         entries = list_queue(connection, share, limit=PAGE_SIZE + 1, offset=(page - 1) * PAGE_SIZE, lane=lane)
         films = films_by_id(connection, [entry.film_id for entry in entries[:PAGE_SIZE]])
         size = queue_size(connection, share)
+        flaws = indications_of(connection, [film for film in films if film.worst_kind])
     return render(
         request,
         "queue.html",
         rows=list(zip(entries, films, strict=False)),
+        worst=_worst_flaws(flaws),
         size=size,
         lane=lane,
         page=page,
         has_more=len(entries) > PAGE_SIZE,
         open_with=site.open_films.others(user.name),
         share=share,
+        none_free=none_free,
     )
 
 
@@ -43,7 +53,8 @@ def next_film(site: ThisSite, user: Anyone, lane: Lane | None = None, skip: int 
     if skip:
         site.open_films.skip(user.name, skip)
     film_id = _next_for(site, user, lane)
-    return RedirectResponse(link(f"/films/{film_id}" if film_id else "/queue", lane=lane), status.HTTP_303_SEE_OTHER)
+    address = link(f"/films/{film_id}", lane=lane) if film_id else link("/queue", lane=lane, none_free=1)
+    return RedirectResponse(address, status.HTTP_303_SEE_OTHER)
 
 
 @router.get("/queue/prefetch", status_code=status.HTTP_204_NO_CONTENT)
@@ -54,6 +65,14 @@ def prefetch(site: ThisSite, user: Anyone, tasks: BackgroundTasks, after: int = 
         original = read_original(connection, film_id) if film_id else None
     if original and original.pages:
         tasks.add_task(site.pyramids.prefetch, original.sha256, original.pages[0])
+
+
+def _worst_flaws(flaws: list[IndicationRow]) -> dict[int, IndicationRow]:
+    """By film, the most serious of those that stand and are of its worst kind."""
+    standing = (each for each in flaws if each.relevant and each.review is not ReviewState.DISMISSED)
+    of_worst_kind = (each for each in standing if each.film.worst_kind in (each.kind, each.other_kind))
+    ranked = sorted(of_worst_kind, key=lambda each: (each.seriousness, -each.length_px))
+    return {each.film.id: each for each in reversed(ranked)}
 
 
 def _next_for(site: Site, user: User, lane: Lane | None, besides: int = 0) -> int | None:

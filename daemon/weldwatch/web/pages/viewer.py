@@ -1,10 +1,14 @@
 """The film viewer."""
 
+from dataclasses import asdict, replace
 from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
-from weldwatch.assessment.geometry import inspected_box
+from weldwatch.assessment.geometry import film_box, inspected_box
+from weldwatch.assessment.sensitivity import NO_WIRE, sensitivity
+from weldwatch.assessment.wire_tables import ASTM_WIRES, ISO_WIRES
+from weldwatch.domain import Form, Kind
 from weldwatch.store.review_queue import queue_size
 from weldwatch.web.access import Anyone
 from weldwatch.web.films import FilmDetails, read_film
@@ -34,13 +38,20 @@ def panel(request: Request, site: ThisSite, film_id: RowId) -> Response:
 
 def _render(request: Request, site: Site, template: str, file: FilmDetails, **more: object) -> Response:
     open_with = site.open_films.others(request.state.user.name).get(file.film.id)
-    return render(
-        request, template, file=file, film=file.film, data=_script_data(site, file), open_with=open_with, **more
-    )
+    shown = {"file": file, "film": file.film, "data": _script_data(site, file), "wires": _wires_to_offer(file)}
+    return render(request, template, open_with=open_with, **shown, **more)
+
+
+def _wires_to_offer(file: FilmDetails) -> list[tuple[str, str, bool]]:
+    """Each wire's name, its words and whether it is thin enough. The required wire's own series comes first."""
+    asked = sensitivity(file.evidence)
+    series = (ASTM_WIRES | ISO_WIRES) if asked.required in ASTM_WIRES else (ISO_WIRES | ASTM_WIRES)
+    words = {NO_WIRE: "no wire"} | {name: f"{name}, {mm:g} mm" for name, mm in series.items()}
+    return [(name, each, bool(replace(asked, seen=name).is_met)) for name, each in words.items()]
 
 
 def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
-    film = file.film
+    film, quality = file.film, file.quality
     return {
         "id": film.id,
         "name": film.relative_path,
@@ -49,6 +60,9 @@ def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
         "queued": file.lane is not None,
         "proposed_by": film.proposed_by,
         "has_original": bool(film.sha256 and file.pages and site.pyramids.is_kept(film.sha256)),
+        "last_decision": next((each.summary for each in file.decisions), None),
+        "missing": quality.missing(file.evidence.technique),
+        "shows_lead": quality.identification and quality.position_marks,
         "line": film.line,
         "joint": film.joint,
         "pages": [
@@ -56,9 +70,12 @@ def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
                 "number": page.number,
                 "width": page.width,
                 "height": page.height,
-                "mm_per_px": file.mm_per_px(page),
+                "mm_per_px": file.evidence.film.scale_of(page),
                 "inspected": page.inspected,
                 "seam": inspected_box(page),
+                "film": film_box(page),
+                "belt": [asdict(mark) for belt in page.belts for mark in belt.marks],
+                "iqis": [asdict(iqi) for iqi in page.iqis],
                 "url": f"/films/{film.id}/pages/{page.number}",
                 "overlay": film.pictures_key and f"/pictures/{film.pictures_key}/overlays/{page.number}",
             }
@@ -68,11 +85,15 @@ def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
             {
                 "number": row.number,
                 "page": row.page,
+                "kind": row.kind,
                 "label": row.label,
                 "relevant": row.relevant,
                 "review": row.review,
                 "in_dispute": row.other_kind is not None,
                 "box": row.box,
+                "length": row.length_px,
+                "width": row.width_px,
+                "is_round": row.drawn_as is Form.CIRCLE or row.label == Kind.PORE.label,
                 "outlines": file.outlines[row.id],
             }
             for row in file.indications

@@ -1,50 +1,51 @@
-// Joins the film, the panel and the keys. Every key presses a button in the list of keys (viewer_dialogs.html).
+// Joins the film, the panel and the tools, and runs the command that each button names.
 import { ask, tell } from "./dialogs.js";
+import { Draft } from "./draft.js";
+import "./keys.js";
 import { Marks } from "./marks.js";
 import { Panel } from "./panel.js";
-import { Stage, clamp, grown } from "./stage.js";
-import { Tools } from "./tools.js";
+import { Stage, clamp, grown, overlap } from "./stage.js";
+import { FORMS, Tools } from "./tools.js";
+import { enqueue } from "./turns.js";
 
 const frame = document.getElementById("frame");
+const note = document.getElementById("note");
 const panel = new Panel();
 const stage = new Stage(document.getElementById("stage"));
 const marks = new Marks(stage);
 const tools = new Tools(stage);
 const lane = new URLSearchParams(location.search).get("lane");
 
+const HINTS = {
+  line: "Drag from one end of the flaw to the other. D again draws a circle.",
+  circle: "Drag across the flaw, from edge to edge. D again draws an outline.",
+  outline: "Drag around the flaw. D again draws a line.",
+  ruler: "Drag along what you want to measure.",
+  split: "Click where the flaw is to be cut.",
+  join: "Click the indication that belongs to this one.",
+  belt: "Click the middle of two belt numbers, far apart and on the same side of 0.",
+};
+
 let pageNumber = 1;
 let seamStep = -1;
-let isUnseen = panel.film.has_original;
+let hasOriginal = panel.film.has_original;
 const currentPage = () => panel.film.pages.find((each) => each.number === pageNumber);
+const onPage = () => panel.film.indications.filter((each) => each.page === pageNumber);
 
-// Keys act in the order pressed, each once the one before is saved. A refusal drops those behind it.
-let pending = Promise.resolve();
-let round = 0;
-
-function enqueue(command) {
-  const queuedIn = round;
-  pending = pending.then(async () => {
-    try {
-      if (queuedIn === round && (await command()) === false) round += 1;
-    } catch (refusal) {
-      round += 1;
-      tell(refusal.message, { fault: true });
-    }
-  });
-}
-
+// The box to show, and the one to fit the contrast to.
 function surroundings() {
   const { seam } = currentPage();
   const box = panel.indication?.box;
   const across = Math.min(seam[2], seam[3]);
-  return box ? grown(box, Math.max(across / 4, box[2] / 8, box[3] / 8)) : grown(seam, across / 10);
+  if (!box) return [grown(seam, across / 10), seam];
+  return [grown(box, Math.max(across / 4, box[2] / 8, box[3] / 8)), grown(box, across / 12)];
 }
 
 function redraw() {
   const page = currentPage();
   if (!page) return;
   if (stage.page?.number === page.number) stage.page = page;
-  marks.draw(page, panel.film.indications, panel.active);
+  marks.draw(page, onPage(), panel.active);
   press("page", (button) => Number(button.dataset.value) === pageNumber);
 }
 
@@ -54,16 +55,14 @@ async function show() {
   const page = currentPage();
   if (!page) return;
   redraw();
-  if (stage.page?.number === pageNumber) return stage.fit(surroundings());
+  if (stage.isOpen && stage.page.number === pageNumber) return stage.look(...surroundings());
   frame.classList.remove("sharp");
   if (page.overlay) document.getElementById("first-picture").src = page.overlay;
-  if (!panel.film.has_original) return;
+  if (!hasOriginal) return;
   try {
-    await stage.open(page, surroundings());
-    stage.fit(surroundings(), true);
+    await stage.open(page, ...surroundings());
   } catch (refusal) {
-    stage.page = null;
-    isUnseen = false;
+    if (refusal.code === "gone") hasOriginal = false;
     tell(refusal.message, { fault: true });
   }
 }
@@ -83,7 +82,8 @@ function walk(direction) {
   }
   seamStep = clamp(seamStep + direction, 0, last);
   const start = last ? ((length - span) * seamStep) / last : 0;
-  stage.fit(isLevel ? [x + start, y, span, height] : [x, y + start, width, span]);
+  const part = isLevel ? [x + start, y, span, height] : [x, y + start, width, span];
+  stage.look(part, part, { glide: true });
   const end = seamStep < last ? "" : nextPage ? `. Page ${nextPage.number} follows.` : ". That is the end of the film.";
   tell(`Part ${seamStep + 1} of ${last + 1} of the seam${end}`);
 }
@@ -94,26 +94,93 @@ function press(command, isPressed) {
   }
 }
 
-async function judge(verdict, kind, numbers) {
-  if (!numbers.length) return tell("No indication is selected.");
-  if (!(await panel.decide({ action: "verdict", verdict, kind, numbers }))) return false;
-  panel.selectNextUndecided();
-}
-
 function goToNext(parameters) {
   location.assign(`/queue/next?${new URLSearchParams({ ...parameters, ...(lane && { lane }) })}`);
   return false;
 }
 
-const selected = () => (panel.indication ? [panel.active] : []);
+function needNoDraft() {
+  if (tools.draft) throw new Error("First save what you drew, with a name's key, or discard it with Esc.");
+}
 
-const commands = {
-  select: (number) => panel.select(Number(number)),
-  step: (direction) => panel.step(Number(direction)),
-  confirm: () => judge("confirmed", null, selected()),
-  dismiss: () => judge("dismissed", null, selected()),
-  rename: (kind) => judge("confirmed", kind, selected()),
+// Nothing is decided on a picture that is not on the screen.
+async function needPicture(waitMs = 0) {
+  if (!hasOriginal) return;
+  if (stage.isOpen && frame.classList.contains("sharp") && (!waitMs || (await stage.isLoadedWithin(waitMs)))) return;
+  throw new Error("The picture has not loaded yet. Nothing was saved.");
+}
+
+function selected() {
+  if (!panel.indication) throw new Error("No indication is selected.");
+  return panel.active;
+}
+
+async function judge(verdict, kind, numbers) {
+  if (!(await panel.decide({ action: "verdict", verdict, kind, numbers }))) return false;
+  panel.selectNextUndecided();
+}
+
+async function judgeSelected(verdict, kind) {
+  const number = selected();
+  // Keys may run a little ahead of the tiles of the next indication, but not far.
+  await needPicture(1500);
+  return judge(verdict, kind, [number]);
+}
+
+// Saves a change of outlines, and selects what came of it.
+async function edit(decision) {
+  const saved = await panel.decide(decision);
+  if (!saved) return false;
+  tools.choose(null);
+  panel.select(saved.number ?? panel.undecided[0]?.number);
+  tell(panel.film.last_decision);
+}
+
+async function saveDraft(kind) {
+  const { sketch, box } = tools.draft;
+  let { replaces } = tools.draft;
+  if (!replaces.length) {
+    if (!kind) throw new Error("Give what you drew a name, with one of the names' keys.");
+    const under = onPage().filter((each) => each.review !== "dismissed" && overlap(box, each.box) > 0.3);
+    const alike = under.filter((each) => kind.startsWith(each.kind));
+    const asked = alike.length ? alike : under;
+    const question = `It lies on ${asked.map((each) => `${each.number} (${each.label})`).join(", ")}. Is that the same flaw?`;
+    const answer = asked.length ? await ask("ask-same", { question }) : {};
+    if (!answer) return false;
+    if (answer.same) replaces = asked.map((each) => each.number);
+  }
+  return edit({ action: "draw", kind, ...sketch, page: pageNumber, replaces });
+}
+
+async function askQuality(region) {
+  if (stage.isOpen) stage.look(grown(region, Math.min(region[2], region[3]) / 10), region);
+  const answer = await ask("ask-quality");
+  if (!answer) return false;
+  const shown = ["identification", "position_marks", "sensitivity"].map((name) => [name, name in answer]);
+  return panel.decide({ action: "quality", ...Object.fromEntries(shown), wire: answer.wire || null, density: answer.density });
+}
+
+// Asks for what the machine could not establish, and then for a reason if something is still missing.
+async function settleQuality() {
+  if (panel.undecided.length || !panel.film.missing.length) return {};
+  const { reason } = panel;
+  const page = currentPage();
+  if (!(await askQuality(page && (panel.film.shows_lead && page.iqis[0] ? page.iqis[0].box : page.film)))) return null;
+  const question = `Say why the film is acceptable without ${panel.film.missing.join(" or ")}`;
+  return panel.film.missing.length ? ask("ask-reason", { question, reason }) : { reason };
+}
+
+// These record something, and take the reason that was typed before their key was pressed.
+const decisions = {
+  confirm: () => (tools.draft ? saveDraft(null) : judgeSelected("confirmed", null)),
+  rename: (kind) => (tools.draft ? saveDraft(kind) : judgeSelected("confirmed", kind)),
+  dismiss: () => (tools.draft ? tools.choose(null) : judgeSelected("dismissed", null)),
+  undo: () => (tools.draft ? tools.choose(null) : edit({ action: "undo" })),
+  split: (at) => edit({ action: "split", number: selected(), at }),
+  join: (number) => edit({ action: "join", numbers: [selected(), Number(number)] }),
   async rest(verdict) {
+    needNoDraft();
+    await needPicture();
     const { undecided } = panel;
     if (!undecided.length) return tell("Every indication is decided.");
     const confirms = verdict === "confirmed";
@@ -128,39 +195,62 @@ const commands = {
   },
   async dispose(disposition) {
     const { name, queued } = panel.film;
-    // A key pressed twice must not decide the next film.
-    if (isUnseen) return tell("The film is still loading. Nothing was saved.");
-    if (!(await panel.decide({ action: "disposition", disposition }))) return false;
+    needNoDraft();
+    await needPicture();
+    const answer = disposition === "accept" ? await settleQuality() : {};
+    if (!answer || !(await panel.decide({ action: "disposition", disposition, ...answer }))) return false;
     const saved = panel.film.proposed_by
       ? `Not accepted yet: ${name} waits for a second inspector.`
       : `Saved: ${disposition} for ${name}.`;
     if (!queued) return tell(saved);
-    sessionStorage.setItem("done", `${saved} Press B to go back.`);
+    sessionStorage.setItem("done", saved);
     return goToNext({});
   },
+  quality: () => askQuality(currentPage()?.iqis[0]?.box ?? currentPage()?.film),
   async joint() {
     const answer = await ask("ask-joint", { joint: panel.film.joint, line: panel.film.line });
     return answer !== null && panel.decide({ action: "joint", ...answer, line: answer.joint && answer.line });
   },
-  async scale() {
-    const measured = tools.measuredPx;
+  async scale(offered) {
+    const measured = !offered && tools.measuredPx;
     const answer = await (measured
       ? ask("ask-length", { pixels: Math.round(measured) })
-      : ask("ask-scale", { mm_per_px: currentPage()?.mm_per_px }));
+      : ask("ask-scale", { mm_per_px: offered ?? currentPage()?.mm_per_px?.toPrecision(4) }));
     if (!answer) return false;
-    const mm_per_px = measured ? answer.mm / measured : Number(answer.mm_per_px) || null;
+    const mm_per_px = measured ? answer.mm / measured : answer.mm_per_px;
     if (!(await panel.decide({ action: "scale", mm_per_px, reason: answer.reason }))) return false;
-    tools.choose(null);
+    if (measured) tools.choose(null);
   },
-  note: () => document.getElementById("note").focus(),
-  skip: () => goToNext({ skip: panel.film.id }),
-  back: () => history.back(),
+  async belt() {
+    const answer = await ask("ask-belt");
+    const marks = tools.picked.map((at, index) => ({ at, number: Number(answer?.[`number${index}`]) }));
+    tools.choose(null);
+    return answer !== null && panel.decide({ action: "belt", marks, unit: answer.unit, page: pageNumber });
+  },
+};
+
+const commands = {
+  select(number) {
+    needNoDraft();
+    panel.select(Number(number));
+  },
+  step(direction) {
+    needNoDraft();
+    panel.step(Number(direction));
+  },
   page(number) {
+    needNoDraft();
     pageNumber = Number(number);
     panel.select(null);
   },
+  skip() {
+    needNoDraft();
+    return goToNext({ skip: panel.film.id });
+  },
+  back: () => history.back(),
   walk: (direction) => walk(Number(direction)),
   seam: () => panel.select(null),
+  wires: () => stage.isOpen && stage.look(grown(currentPage().iqis[0].box, 40), currentPage().iqis[0].box),
   zoom: (factor) => stage.isOpen && stage.zoomBy(Number(factor)),
   pixels: () => stage.isOpen && stage.zoomToPixels(),
   contrast: () => stage.isOpen && stage.fitWindow(),
@@ -172,59 +262,72 @@ const commands = {
     frame.classList.toggle(`without-${name}`);
     press("layer", (button) => !frame.classList.contains(`without-${button.dataset.value}`));
   },
-  tool: (name) => tools.choose(name ?? null),
+  tool(name = null) {
+    if (name && !FORMS.includes(name)) needNoDraft();
+    if (["split", "join"].includes(name)) selected();
+    if (name === "belt" && stage.isOpen) stage.look(currentPage().film);
+    tools.choose(name === tools.current ? null : name);
+  },
+  draw: () => tools.choose(FORMS[(FORMS.indexOf(tools.current) + 1) % FORMS.length]),
+  resize() {
+    needNoDraft();
+    selected();
+    const draft = stage.isOpen ? Draft.over(stage, panel.indication) : null;
+    if (draft) tools.choose(draft.form, draft);
+  },
   help: () => ask("help"),
 };
+
+function run(name, value) {
+  // At once, since the next letters are text.
+  if (name === "note") return note.focus();
+  if (name === "select" && tools.current === "join") return run("join", value);
+  if (name in commands) return enqueue(() => commands[name](value));
+  let reason = note.value;
+  note.value = "";
+  const decide = async () => {
+    panel.reason = reason;
+    try {
+      return await decisions[name](value);
+    } finally {
+      ({ reason } = panel);
+    }
+  };
+  // A reason that no decision has used goes back into the box.
+  enqueue(decide, () => (note.value = [reason, note.value].filter(Boolean).join(" ")));
+}
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-do]");
   if (!button) return;
   button.blur();
-  enqueue(() => commands[button.dataset.do](button.dataset.value));
-});
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  const dialog = document.querySelector("dialog[open]");
-  // The list of keys holds their buttons, but reading it must decide nothing.
-  if (dialog?.id === "help") return;
-  if (event.target.matches("input")) {
-    if (!dialog && ["Enter", "Escape"].includes(event.key)) event.target.blur();
-    return;
-  }
-  if (event.key === " " && event.target.matches("button, summary")) return;
-  // Caps Lock changes nothing: only the Shift key makes a decision apply to all.
-  const isLetter = /^[a-z]$/i.test(event.key);
-  const key = isLetter ? (event.shiftKey ? "Shift+" : "") + event.key.toUpperCase() : event.key.replace(" ", "Space");
-  const buttons = [...(dialog ?? document.getElementById("keys")).querySelectorAll("[data-key]")];
-  const button = buttons.find((each) => each.dataset.key.split(" ").includes(key));
-  if (!button) return;
-  event.preventDefault();
-  button.click();
+  run(button.dataset.do, button.dataset.value);
 });
 
 tools.addEventListener("choose", () => {
-  press("tool", (button) => button.dataset.value === tools.current);
-  tell({ draw: "Drag a tight box around the flaw.", ruler: "Drag along what you want to measure." }[tools.current] ?? "");
+  const { current, draft } = tools;
+  press("tool", (button) => button.dataset.value === current);
+  const saving = draft?.replaces.length ? "C saves it" : "A name's key saves it";
+  tell(draft ? `Drag the dots to fit it, or draw it again. ${saving}, and Esc discards it.` : (HINTS[current] ?? ""));
 });
-tools.addEventListener("drawn", ({ detail: box }) =>
-  enqueue(async () => {
-    const answer = await ask("ask-kind");
-    tools.choose(null);
-    return answer !== null && panel.decide({ action: "draw", kind: answer.kind, box, page: pageNumber });
-  }),
-);
 stage.viewer.addHandler("canvas-click", (event) => {
-  if (!event.quick || tools.current || !stage.isOpen) return;
-  const [x, y] = stage.pointAt(event.position);
-  const isHit = ([left, top, width, height]) => x >= left && x <= left + width && y >= top && y <= top + height;
-  const hits = panel.film.indications.filter((each) => each.page === pageNumber && isHit(grown(each.box, 6 / stage.zoom)));
+  if (!event.quick || !stage.isOpen) return;
+  const point = stage.pointAt(event.position);
+  if (tools.current === "split") return run("split", point);
+  if (tools.current === "belt") {
+    tools.pick(point);
+    return tools.picked.length === 2 && run("belt");
+  }
+  const isJoining = tools.current === "join";
+  if (tools.current && !isJoining) return;
+  const around = grown([...point, 0, 0], 6 / stage.zoom);
+  const hits = onPage().filter((each) => overlap(around, each.box) && !(isJoining && each.number === panel.active));
   const [smallest] = hits.sort((a, b) => a.box[2] * a.box[3] - b.box[2] * b.box[3]);
-  if (smallest) enqueue(() => panel.select(smallest.number));
+  if (smallest) run("select", smallest.number);
 });
 stage.addEventListener("ready", () => {
+  if (frame.classList.contains("sharp")) return;
   frame.classList.add("sharp");
-  isUnseen = false;
   // Only now, so that decoding the next film does not hold up this one.
   if (panel.film.queued) fetch(`/queue/prefetch?${new URLSearchParams({ after: panel.film.id, ...(lane && { lane }) })}`);
 });
@@ -233,13 +336,18 @@ stage.addEventListener("move", () => {
 });
 stage.addEventListener("fault", () => tell("Part of the film did not load. Reload the page.", { fault: true }));
 panel.addEventListener("select", show);
-panel.addEventListener("change", () => {
-  isUnseen = false;
-  redraw();
-});
+panel.addEventListener("change", redraw);
+panel.addEventListener("renumber", () => tools.draft && (tools.draft.replaces = []));
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+// Someone who is typing when the next film opens goes on typing there.
+addEventListener("pagehide", () => note === document.activeElement && sessionStorage.setItem("typing", note.value));
+if (note && "typing" in sessionStorage) {
+  note.value = sessionStorage.getItem("typing");
+  note.focus();
+}
 
 const linked = Number(new URLSearchParams(location.search).get("indication"));
 panel.select(panel.film.indications.some((each) => each.number === linked) ? linked : panel.undecided[0]?.number);
-tell(sessionStorage.getItem("done") ?? "");
-sessionStorage.removeItem("done");
+if ("done" in sessionStorage) tell(`${sessionStorage.getItem("done")} Press B to go back.`);
+sessionStorage.clear();

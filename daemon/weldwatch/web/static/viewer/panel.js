@@ -5,7 +5,9 @@ import { request } from "./requests.js";
 export class Panel extends EventTarget {
   film = null;
   active = null;
-  #element = document.getElementById("panel");
+  // For the decision under way. It is emptied once that is saved.
+  reason = "";
+  #element = document.getElementById("findings");
 
   constructor() {
     super();
@@ -37,12 +39,13 @@ export class Panel extends EventTarget {
     this.select((undecided.find((each) => each.number > this.active) ?? undecided[0])?.number);
   }
 
-  // Gives false if the person backs out, and throws if the server refuses.
+  // Gives the server's answer, or false if the person backs out. Throws if the server refuses.
   async decide(decision) {
-    const note = document.getElementById("note");
-    const body = { reason: note?.value ?? "", ...decision, revision: this.film.revision };
+    this.reason = decision.reason || this.reason;
+    const body = { ...decision, reason: this.reason, revision: this.film.revision };
+    let saved;
     try {
-      await request(`/api/v1/films/${this.film.id}/decisions`, body);
+      saved = await (await request(`/api/v1/films/${this.film.id}/decisions`, body)).json();
     } catch (refusal) {
       if (refusal.code === "conflict") await this.#reload();
       const wanted = { reason_needed: "reason", concession_needed: "concession" }[refusal.code];
@@ -50,9 +53,10 @@ export class Panel extends EventTarget {
       const answer = await ask(`ask-${wanted}`, { question: sentence(refusal.message) });
       return answer !== null && this.decide({ ...decision, [wanted]: answer[wanted] });
     }
+    this.reason = "";
     tell("");
     await this.#reload();
-    return true;
+    return saved;
   }
 
   async #reload() {
@@ -63,7 +67,10 @@ export class Panel extends EventTarget {
     this.#element.querySelector(".scrolls").scrollTop = scrollTop;
     this.#read();
     // A new inspection numbers the indications afresh.
-    if (inspection !== this.film.inspection) this.active = null;
+    if (inspection !== this.film.inspection) {
+      this.active = null;
+      this.dispatchEvent(new Event("renumber"));
+    }
     this.#highlight();
     this.dispatchEvent(new Event("change"));
   }

@@ -12,7 +12,11 @@ export class Stage extends EventTarget {
   #shown = null;
   #coming = null;
   #layout = null;
-  #openings = 0;
+  // Counts the looks, so that a late answer to an earlier one is dropped.
+  #looks = 0;
+  #isLoaded = false;
+  #hasFault = false;
+  #isSetByHand = false;
   #timer = 0;
 
   constructor(element) {
@@ -36,35 +40,49 @@ export class Stage extends EventTarget {
     for (const name of ["viewport-change", "update-viewport"]) {
       this.viewer.addHandler(name, () => this.isOpen && this.#tell("move"));
     }
-    this.viewer.addHandler("tile-load-failed", (event) => event.maxReached && this.#tell("fault"));
+    this.viewer.addHandler("tile-load-failed", (event) => event.maxReached && this.#fail());
   }
 
   get isOpen() {
     return this.#shown !== null;
   }
 
-  async open(page, box) {
-    const opening = ++this.#openings;
+  // Shows `box` of a page, with the contrast fitted to `region`.
+  async open(page, box, region) {
+    const look = this.#startLook();
     this.page = page;
     this.#shown = this.#coming = null;
+    this.#isSetByHand = false;
     this.viewer.close();
-    const layout = await (await request(`${page.url}/layout`)).json();
-    // The person may have turned to another page meanwhile.
-    if (opening !== this.#openings) return;
-    this.#layout = layout;
-    this.white = this.#layout.white;
-    this.window = this.#layout.window;
+    const [layout, window] = await Promise.all([request(`${page.url}/layout`).then((answer) => answer.json()), this.#fitting(region)]);
+    if (look !== this.#looks) return;
+    [this.#layout, this.white, this.window] = [layout, layout.white, window];
     this.#shown = await this.#addTiles(1);
-    this.#shown.item.whenFullyLoaded(() => this.#tell("ready"));
-    this.fit(box, true);
+    this.#shown.item.whenFullyLoaded(() => this.#finishLook(look));
+    this.#fit(box, true);
     this.#paint();
     this.#tell("move");
   }
 
-  fit(box, immediately = false) {
-    if (!this.isOpen) return;
-    const bounds = new OpenSeadragon.Rect(...box.map((value) => value / this.page.width));
-    this.viewer.viewport.fitBounds(bounds, immediately);
+  // Moves to `box`. The contrast follows to `region`, unless it was set by hand.
+  async look(box, region = box, { glide = false } = {}) {
+    const look = this.#startLook();
+    this.#fit(box, !glide);
+    const window = this.#isSetByHand ? this.window : await this.#fitting(region).catch(() => this.window);
+    if (look !== this.#looks) return;
+    this.window = window;
+    this.#paint();
+    this.#replaceTiles();
+  }
+
+  // Whether all the tiles of the last look are on the screen by then.
+  isLoadedWithin(milliseconds) {
+    return new Promise((resolve) => {
+      if (this.#isLoaded) return resolve(true);
+      const signal = AbortSignal.timeout(milliseconds);
+      signal.onabort = () => resolve(false);
+      this.addEventListener("ready", () => resolve(true), { signal });
+    });
   }
 
   zoomBy(factor) {
@@ -91,6 +109,10 @@ export class Stage extends EventTarget {
 
   pointAt(position) {
     const { x, y } = this.viewer.viewport.pointFromPixel(position, true).times(this.page.width);
+    return this.onFilm([x, y]);
+  }
+
+  onFilm([x, y]) {
     return [clamp(x, 0, this.page.width), clamp(y, 0, this.page.height)];
   }
 
@@ -105,21 +127,47 @@ export class Stage extends EventTarget {
     const span = Math.round(clamp(width, 2, this.white));
     const low = Math.round(clamp(level, 0, this.white) - span / 2);
     this.window = [low, low + span];
+    this.#isSetByHand = true;
     this.#paint();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#replaceTiles(), SETTLE_MS);
   }
 
-  async fitWindow() {
-    const [x, y, width, height] = this.view;
+  fitWindow() {
+    this.#isSetByHand = false;
+    this.look(this.view);
+  }
+
+  #fit(box, immediately) {
+    const bounds = new OpenSeadragon.Rect(...box.map((value) => value / this.page.width));
+    this.viewer.viewport.fitBounds(bounds, immediately);
+  }
+
+  async #fitting([x, y, width, height]) {
     const [left, top] = [clamp(x, 0, this.page.width - 1), clamp(y, 0, this.page.height - 1)];
     const box = [left, top, Math.max(x + width - left, 1), Math.max(y + height - top, 1)].map(Math.floor);
-    const [low, high] = await (await request(`${this.page.url}/window?${boxQuery(box)}`)).json();
-    this.setWindow((low + high) / 2, high - low);
+    return (await request(`${this.page.url}/window?${boxQuery(box)}`)).json();
+  }
+
+  #startLook() {
+    this.#isLoaded = this.#hasFault = false;
+    return ++this.#looks;
+  }
+
+  #finishLook(look) {
+    if (look !== this.#looks || this.#hasFault) return;
+    this.#isLoaded = true;
+    this.#tell("ready");
+  }
+
+  #fail() {
+    [this.#isLoaded, this.#hasFault] = [false, true];
+    this.#tell("fault");
   }
 
   async #replaceTiles() {
     if (!this.isOpen) return;
+    const look = this.#looks;
     const tiles = await this.#addTiles(0);
     if (this.#coming) this.viewer.world.removeItem(this.#coming.item);
     this.#coming = tiles;
@@ -129,6 +177,7 @@ export class Stage extends EventTarget {
       tiles.item.setOpacity(1);
       [this.#shown, this.#coming] = [tiles, null];
       this.#paint();
+      this.#finishLook(look);
     });
   }
 
@@ -178,6 +227,13 @@ export function clamp(value, least, most) {
 
 export function boxQuery([x, y, width, height]) {
   return new URLSearchParams({ x, y, width, height });
+}
+
+// The share of the smaller box that lies in the other.
+export function overlap([x1, y1, width1, height1], [x2, y2, width2, height2]) {
+  const width = Math.min(x1 + width1, x2 + width2) - Math.max(x1, x2);
+  const height = Math.min(y1 + height1, y2 + height2) - Math.max(y1, y2);
+  return width > 0 && height > 0 ? (width * height) / Math.min(width1 * height1, width2 * height2) : 0;
 }
 
 export function grown([x, y, width, height], margin) {

@@ -1,57 +1,78 @@
-// What dragging on the film does, besides moving it: measuring, drawing, and setting window and level.
-import { label, rectangle, shape } from "./marks.js";
+// What the mouse does on the film, besides moving it: measuring, drawing, picking points, and window and level.
+import { Draft } from "./draft.js";
+import { label, shape, sizeInWords } from "./marks.js";
 
+export const FORMS = ["line", "circle", "outline"];
 const LEAST_DRAG_PX = 4;
 const DRAG_FOR_WHOLE_WINDOW_PX = 400;
 
 export class Tools extends EventTarget {
+  // The ruler or a form, which are dragged; or split, join or belt, which are clicked.
   current = null;
   measuredPx = null;
+  draft = null;
+  picked = [];
   #stage;
   #layer = document.querySelector("#marks .tool");
   #from = null;
+  #holdsDraft = false;
 
   constructor(stage) {
     super();
     this.#stage = stage;
     const { viewer } = stage;
     viewer.addHandler("canvas-press", (event) => {
-      this.#from = this.current && stage.isOpen ? stage.pointAt(event.position) : null;
+      const drags = stage.isOpen && ["ruler", ...FORMS].includes(this.current);
+      this.#from = drags ? stage.pointAt(event.position) : null;
+      this.#holdsDraft = drags && this.draft?.grab(this.#from);
     });
     viewer.addHandler("canvas-drag", (event) => {
       if (!this.#from) return;
       event.preventDefaultAction = true;
       this.#trace(stage.pointAt(event.position));
     });
-    viewer.addHandler("canvas-release", (event) => this.#from && this.#finish(stage.pointAt(event.position)));
+    viewer.addHandler("canvas-release", (event) => {
+      if (this.#from) this.#trace(stage.pointAt(event.position));
+      this.#from = null;
+    });
     viewer.element.addEventListener("contextmenu", (event) => event.preventDefault());
     viewer.addHandler("canvas-nonprimary-press", (event) => event.button === 2 && this.#dragWindow(event.originalEvent));
     this.#linkSliders();
   }
 
-  choose(tool) {
-    this.current = tool === this.current ? null : tool;
+  // Between forms the draft stays, so that a resized flaw can be redrawn in another.
+  choose(tool, draft = FORMS.includes(tool) ? this.draft : null) {
+    this.current = tool;
+    this.draft = draft;
+    this.picked = [];
     this.#from = this.measuredPx = null;
-    this.#layer.replaceChildren();
-    this.#stage.viewer.element.classList.toggle("aiming", this.current !== null);
+    this.#layer.replaceChildren(...(draft?.shapes ?? []));
+    this.#stage.viewer.element.classList.toggle("aiming", tool !== null);
     this.dispatchEvent(new Event("choose"));
+  }
+
+  pick([x, y]) {
+    this.picked.push([x, y]);
+    this.#layer.append(shape("path", { d: `M${x} ${y}h0`, class: "handle" }));
   }
 
   #trace(to) {
     const [[x1, y1], [x2, y2]] = [this.#from, to];
-    if (this.current === "draw") return this.#layer.replaceChildren(rectangle(boxBetween(this.#from, to), ""));
-    this.measuredPx = Math.hypot(x2 - x1, y2 - y1);
-    const scale = this.#stage.page.mm_per_px;
-    const text = scale ? `${(this.measuredPx * scale).toFixed(2)} mm` : `${Math.round(this.measuredPx)} px (no scale)`;
-    this.#layer.replaceChildren(shape("line", { x1, y1, x2, y2 }), label([(x1 + x2) / 2, Math.min(y1, y2)], text));
-  }
-
-  #finish(to) {
-    const box = boxBetween(this.#from, to);
-    const wasDragged = Math.max(box[2], box[3]) * this.#stage.zoom >= LEAST_DRAG_PX;
-    if (wasDragged) this.#trace(to);
-    this.#from = null;
-    if (wasDragged && this.current === "draw") this.dispatchEvent(new CustomEvent("drawn", { detail: box }));
+    const length = Math.hypot(x2 - x1, y2 - y1);
+    if (!this.#holdsDraft && length * this.#stage.zoom < LEAST_DRAG_PX) return;
+    if (this.current === "ruler") {
+      this.measuredPx = length;
+      const size = label([(x1 + x2) / 2, Math.min(y1, y2)], sizeInWords(this.#stage.page.mm_per_px, length));
+      return this.#layer.replaceChildren(shape("line", { x1, y1, x2, y2 }), size);
+    }
+    if (!this.#holdsDraft) {
+      const replaces = this.draft?.replaces ?? [];
+      this.draft = Object.assign(new Draft(this.#stage, this.current, this.#from), { replaces });
+      this.#holdsDraft = true;
+      this.dispatchEvent(new Event("choose"));
+    }
+    this.draft.dragTo(to);
+    this.#layer.replaceChildren(...this.draft.shapes);
   }
 
   #dragWindow(start) {
@@ -80,9 +101,4 @@ export class Tools extends EventTarget {
       width.value = width.nextElementSibling.value = high - low;
     });
   }
-}
-
-function boxBetween([x1, y1], [x2, y2]) {
-  const [left, top] = [Math.floor(Math.min(x1, x2)), Math.floor(Math.min(y1, y2))];
-  return [left, top, Math.max(Math.ceil(Math.max(x1, x2)) - left, 1), Math.max(Math.ceil(Math.max(y1, y2)) - top, 1)];
 }

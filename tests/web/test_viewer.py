@@ -1,0 +1,306 @@
+"""The viewer records only what the inspector meant: under slow answers, beside a colleague, and in Firefox."""
+
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browsing import click, drag, enter, on_screen, press, wait_for_film
+from support.firefox import firefox
+from support.review_lab import flag, plain_film
+from weldwatch.assessment.quality import Quality
+from weldwatch.config import load_settings
+from weldwatch.domain import PORE_CLUSTER, Belt, BeltMark, Box, Iqi, Wire
+from weldwatch.records.users import one_time_link
+from weldwatch.records.weld_logs import import_log
+
+SELECTED = ".indication[aria-current=true]"
+
+
+@pytest.fixture
+def web_settings(request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if getattr(request, "param", None) else None
+    return load_settings(data=tmp_path / "data", web_port=0, database_url=url)
+
+
+def open_film(page, lab, *flags, name="a.png", **read):
+    film = lab.add_film(*flags, name=name, pixels=plain_film(), **read)
+    enter(page, lab, f"/films/{film}")
+    wait_for_film(page, name)
+    return film
+
+
+def told(lab, film):
+    return [(each.summary, each.reason) for each in lab.trail(film)]
+
+
+def answer(page, label, text):
+    page.get_by_role("dialog").get_by_label(label).press_sequentially(text)
+    press(page, "Enter")
+
+
+def log(lab, rows):
+    (lab.settings.data / "log.csv").write_text(f"Joint,Thickness,Diameter (mm),Code\n{rows}")
+    import_log(lab.database, lab.settings.data / "log.csv", lab.settings)
+
+
+@contextmanager
+def held(page, pattern):
+    """Keeps the answers to these requests back until the block ends."""
+    routes = []
+    page.route(pattern, lambda route: routes.append(route) if routes is not None else route.continue_())
+    yield
+    waiting, routes = routes, None
+    for route in waiting:
+        route.continue_()
+
+
+def test_text_that_is_typed_ahead_never_runs_as_commands(page, lab):
+    film = open_film(page, lab, flag("crack"), flag("slag", 500))
+    with held(page, "**/decisions"):
+        press(page, "x", "t")
+        page.keyboard.type("surface ")
+    expect(page.locator(".trail li")).to_have_count(1)
+    page.keyboard.type("mark")
+    press(page, "Enter", "x")
+    expect(page.locator(".trail li")).to_have_count(2)
+
+    # The question for a reason shows only once the server has refused.
+    with held(page, "**/decisions"):
+        press(page, "r")
+        page.keyboard.type("scar")
+    answer(page, "Reason", "arc strike")
+    expect(page.locator("#saved")).to_have_text("Saved: repair for a.png.")
+    assert told(lab, film) == [
+        ("Dismissed 1, crack", "Judged from the film"),
+        ("Dismissed 2, slag", "surface mark"),
+        ("Disposition: repair", "arc strike"),
+    ]
+
+
+def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
+    film = lab.add_film(flag("crack"), flag("slag", 1200), name="a.png", pixels=plain_film())
+    with held(page, "**/tiles/**"):
+        enter(page, lab, f"/films/{film}")
+        expect(page.locator(SELECTED)).to_be_visible()
+        for key in ("x", "c", "4", "Shift+X", "a", "r", "s"):
+            page.locator("#notice").evaluate("notice => notice.textContent = ''")
+            press(page, key)
+            expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")
+    wait_for_film(page, "a.png")
+    press(page, "z")
+    page.locator("#level").fill("100")
+    page.locator("#level").blur()
+    with held(page, "**/tiles/**"):
+        page.locator("#width").fill("77")
+        page.locator("#width").blur()
+        page.locator("#notice").evaluate("notice => notice.textContent = ''")
+        press(page, "j", "x")
+        expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")
+    assert lab.trail(film) == []
+
+
+def test_drawing_resizing_splitting_joining_and_undoing(page, lab):
+    def saves(words, *keys):
+        press(page, *keys)
+        expect(page.locator("#notice")).to_have_text(words)
+        expect(page.locator(".trail li").first).to_contain_text(words)
+
+    def lengths():
+        return [row.length_mm for row in lab.indications(film)]
+
+    log(lab, "J-1,10,610,API 1104")
+    film = open_film(page, lab, flag("crack"), flag("slag", 400), name="J-1.png")
+    press(page, "f", "d")
+    drag(page, (800, 260), (1020, 440))
+    press(page, "r")
+    expect(page.locator("#notice.fault")).to_contain_text("First save what you drew")
+    saves("Drew 3, lack of fusion", "2")
+    assert lengths()[2] == pytest.approx(28.4, abs=0.4)
+    expect(page.locator(f"{SELECTED} .badge")).to_have_text(["confirmed", "exceeds"])
+    press(page, "x")
+    expect(page.locator(".trail li").first).to_contain_text("Dismissed 3")
+    saves("Took back the last decision on 3", "Control+z")
+    press(page, "Control+z")
+    expect(page.locator(".indication")).to_have_count(2)
+    assert lab.standing(film) == [("crack", "unreviewed"), ("slag", "unreviewed")]
+
+    press(page, "l")
+    handles = page.locator("#marks .handle")
+    expect(handles).to_have_count(3)
+    drag(page, [float(each) for each in handles.nth(1).get_attribute("d")[1:-2].split()], (150, 339))
+    saves("Redrew 1, crack", "c")
+    assert lengths()[0] == pytest.approx(5, abs=0.3)
+    expect(page.locator(SELECTED)).to_contain_text("8.0 × 2.0 mm")
+
+    press(page, "f", "d")
+    drag(page, (390, 340), (590, 340))
+    press(page, "4")
+    expect(page.get_by_role("dialog")).to_contain_text("It lies on 2 (slag)")
+    saves("Redrew 2, slag", "y")
+    press(page, "p")
+    click(page, 450, 340)
+    saves("Split off 4, slag")
+    assert lengths()[1:] == pytest.approx([6, 14], abs=0.4)
+    press(page, "y")
+    page.locator(".indication[data-number='4'] .brief").click()
+    saves("Joined 2 and 4 as 2, slag")
+
+    press(page, "f", "d", "d")
+    drag(page, (900, 340), (930, 340))
+    saves("Drew 5, pore", "6")
+    press(page, "f", "d", "d", "d")
+    page.mouse.move(*on_screen(page, 1100, 320))
+    page.mouse.down()
+    for corner in ((1200, 320), (1200, 360), (1100, 360)):
+        page.mouse.move(*on_screen(page, *corner))
+    page.mouse.up()
+    saves("Drew 6, pore cluster", "7")
+    assert lengths() == pytest.approx([5, 20, 3, 10], abs=0.4)
+    assert [row.drawn_as for row in lab.indications(film)] == ["line", "outline", "circle", "outline"]
+
+
+@pytest.mark.parametrize("web_settings", ["postgresql"], indirect=True)
+def test_two_inspectors_work_one_queue(browser, page, lab):
+    first = lab.add_film(flag("crack"), name="first.png", pixels=plain_film())
+    enter(page, lab, "/queue/next")
+    wait_for_film(page, "first.png")
+    with browser.new_context(base_url=lab.url) as context:
+        other = context.new_page()
+        lab.secret("inspector2", "inspector")
+        enter(other, lab, "/queue", "inspector2")
+        other.get_by_role("link", name="Start reviewing").click()
+        expect(other.get_by_text("No film is free for you")).to_be_visible()
+        other.get_by_role("link", name="first.png").click()
+        wait_for_film(other, "first.png")
+
+        press(page, "f", "t")
+        page.keyboard.type("seen on the original")
+        press(page, "Enter", "d")
+        drag(page, (700, 340), (900, 340))
+        press(other, "c")
+        expect(other.locator(".trail li")).to_have_count(1)
+        press(page, "4")
+        expect(page.locator("#notice.fault")).to_contain_text("inspector2 decided on this film")
+        expect(page.locator("#note")).to_have_value("seen on the original")
+        press(page, "4")
+        expect(page.locator(SELECTED)).to_contain_text("2 Slag")
+
+        press(page, "k", "c", "j", "x")
+        expect(page.get_by_role("dialog")).to_contain_text("Say why you change inspector2's verdict")
+        press(other, "r")
+        expect(other.locator("#notice.fault")).to_contain_text("inspector1 decided on this film")
+        press(other, "r")
+        expect(other.locator("#saved")).to_have_text("Saved: repair for first.png.")
+    answer(page, "Reason", "a scratch")
+    expect(page.locator("#note")).to_have_value("a scratch")
+    assert [(each.decided_by, each.summary, each.reason) for each in lab.trail(first)] == [
+        ("inspector2", "Confirmed 1, crack", "Judged from the film"),
+        ("inspector1", "Drew 2, slag", "seen on the original"),
+        ("inspector1", "Confirmed 1, crack", "Judged from the film"),
+        ("inspector2", "Disposition: repair", "Judged from the film"),
+    ]
+
+
+def test_accepting_asks_for_what_was_not_read_and_the_persons_count_decides(page, lab):
+    log(lab, "J-1,14,610,ISO 5817 C")
+    wires = tuple(Wire(ends=((x, 200), (x, 500)), name=f"W{n}") for n, x in enumerate((1200, 1250, 1300), 10))
+    belt = Belt(marks=(BeltMark(number=20, at=(200, 600)), BeltMark(number=30, at=(1200, 600))), unit_mm=10)
+    iqi = Iqi(wires=wires, box=Box(1180, 200, 300, 300))
+    film = open_film(page, lab, name="J-1.png", belts=(belt,), iqis=(iqi,))
+    expect(page.locator("#marks .read text:visible")).to_contain_text(["W12", "20", "30"])
+    expect(page.locator("#wire")).to_contain_text("W12; W13 required")
+
+    press(page, "a")
+    expect(page.get_by_label("Position marks")).to_be_checked()
+    expect(page.get_by_label("The required wire, W13")).not_to_be_checked()
+    page.get_by_label("Thinnest wire").select_option("W14")
+    expect(page.get_by_label("The required wire, W13")).to_be_checked()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("acceptable without its identification")
+    press(page, "Escape")
+    assert (lab.film(film).status, lab.film(film).disposition) == ("clear", None)
+
+    press(page, "a")
+    expect(page.get_by_label("Thinnest wire")).to_be_visible()
+    press(page, "1", "Enter")
+    expect(page.locator("#saved")).to_have_text("Saved: accept for J-1.png.")
+    assert lab.trail(film)[-1].quality == Quality(
+        identification=True, position_marks=True, sensitivity=True, wire="W14", required_wire="W13"
+    )
+
+
+def test_two_belt_numbers_set_position_and_scale_and_a_comma_is_a_decimal_point(page, lab):
+    film = open_film(page, lab, flag("pore", 700))
+    lab.decide(film, "confirm", 1, PORE_CLUSTER)
+    page.reload()
+    wait_for_film(page, "a.png")
+    press(page, "m")
+    drag(page, (200, 350), (450, 350))
+    page.get_by_role("button", name="Set the scale").click()
+    answer(page, "Millimetres", "1,250")
+    expect(page.locator("#ask-length input:invalid")).to_be_visible()
+    page.get_by_role("dialog").get_by_label("Millimetres").clear()
+    answer(page, "Millimetres", "12,5")
+    expect(page.locator(".trail")).to_contain_text("Set the scale")
+    assert lab.film(film).mm_per_px == pytest.approx(0.05, rel=0.02)
+
+    press(page, "Shift+M")
+    click(page, 1200, 600)
+    click(page, 200, 600)
+    page.get_by_label("First number").fill("85")
+    page.get_by_label("Second number").fill("100")
+    page.get_by_label("The belt counts").select_option("cm")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".indication")).to_contain_text("at belt 91.3 to 92.5")
+    assert lab.film(film).mm_per_px == pytest.approx(0.15, rel=0.01)
+    page.goto("/queue")
+    expect(page.locator("tbody")).to_contain_text("Pore cluster at belt 91.3 to 92.5", use_inner_text=True)
+
+
+def test_numbers_do_not_pile_up_and_the_contrast_follows_the_flaw(page, lab):
+    pixels = plain_film()
+    pixels[:, 1000:] += 100
+    pores = [flag("pore") | {"box": Box(100 + 6 * n, 330, 5, 5)} for n in range(30)]
+    film = lab.add_film(*pores, flag("slag", 1200), name="a.png", pixels=pixels)
+    enter(page, lab, f"/films/{film}")
+    wait_for_film(page, "a.png")
+    expect(page.locator("#level")).to_have_value("141")
+    press(page, "f", "k")
+    expect(page.locator("#level")).to_have_value("241")
+    press(page, "f")
+    expect(page.locator("#level")).not_to_have_value("241")
+    boxes = [each.bounding_box() for each in page.locator("#marks .outlines text:visible").all()]
+    lefts = sorted(box["x"] for box in boxes)
+    assert len(boxes) > 3
+    assert all(box["x"] + box["width"] - 4 <= left for box in boxes for left in lefts if left > box["x"])
+
+    cyrillic = {"key": "ч", "code": "KeyX", "bubbles": True}
+    press(page, "j")
+    page.evaluate("keys => document.body.dispatchEvent(new KeyboardEvent('keydown', keys))", cyrillic)
+    expect(page.locator(".trail")).to_contain_text("Dismissed 1")
+
+
+def test_the_keys_work_in_firefox(lab, tmp_path):
+    film = lab.add_film(flag("crack"), flag("slag", 500), flag("pore", 900), name="a.png", pixels=plain_film())
+    with firefox(tmp_path / "firefox") as tab:
+        tab.goto(f"{one_time_link(lab.database, lab.settings, 'inspector1', base_url=lab.url)}&next=/films/{film}")
+        tab.wait_for("#frame.sharp")
+        tab.press("x", "t", *"sharp / it's real", "Enter", "2", "Control+z")
+        tab.wait_for("#notice", "Took back")
+        tab.press("Shift+X")
+        tab.wait_for("dialog[open]", "Dismiss all 2 undecided?")
+        tab.press("Enter")
+        tab.wait_for("#progress", "disposition")
+        tab.press("Space")
+        tab.wait_for("#notice", "Part 1 of")
+        tab.press("a")
+        tab.wait_for("dialog[open]", "What does the film show?")
+        tab.press("1", "2", "3", "Enter")
+        tab.wait_for("#saved", "Saved: accept for a.png.")
+    assert told(lab, film)[:3] == [
+        ("Dismissed 1, crack", "Judged from the film"),
+        ("Renamed 2 from slag to lack of fusion", "sharp / it's real"),
+        ("Took back the last decision on 2", "Judged from the film"),
+    ]
+    assert lab.film(film).decided
