@@ -12,6 +12,7 @@ import psutil
 # Past this, Python's own share of the work holds one process back, and a second worker does better.
 _MOST_CORES = 8
 _CGROUP = Path("/sys/fs/cgroup")
+_MOUNTS = Path("/proc/self/mountinfo")
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _NETWORK_TYPES = re.compile(
     r"nfs4?|cifs|smb\w*|9p|afs|ceph|glusterfs|lustre|gpfs|beegfs|sshfs|rclone|s3fs|gcsfuse|davfs|vboxsf"
@@ -37,6 +38,15 @@ def filesystem_type(path: Path) -> str:
     # Of several mounts on one folder, such as autofs and then nfs, the last is the one in use.
     above.sort(key=lambda mount: len(mount.mountpoint))
     return above[-1].fstype.removeprefix("fuse.") if above else "unknown"
+
+
+def mounts_around(folder: str) -> list[str]:
+    """The numbers of the mounts above and below a folder. It goes by names alone, so a hung mount cannot block it."""
+    with suppress(OSError):
+        mounts = (line.split() for line in _MOUNTS.read_text(errors="replace").splitlines())
+        places = ((number, Path(place.replace("\\040", " "))) for number, _, _, _, place, *_ in mounts)
+        return [number for number, place in places if place.is_relative_to(folder) or place in Path(folder).parents]
+    return []
 
 
 def is_network(path: Path) -> bool:

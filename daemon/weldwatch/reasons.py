@@ -62,6 +62,7 @@ class Why(Enum):
     INSPECTION_FAILED = "the inspection failed ({error})"
 
     # The picture
+    BLACK_END = "one end of the picture is pure black, as after a broken copy; if nothing is missing, save it as PNG"
     TOO_SMALL = "too small or too narrow to show a weld ({width}x{height} px)"
     BLANK = "blank: the picture is one even tone"
     WHITE_OR_BLACK = "over- or underexposed: the picture is nearly all white or black"

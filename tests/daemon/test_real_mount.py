@@ -43,7 +43,13 @@ def test_no_film_is_lost_to_a_mount_that_hangs_or_drops_and_a_hung_one_does_not_
     assert lost("mount may have dropped")[0].subject == str(lab.share / "nas")
     lab.nas.mount()
     recovers_with("dropped.jpg")
-    assert len(lab.calls()) == 3
+
+    with lab.nas.hanging():
+        (lab.server / "remounted.jpg").write_bytes(new_film(CRACK))
+        lost("has not answered")
+        lab.nas.mount_anew()
+        recovers_with("remounted.jpg")
+    assert len(lab.calls()) == 4
 
     with lab.nas.hanging():
         lost("has not answered")

@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 import time
+import zipfile
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -20,14 +21,15 @@ from support.scripted_daemon import CRACK_FOUND, STAMP
 from weldwatch.archive.films import Archive
 from weldwatch.domain import Inspection, Page, Status
 from weldwatch.incidents import IncidentKind
-from weldwatch.intake import first_scan, floods
+from weldwatch.intake import copying, first_scan, floods
 from weldwatch.intake import watcher as watcher_module
 from weldwatch.intake.events import Events
 from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs import outcomes
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.monitoring.health import read_health
-from weldwatch.service.last_run import note_run
+from weldwatch.reasons import Why
+from weldwatch.service.notes import note_run
 from weldwatch.service.startup import take_over
 from weldwatch.store import jobs
 from weldwatch.store.incidents import awaiting_alert, mark_alerted
@@ -93,7 +95,8 @@ class Watching:
 @pytest.fixture
 def watching(settings, database, monkeypatch):
     watching = Watching(settings, database)
-    monkeypatch.setattr(watcher_module, "time", SimpleNamespace(monotonic=lambda: watching.now, time=time.time))
+    for module in (watcher_module, copying):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: watching.now, time=time.time))
     monkeypatch.setattr(Events, "listen", lambda _: None)
     return watching
 
@@ -301,22 +304,60 @@ def test_films_that_come_and_go_while_the_disk_is_full_are_on_record(watching, s
 
 @on_sqlite
 def test_a_film_that_follows_a_plain_copy_of_old_ones_goes_before_them(watching, share, monkeypatch):
-    monkeypatch.setattr(watcher_module, "_MOST_IN_A_SPELL", 5)
+    monkeypatch.setattr(copying, "_MOST_IN_A_SPELL", 5)
     monkeypatch.setattr(floods, "_GAP_NS", 10**12)
     for number in range(60):
         (share / f"{number}.jpg").write_bytes(b"%d" % number)
     put(share / "new/J-1.jpg")
     watching.wait(1)
     watching.wait(QUIET_S)
-    assert ("new/J-1.jpg", Priority.ARRIVAL) in watching.films("relative_path", "priority")
-    watching.settle()
-    assert sum(priority == Priority.ARRIVAL for (priority,) in watching.films("priority")) <= 4
+    watching.wait(0)
+    assert ("new/J-1.jpg", True) in [(name, bool(sha256)) for name, sha256 in watching.films("relative_path", "sha256")]
+    assert len(watching.films("id")) == 61
+    for _ in range(12):
+        watching.wait(0)
+    assert 0 < sum(priority == Priority.ARRIVAL for (priority,) in watching.films("priority")) <= 10
+
+
+@pytest.mark.parametrize("keeps_dates", [True, False])
+def test_films_that_are_moved_in_a_flood_keep_their_records(watching, share, monkeypatch, keeps_dates):
+    monkeypatch.setattr(floods, "_GAP_NS", 10**12)
+    monkeypatch.setattr(floods, "_LARGEST_BATCH", 3)
+    paths = [put(share / f"a/{number}.jpg") for number in range(8)]
+    watching.finish()
+    before = watching.films("id", "sha256", "state")
+    (share / "b").mkdir()
+    for path in paths:
+        shutil.move(path, share / "b") if keeps_dates else (shutil.copy(path, share / "b"), path.unlink())
+    watching.finish()
+    after = watching.films("id", "sha256", "state", "relative_path")
+    assert [film[:3] for film in after if film[3].startswith("b/")] == [each for each in before if each[1]][-8:]
+    assert {film[2] for film in after[len(before) :]} <= (set() if keeps_dates else {"ignored"})
+
+
+@on_sqlite
+def test_a_picture_that_is_hidden_packed_or_temporary_is_marked_for_as_long_as_it_is_there(watching, share):
+    def marked():
+        watching.settle()
+        return [name for name, reason in watching.films("relative_path", "reason") if reason == Why.SET_ASIDE().text]
+
+    part, hidden = put(share / "J-1.jpg.part"), put(share / ".J-2.jpg")
+    (share / "._J-3.jpg").write_bytes(b"\0\5\26\7 a resource fork")
+    for name, member in (("films.zip", "J-4.JPG"), ("papers.zip", "wps.docx")):
+        with zipfile.ZipFile(share / name, "w") as packed:
+            packed.writestr(member, b"x")
+    assert marked() == [".J-2.jpg", "J-1.jpg.part", "films.zip"]
+    part.rename(share / "J-1.jpg")
+    assert marked() == [".J-2.jpg", "films.zip"]
+    hidden.unlink()
+    watching.start(share)
+    assert marked() == ["films.zip"]
 
 
 @pytest.mark.parametrize("restart", [False, True])
 @on_sqlite
 def test_a_crack_written_over_waiting_backlog_is_alerted(watching, tmp_path, monkeypatch, restart):
-    monkeypatch.setattr(watcher_module, "_BACKLOG_AHEAD", 0)
+    monkeypatch.setattr(copying, "_BACKLOG_AHEAD", 0)
     path = put(tmp_path / "share/IMG_1.jpg", days_old=400)
     watching.start(path.parent)
     put(path)

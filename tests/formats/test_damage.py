@@ -127,13 +127,16 @@ def test_the_black_corner_of_a_straightened_scan_is_not_damage(decode):
 def test_a_black_surround_is_not_damage(decode, surround):
     pixels = SURROUNDS[surround]
     for form in UNCOMPRESSED:
-        assert np.array_equal(decode(FORMS[form](pixels))[0].pixels == 0, pixels == 0), form
+        (page,) = decode(FORMS[form](pixels))
+        assert np.array_equal(page.pixels == 0, pixels == 0), form
+        assert not page.may_be_partial or surround == "fading-on-one-side", form
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_wide_black_frame_is_not_damage_in_any_form(decode, form):
     pixels = framed(400, 400, 200, 200)
-    assert decode(FORMS[form](pixels))[0].pixels.shape == pixels.shape
+    (page,) = decode(FORMS[form](pixels))
+    assert (page.pixels.shape, page.may_be_partial) == (pixels.shape, False)
 
 
 @pytest.mark.parametrize("damage", ["zeroed tail", "zeroed hole"])
@@ -154,15 +157,29 @@ def test_a_film_that_is_zeroed_from_the_margin_before_it_is_not_passed_over(deco
     # BMP stores the bottom row first.
     as_shown = np.flipud if form.startswith("bmp") else np.asarray
     if edges is faded:
-        assert decode(FORMS[form](as_shown(pixels)))[0].pixels.shape == pixels.shape
+        assert not decode(FORMS[form](as_shown(pixels)))[0].may_be_partial
     pixels[-depths[-1] - 100 :] = 0
-    with pytest.raises(UnreadableFilmError, match="damaged or incomplete"):
-        decode(FORMS[form](as_shown(pixels)))
+    assert is_doubted(decode, FORMS[form](as_shown(pixels)))
 
 
-def test_a_hole_that_takes_the_first_of_two_films_is_refused(decode):
-    with pytest.raises(UnreadableFilmError, match="room for another film; if nothing is missing, save it as PNG"):
-        decode(tiff(framed(50 + 240 + 100, 50, 30, 30)))
+def is_doubted(decode, data):
+    try:
+        return decode(data)[0].may_be_partial
+    except UnreadableFilmError as error:
+        return "damaged or incomplete" in str(error)
+
+
+@pytest.mark.parametrize(
+    "margins",
+    [(390, 50), (10, 300), (300, 340)],
+    ids=["first film lost", "far off centre", "second film lost, leaving it nearly centred"],
+)
+def test_a_black_end_with_room_for_a_film_is_read_but_doubted(decode, margins):
+    pixels = framed(*margins, 30, 30)
+    for form in UNCOMPRESSED:
+        (page,) = decode(FORMS[form](pixels[::-1] if form.startswith("bmp") else pixels))
+        assert (page.pixels.shape, page.may_be_partial) == (pixels.shape, True), form
+    assert not decode(FORMS["png"](pixels))[0].may_be_partial
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,12 @@ def test_a_sound_film_is_clear_and_says_what_was_inspected(inspect, sound):
     assert page.seam_length_px == pytest.approx(page.width, rel=0.03)
 
 
+def test_a_film_that_is_masked_far_off_centre_is_inspected_but_never_clear(inspect, sound, flawed):
+    clean, cracked = (inspect(np.pad(film.pixels, ((900, 30), (30, 30))), film.mm_per_px) for film in (sound, flawed))
+    assert (clean.status, cracked.indications[0].kind) == (Status.NOT_EVALUABLE, Kind.CRACK)
+    assert "one end of the picture is pure black" in clean.reason
+
+
 @pytest.mark.parametrize(("degrees", "seed"), [(2, 1), (35, 2), (90, 3), (-160, 4)])
 def test_a_camera_shot_at_any_angle(inspect, flawed, degrees, seed):
     shot = photograph(flawed, seed, (3600, 3000), degrees=degrees)

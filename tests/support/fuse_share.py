@@ -19,7 +19,7 @@ class FuseShare:
     def __init__(self, served, mount_point):
         self._served, self._mount_point = served, mount_point
         self._hung = served.with_name("hung")
-        self._server = None
+        self._server = self._abandoned = None
 
     def mount(self):
         require(shutil.which("fusermount3"), "fuse3")
@@ -32,8 +32,15 @@ class FuseShare:
     def unmount(self):
         if self._server and self._server.poll() is None:
             subprocess.run(["fusermount3", "-uz", self._mount_point], check=True)
-            self._server.kill()
-            self._server.communicate()
+        for server in filter(None, (self._server, self._abandoned)):
+            server.kill()
+            server.wait()
+
+    def mount_anew(self):
+        """Takes the mount away but leaves its server running, so that the calls which wait on it go on waiting."""
+        subprocess.run(["fusermount3", "-uz", self._mount_point], check=True)
+        self._abandoned = self._server
+        self.mount()
 
     @contextmanager
     def hanging(self):

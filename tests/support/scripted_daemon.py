@@ -101,7 +101,7 @@ def misbehave(width):
 def inject_faults():
     from support import scripted_daemon
     from weldwatch.archive.films import Archive
-    from weldwatch.intake import watcher
+    from weldwatch.intake import copying, watcher
     from weldwatch.intake.events import Events
     from weldwatch.jobs import attempt, isolation, worker
     from weldwatch.service import reporting
@@ -113,7 +113,7 @@ def inject_faults():
     worker.STALL_MARGIN_S = 0
     attempt.MODEL_RETRY_S = 0.2
     if control("hurry").exists():
-        watcher.GROWING_AFTER_S, watcher.STEP_EVERY_S = 0.6, 0.05
+        copying.GROWING_AFTER_S, watcher.STEP_EVERY_S = 0.6, 0.05
     if control("two-starts").exists():
         attempt.MOST_STARTS = 2
     if control("no-events").exists():

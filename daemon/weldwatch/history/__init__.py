@@ -1,9 +1,8 @@
 """Search and export, shared by the terminal, the pages, the reports and Python."""
 
 from weldwatch.domain import ReviewState
-from weldwatch.history.caveats import search_caveats
 from weldwatch.history.joints import JointHistory, joint_history
-from weldwatch.history.typed_filters import FILTER_KEYS, parse_filter
+from weldwatch.history.typed_filters import FILTER_KEYS, parse_filter, search_caveats
 from weldwatch.store.search.filters import GroupBy, HistoryFilter, ShapeLimit
 from weldwatch.store.search.groups import group_indications
 from weldwatch.store.search.loading import films_by_id, indications_of

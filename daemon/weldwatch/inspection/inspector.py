@@ -135,6 +135,8 @@ class Inspector:
         reading = self._reader.read(pixels, strips, hints)
         scale = known_scale(hints, decoded.mm_per_px, strips, reading.scale)
         findings.faults += scale_doubts(scale, reading.scale)
+        if decoded.may_be_partial:
+            findings.faults.append(Why.BLACK_END())
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
             self._inspect_strip(decoded, strip, scale, hints, findings)

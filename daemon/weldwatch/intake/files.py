@@ -1,15 +1,22 @@
 """Reads one file on a share: its size and times, and its bytes."""
 
 import os
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
 from weldwatch.errors import access_hint
+from weldwatch.imaging.decode import FILM_SUFFIXES
+from weldwatch.intake.names import path_as_text, reason_to_ignore
 from weldwatch.reasons import Reason, Why
+from weldwatch.store.ledger import LedgerEntry, Sighting
 
+FRESH = timedelta(days=2)
+"""A file dated within this time counts as a new film."""
+# File systems and protocols round a file's time differently, FAT to two seconds.
+SAME_TIME = timedelta(seconds=2)
 _CHUNK_BYTES = 2**20
 _LATEST_SECONDS = 2**33
 # Writers of TIFF and BMP go back to fill in offsets and lengths here.
@@ -70,11 +77,33 @@ def stat_of(path: str) -> FileStat | None:
         return FileStat(link.st_size, link.st_mtime_ns, link.st_ctime_ns, True)
 
 
-def read_chunks(path: str, settled: FileStat) -> Iterator[bytes]:
+def sighting_of(source: str, path: str, stat: FileStat) -> Sighting:
+    return Sighting(
+        source=source,
+        path=path_as_text(path),
+        size=stat.size,
+        signature=stat.signature,
+        modified_at=stat.modified_at,
+        at=datetime.now(UTC),
+    )
+
+
+def is_same_write(entry: LedgerEntry, stat: FileStat) -> bool:
+    """Whether a file has the size and date on record. For entries with no copy, and so no signature."""
+    dated = min(stat.modified_at, entry.first_seen_at)
+    return entry.size == stat.size and abs(entry.digitized_at - dated) <= SAME_TIME
+
+
+def reason_to_pass_over(path: str, stat: FileStat) -> Reason | None:
+    return reason_to_ignore(Path(path), FILM_SUFFIXES) if stat.is_regular else Why.SPECIAL_FILE()
+
+
+def read_chunks(path: str, settled: FileStat, on_answer: Callable[[], None] = lambda: None) -> Iterator[bytes]:
     try:
         with Path(path).open("rb") as file:
             count = 0
             while count <= settled.size and (chunk := file.read(_CHUNK_BYTES)):
+                on_answer()
                 count += len(chunk)
                 yield chunk
     except OSError as error:

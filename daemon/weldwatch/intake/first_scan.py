@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 
-from weldwatch.intake.admission import FRESH, SAME_TIME
-from weldwatch.intake.files import FileStat, stat_of
+from weldwatch.intake.files import FRESH, SAME_TIME, FileStat, sighting_of, stat_of
 from weldwatch.intake.names import path_as_text, text_as_path
 from weldwatch.store import ledger, shares
 from weldwatch.store.database import Database
-from weldwatch.store.ledger import LedgerEntry, Sighting
+from weldwatch.store.ledger import LedgerEntry
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class FirstScan:
                     shares.mark_scanned(connection, self._source, datetime.now(UTC), empty_inode=inode)
             self._noted_empty = True
 
-    def enter(self, inode: str, sighting: Callable[[str, FileStat], Sighting]) -> SortedFiles:
+    def enter(self, inode: str) -> SortedFiles:
         """Enters the moves and the backlog in one transaction, so that no crash turns old films into arrivals."""
         now = datetime.now(UTC)
         with self._database.connect() as connection:
@@ -59,6 +59,7 @@ class FirstScan:
             starts = {f"{source}/": scan.at for source, scan in scans.items()} | ({"": since} if since else {})
             old = [path for path in old if not self._came_under_watch(path, starts)]
         old.sort(key=lambda path: self.found[path].modified_ns)
+        sighting = partial(sighting_of, self._source)
         with self._database.begin() as connection:
             ledger.relocate(connection, [(entry, sighting(path, self.found[path])) for path, entry in moved.items()])
             ledger.add_backlog(connection, (sighting(path, self.found[path]) for path in old))

@@ -3,6 +3,7 @@
 import mimetypes
 import os
 import re
+import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -54,9 +55,11 @@ def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> Reason | Non
     """None for what may be a film."""
     suffix = path.suffix.lower()
     if is_system_name(path.name):
-        return Why.SYSTEM_FILE()
+        return Why.SET_ASIDE() if is_picture(_head(path)) else Why.SYSTEM_FILE()
     if suffix in _TEMPORARY_SUFFIXES:
-        return Why.TEMPORARY_FILE()
+        return Why.SET_ASIDE() if is_picture(_head(path)) else Why.TEMPORARY_FILE()
+    if suffix == ".zip" and _packs_films(path, film_suffixes):
+        return Why.SET_ASIDE()
     if suffix in film_suffixes:
         return None
     if suffix in _OTHER_PICTURE_SUFFIXES:
@@ -68,11 +71,23 @@ def reason_to_ignore(path: Path, film_suffixes: Collection[str]) -> Reason | Non
 
 def _may_be_picture(path: Path) -> bool:
     """Goes by the content. While that is locked or still zeros, only a name of another known type rules a film out."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES)
-    except OSError:
-        head = b"\0"
+    head = _head(path)
     if head and not any(head):
         return mimetypes.guess_type(f"file{path.suffix}")[0] in (None, "application/pdf")
     return is_picture(head)
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b"\0"
+
+
+def _packs_films(path: Path, film_suffixes: Collection[str]) -> bool:
+    try:
+        with zipfile.ZipFile(path) as packed:
+            return any(Path(name).suffix.lower() in film_suffixes for name in packed.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False

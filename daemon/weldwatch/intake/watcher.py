@@ -1,15 +1,10 @@
-"""Watches one share, from a thread of its own."""
+"""Scans one share from a thread of its own, and tells when it is lost."""
 
-import heapq
 import logging
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from itertools import chain
 
 from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
@@ -17,33 +12,24 @@ from weldwatch.config.daemon import Share
 from weldwatch.domain import ModelStamp
 from weldwatch.errors import StoppingError
 from weldwatch.incidents import IncidentKind
-from weldwatch.intake.admission import FRESH, Admission, NextStep, is_same_write
+from weldwatch.intake.admission import Admission
+from weldwatch.intake.copying import BATCH_BUSY_WAIT_S, LAST_COMPARISON_S, Copier
 from weldwatch.intake.events import Events
-from weldwatch.intake.files import FileChangedError, FileStat, stat_of
+from weldwatch.intake.files import FileStat, is_same_write, stat_of
 from weldwatch.intake.first_scan import FirstScan
-from weldwatch.intake.floods import flood_among
 from weldwatch.intake.mounts import Mounts
 from weldwatch.intake.names import path_as_text, text_as_path
-from weldwatch.intake.settling import Settling, WaitingFile
 from weldwatch.intake.tree import ShareLostError, Tree
+from weldwatch.machine import mounts_around
 from weldwatch.monitoring.alarms import Alarms
+from weldwatch.reasons import Why
 from weldwatch.store import ledger
 from weldwatch.store.database import DATABASE_OUTAGES, Database
-from weldwatch.store.jobs import Priority, count_jobs_due
 
 log = logging.getLogger(__name__)
 
 STEP_EVERY_S = 0.25
-_NOT_THE_SHARES_FAULT = (*DATABASE_OUTAGES, OSError, StoppingError)
-_BACKLOG_AHEAD = 12
-"""Old films copied ahead of the inspector. The rest stay on the share until they are next."""
-_LONGEST_COPY_SPELL_S = 1.0
-_MOST_IN_A_SPELL = 500
-_LONGEST_RETRY_S = 60
-_OUTAGE_RETRY_S = 1
-_LAST_COMPARISON_S = 86400
-_BATCH_BUSY_WAIT_S = 1
-GROWING_AFTER_S = 30
+_NOT_THE_SHARES_FAULT = (*DATABASE_OUTAGES, OSError)
 _REPLACED = (
     "has lost the files that it held. Its mount may have dropped. "
     "If it was replaced on purpose, run `weldwatch acknowledge --folder` with its path"
@@ -51,7 +37,7 @@ _REPLACED = (
 
 
 class ShareWatcher:
-    """Scans a share, lets its files settle and has them admitted.
+    """Scans a share, and hands its new and changed files to a `Copier`.
 
     With `once` it scans one time only. Without `backlog`, what its first scan finds counts as new.
     """
@@ -71,11 +57,10 @@ class ShareWatcher:
         backlog: bool = True,
     ) -> None:
         self.source = share.source
-        self._settings, self._database, self._archive = settings, database, archive
-        self._alarms, self._stop, self._on_file = alarms, stop, on_file
-        self._once = once
+        self._settings, self._database, self._alarms, self._once = settings, database, alarms, once
+        self.closed = threading.Event()
+        self._known_mounts = mounts_around(self.source)
         self._expects_files = not (once or share.may_be_empty)
-        self._arrivals, self._backlog = Settling(settings.settle_seconds), Settling(settings.settle_seconds)
         self._tree = Tree(
             share.source,
             may_be_empty=share.may_be_empty,
@@ -86,27 +71,25 @@ class ShareWatcher:
         self._mounts = Mounts(self._tree, database, may_be_empty=share.may_be_empty)
         self._backlog_entries: dict[str, ledger.LedgerEntry] = {}
         """Those of an earlier run, until their files are seen."""
-        self._arrived_ns: dict[str, int] = {}
-        self._flood: set[str] = set()
-        self._held: dict[str, FileStat] = {}
-        """Settled files that an outage kept from being copied."""
-        self._held_unrecorded: deque[tuple[str, FileStat]] = deque()
         self._events = Events(share.source)
-        self._admission = Admission(
+        admission = Admission(
             share.source,
             database,
             archive,
             model=model,
             on_answer=self._on_answer,
-            busy_wait=_BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
+            busy_wait=BATCH_BUSY_WAIT_S if once else settings.busy_wait_seconds,
         )
+        parts = self._tree, self._mounts, admission, settings, database, archive, alarms, stop
+        self._copier = Copier(*parts, on_answer=self._on_answer, on_file=on_file, once=once)
+        self._arrivals, self._backlog = self._copier.arrivals, self._copier.backlog
         watched = [each.source for each in settings.watched]
         self._first_scan: FirstScan | None = FirstScan(
             share.source, database, watched=watched, backlog=backlog, on_answer=self._on_answer
         )
         self._loaded = self._present = self._scanned = False
         self._next_scan = self._earliest_scan = 0.0
-        self._unreadable_read_at = datetime.now(UTC) - timedelta(seconds=_LAST_COMPARISON_S)
+        self._unreadable_read_at = datetime.now(UTC) - timedelta(seconds=LAST_COMPARISON_S)
         self._answered_at: float | None = None
         self.lost: str | None = None
         self.uncopied: int | None = None
@@ -119,11 +102,15 @@ class ShareWatcher:
             self._on_answer()
             self._scan_if_due()
             if self._present:
-                self._take_due()
+                self._copier.take_due()
+                self.uncopied = self._copier.uncopied if self._once else None
         except ShareLostError as error:
             self._present = False
             self._events.stop()
             self._report_lost(str(error))
+        except StoppingError:
+            # It was closed while the share hung, and another watcher has taken over.
+            return
         except _NOT_THE_SHARES_FAULT:
             raise
         except Exception as error:
@@ -132,16 +119,24 @@ class ShareWatcher:
         finally:
             self._answered_at = None
 
-    def check_hung(self) -> None:
+    def check_hung(self) -> bool:
         """Reports a share that has stopped answering. Call it from another thread than the stuck one."""
         since, limit = self._answered_at, self._settings.share_timeout_seconds
-        if since is not None and time.monotonic() - since > limit:
+        if is_hung := since is not None and time.monotonic() - since > limit:
             self._report_lost(f"has not answered for {limit:g} s")
+        return is_hung
+
+    def is_remounted(self) -> bool:
+        """Whether the share's mounts have changed since its last scan. It does not touch the share."""
+        return mounts_around(self.source) != self._known_mounts
 
     def close(self) -> None:
+        self.closed.set()
         self._events.stop()
 
     def _on_answer(self) -> None:
+        if self.closed.is_set():
+            raise StoppingError
         self._answered_at = time.monotonic()
 
     def _report_lost(self, cause: str) -> None:
@@ -155,7 +150,8 @@ class ShareWatcher:
                 path = text_as_path(entry.path)
                 self._tree.signatures[path] = entry.signature or ""
                 uncopied.pop(path, None)
-                if entry.is_uncopied:
+                # Those set aside are looked at again too, since a report lists them for as long as they are there.
+                if entry.is_uncopied or (entry.has_reason(Why.SET_ASIDE()) and not entry.backlog):
                     uncopied[path] = entry
         for path, entry in uncopied.items():
             (self._backlog if entry.backlog else self._arrivals).notice(path, None, time.monotonic())
@@ -169,7 +165,7 @@ class ShareWatcher:
         elif first and (path in first.found or path not in self._tree.signatures):
             first.found[path] = stat
         else:
-            self._let_settle(path, stat)
+            self._copier.let_settle(path, stat)
 
     def _is_still_backlog(self, path: str, stat: FileStat) -> bool:
         """Whether a file waits as backlog, and nothing has been written over it."""
@@ -181,15 +177,6 @@ class ShareWatcher:
     def _notice_gone(self, path: str) -> None:
         if path not in self._arrivals and path not in self._backlog:
             self._arrivals.notice(path, None, time.monotonic())
-
-    def _let_settle(self, path: str, stat: FileStat) -> None:
-        now = time.monotonic()
-        self._backlog.drop(path)
-        waiting = self._arrivals.notice(path, stat, now)
-        if now - waiting.noticed > max(GROWING_AFTER_S, 3 * self._settings.settle_seconds):
-            self._admission.note_growing(path, stat)
-            if self._once:
-                self._arrivals.drop(path)
 
     def _scan_if_due(self) -> None:
         now = time.monotonic()
@@ -209,6 +196,7 @@ class ShareWatcher:
             self._events.listen()
 
     def _scan(self) -> None:
+        self._known_mounts = mounts_around(self.source)
         self._tree.scan()
         if self._first_scan and (inode := self._tree.root_inode):
             self._end_first_scan(self._first_scan, inode)
@@ -227,7 +215,7 @@ class ShareWatcher:
         if not self._tree.signatures:
             first.note_empty(inode)
             return
-        files = first.enter(inode, self._admission.sighting)
+        files = first.enter(inode)
         self._first_scan = None
         now = time.monotonic()
         for path in files.backlog:
@@ -249,115 +237,3 @@ class ShareWatcher:
             path = text_as_path(entry.path)
             if entry.source == self.source and path not in self._arrivals and (stat := stat_of(path)):
                 self._arrivals.notice(path, stat, time.monotonic())
-
-    def _take_due(self) -> None:
-        """Admits settled files for a short spell only, so that a flood of files does not hold up the next scan."""
-        if due := self._arrivals.due(time.monotonic()):
-            self._find_flood()
-        elif all(each.pause for each in self._arrivals):
-            self._arrived_ns.clear()
-        rank = partial(self._rank, fresh_since_ns=int((time.time() - FRESH.total_seconds()) * 1e9))
-        arrivals = heapq.nsmallest(_MOST_IN_A_SPELL, due, key=rank)
-        now = time.monotonic()
-        for waiting in chain(arrivals, self._backlog_due()):
-            if self._stop.is_set() or time.monotonic() - now > _LONGEST_COPY_SPELL_S:
-                break
-            self._take(waiting)
-        if self._once:
-            retrying = self._arrivals.count_pausing_less_than(2 * _BATCH_BUSY_WAIT_S)
-            self.uncopied = len(self._backlog) + retrying
-
-    def _find_flood(self) -> None:
-        """Goes by every file since the last lull, so that a flood's remainder is still known as one."""
-        times = {each.path: each.stat.changed_ns for each in self._arrivals if each.stat}
-        if not times.items() <= self._arrived_ns.items():
-            self._arrived_ns |= times
-            self._flood = flood_among(self._arrived_ns)
-
-    def _rank(self, waiting: WaitingFile, fresh_since_ns: int) -> tuple[bool, bool, int]:
-        """Sorts untried files first, new films before old ones and floods, and an original before its copy."""
-        path, stat = waiting.path, waiting.stat
-        if stat is None:
-            return False, True, 0
-        return self._held.get(path) == stat, stat.modified_ns < fresh_since_ns or path in self._flood, stat.modified_ns
-
-    def _backlog_due(self) -> Iterator[WaitingFile]:
-        while self._backlog:
-            with self._database.connect() as connection:
-                room = _BACKLOG_AHEAD - count_jobs_due(connection, datetime.now(UTC), Priority.BACKLOG)
-            due = self._backlog.due(time.monotonic(), among_first=max(room, 0))
-            if not due:
-                return
-            yield from due
-
-    def _take(self, waiting: WaitingFile) -> None:
-        self._on_answer()
-        path, stat = waiting.path, stat_of(waiting.path)
-        if stat is None:
-            self._take_gone(waiting)
-        elif stat != waiting.stat:
-            self._let_settle(path, stat)
-        else:
-            self._copy(waiting, stat)
-
-    def _take_gone(self, waiting: WaitingFile) -> None:
-        self._tree.require_present()
-        if not self._mounts.may_hide(waiting.path):
-            self._record_held()
-            self._admission.note_gone(waiting.path)
-        elif not self._once:
-            self._put_off(waiting, _LONGEST_RETRY_S)
-            return
-        self._tree.signatures[waiting.path] = ""
-        self._drop(waiting.path)
-
-    def _put_off(self, waiting: WaitingFile, seconds: float) -> None:
-        line = self._backlog if waiting.path in self._backlog else self._arrivals
-        line.put_off(waiting, time.monotonic() + seconds)
-
-    def _hold(self, waiting: WaitingFile, stat: FileStat) -> None:
-        """Keeps a file waiting through an outage, and records it, so that it cannot vanish without a trace."""
-        self._put_off(waiting, _OUTAGE_RETRY_S)
-        if waiting.path not in self._backlog and self._held.get(waiting.path) != stat:
-            self._held[waiting.path] = stat
-            self._held_unrecorded.append((waiting.path, stat))
-            with suppress(*DATABASE_OUTAGES):
-                self._record_held()
-
-    def _record_held(self) -> None:
-        while self._held_unrecorded:
-            self._admission.note_held(*self._held_unrecorded[0])
-            self._held_unrecorded.popleft()
-
-    def _copy(self, waiting: WaitingFile, stat: FileStat) -> None:
-        try:
-            self._record_held()
-            outcome = self._admission.take(waiting.path, stat, in_flood=waiting.path in self._flood)
-        except FileChangedError:
-            return
-        except (OSError, *DATABASE_OUTAGES) as error:
-            if isinstance(error, OSError):
-                self._alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, self._archive.describe(error))
-            self._hold(waiting, stat)
-            return
-        except StoppingError:
-            raise
-        except Exception as error:
-            # Or this one file would hold up all those behind it.
-            log.exception("could not take a file", extra={"path": path_as_text(waiting.path)})
-            outcome = self._admission.note_fault(waiting.path, stat, error)
-        self._on_file()
-        self._tree.signatures[waiting.path] = stat.signature
-        self._drop(waiting.path)
-        if not self._held:
-            self._alarms.set(IncidentKind.ARCHIVE_FAILING, self.source, None)
-        if outcome is NextStep.TRY_AGAIN:
-            self._arrivals.retry(waiting, time.monotonic(), STEP_EVERY_S, _LONGEST_RETRY_S)
-        elif outcome is NextStep.COMPARE_LATER and not self._once and waiting.pause < _LAST_COMPARISON_S:
-            shortest = self._settings.scan_seconds
-            self._arrivals.retry(waiting, time.monotonic(), shortest, _LAST_COMPARISON_S)
-
-    def _drop(self, path: str) -> None:
-        self._arrivals.drop(path)
-        self._backlog.drop(path)
-        self._held.pop(path, None)

@@ -14,7 +14,7 @@ from weldwatch.reports.triage import CRACKS, REMEDIES, Need, needs_of
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import open_incidents, outages_between
 from weldwatch.store.joint_lists import followed_up
-from weldwatch.store.reports import ReportKind, ReportRow
+from weldwatch.store.reports import ReportKind, ReportRow, late_films_of
 from weldwatch.store.summaries import (
     FilmSummary,
     later_scans,
@@ -77,6 +77,16 @@ def read_agenda(connection: Connection, subject: Subject, late: Sequence[FilmSum
     outages = outages_between(connection, subject.period.start, subject.period.end)
     outages += [each for each in open_incidents(connection) if each.kind in OUTAGES and each not in outages]
     return Agenda(subject=subject, seen=seen, own=own, late=late, told=set(told), needs=needs, outages=outages)
+
+
+def agenda_now(connection: Connection, report: ReportRow) -> Agenda:
+    """What a written report would ask for now."""
+    return read_agenda(connection, Subject.of(report), summaries_of(connection, late_films_of(connection, report.id)))
+
+
+def is_outdated(connection: Connection, report: ReportRow) -> bool:
+    """A batch never is, since the records do not hold which films it had."""
+    return report.kind is not ReportKind.BATCH and agenda_now(connection, report).fingerprint != report.fingerprint
 
 
 def _carried_as(need: Need, film: FilmSummary, subject: Subject) -> Need | None:

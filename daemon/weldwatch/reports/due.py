@@ -11,8 +11,7 @@ from itertools import groupby
 
 from weldwatch.domain import FileState
 from weldwatch.errors import SettingsError
-from weldwatch.reports.agenda import has_same_films
-from weldwatch.reports.notices import is_outdated
+from weldwatch.reports.agenda import has_same_films, is_outdated
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.subject import Subject
 from weldwatch.shifts import ShiftCalendar, dates

@@ -12,8 +12,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
 from weldwatch.reports.agenda import read_agenda
 from weldwatch.reports.content import Report, gather
-from weldwatch.reports.notices import superseded_by, with_notice
-from weldwatch.reports.rendering import Renderer, to_pdf
+from weldwatch.reports.rendering import Renderer, superseded_by, to_pdf, with_notice
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.tasks import with_first_tasks
 from weldwatch.store.database import Connection, Database

@@ -1,10 +1,13 @@
 """Turns reports, and the list of them, into self-contained HTML, and that into PDF."""
 
 import mimetypes
+import re
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import PurePosixPath
 
 import jinja2
+from markupsafe import Markup
 
 from weldwatch import __version__
 from weldwatch.archive.films import Archive
@@ -21,6 +24,12 @@ from weldwatch.store.reports import ReportRow
 # Mail makes an attachment 37% larger, and many servers stop at 10 MB.
 _MAX_BYTES = 7_000_000
 _MARKUP_PER_PICTURE = 300
+# A notice brings its own style, since it goes into reports of any age and any site's layout.
+_NOTICE = Markup(
+    '<p id="overtaken" role="alert" style="position: sticky; top: 0; margin: 0; padding: .7rem 1rem; '
+    'background: #ffe08a; color: #16202b; text-align: center"><b>{}</b> <a href="{}">{}</a></p>'
+)
+_NOTICES_PLACE = re.compile(rb'(<body[^>]*>)(?:<p id="overtaken".*?</p>)?')
 
 
 class Renderer:
@@ -56,6 +65,21 @@ class Renderer:
             if self.settings.report_templates is None:
                 raise
             raise _template_error(name, error) from error
+
+
+def superseded_by(revision: ReportRow) -> Markup:
+    name = PurePosixPath(revision.path).name
+    return _NOTICE.format("This report has been superseded.", name, f"Open revision {revision.revision}")
+
+
+def changed_since(address: str) -> Markup:
+    return _NOTICE.format("Things have changed since this was written.", address, "See it as it stands now")
+
+
+def with_notice(page: bytes, notice: Markup) -> bytes:
+    """Puts a notice at the top of a report, in place of any that it has."""
+    marked, count = _NOTICES_PLACE.subn(lambda found: found[1] + notice.encode(), page, count=1)
+    return marked if count else page + notice.encode()
 
 
 def links_to_viewer(settings: Settings) -> bool:

@@ -13,13 +13,12 @@ from weldwatch.background import BackgroundCall
 from weldwatch.config import Settings
 from weldwatch.errors import InputError, StoppingError, StoreError
 from weldwatch.incidents import IncidentKind
-from weldwatch.intake.watcher import ShareWatcher
 from weldwatch.jobs.worker import Worker
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.records.watcher import HEAD_START_S, LogAndTableWatcher
 from weldwatch.service.alerts import Alerter
 from weldwatch.service.reporting import write_batch_report
-from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
+from weldwatch.service.startup import Watchers, adopt_incidents, check_shares, take_over
 from weldwatch.service.targets import check_alerts
 from weldwatch.store.database import opened
 from weldwatch.store.jobs import count_jobs, end_delays
@@ -72,7 +71,7 @@ def drain(
             if settings.watched:
                 adopt_incidents(worker)
                 reading = _start_reading_logs(worker)
-            watchers = start_watchers(worker, once=True, backlog=backlog)
+            watchers = running.enter_context(Watchers(worker, once=True, backlog=backlog))
             worker.start_inspecting()
             finished = _wait_until_drained(worker, watchers, on_progress)
             # The report needs the advice. The keeper gives up on a file after the share timeout.
@@ -109,11 +108,10 @@ def _start_reading_logs(worker: Worker) -> BackgroundCall[None]:
     return reading
 
 
-def _wait_until_drained(worker: Worker, watchers: list[ShareWatcher], on_progress: Progress | None) -> bool:
+def _wait_until_drained(worker: Worker, watchers: Watchers, on_progress: Progress | None) -> bool:
     most, well_at = 0, time.monotonic()
     while not worker.stop.wait(_POLL_S):
-        for watcher in watchers:
-            watcher.check_hung()
+        watchers.check_hung()
         # In this order: a file leaves its watcher only after it has got a job.
         uncopied = [0 if watcher.lost else watcher.uncopied for watcher in watchers]
         with worker.database.connect() as connection:

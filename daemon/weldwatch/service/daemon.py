@@ -18,10 +18,10 @@ from weldwatch.jobs.worker import Worker
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.service import checks
 from weldwatch.service.alerts import Alerter
-from weldwatch.service.last_run import note_run
+from weldwatch.service.notes import note_run
 from weldwatch.service.reporting import start_schedule
 from weldwatch.service.signals import notify
-from weldwatch.service.startup import adopt_incidents, check_shares, start_watchers, take_over
+from weldwatch.service.startup import Watchers, adopt_incidents, check_shares, take_over
 from weldwatch.service.targets import check_alerts
 from weldwatch.store.database import opened
 from weldwatch.store.ledger import newest_copy
@@ -44,16 +44,13 @@ def run_daemon(settings: Settings, stop: threading.Event) -> None:
         keeper = LogAndTableWatcher(database, settings)
         schedule = start_schedule(database, settings)
         running.callback(schedule.shutdown, wait=False)
-        watchers = start_watchers(worker)
-        for watcher in watchers:
-            running.callback(watcher.close)
+        watchers = running.enter_context(Watchers(worker))
         _start_chores(worker, keeper)
         _serve_pages(worker, running)
         worker.start_inspecting()
 
         def check_parts() -> None:
-            for watcher in watchers:
-                watcher.check_hung()
+            watchers.check_hung()
             worker.alarms.set_all(IncidentKind.REPORTS, schedule.problems)
 
         _supervise(worker, check_parts)

@@ -10,7 +10,7 @@ from weldwatch.config import Settings, load_settings
 from weldwatch.config.sources import file_source
 from weldwatch.errors import SettingsError, WeldwatchError
 from weldwatch.incidents import IncidentKind
-from weldwatch.service.last_run import cache_folder, touch
+from weldwatch.service.notes import cache_folder, touch
 from weldwatch.service.targets import alert_targets
 
 # systemd restarts a daemon that cannot start every few seconds.

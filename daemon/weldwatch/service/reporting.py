@@ -14,6 +14,7 @@ from weldwatch.reports.due import write_due_reports
 from weldwatch.reports.publishing import Publisher
 from weldwatch.reports.rendering import require_pdf
 from weldwatch.reports.subject import Subject
+from weldwatch.service.clock import ReportClock
 from weldwatch.service.mail import mail_due_reports
 from weldwatch.store.database import DATABASE_OUTAGES, Database, outage_message
 from weldwatch.store.report_mails import standing_error
@@ -28,6 +29,7 @@ class ReportSchedule:
     def __init__(self, database: Database, settings: Settings, every_s: float) -> None:
         self._publisher = Publisher(database, settings)
         self._started_at = datetime.now(UTC)
+        self._clock = ReportClock(database, settings)
         self._stopping = threading.Event()
         self._index_is_stale = True
         self._problems: dict[str, str | None] = {"reports": None, "mail": None}
@@ -48,6 +50,7 @@ class ReportSchedule:
         self._publisher.renderer.check_templates()
         if self._publisher.settings.report_pdf:
             require_pdf()
+        self._started_at = self._clock.now()
         with self._publisher.database.begin() as connection:
             begin_schedule(connection, self._started_at)
             # So that a restart does not end the warning.
@@ -62,7 +65,7 @@ class ReportSchedule:
 
     def _run(self, name: str, task: Callable[[datetime], str | None]) -> None:
         try:
-            self._problems[name] = task(datetime.now(UTC))
+            self._problems[name] = task(self._clock.now())
         except Exception as error:
             outage = isinstance(error, DATABASE_OUTAGES)
             message = outage_message(error) if outage else f"{error}{access_hint(error)}" or type(error).__name__
@@ -71,7 +74,7 @@ class ReportSchedule:
                 log.error("%s held up: %s", name, message, exc_info=unexpected)
             self._problems[name] = message
 
-    def _write(self, now: datetime) -> None:
+    def _write(self, now: datetime) -> str | None:
         for _ in write_due_reports(self._publisher, now, self._started_at):
             self._index_is_stale = True
             if self._stopping.is_set():
@@ -79,6 +82,7 @@ class ReportSchedule:
         if self._index_is_stale:
             self._publisher.write_index(now)
             self._index_is_stale = False
+        return self._clock.doubt
 
     def _mail(self, now: datetime) -> str | None:
         return mail_due_reports(self._publisher.database, self._publisher.settings, now)

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 from pathlib import Path
+from typing import Self
 
 from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
+from weldwatch.config.daemon import Share
 from weldwatch.data_folder import DataFolderBusyError, hold_data_folder
 from weldwatch.errors import SettingsError, StoreError
 from weldwatch.incidents import IncidentKind
@@ -17,7 +19,7 @@ from weldwatch.intake.watcher import STEP_EVERY_S, ShareWatcher
 from weldwatch.jobs.heartbeat import retire_worker
 from weldwatch.jobs.loops import start_loop
 from weldwatch.jobs.worker import Worker
-from weldwatch.service.last_run import last_run
+from weldwatch.service.notes import last_run
 from weldwatch.store.database import Connection, Database, opened
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.ledger import newest_copy
@@ -72,26 +74,40 @@ def take_over(settings: Settings, name: str) -> Iterator[tuple[Database, WorkerR
         yield database, earlier.get(name)
 
 
-def start_watchers(worker: Worker, *, once: bool = False, backlog: bool = True) -> list[ShareWatcher]:
-    """Watches each share from a thread of its own."""
-    watchers = [
-        ShareWatcher(
-            share,
-            worker.settings,
-            worker.database,
-            worker.archive,
-            worker.alarms,
-            worker.stop,
-            model=worker.model,
-            on_file=worker.queue.wake.set,
-            once=once,
-            backlog=backlog,
+class Watchers:
+    """Watches each share from a thread of its own, while used as a context manager."""
+
+    def __init__(self, worker: Worker, *, once: bool = False, backlog: bool = True) -> None:
+        self._worker, self._once, self._backlog = worker, once, backlog
+        self._by_source: dict[str, ShareWatcher] = {}
+
+    def __enter__(self) -> Self:
+        for share in self._worker.settings.watched:
+            self._start(share)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for watcher in self:
+            watcher.close()
+
+    def __iter__(self) -> Iterator[ShareWatcher]:
+        return iter(self._by_source.values())
+
+    def check_hung(self) -> None:
+        """A call on a dead mount may never return, so a share that has been mounted anew gets a new watcher."""
+        for share in self._worker.settings.watched:
+            watcher = self._by_source[share.source]
+            if watcher.check_hung() and watcher.is_remounted():
+                watcher.close()
+                self._start(share)
+
+    def _start(self, share: Share) -> None:
+        worker = self._worker
+        parts = worker.settings, worker.database, worker.archive, worker.alarms, worker.stop
+        watcher = self._by_source[share.source] = ShareWatcher(
+            share, *parts, model=worker.model, on_file=worker.queue.wake.set, once=self._once, backlog=self._backlog
         )
-        for share in worker.settings.watched
-    ]
-    for watcher in watchers:
-        start_loop(f"share {watcher.source}", watcher.step, STEP_EVERY_S, worker.stop)
-    return watchers
+        start_loop(f"share {share.source}", watcher.step, STEP_EVERY_S, watcher.closed)
 
 
 def adopt_incidents(worker: Worker) -> None:

@@ -16,7 +16,7 @@ from weldwatch.assessment.standing import Standing
 from weldwatch.domain import Kind, ReviewState
 from weldwatch.reasons import in_words, write_reasons
 from weldwatch.store.database import batches
-from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
+from weldwatch.store.search.conditions import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.welds.names import letters_and_digits, name_key, repair_of, search_name, shows_reshoot

@@ -150,6 +150,17 @@ def add_backlog(connection: Connection, files: Iterable[Sighting]) -> None:
         connection.execute(insert(films), some)
 
 
+def add_unknown(connection: Connection, files: Iterable[Sighting]) -> None:
+    """Enters files as waiting, but for those with the path of a known one, or with its date and size."""
+    for some in batches(files):
+        paths = set(connection.scalars(select(films.c.path).where(films.c.path.in_([file.path for file in some]))))
+        dated = select(*films.c["digitized_at", "size"]).where(films.c.digitized_at.in_({f.digitized_at for f in some}))
+        # Only copied ones, since a bulk copy gives many of its own files the same date.
+        moved = set(map(tuple, connection.execute(dated.where(films.c.sha256.is_not(None)))))
+        if new := [_new_row(f) for f in some if f.path not in paths and (f.digitized_at, f.size) not in moved]:
+            connection.execute(insert(films), new)
+
+
 def relocate(connection: Connection, moves: Collection[tuple[LedgerEntry, Sighting]]) -> None:
     """Gives files and their earlier versions new paths. That a whole share has moved is no news for a report."""
     for some in batches(moves, 5000):
@@ -198,6 +209,8 @@ def enter_ignored(connection: Connection, file: Sighting, reason: Reason, previo
     """Enters a file that is not a film. It keeps one entry, however often it is rewritten."""
     if previous and previous.state == FileState.IGNORED and previous.sha256 is None:
         _change(connection, previous, {"signature": file.signature, "size": file.size})
+        if not previous.has_reason(reason):
+            change_reason(connection, previous, reason, file.at)
     else:
         values = {"state": FileState.IGNORED, "signature": file.signature} | because(reason)
         _continue(connection, file, previous if previous and previous.awaits_copy else None, values)
@@ -228,6 +241,10 @@ def give_way(connection: Connection, copy: LedgerEntry, original: LedgerEntry, a
     values = {"state": FileState.IGNORED, "duplicate_of": None} | because(Why.EARLIER_NAME(path=copy.path))
     closed = NEXT_JOB | {"due_at": None, "changed_at": at}
     _change(connection, copy, _place(original.source, original.path) | values | closed)
+
+
+def change_reason(connection: Connection, entry: LedgerEntry, reason: Reason, at: datetime) -> None:
+    _change(connection, entry, because(reason) | {"changed_at": at})
 
 
 def leave_backlog(connection: Connection, entry: LedgerEntry) -> None:

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from weldwatch.store.tables.reports import report_schedule, reports
@@ -71,6 +71,17 @@ def begin_schedule(connection: Connection, now: datetime) -> ScheduleState:
     first_time = update(report_schedule).where(report_schedule.c.since.is_(None))
     connection.execute(first_time.values(since=now, written_until=now, revised_until=now))
     return ScheduleState(*connection.execute(select(*report_schedule.c[ScheduleState._fields])).one())
+
+
+def schedule_time(connection: Connection) -> datetime | None:
+    """When the schedule last ran."""
+    moment: datetime | None = connection.scalar(select(report_schedule.c.revised_until))
+    return moment
+
+
+def database_time(connection: Connection) -> datetime | None:
+    """The time by the database server's clock. SQLite has none of its own."""
+    return connection.scalar(select(func.now())) if connection.dialect.name == "postgresql" else None
 
 
 def advance_schedule(connection: Connection, mark: Literal["written_until", "revised_until"], moment: datetime) -> None:

@@ -23,24 +23,25 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     def read() -> Picture:
         file.seek(0)
         data = file.read()
-        _check_whole(header, data)
+        doubt = _check_whole(header, data)
         samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
         if samples is None:
             raise damaged("its picture cannot be decoded")
         spacing = scanner_spacing(*header.info.get("dpi", (0, 0)))
-        return Picture(pixels=with_square_pixels(to_grey(samples, bgr=True), spacing), mm_per_px=finer_spacing(spacing))
+        pixels = with_square_pixels(to_grey(samples, bgr=True), spacing)
+        return Picture(pixels=pixels, mm_per_px=finer_spacing(spacing), may_be_partial=doubt)
 
     return [read]
 
 
-def _check_whole(header: BmpImageFile, data: bytes) -> None:
+def _check_whole(header: BmpImageFile, data: bytes) -> bool:
     coding, _, offset, layout = header.tile[0]
     if coding != "raw":
         zeros.check_stream(data[offset:])
         if _END_OF_RUNS not in data[-5:]:
             raise cut_short()
-        return
+        return False
     row_bytes = cast(tuple[str, int, int], layout)[1]
     if len(data) < offset + row_bytes * header.height:
         raise cut_short()
-    zeros.check_rows(np.frombuffer(data, np.uint8, row_bytes * header.height, offset).reshape(-1, row_bytes))
+    return zeros.check_rows(np.frombuffer(data, np.uint8, row_bytes * header.height, offset).reshape(-1, row_bytes))

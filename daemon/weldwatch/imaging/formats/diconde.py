@@ -61,12 +61,13 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
 
     def read(index: int) -> Picture:
         with warnings.catch_warnings(action="ignore"):
-            samples = _samples(whole(), index, count)
+            samples, doubt = _samples(whole(), index, count)
             pixels = to_grey(_stored_values(samples, bits, signed=bool(header.get("PixelRepresentation"))))
             if is_inverted(header):
                 pixels = invert(pixels, bits)
         spacing, scale = spacing_and_scale(header)
-        return Picture(pixels=with_square_pixels(pixels, spacing), mm_per_px=scale, tags=film_tags(header))
+        pixels = with_square_pixels(pixels, spacing)
+        return Picture(pixels=pixels, mm_per_px=scale, tags=film_tags(header), may_be_partial=doubt)
 
     return [partial(read, index) for index in range(count)]
 
@@ -90,14 +91,14 @@ def _read_whole(file: BinaryIO, syntax: uid.UID, count: int) -> Dataset:
     return dataset
 
 
-def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
+def _samples(dataset: Dataset, index: int, count: int) -> tuple[NDArray[Any], bool]:
+    """A frame's samples, and whether they may be partial."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if not syntax.is_encapsulated:
         samples = _as_stored(dataset, index)
         planar = dataset.get("PlanarConfiguration") and samples.ndim == 3
-        for plane in np.moveaxis(samples, -1, 0) if planar else [samples]:
-            zeros.check_rows(plane)
-        return _without_chroma(dataset, samples)
+        doubts = [zeros.check_rows(plane) for plane in (np.moveaxis(samples, -1, 0) if planar else [samples])]
+        return _without_chroma(dataset, samples), any(doubts)
     frames = list(generate_frames(dataset.PixelData, number_of_frames=count))
     if len(frames) != count:
         raise damaged(f"it holds {len(frames)} frames where its header lists {count}")
@@ -108,7 +109,7 @@ def _samples(dataset: Dataset, index: int, count: int) -> NDArray[Any]:
         samples = _without_chroma(dataset, _decompress(dataset, index, frames[index]))
     if samples.shape[:2] != (dataset.Rows, dataset.Columns):
         raise damaged("its picture does not have the size that its header gives")
-    return samples
+    return samples, False
 
 
 def _as_stored(dataset: Dataset, index: int) -> NDArray[Any]:

@@ -27,6 +27,8 @@ class Picture:
     mm_per_px: float | None = None
     """At the weld, and only from metadata that can be trusted."""
     tags: FilmTags = FilmTags()
+    may_be_partial: bool = False
+    """Its black end may be a mask, or a part that was never copied. No checksum tells which."""
 
 
 PageReader = Callable[[], Picture]

@@ -28,7 +28,8 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     def read() -> Picture:
         with shot:
             shot.unpack()
-            zeros.check_rows(shot.raw_image_visible)
-            return Picture(pixels=to_grey(shot.postprocess(output_bps=16, no_auto_bright=True, use_camera_wb=True)))
+            doubt = zeros.check_rows(shot.raw_image_visible)
+            developed = shot.postprocess(output_bps=16, no_auto_bright=True, use_camera_wb=True)
+            return Picture(pixels=to_grey(developed), may_be_partial=doubt)
 
     return [read]

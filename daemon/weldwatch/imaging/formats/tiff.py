@@ -113,11 +113,12 @@ def _read(page: TiffPage) -> Picture:
     if planar:
         # Further planes, such as alpha, may well be all zeros.
         samples = samples[: 3 if page.photometric in _IN_COLOUR else 1]
-    if page.compression == COMPRESSION.NONE and samples.dtype != np.bool_:
-        _check_uncompressed(page, samples if planar else samples[np.newaxis])
+    is_bare = page.compression == COMPRESSION.NONE and samples.dtype != np.bool_
+    doubt = is_bare and _check_uncompressed(page, samples if planar else samples[np.newaxis])
     spacing = _spacing(page)
     pixels = with_square_pixels(_grey(page, np.moveaxis(samples, 0, -1) if planar else samples), spacing)
-    return Picture(pixels=upright(pixels, page.tags.valueof("Orientation", 1)), mm_per_px=finer_spacing(spacing))
+    pixels = upright(pixels, page.tags.valueof("Orientation", 1))
+    return Picture(pixels=pixels, mm_per_px=finer_spacing(spacing), may_be_partial=doubt)
 
 
 def _samples(page: TiffPage) -> NDArray[Any]:
@@ -177,11 +178,13 @@ def _check_compressed(page: TiffPage) -> None:
             raise zeroed()
 
 
-def _check_uncompressed(page: TiffPage, planes: NDArray[Any]) -> None:
+def _check_uncompressed(page: TiffPage, planes: NDArray[Any]) -> bool:
+    doubt = False
     for plane in planes:
-        zeros.check_rows(plane)
+        doubt |= zeros.check_rows(plane)
         for left in range(0, page.imagewidth, page.tilewidth) if page.is_tiled else ():
-            zeros.check_tile_column(plane[:, left : left + page.tilewidth])
+            doubt |= zeros.check_tile_column(plane[:, left : left + page.tilewidth])
+    return doubt
 
 
 def _grey(page: TiffPage, samples: NDArray[Any]) -> Grey:

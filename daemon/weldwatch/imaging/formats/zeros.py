@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weldwatch.imaging.formats.page import damaged, zeroed
+from weldwatch.imaging.formats.page import zeroed
 
 _SHORTEST_HOLE_BYTES = 1024
 _PROBES_IN_A_HOLE = 16
@@ -18,10 +18,10 @@ _PROBES_IN_A_HOLE = 16
 _DEAD_BORDER_SHARE = 0.02
 # One side of a collimated field may have this many times the black of the other.
 _MOST_LOPSIDED = 10
-# The black at one end may exceed the opposite margin by this share of a film's depth. An unfinished copy loses
-# its tail. To lose a film at the head, a hole must both start and end in a margin, which is far less likely.
-_MOST_EXTRA_BLACK_AT_TAIL = 0.5
-_MOST_EXTRA_BLACK_AT_HEAD = 1
+# The shallowest film that could have been lost, as a share of the deepest that is left. An unfinished copy loses its
+# tail. To lose a film at the head, a hole must both start and end in a margin, which is far less likely.
+_SHALLOWEST_AT_TAIL = 0.5
+_SHALLOWEST_AT_HEAD = 1
 _SHORTEST_TEAR = 8
 _EDGE_ROWS = 4
 _FADE_ROWS = 10
@@ -40,29 +40,28 @@ def check_outside(data: bytes, parts: Iterable[bytes]) -> None:
         raise zeroed()
 
 
-def check_rows(samples: NDArray[Any]) -> None:
-    """Refuses uncompressed samples with lost data. Takes them as stored, before any palette or inversion."""
+def check_rows(samples: NDArray[Any]) -> bool:
+    """Refuses uncompressed samples with lost data. Takes them as stored, before any palette or inversion.
+
+    Returns whether they look just as they would after a loss, which a mask that is off centre does too.
+    """
     rows = samples.reshape(len(samples), -1)
     is_blank = not rows[min(_EDGE_ROWS, len(rows) - 1) :].any()
-    if is_blank or _has_short_hole(rows) or _has_hole_at_an_end(rows) or _has_lost_band(rows, tears=True):
+    if is_blank or _has_short_hole(rows) or _has_hole_at_an_end(rows):
         raise zeroed()
-    if _has_room_for_a_lost_film(rows):
-        raise damaged(
-            "one end of the picture is all zeros, with room for another film; "
-            "if nothing is missing, save it as PNG or as a compressed TIFF"
-        )
+    return _check_bands(rows, tears=True) or _has_room_for_a_lost_film(rows)
 
 
-def check_tile_column(samples: NDArray[Any]) -> None:
-    """Refuses a column of tiles with lost data. It may be all black, and a slanting edge in it looks torn."""
-    if _has_lost_band(samples.reshape(len(samples), -1), tears=False):
-        raise zeroed()
+def check_tile_column(samples: NDArray[Any]) -> bool:
+    """As `check_rows`, for a column of tiles. It may be all black, and a slanting edge in it looks torn."""
+    return _check_bands(samples.reshape(len(samples), -1), tears=False)
 
 
 def _has_room_for_a_lost_film(rows: NDArray[Any]) -> bool:
-    """Looks for black at one end that is deeper than the opposite margin by enough to have held a film.
+    """Looks for black at one end that is deep enough to have held a film.
 
-    Zeros that start in the margin between two films leave no cut edge. Only the lopsided layout shows them.
+    Zeros that start in the margin between two films leave no cut edge. A picture that is exactly centred is
+    taken as whole, since a loss would hardly leave one.
     """
     lit = _runs(rows.any(axis=1))
     depth = max(stop - start for start, stop in lit)
@@ -70,10 +69,11 @@ def _has_room_for_a_lost_film(rows: NDArray[Any]) -> bool:
     films = [(start, stop) for start, stop in lit if stop - start >= depth / 2]
     black_head, black_tail = lit[0][0], len(rows) - lit[-1][1]
     head_margin, tail_margin = films[0][0], len(rows) - films[-1][1]
-    return (
-        black_tail - head_margin > depth * _MOST_EXTRA_BLACK_AT_TAIL
-        or black_head - tail_margin > depth * _MOST_EXTRA_BLACK_AT_HEAD
-    )
+    if abs(head_margin - tail_margin) <= len(rows) * _DEAD_BORDER_SHARE:
+        return False
+    # A wide margin at the head is no proof that the one at the tail was as wide.
+    spare_tail = black_tail - min(head_margin, depth / 2)
+    return spare_tail > depth * _SHALLOWEST_AT_TAIL or black_head - tail_margin > depth * _SHALLOWEST_AT_HEAD
 
 
 def _has_short_hole(rows: NDArray[Any]) -> bool:
@@ -102,8 +102,11 @@ def _has_hole_at_an_end(rows: NDArray[Any]) -> bool:
     )
 
 
-def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
-    """Looks for whole rows of zeros that cut through the picture, or with `tears` start in the middle of a row."""
+def _check_bands(rows: NDArray[Any], *, tears: bool) -> bool:
+    """Refuses whole rows of zeros that cut through the picture, or with `tears` start in the middle of a row.
+
+    Returns whether one sharp border is far deeper than the other.
+    """
     bands = _runs(~rows.any(axis=1))
     if not bands:
         return False
@@ -115,12 +118,15 @@ def _has_lost_band(rows: NDArray[Any], *, tears: bool) -> bool:
         above, below = rows[:start][::-1], rows[stop:]
         sharp_above, sharp_below = _is_sharp(above, fullest), _is_sharp(below, fullest)
         if (sharp_above and sharp_below) or (tears and (_is_torn(above) or _is_torn(below))):
-            return True
+            raise zeroed()
         if sharp_above:
             cut_below.append((height - start, stop >= height - 1))
         if sharp_below:
             cut_above.append((stop, start <= 1))
-    return _is_one_sided(cut_below, cut_above, height) or _is_one_sided(cut_above, cut_below, height)
+    is_lopsided = _is_one_sided(cut_below, cut_above, height) or _is_one_sided(cut_above, cut_below, height)
+    if is_lopsided and not (cut_below and cut_above):
+        raise zeroed()
+    return is_lopsided
 
 
 def _is_one_sided(cuts: list[tuple[int, bool]], opposite: list[tuple[int, bool]], height: int) -> bool:

@@ -4,6 +4,8 @@ A search walks one index of films, newest first, and stops when its page is full
 summary of each film's indications, so even a search that finds nothing opens few of them.
 """
 
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,13 +14,30 @@ from sqlalchemy import Column, ColumnElement, Select, Table, and_, literal_colum
 from weldwatch.domain import FileState, Kind, ReviewState
 from weldwatch.store.search.file_names import name_holds
 from weldwatch.store.search.filters import COMPARISONS, HistoryFilter
-from weldwatch.store.search.traits import DISPUTED, MANY_WELDERS, RELEVANT, UNMATCHED, trait_bits, welder_list
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications
 from weldwatch.store.tables.welds import assessments, film_welders, findings
 from weldwatch.welds.names import letters_and_digits, name_key, split_joint
 
 Tests = list[ColumnElement[bool]]
+
+RELEVANT = "relevant"
+UNMATCHED = "unmatched"
+DISPUTED = "disputed"
+MANY_WELDERS = "*"
+"""Stands for a list of welders that is too long for the index."""
+
+# The bits that sum up a film. They are stored, so their order is fixed.
+_TRAITS = (
+    *("crack", "lack_of_fusion", "lack_of_penetration", "slag", "undercut", "pore"),
+    *("exceeds", "needs_person", "within"),
+    *("unreviewed", "confirmed", "dismissed"),
+    *("accept", "repair", "reshoot"),
+    RELEVANT,
+    UNMATCHED,
+    DISPUTED,
+)
+_BITS = {trait: 1 << place for place, trait in enumerate(_TRAITS)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,3 +169,17 @@ def _is_joint(name: str) -> ColumnElement[bool]:
 
 def _keys(names: tuple[str, ...]) -> list[str]:
     return [key for key in map(name_key, names) if key]
+
+
+def trait_bits(traits: Iterable[str | None]) -> int:
+    return sum({_BITS.get(trait) or _shared_bit(trait) for trait in traits if trait})
+
+
+def _shared_bit(kind: str) -> int:
+    """Further kinds of flaw share the bits that are left. A search checks the findings of each film that passes."""
+    return 1 << len(_TRAITS) + zlib.crc32(kind.encode()) % (31 - len(_TRAITS))
+
+
+def welder_list(keys: Iterable[str]) -> str:
+    """A film's welders as one text. Each key stands between bars, so that a search for "|w-1|" does not find W-12."""
+    return f"|{'|'.join(keys)}|"

@@ -10,10 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.staticfiles import StaticFiles
 
 from weldwatch.errors import InputError
-from weldwatch.reports import notices
-from weldwatch.reports.agenda import read_agenda
+from weldwatch.reports.agenda import agenda_now, is_outdated, read_agenda
 from weldwatch.reports.content import gather
-from weldwatch.reports.rendering import Renderer
+from weldwatch.reports.rendering import Renderer, changed_since, superseded_by, with_notice
 from weldwatch.reports.request import requested_subject
 from weldwatch.reports.subject import Subject
 from weldwatch.store.reports import ReportKind, latest_revision, list_reports, report_at
@@ -73,7 +72,7 @@ def report_now(site: ThisSite, of: str = "", since: Typed = "", until: Typed = "
         if not of:
             agenda = read_agenda(connection, _subject(site, since, until, shift))
         elif (written := latest_revision(connection, of)) and written.kind is not ReportKind.BATCH:
-            agenda = notices.agenda_now(connection, written)
+            agenda = agenda_now(connection, written)
         else:
             raise HTTPException(status.HTTP_404_NOT_FOUND, _NO_SUCH_REPORT)
         report = gather(connection, site.settings, agenda, datetime.now(UTC))
@@ -110,12 +109,12 @@ def _on_record(site: Site, path: str) -> Response | None:
         if revision is None:
             return RedirectResponse(f"/reports/{quote(newest.path)}", status.HTTP_303_SEE_OTHER)
         if revision != newest:
-            notice = notices.superseded_by(newest)
-        elif notices.is_outdated(connection, revision):
-            notice = notices.changed_since(link("/reports/now", of=revision.name))
+            notice = superseded_by(newest)
+        elif is_outdated(connection, revision):
+            notice = changed_since(link("/reports/now", of=revision.name))
         else:
             return None
     try:
-        return HTMLResponse(notices.with_notice((site.settings.reports_folder / revision.path).read_bytes(), notice))
+        return HTMLResponse(with_notice((site.settings.reports_folder / revision.path).read_bytes(), notice))
     except FileNotFoundError:
         raise HTTPException(status.HTTP_404_NOT_FOUND, _NO_SUCH_REPORT) from None
