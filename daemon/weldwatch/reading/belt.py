@@ -5,22 +5,25 @@ Other lead often lies over a belt, so any digits may be a mark, and only their a
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
-from weldwatch.reading.rows import Row
+from weldwatch.reading.lead import Lead, Line
+from weldwatch.reading.recogniser import Recogniser
+from weldwatch.reading.rows import Row, read_line
 
 _UNITS_MM = (10.0, 25.4)
-_STEP = 5
+_STEP, _LONGEST_BELT, _DAYS = 5, 500, 31
+_PICKS = (0,), (0, 1), (0, 1, 2), (0, 2, 3), (0, 1, 3)
 # In heights of a digit.
 _WIDEST_DIGIT_PITCH, _PLACE_SLACK, _STEP_LENGTHS = 1.9, 0.45, (3, 22)
 # An IQI's pitch differs from make to make, but far less than an inch from a centimetre.
-_WITNESS_SLACK = 1.25
+_WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # A mark weighs one for each digit and each clear side, so two that stand alone are just enough.
-_ENOUGH, _WITNESS_WEIGHT = 7.5, 2.5
-_MOST_CANDIDATES = 60
+_ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
+_MOST_CANDIDATES, _PROBED_STEPS = 60, 3
 
 
 class Mark(NamedTuple):
@@ -35,7 +38,10 @@ class Mark(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return (len(str(self.number)) + self.clear_before + self.clear_after) * self.confidence
+        """What it adds to a run: one for each clear side and each digit that the run does not fix."""
+        # Dates are full of small numbers.
+        digits = len(str(self.number)) - 1 - 2 * (self.number <= _DAYS and not self.stands_alone)
+        return (digits + self.clear_before + self.clear_after) * self.confidence
 
     @property
     def stands_alone(self) -> bool:
@@ -52,18 +58,37 @@ class FoundBelt:
     """Such a belt measures length. Another may only count the films."""
 
 
-def find_belt(rows: list[Row], ends: tuple[float, float], rough_scales: list[float]) -> FoundBelt | None:
-    """`ends` are the film's, along x. `rough_scales`, in mm a pixel and the best first, can bear out the unit."""
-    marks = sorted((mark for row in rows for mark in _marks_in(row, ends)), key=lambda mark: -mark.weight)
+def find_belt(rows: list[Row], lead: Lead, recogniser: Recogniser, rough_scales: list[float]) -> FoundBelt | None:
+    """`rough_scales`, in mm a pixel and the best first, can bear out the unit."""
+    found = _belt_in(rows, lead, rough_scales)
+    if rows and not found and (line := _where_marks_would_be(rows, lead, rough_scales)):
+        return _belt_in([*rows, read_line(line, rows[0].lie, recogniser)], lead, rough_scales)
+    return found
+
+
+def _where_marks_would_be(rows: list[Row], lead: Lead, rough_scales: list[float]) -> Line | None:
+    """The places of the marks around the likeliest one, cut free of the other lead that drew its row aside."""
+    marks = [mark for row in rows for mark in _marks_in(row, lead) if mark.number % _STEP == 0 and mark.weight > 1.9]
+    if not marks or not rough_scales:
+        return None
+    anchor = max(marks, key=lambda mark: mark.weight)
+    steps = np.arange(-_PROBED_STEPS, _PROBED_STEPS + 1) * _STEP * _UNITS_MM[0] / rough_scales[0]
+    places = [(anchor.x + step, anchor.y) for step in steps.tolist() if 0 < anchor.x + step < lead.length]
+    return lead.spots(places, anchor.height, 1.9 * anchor.height)
+
+
+def _belt_in(rows: list[Row], lead: Lead, rough_scales: list[float]) -> FoundBelt | None:
+    marks = sorted((mark for row in rows for mark in _marks_in(row, lead)), key=lambda mark: -mark.weight)
     marks = marks[:_MOST_CANDIDATES]
-    runs = set(_runs(marks, backwards=bool(rows) and rows[0].lie.backwards))
-    runs_by_weight = sorted((run for run in runs if _is_no_accident(run, rough_scales)), key=_weight, reverse=True)
-    if not runs_by_weight:
+    runs = sorted(set(_runs(marks, backwards=bool(rows) and rows[0].lie.backwards)), key=_weight, reverse=True)
+    runs = [run for run in runs if _is_no_accident(run, rough_scales) and _has_whole_numbers(run, marks)]
+    if not runs:
         return None
-    run = runs_by_weight[0]
+    run = runs[0]
     whole = _with_the_wrap(run, marks)
-    if any(not set(rival) & set(whole) and _weight(rival) > 0.8 * _weight(run) for rival in runs_by_weight):
+    if any(not set(rival) & set(whole) and _weight(rival) > 0.8 * _weight(run) for rival in runs):
         return None
+    if __import__('os').environ.get('DBG'): print(round(_weight(run),1),[(m.number,round(m.confidence,2),m.clear_before+0,m.clear_after+0) for m in run])
     return FoundBelt(whole, abs(_px_per_unit(run)), _unit_mm(run, rough_scales), _is_in_fives(run))
 
 
@@ -86,30 +111,39 @@ def _is_in_fives(run: Run) -> bool:
     return all(mark.number % _STEP == 0 for mark in run)
 
 
-def _unit_mm(run: Run, rough_scales: list[float]) -> float | None:
+def _unit_mm(run: Run, rough_scales: list[float], slack: float = _WITNESS_SLACK) -> float | None:
     sizes = (abs(_px_per_unit(run)) * scale for scale in rough_scales)
-    return next((unit for size in sizes for unit in _UNITS_MM if max(size / unit, unit / size) < _WITNESS_SLACK), None)
+    return next((unit for size in sizes for unit in _UNITS_MM if max(size / unit, unit / size) < slack), None)
 
 
-def _marks_in(row: Row, ends: tuple[float, float]) -> Iterator[Mark]:
-    """Every one, two or three digits that follow each other closely."""
-    letters = row.letters
-    # What lies beyond the film's end is unknown: 30 may be what is left of 130.
-    first, last = sorted((ends[0] + row.height, ends[1] - row.height), reverse=row.lie.backwards)
-    gaps = np.diff([first, *(letter.x for letter in letters), last]) / row.height * (-1 if row.lie.backwards else 1)
-    for start in range(len(letters)):
-        for stop in range(start + 1, min(start + 3, len(letters)) + 1):
-            own, inner = letters[start:stop], gaps[start + 1 : stop]
-            text = "".join(letter.text for letter in own)
-            if text.isdigit() and text == str(int(text)) and inner.max(initial=0) < _WIDEST_DIGIT_PITCH:
-                clear = max(1.5 * inner.max(), 1.2) if len(inner) else _WIDEST_DIGIT_PITCH
-                confidence = min(letter.confidence for letter in own)
-                x, y = (own[0].x + own[-1].x) / 2, (own[0].y + own[-1].y) / 2
-                mark = Mark(
-                    int(text), x, y, row.height, confidence, bool(gaps[start] > clear), bool(gaps[stop] > clear)
-                )
-                if mark.stands_alone or (mark.number % _STEP == 0 and confidence > 0.4):
-                    yield mark
+def _marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
+    """Every one, two or three digits that follow each other closely. Three may have a stray character among them."""
+    letters, height = row.letters, row.height
+    forwards = -height if row.lie.backwards else height
+    places = [-np.inf, *(letter.x / forwards for letter in letters), np.inf]
+    for start, picks in product(range(len(letters)), _PICKS):
+        if (stop := start + picks[-1] + 1) > len(letters):
+            continue
+        own = [letters[start + pick] for pick in picks]
+        text, pitch = "".join(each.text for each in own), max((b.x - a.x) / forwards for a, b in pairwise([own[0], *own]))
+        confidence = min(each.confidence for each in own) * len(own) / (stop - start)
+        if not text.isdigit() or text != str(int(text)) or pitch > _WIDEST_DIGIT_PITCH or confidence < 0.4:
+            continue
+        clear = max(1.5 * pitch, 1.2) if pitch else _WIDEST_DIGIT_PITCH
+        before, after = (
+            places[index + 1] - places[index] > clear and lead.has_room((end.x, end.y), way, clear - 0.2)
+            for index, end, way in ((start, own[0], -forwards), (stop, own[-1], forwards))
+        )
+        x, y = (own[0].x + own[-1].x) / 2, (own[0].y + own[-1].y) / 2
+        mark = Mark(int(text), x, y, height, confidence, before, after)
+        if mark.stands_alone or (mark.number % _STEP == 0 and mark.number < _LONGEST_BELT):
+            yield mark
+
+
+def _is_the_end_of(mark: Mark, other: Mark) -> bool:
+    """Whether `mark` is the last digits of `other`."""
+    is_there = abs(mark.x - other.x) < _WIDEST_DIGIT_PITCH * mark.height and abs(mark.y - other.y) < mark.height
+    return is_there and other.number > mark.number and str(other.number).endswith(str(mark.number))
 
 
 def _runs(marks: list[Mark], *, backwards: bool) -> Iterator[Run]:
@@ -138,14 +172,20 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
     """Whether there is more to a run than a date and a pipe's size can give by chance."""
     if not _is_in_fives(run):
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
-    # The last two digits of a belt in the hundreds agree with each other as well as the whole numbers do.
-    starts_are_seen = run[-1].number >= 100 or 2 * sum(mark.clear_before for mark in run) >= len(run)
-    witnessed = _unit_mm(run, rough_scales) is not None
-    return (
-        starts_are_seen
-        and abs(_px_per_unit(run)) * _STEP < _STEP_LENGTHS[1] * run[0].height
-        and _weight(run) + _WITNESS_WEIGHT * witnessed >= _ENOUGH
-    )
+    is_short = abs(_px_per_unit(run)) * _STEP < _STEP_LENGTHS[1] * run[0].height
+    witnessed = _unit_mm(run, rough_scales, _CLOSE_WITNESS) is not None
+    # Where marks should be and none was read, the run is that much likelier to be chance.
+    unread = (run[-1].number - run[0].number) / _STEP + 1 - len(run)
+    evidence = _weight(run) - min(_UNREAD_WEIGHT * unread, 2) + _WITNESS_WEIGHT * witnessed
+    return is_short and evidence >= _ENOUGH
+
+
+def _has_whole_numbers(run: Run, marks: list[Mark]) -> bool:
+    """The last digits of a belt in the hundreds agree with each other as well as its whole numbers do."""
+    if run[-1].number >= 100:
+        return True
+    longer = sum(any(_is_the_end_of(mark, other) and other.number < _LONGEST_BELT for other in marks) for mark in run)
+    return sum(mark.clear_before and mark.confidence > 0.8 for mark in run) > max(2 * longer, len(run) / 3)
 
 
 def _with_the_wrap(run: Run, marks: list[Mark]) -> list[Mark]:
@@ -159,5 +199,7 @@ def _with_the_wrap(run: Run, marks: list[Mark]) -> list[Mark]:
         in_line = abs(after.y - before.y) < before.height and 0.8 < after.height / before.height < 1.25
         if in_line and after.number <= 2 * step < before.number and 0 < to_zero < 2.2 * step:
             others = _agreeing(alone, mark, per_unit, (last.y - first.y) / (last.x - first.x))
-            return [*run, *others] if after is mark else [*others, *run]
+            # A lone number may be the film's own, or a 0 with an arrow before it.
+            if len(others) > 1 or (mark.number == 0 if after is mark else mark.number > 4 * step):
+                return [*run, *others] if after is mark else [*others, *run]
     return list(run)

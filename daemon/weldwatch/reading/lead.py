@@ -20,6 +20,7 @@ _SLOPES = np.linspace(-0.06, 0.06, 13)
 _MOST_ROWS = 6
 # In the recogniser's pixels.
 _LETTER_PX, _WIDENING, _GAP_PX = 22, 1.15, 6
+_ACROSS = np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2
 
 
 class Glyph(NamedTuple):
@@ -53,10 +54,6 @@ class Line:
     height: float
     """Of the letters, on the film."""
 
-    def window(self, start: int, width: int) -> "Line":
-        columns = slice(start, start + width)
-        return replace(self, picture=self.picture[:, columns], x=self.x[columns], y=self.y[columns])
-
     def turned(self, lie: Lie) -> "Line":
         """As it reads if the film lies so."""
         columns, rows = (slice(None, None, -1 if flipped else 1) for flipped in lie)
@@ -76,8 +73,8 @@ class Lead:
         solid = (relief > peak // 2) & (relief > _STROKE_GRAINS * grain) & (cv2.dilate(slope, _square(5)) > peak // 3)
         self._peak = cv2.blur(cv2.dilate(relief, _square(13)), (7, 7))
         self.glyphs = _glyphs(solid, relief, grain, film)
+        self.length = film.view.width
         self.faintest = _LETTER_GRAINS * float(np.median(grain[::8, ::8]))
-        self.ends = 0.0, float(film.view.width)
 
     def rows(self) -> list[list[Glyph]]:
         """The glyphs in rows from left to right, the fullest row first."""
@@ -104,12 +101,33 @@ class Lead:
         usual = np.abs(np.log(heights / height)) < 0.25
         y = np.interp(x, np.sort(np.r_[(xs - widths / 2)[usual], (xs + widths / 2)[usual]]), ys[usual].repeat(2))
         picture = self.ink(
-            x, y + step * (np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2), 0.7 * np.interp(x, xs, contrasts)
+            x, y + step * _ACROSS, 0.7 * np.interp(x, xs, contrasts)
         )
         beyond = (np.abs(x[:, None] - xs) - widths / 2).min(axis=1) / height
         inked = (beyond < 0) | ((beyond < 1.6) & ((picture[5:-5] > 0.6).sum(axis=0) >= 2))
         kept = np.convolve(inked, np.ones(_GAP_PX + 1), "same") > 0
         return Line(picture[:, kept], x[kept], y[kept], height)
+
+    def has_room(self, letter: tuple[float, float], way: float, reach: float) -> bool:
+        """Whether no letter can be hidden beside this one, as far as `reach` times `way`, which is its height."""
+        x, y = letter
+        columns = x + way * np.linspace(0.6, reach, 12)
+        # A film's outline takes in a little of what lies beyond it.
+        if not abs(way) / 2 < columns[-1] < self.length - abs(way) / 2:
+            return False
+        own = float(self._peak[np.clip(round(y), 0, len(self._peak) - 1), round(x)])
+        ink = self.ink(columns, y + way * np.linspace(-0.35, 0.35, 12)[:, None], max(0.5 * own, self.faintest))
+        # A letter would reach from top to bottom. An arrow's tip or another row does not.
+        return bool(np.mean(ink.max(axis=1) > 0.55) < 0.7)
+
+    def spots(self, places: list[tuple[float, float]], height: float, reach: float) -> Line:
+        """Short stretches of a row, side by side, each reaching `reach` to either side of its place."""
+        step = height / _LETTER_PX
+        offsets = np.arange(-reach, reach, step / _WIDENING)
+        x = np.concatenate([x + offsets for x, _ in places])
+        y = np.repeat([y for _, y in places], len(offsets))
+        picture = self.ink(x, y + step * _ACROSS, 2 * self.faintest)
+        return Line(picture * np.tile(np.abs(offsets) < reach - 3 * step, len(places)), x, y, height)
 
     def ink(self, x: Floats, y: Floats, faintest: Floats | float) -> Floats:
         """The film at these places, with all lead made 1 that is not fainter than `faintest`."""

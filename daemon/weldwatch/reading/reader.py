@@ -64,7 +64,7 @@ class Reader:
         witnesses = [scale_of(each) for each in sets if not each.tag or each.tag.has_usual_pitch] + [hints.scale]
         rough = [each.mm_per_px * halved.view.step for each in witnesses if each]
         belts = []
-        if found := find_belt(rows, lead.ends, rough):
+        if found := find_belt(rows, lead, self._recogniser, rough):
             marks = tuple(BeltMark(number=mark.number, at=halved.point((mark.x, mark.y))) for mark in found.marks)
             unit_mm = found.unit_mm or (hints.belt_unit_mm if found.is_in_fives else None)
             belts.append(Belt(marks=marks, unit_mm=unit_mm, strip=strip))

@@ -1,7 +1,7 @@
 """Reads the rows of lead on a film, whichever way up the film lies."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from weldwatch.reading.lead import LIES, Glyph, Lead, Lie, Line
 from weldwatch.reading.recogniser import UNKNOWN, Recogniser
 
-_SAMPLE_PX, _SAMPLE_GLYPHS = 160, 7
-# In sure characters.
-_CLEAR_LEAD = 2.5
+# Turned writing can read well too, but hardly ever as these.
+_ONLY_UPRIGHT = "45679FGLQ"
+_LEAST_LEAD = 2
+_DOUBTED = 0.6
 _MOST_COLUMNS = 3000
 
 
@@ -38,14 +39,12 @@ class Row:
 def read_rows(lead: Lead, recogniser: Recogniser) -> list[Row]:
     found = sorted(lead.rows(), key=lambda row: -sum(map(_is_one_letter, row)))
     lines = [lead.line(glyphs) for glyphs in found]
-    lie = _lie_of(found, lines, recogniser)
-    rows, columns = [], 0
-    for glyphs, line in zip(found, lines, strict=True):
-        # A film that is covered in writing, or in something like it, must not hold up the queue.
-        columns += line.picture.shape[1]
-        if columns <= _MOST_COLUMNS:
-            rows.append(_with_the_unread(read_line(line, lie, recogniser), glyphs))
-    return rows
+    # A film that is covered in writing, or in something like it, must not hold up the queue.
+    lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
+    lie, rows, is_sure = _lie_of(lines[:2], recogniser)
+    rows += [read_line(line, lie, recogniser) for line in lines[len(rows) :]]
+    rows = [_with_the_unread(row, glyphs) for row, glyphs in zip(rows, found, strict=False)]
+    return rows if is_sure else [_doubted(row) for row in rows]
 
 
 def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
@@ -61,24 +60,24 @@ def _is_one_letter(glyph: Glyph) -> bool:
     return 0.3 < glyph.width / glyph.height < 0.95
 
 
-def _lie_of(rows: list[list[Glyph]], lines: list[Line], recogniser: Recogniser) -> Lie:
-    """Tries the cleanest stretch of a row each way, and then that of the next, until one way is clearly best."""
-    scores = np.zeros(len(LIES))
-    for glyphs, line in zip(rows[:3], lines, strict=False):
-        clean = np.convolve([_is_one_letter(glyph) for glyph in glyphs], np.hanning(_SAMPLE_GLYPHS + 2))[4:-4]
-        middle = int(np.searchsorted(line.x, glyphs[int(clean.argmax())].x))
-        start = max(min(middle - _SAMPLE_PX // 2, len(line.x) - _SAMPLE_PX), 0)
-        for index, lie in enumerate(LIES):
-            read = recogniser.read(line.window(start, _SAMPLE_PX).turned(lie).picture)
-            sure = {each.text for each in read if each.confidence > 0.99}
-            # Turned writing can read well too, but not throughout, nor as so many different characters.
-            if len(sure) >= 5 and min(each.confidence for each in read) > 0.98 and len(sure & set("234567")) >= 2:
-                return lie
-            scores[index] += sum(each.confidence**16 - 0.3 for each in read if each.text.isalnum())
-        if np.diff(np.sort(scores))[-1] > _CLEAR_LEAD:
-            break
-    # Most films lie the right way up.
-    return LIES[int(np.argmax(scores + np.array([0.5, 0, 0, 0])))]
+def _lie_of(lines: list[Line], recogniser: Recogniser) -> tuple[Lie, list[Row], bool]:
+    """Reads lines each way until one is plainly right. Gives that way, the rows read so far, and whether it is sure."""
+    rows: dict[Lie, list[Row]] = {lie: [] for lie in LIES}
+    scores = dict.fromkeys(LIES, 0)
+    for line, lie in product(lines, LIES):
+        rows[lie].append(read_line(line, lie, recogniser))
+        sure = [each.text for row in rows[lie] for each in row.letters if each.confidence > 0.99 and each.text.isalnum()]
+        telling = sum(text in _ONLY_UPRIGHT for text in sure)
+        if telling >= 3 and len(sure) >= 8:
+            return lie, rows[lie], True
+        scores[lie] = len(sure) + telling
+    best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
+    return best, rows[best], scores[best] - scores[second] >= _LEAST_LEAD
+
+
+def _doubted(row: Row) -> Row:
+    """On its head, a 2 is a 5."""
+    return replace(row, letters=[each._replace(confidence=min(each.confidence, _DOUBTED)) for each in row.letters])
 
 
 def _with_the_unread(row: Row, glyphs: list[Glyph]) -> Row:
