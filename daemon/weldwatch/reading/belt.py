@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weldwatch.reading.lead import Lead, Line
+from weldwatch.reading.lead import Lead, Lie, Line
+from weldwatch.reading.plates import Plate
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import Row, read_line
 
@@ -23,7 +24,7 @@ _WIDEST_DIGIT_PITCH, _PLACE_SLACK, _STEP_LENGTHS = 1.9, 0.45, (3, 22)
 _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # A mark weighs one for each digit and each clear side, so two that stand alone are just enough.
 _ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
-_MOST_CANDIDATES, _PROBED_STEPS = 60, 3
+_MOST_CANDIDATES, _MOST_PLATES, _PROBED_STEPS = 60, 12, 3
 
 
 class Mark(NamedTuple):
@@ -60,15 +61,27 @@ class FoundBelt:
 
 def find_belt(rows: list[Row], lead: Lead, recogniser: Recogniser, rough_scales: list[float]) -> FoundBelt | None:
     """`rough_scales`, in mm a pixel and the best first, can bear out the unit."""
-    found = _belt_in(rows, lead, rough_scales)
-    if rows and not found and (line := _where_marks_would_be(rows, lead, rough_scales)):
-        return _belt_in([*rows, read_line(line, rows[0].lie, recogniser)], lead, rough_scales)
-    return found
+    lie = rows[0].lie if rows else Lie()
+    marks = [mark for row in rows for mark in _marks_in(row, lead)]
+    if found := _belt_among(marks, lie, rough_scales):
+        return found
+    if line := _where_marks_would_be(marks, lead, rough_scales):
+        marks += _marks_in(read_line(line, lie, recogniser), lead)
+    return _belt_among(marks, lie, rough_scales) or _belt_among(
+        list(_marks_on(lead.plates(), lie, recogniser)), lie, rough_scales
+    )
 
 
-def _where_marks_would_be(rows: list[Row], lead: Lead, rough_scales: list[float]) -> Line | None:
+def _marks_on(plates: list[Plate], lie: Lie, recogniser: Recogniser) -> Iterator[Mark]:
+    for plate in plates[:_MOST_PLATES]:
+        read = recogniser.read(lie.turned(plate.face))
+        if (text := "".join(each.text for each in read)).isdigit():
+            yield Mark(int(text), plate.x, plate.y, plate.height, min(each.confidence for each in read), True, True)
+
+
+def _where_marks_would_be(marks: list[Mark], lead: Lead, rough_scales: list[float]) -> Line | None:
     """The places of the marks around the likeliest one, cut free of the other lead that drew its row aside."""
-    marks = [mark for row in rows for mark in _marks_in(row, lead) if mark.number % _STEP == 0 and mark.weight > 1.9]
+    marks = [mark for mark in marks if mark.number % _STEP == 0 and mark.weight > 1.9]
     if not marks or not rough_scales:
         return None
     anchor = max(marks, key=lambda mark: mark.weight)
@@ -77,10 +90,9 @@ def _where_marks_would_be(rows: list[Row], lead: Lead, rough_scales: list[float]
     return lead.spots(places, anchor.height, 1.9 * anchor.height)
 
 
-def _belt_in(rows: list[Row], lead: Lead, rough_scales: list[float]) -> FoundBelt | None:
-    marks = sorted((mark for row in rows for mark in _marks_in(row, lead)), key=lambda mark: -mark.weight)
-    marks = marks[:_MOST_CANDIDATES]
-    runs = sorted(set(_runs(marks, backwards=bool(rows) and rows[0].lie.backwards)), key=_weight, reverse=True)
+def _belt_among(marks: list[Mark], lie: Lie, rough_scales: list[float]) -> FoundBelt | None:
+    marks = sorted(marks, key=lambda mark: -mark.weight)[:_MOST_CANDIDATES]
+    runs = sorted(set(_runs(marks, backwards=lie.backwards)), key=_weight, reverse=True)
     runs = [run for run in runs if _is_no_accident(run, rough_scales) and _has_whole_numbers(run, marks)]
     if not runs:
         return None
@@ -88,7 +100,6 @@ def _belt_in(rows: list[Row], lead: Lead, rough_scales: list[float]) -> FoundBel
     whole = _with_the_wrap(run, marks)
     if any(not set(rival) & set(whole) and _weight(rival) > 0.8 * _weight(run) for rival in runs):
         return None
-    if __import__('os').environ.get('DBG'): print(round(_weight(run),1),[(m.number,round(m.confidence,2),m.clear_before+0,m.clear_after+0) for m in run])
     return FoundBelt(whole, abs(_px_per_unit(run)), _unit_mm(run, rough_scales), _is_in_fives(run))
 
 
@@ -125,7 +136,10 @@ def _marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
         if (stop := start + picks[-1] + 1) > len(letters):
             continue
         own = [letters[start + pick] for pick in picks]
-        text, pitch = "".join(each.text for each in own), max((b.x - a.x) / forwards for a, b in pairwise([own[0], *own]))
+        text, pitch = (
+            "".join(each.text for each in own),
+            max((b.x - a.x) / forwards for a, b in pairwise([own[0], *own])),
+        )
         confidence = min(each.confidence for each in own) * len(own) / (stop - start)
         if not text.isdigit() or text != str(int(text)) or pitch > _WIDEST_DIGIT_PITCH or confidence < 0.4:
             continue

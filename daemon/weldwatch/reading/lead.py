@@ -11,6 +11,7 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, to_bytes
 from weldwatch.reading.film import LevelFilm
+from weldwatch.reading.plates import Plate, find_plates
 from weldwatch.reading.recogniser import LINE_PX
 
 _STROKE_PX = 25
@@ -39,6 +40,10 @@ class Lie(NamedTuple):
     backwards: bool = False
     head_down: bool = False
 
+    def turned(self, picture: Floats) -> Floats:
+        """A picture from such a film, set to read."""
+        return picture[:: -1 if self.head_down else 1, :: -1 if self.backwards else 1]
+
 
 LIES = Lie(), Lie(True, True), Lie(True, False), Lie(False, True)
 
@@ -56,15 +61,16 @@ class Line:
 
     def turned(self, lie: Lie) -> "Line":
         """As it reads if the film lies so."""
-        columns, rows = (slice(None, None, -1 if flipped else 1) for flipped in lie)
-        return replace(self, picture=self.picture[rows, columns], x=self.x[columns], y=self.y[columns])
+        way = -1 if lie.backwards else 1
+        return replace(self, picture=lie.turned(self.picture), x=self.x[::way], y=self.y[::way])
 
 
 class Lead:
     """What is narrow, light and sharp on a film."""
 
     def __init__(self, film: LevelFilm) -> None:
-        picture = to_bytes(cv2.GaussianBlur(film.picture, (3, 3), 0.6) * 0.9 + 12)
+        self._picture = picture = to_bytes(cv2.GaussianBlur(film.picture, (3, 3), 0.6) * 0.9 + 12)
+        self._film = film.film
         ground = cv2.morphologyEx(picture, cv2.MORPH_OPEN, _square(_STROKE_PX))
         self._relief = relief = (picture - ground) * film.in_frame
         grain = _grain(relief, ground, film.film > film.bead)
@@ -92,6 +98,9 @@ class Lead:
             left = left[~taken]
         return rows
 
+    def plates(self) -> list[Plate]:
+        return find_plates(self._picture, self._film)
+
     def line(self, row: list[Glyph]) -> Line:
         xs, ys, widths, heights, contrasts = np.array(row).T
         height = float(np.percentile(heights, 50, method="nearest"))
@@ -100,12 +109,12 @@ class Lead:
         # Letters are laid one by one, so each is centred. Those that ran into something else follow their neighbours.
         usual = np.abs(np.log(heights / height)) < 0.25
         y = np.interp(x, np.sort(np.r_[(xs - widths / 2)[usual], (xs + widths / 2)[usual]]), ys[usual].repeat(2))
-        picture = self.ink(
-            x, y + step * _ACROSS, 0.7 * np.interp(x, xs, contrasts)
-        )
+        picture = self.ink(x, y + step * _ACROSS, 0.7 * np.interp(x, xs, contrasts))
         beyond = (np.abs(x[:, None] - xs) - widths / 2).min(axis=1) / height
         inked = (beyond < 0) | ((beyond < 1.6) & ((picture[5:-5] > 0.6).sum(axis=0) >= 2))
         kept = np.convolve(inked, np.ones(_GAP_PX + 1), "same") > 0
+        # Two narrow letters that stand close are read as one.
+        kept |= np.abs(x[:, None] - xs).min(axis=1) < 0.4 * height
         return Line(picture[:, kept], x[kept], y[kept], height)
 
     def has_room(self, letter: tuple[float, float], way: float, reach: float) -> bool:

@@ -18,7 +18,7 @@ from weldwatch.reading.wires import find_combs
 
 # In heights of a letter.
 _LINE_GAP, _WORD_GAP = 3.5, 1.3
-_SURE = 0.9
+_LEGIBLE = 0.7
 # Films in one picture lie at one distance. If their scales differ by more, one is misread.
 _SAME_SCALE = 1.06
 
@@ -88,10 +88,10 @@ def _agreed(scales: list[Scale]) -> Scale | None:
 
 
 def _lettering(row: Row, film: LevelFilm, strip: int) -> Iterator[Lettering]:
-    """The row's lines, but for those in which hardly anything is sure."""
+    """The row's lines, but for those in which hardly anything is legible."""
     for line in row.parts(_LINE_GAP * row.height):
         letters = line.letters
-        if sum(each.confidence > _SURE and each.text.isalnum() for each in letters) < 0.4 * len(letters):
+        if sum(each.confidence > _LEGIBLE and each.text.isalnum() for each in letters) < 0.5 * len(letters):
             continue
         gaps = [abs(b.x - a.x) for a, b in pairwise(letters)]
         space = max(_WORD_GAP * row.height, 1.7 * float(np.median(gaps or 0)))

@@ -12,7 +12,7 @@ from weldwatch.reading.recogniser import UNKNOWN, Recogniser
 # Turned writing can read well too, but hardly ever as these.
 _ONLY_UPRIGHT = "45679FGLQ"
 _LEAST_LEAD = 2
-_DOUBTED = 0.6
+_DOUBTED = 0.75
 _MOST_COLUMNS = 3000
 
 
@@ -66,13 +66,17 @@ def _lie_of(lines: list[Line], recogniser: Recogniser) -> tuple[Lie, list[Row], 
     scores = dict.fromkeys(LIES, 0)
     for line, lie in product(lines, LIES):
         rows[lie].append(read_line(line, lie, recogniser))
-        sure = [each.text for row in rows[lie] for each in row.letters if each.confidence > 0.99 and each.text.isalnum()]
+        sure = [
+            each.text for row in rows[lie] for each in row.letters if each.confidence > 0.99 and each.text.isalnum()
+        ]
         telling = sum(text in _ONLY_UPRIGHT for text in sure)
         if telling >= 3 and len(sure) >= 8:
             return lie, rows[lie], True
         scores[lie] = len(sure) + telling
     best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
-    return best, rows[best], scores[best] - scores[second] >= _LEAST_LEAD
+    if scores[best] - scores[second] >= _LEAST_LEAD:
+        return best, rows[best], True
+    return Lie(), rows[Lie()], False
 
 
 def _doubted(row: Row) -> Row:
@@ -86,7 +90,7 @@ def _with_the_unread(row: Row, glyphs: list[Glyph]) -> Row:
         Letter(UNKNOWN, 0.0, glyph.x, glyph.y)
         for glyph in glyphs
         if glyph.height > 0.75 * row.height
-        and glyph.width > 0.3 * row.height
+        and (glyph.width > 0.3 * row.height or glyph.height < 1.15 * row.height)
         and all(abs(letter.x - glyph.x) > glyph.width / 2 + 0.3 * row.height for letter in row.letters)
     ]
     return replace(row, letters=sorted(row.letters + unread, key=lambda each: -each.x if row.lie.backwards else each.x))

@@ -156,8 +156,10 @@ def _run(seed: int, second: int, heights: dict[int, float]) -> list[int]:
         while len(run) < MOST_WIRES:
             step = run[-1] - run[-2]
             place = min(heights, key=lambda each: abs(each - run[-1] - step))
-            faded = heights[place] / max(heights[run[-1]], 1e-3)
-            if abs(place - run[-1] - step) > 0.16 * abs(step) or not (faded < 1.3 if thinner else faded > 0.9):
+            # A bent wire seems fainter than it is, so the one before it counts too.
+            last, before = heights[run[-1]], heights[run[-2]]
+            fits = heights[place] < max(1.3 * last, 0.9 * before) if thinner else heights[place] > 0.9 * last
+            if abs(place - run[-1] - step) > 0.2 * abs(step) or not fits:
                 break
             run.append(place)
     # Every other wire of a set is evenly spaced too.
