@@ -525,3 +525,5 @@ class Pictures:
     """By page number."""
     crops: dict[int, bytes] = field(default_factory=dict)
     """By indication number."""
+    strips: dict[tuple[int, int], bytes] = field(default_factory=dict)
+    """An overlay of each film in a picture that holds several, by the numbers of its page and strip."""

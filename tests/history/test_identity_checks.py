@@ -51,6 +51,13 @@ def test_a_later_log_matches_the_lettering_and_a_new_neighbour_can_unmatch_it(re
         assert len(list(iter_films(records.database, HistoryFilter(lettering=text)))) == count
 
 
+def test_lead_letters_spell_a_roman_numeral_with_the_letter_i(sqlite_records):
+    joints = [f"KP\N{ROMAN NUMERAL TWO}-AB12+T{number:03}" for number in range(1, 5)]
+    film_id = sqlite_records.film("IMG_0001.JPG", lettering=(lettered("KPII-AB12+T002"),))
+    sqlite_records.log("Joint", *(f"7-KP{number:03}-A2" for number in range(60)), *joints)
+    assert sqlite_records.row(film_id).joint == joints[1]
+
+
 def test_a_conflict_holds_the_film_and_its_joint_until_a_person_sets_the_joint(records):
     records.log("Joint", "J-14", "J-15")
     film_id = records.film("J-14_a.jpg")

@@ -11,6 +11,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from support.review_lab import PASSWORD, flag, plain_film
+from support.weld_records import lettered
 from weldwatch import web
 from weldwatch.cli import build_app
 from weldwatch.config import load_settings
@@ -40,7 +41,7 @@ def sign_in(client, name, password=PASSWORD, destination="/", **options):
 
 
 def test_every_route_with_no_credentials_and_with_each_role(lab):
-    film = lab.add_film(flag("crack"), pixels=plain_film())
+    film = lab.add_film(flag("crack"), pixels=plain_film(), lettering=(lettered("J-1"),))
     report = write_batch_report(lab.database, lab.settings, [film]).relative_to(lab.settings.reports_folder)
     lab.secret("spare", "viewer")
     values = {"film_id": film, "key": lab.film(film).pictures_key, "path": report, "name": "spare"}

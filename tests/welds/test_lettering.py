@@ -136,6 +136,13 @@ def test_the_name_of_a_picture_need_only_fit_one_of_its_films(own, beside, expec
     assert (found.joint, found.segment, found.conflict) == expected
 
 
+def test_one_page_of_another_joint_is_a_conflict():
+    log = group_by_joint([Weld(joint="J-14"), Weld(joint="J-15")])
+    pages = tuple(Lead((line(text),), JointIndex(log)) for text in ("J14", "J15"))
+    lead = Lead((line("J14"), line("J15")), JointIndex(log))
+    assert Clues(relative_path="J-14.tif", lead=lead, leads_of_pages=pages).identify(log).conflict == "J15"
+
+
 def test_lettering_that_the_films_edge_cuts_is_not_taken_for_whole():
     lettering = [Lettering(text="J-1", confidences=(1, 1, 1), box=Box(x, 20, 150, 60)) for x in (400, 845)]
     film = ((0, 0), (1000, 0), (1000, 300), (0, 300))

@@ -98,6 +98,7 @@ class Decision:
     changes: tuple[WeldChange, ...]
     line: str | None
     joint: str | None
+    segment: str | None
     mm_per_px: float | None
     belt: Belt | None
     quality: Quality | None
@@ -126,7 +127,8 @@ class Decision:
             case Action.VERDICT:
                 return f"Confirmed {self.number}, {kind}"
             case Action.JOINT if self.joint:
-                return f"Set the joint to {self.joint}" + (f" on line {self.line}" if self.line else "")
+                line, interval = self.line and f" on line {self.line}", self.segment and f", interval {self.segment}"
+                return f"Set the joint to {self.joint}{line or ''}{interval or ''}"
             case Action.SCALE if self.belt:
                 marks = " and ".join(str(mark.number) for mark in self.belt.marks)
                 return f"Set the belt by its numbers {marks}, and so the scale to {self.mm_per_px:.4g} mm a pixel"

@@ -140,6 +140,7 @@ class RecordedFilm:
             patterns=rules.patterns_for(self.source),
             tags=self.tags,
             lead=Lead(tuple(line for page in self.pages for line in Line.all_on(page)), logged),
+            leads_of_pages=tuple(Lead(tuple(Line.all_on(page)), logged) for page in self.pages if self.pages[1:]),
             part=self.part,
             leads_beside=tuple(Lead(tuple(lines), logged) for lines in beside.values()),
             given_segment=self.review.segment,

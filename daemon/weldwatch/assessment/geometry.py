@@ -16,7 +16,7 @@ def film_box(page: Page) -> Box:
 
 
 def _around(polygons: Iterable[Polygon], page: Page) -> Box:
-    points = [point for polygon in polygons for point in polygon]
+    points = [(max(x, 0), max(y, 0)) for polygon in polygons for x, y in polygon]
     xs, ys = zip(*(points or [(0, 0), (page.width, page.height)]), strict=True)
     return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 

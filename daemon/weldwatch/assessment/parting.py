@@ -6,8 +6,11 @@ from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from weldwatch.domain import Indication, Inspection, Page, Polygon, Status
+from weldwatch.domain import Indication, Inspection, Page, Pictures, Polygon, Status
 from weldwatch.reasons import Why
+
+Place = tuple[int, tuple[Polygon, ...]]
+"""A page's number, and the corners of a film on it."""
 
 
 class Parts(NamedTuple):
@@ -41,6 +44,22 @@ def part(inspection: Inspection, earlier: Mapping[int, Page]) -> Parts:
         for film_id, strips in owned.items():
             parts.known[film_id] = _only(inspection, page, strips) if strips else _lost(inspection, page, here[film_id])
     return parts
+
+
+def pictures_by_place(inspection: Inspection, pictures: Pictures) -> dict[Place, Pictures]:
+    """Each film's own overlay and crops. The overlay is also its first, which is the one that lists show."""
+    parted: dict[Place, Pictures] = {}
+    for page in inspection.pages if holds_several_films(inspection) else ():
+        for strip, corners in enumerate(page.strips, 1):
+            overlay = pictures.strips.get((page.number, strip)) or pictures.overlays[page.number]
+            numbers = {each.number for each in _only(inspection, page, [strip]).indications}
+            crops = {number: crop for number, crop in pictures.crops.items() if number in numbers}
+            parted[page.number, (corners,)] = Pictures(overlays={1: overlay, page.number: overlay}, crops=crops)
+    return parted
+
+
+def place_of(result: Inspection) -> Place | None:
+    return (result.pages[0].number, result.pages[0].strips) if len(result.pages) == 1 else None
 
 
 def _only(inspection: Inspection, page: Page, strips: Sequence[int]) -> Inspection:

@@ -87,6 +87,7 @@ def _waves_around(texture: Floats, spots: Floats) -> Floats:
     places = np.broadcast_arrays(x + radius * _REACH[0] * _ALONG, y + radius * _REACH[1] * _ACROSS[:, None])
     columns, rows = (each.reshape(len(spots), -1).astype(np.float32) for each in places)
     patches = cv2.remap(texture, columns, rows, cv2.INTER_LINEAR).reshape(places[0].shape)
+    # Tapered, since the rim of a patch moves most when the spot's radius is misjudged.
     along, across = (
         np.cos(np.pi / 2 * orders[:, None] * (steps + 1)) * np.cos(1.2 * steps)
         for orders, steps in zip(ORDERS.T, (_ALONG, _ACROSS), strict=True)

@@ -150,6 +150,10 @@ class Inspector:
         earlier += found
         films: Floats | None = np.concatenate([strip.film_corners for strip in strips]) if strips else None
         made.overlays[decoded.number] = pictures.overlay(pixels, films, findings.inspected, found)
+        for number, strip in enumerate(strips, 1) if strips[1:] else ():
+            made.strips[decoded.number, number] = pictures.overlay(
+                pixels, strip.film_corners, findings.inspected, found
+            )
         return Page(
             number=decoded.number,
             width=pixels.shape[1],

@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from weldwatch.archive.films import Archive
+from weldwatch.assessment.parting import Place, pictures_by_place
 from weldwatch.config import Settings
 from weldwatch.domain import FileState, FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError, StoppingError
@@ -120,7 +122,11 @@ class JobRunner:
 
     def _record(self, job: Job, inspection: Inspection, pictures: Pictures) -> None:
         key = self._through_outages(lambda: self._archive.save_pictures(pictures))
-        if self._write(outcomes.record_result, job, inspection, key):
+        own_keys: dict[Place | None, str] = {
+            place: self._through_outages(partial(self._archive.save_pictures, own))
+            for place, own in pictures_by_place(inspection, pictures).items()
+        }
+        if self._write(outcomes.record_result, job, inspection, key, own_keys):
             log.info("inspected", extra=_about(job, status=inspection.status, seconds=round(inspection.seconds, 2)))
 
     def _record_unreadable(self, job: Job, inspection: Inspection) -> None:

@@ -1,7 +1,9 @@
 """Records how a try at a film ended. Each function belongs inside one transaction, and ignores a void job."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
+from weldwatch.assessment.parting import Place
 from weldwatch.domain import FileState, Inspection, Kind, ModelStamp
 from weldwatch.incidents import IncidentKind
 from weldwatch.reasons import Reason, Why
@@ -12,11 +14,19 @@ from weldwatch.store.incidents import note_event
 from weldwatch.store.jobs import Job, because, close_job, replace_job
 
 
-def record_result(connection: Connection, job: Job, inspection: Inspection, pictures_key: str | None) -> bool:
+def record_result(
+    connection: Connection,
+    job: Job,
+    inspection: Inspection,
+    pictures_key: str | None,
+    keys_by_place: Mapping[Place | None, str] | None = None,
+) -> bool:
     """False if the result is not needed after all: the job is void, or a film of the same bytes finished first."""
     if record_if_duplicate(connection, job) or not _finish(connection, job, FileState.INSPECTED, None):
         return False
-    results = record_inspection(connection, job.film_id, job.sha256, inspection, pictures_key, datetime.now(UTC))
+    results = record_inspection(
+        connection, job.film_id, job.sha256, inspection, pictures_key, datetime.now(UTC), keys_by_place
+    )
     for film_id, result in results.items():
         cracks = [each for each in result.indications if each.kind is Kind.CRACK and each.relevant]
         if cracks and not job.backlog:

@@ -1,7 +1,7 @@
 """Records inspections, and keeps each film's assessment in step with them, its reviews, the weld log and the rules."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -9,7 +9,7 @@ from weldwatch.assessment.carrying import carry_over
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.film import FilmAssessment, assess
 from weldwatch.assessment.judge import pore_limit
-from weldwatch.assessment.parting import holds_several_films, part
+from weldwatch.assessment.parting import Place, holds_several_films, part, place_of
 from weldwatch.domain import Inspection
 from weldwatch.records.rules import rules_in_force
 from weldwatch.records.same_welds import kin_of_each, kindred_films, record_fingerprints
@@ -103,15 +103,22 @@ def with_their_joints(connection: Connection, film_ids: Sequence[int]) -> list[t
 
 
 def record_inspection(
-    connection: Connection, film_id: int, sha256: str, inspection: Inspection, pictures_key: str | None, at: datetime
+    connection: Connection,
+    film_id: int,
+    sha256: str,
+    inspection: Inspection,
+    pictures_key: str | None,
+    at: datetime,
+    keys_by_place: Mapping[Place | None, str] | None = None,
 ) -> dict[int, Inspection]:
     """Saves a file's result, passes earlier verdicts on to it and assesses it, in the caller's transaction.
 
-    Returns the result of each film in the file, by ID.
+    Returns the result of each film in the file, by ID. Where there are several, each has its own pictures.
     """
     results = _result_of_each_film(connection, film_id, inspection, at)
     for each, result in results.items():
-        _carry_decisions(connection, each, add_inspection(connection, each, sha256, result, pictures_key, at), result)
+        key = (keys_by_place or {}).get(place_of(result), pictures_key)
+        _carry_decisions(connection, each, add_inspection(connection, each, sha256, result, key, at), result)
     hold_assessments(connection)
     concerned = list(results)
     for each, result in results.items():

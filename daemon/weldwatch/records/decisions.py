@@ -28,6 +28,7 @@ from weldwatch.assessment.wire_tables import WIRES
 from weldwatch.domain import PORE_CLUSTER, Belt, BeltMark, Box, Disposition, FlawName, Indication, Kind, Page, Verdict
 from weldwatch.errors import InputError
 from weldwatch.records.assessing import assess_film
+from weldwatch.records.assigning import require_logged
 from weldwatch.store import reviews
 from weldwatch.store.database import Connection
 from weldwatch.store.evidence import read_recorded_films
@@ -136,14 +137,24 @@ class Review:
         reviews.add_answers(self._connection, self._signed(reason), answers)
         assess_film(self._connection, self._film_id)
 
-    def set_joint(self, joint: str | None, line: str | None = None, reason: str = "") -> None:
-        """Says which joint the film shows. None hands the choice back to the file's name and tags."""
-        joint, line = (joint or "").strip() or None, (line or "").strip() or None
-        if line and not joint:
-            raise InputError("name the joint as well as its line")
-        self._check_change(Action.JOINT, reason, joint=joint, line=line)
-        reviews.add_joint(self._connection, self._signed(reason), line, joint)
-        assess_film(self._connection, self._film_id)
+    def set_joint(
+        self,
+        joint: str | None,
+        line: str | None = None,
+        reason: str = "",
+        segment: str | None = None,
+        *,
+        must_be_logged: bool = False,
+    ) -> None:
+        """Says which joint the film shows, and which stretch of it. None goes back to its name and lead letters."""
+        joint, line, segment = ((each or "").strip() or None for each in (joint, line, segment))
+        if (line or segment) and not joint:
+            raise InputError(f"name the joint as well as its {'line' if line else 'interval'}")
+        self._check_change(Action.JOINT, reason, joint=joint, line=line, segment=segment)
+        reviews.add_joint(self._connection, self._signed(reason), line, joint, segment)
+        film = assess_film(self._connection, self._film_id)
+        if joint and must_be_logged:
+            require_logged(self._connection, film.evidence.identity)
 
     def set_scale(self, mm_per_px: float | None, reason: str = "") -> None:
         """Gives the film a scale. None goes back to the inspection's own scale and belt."""

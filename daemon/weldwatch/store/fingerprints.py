@@ -90,6 +90,10 @@ def twins_of(connection: Connection, film_ids: Iterable[int]) -> dict[int, list[
     return found
 
 
+def filed_films(connection: Connection, film_ids: Collection[int]) -> list[Filed]:
+    return list(map(Filed._make, connection.execute(select(*_FILED).where(assessments.c.film_id.in_(film_ids)))))
+
+
 def films_of_joints(connection: Connection, joints: Collection[tuple[str, str]]) -> list[Filed]:
     """Every film of these joints, which are pairs of a joint's key and its line's."""
     query = select(*_FILED).where(assessments.c.inspection_id.is_not(None))

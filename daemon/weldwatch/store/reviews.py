@@ -76,9 +76,11 @@ def add_answers(connection: Connection, signature: Signature, answers: Quality) 
     _change_review(connection, signature.film_id, answers=answers)
 
 
-def add_joint(connection: Connection, signature: Signature, line: str | None, joint: str | None) -> None:
-    _add_decision(connection, signature, Action.JOINT, {"line": line, "joint": joint})
-    _change_review(connection, signature.film_id, line=line, joint=joint)
+def add_joint(
+    connection: Connection, signature: Signature, line: str | None, joint: str | None, segment: str | None
+) -> None:
+    _add_decision(connection, signature, Action.JOINT, {"line": line, "joint": joint, "segment": segment})
+    _change_review(connection, signature.film_id, line=line, joint=joint, segment=segment)
 
 
 def add_scale(connection: Connection, signature: Signature, mm_per_px: float | None) -> None:
@@ -215,6 +217,7 @@ def list_decisions(
             changes=tuple(map(WeldChange._make, row.changes or ())),
             line=row.line,
             joint=row.joint,
+            segment=row.segment,
             mm_per_px=row.mm_per_px,
             belt=row.belt,
             quality=row.quality,

@@ -12,12 +12,18 @@ from starlette.exceptions import HTTPException
 
 from weldwatch.assessment.decisions import ConcessionNeededError, ConflictError, ReasonNeededError
 from weldwatch.errors import InputError, UnreadableFilmError
+from weldwatch.records.assigning import NotLoggedError, SeveralJointsError
 from weldwatch.store.database import DATABASE_OUTAGES, outage_message
 from weldwatch.web.rendering import render
 
 _log = logging.getLogger(__name__)
 
-_WANTS: dict[type[InputError], str] = {ReasonNeededError: "reason_needed", ConcessionNeededError: "concession_needed"}
+_WANTS: dict[type[InputError], str] = {
+    ReasonNeededError: "reason_needed",
+    ConcessionNeededError: "concession_needed",
+    NotLoggedError: "not_logged",
+    SeveralJointsError: "several_joints",
+}
 
 
 def refuse(

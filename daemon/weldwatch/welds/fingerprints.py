@@ -28,9 +28,9 @@ _BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 _ODD_ALONG, _ODD_ACROSS = (np.bitwise_or.reduce(_BITS[orders % 2 == 1]) for orders in ORDERS.T)
 _MIRRORS = ((1, 1, np.uint64(0)), (-1, 1, _ODD_ALONG), (1, -1, _ODD_ACROSS), (-1, -1, _ODD_ALONG ^ _ODD_ACROSS))
 
-_KEY_BITS = 24
-_KEY = np.uint64(2**_KEY_BITS - 1)
-_SPOTS_INDEXED = 48
+KEY_BITS = 28
+_KEY = np.uint64(2**KEY_BITS - 1)
+SPOTS_INDEXED = 64
 _MOST_BITS_APART = 17
 _MOST_BITS_APART_IN_INDEX = 13
 _SAME_RADIUS, _SAME_PLACE_PX, _SAME_ROW_PX = 0.2, 2.5, 6
@@ -60,13 +60,13 @@ def pack_spots(spots: Array, waves: Array) -> bytes:
     packed = np.zeros(len(spots), _SPOT)
     packed["x"], packed["y"], packed["radius"] = spots.T
     packed["pattern"] = ((waves > 0) * _BITS).sum(axis=1)
-    packed["doubtful"] = np.argsort(np.abs(waves[:, :_KEY_BITS]))[:, :_DOUBTFUL_BITS]
+    packed["doubtful"] = np.argsort(np.abs(waves[:, :KEY_BITS]))[:, :_DOUBTFUL_BITS]
     return _FORMAT + packed.tobytes()
 
 
 def index_entries(fingerprint: bytes) -> dict[int, int]:
     """The patterns of the plainest spots, as signed numbers, by their keys."""
-    patterns = _spots(fingerprint)["pattern"][:_SPOTS_INDEXED].copy()
+    patterns = _spots(fingerprint)["pattern"][:SPOTS_INDEXED].copy()
     return dict(zip((patterns & _KEY).tolist(), patterns.view(np.int64).tolist(), strict=True))
 
 

@@ -46,6 +46,8 @@ class Clues:
     patterns: tuple[str, ...] = ()
     tags: FilmTags = FilmTags()
     lead: Lead = Lead()
+    leads_of_pages: tuple[Lead, ...] = ()
+    """The same page by page, where the file has several."""
     part: int | None = None
     """Which of its picture's films it is, where there are several."""
     leads_beside: tuple[Lead, ...] = ()
@@ -57,10 +59,14 @@ class Clues:
     @cached_property
     def joint_keys(self) -> set[str]:
         """Lists the joints whose log rows `identify` needs."""
-        candidates = (self._by_pattern, *self._by_tags, *self._by_name)
         given = name_key(split_joint(self.given_joint or "")[0])
         lettered = (key for lead in (self.lead, *self.leads_beside) for key in lead.joint_keys)
-        return {given, *lettered, *(candidate.joint_key for candidate in candidates if candidate)} - {""}
+        return {given, *lettered, *self.named_keys} - {""}
+
+    @cached_property
+    def named_keys(self) -> set[str]:
+        """The joints that its path and its tags may name."""
+        return {each.joint_key for each in (self._by_pattern, *self._by_tags, *self._by_name) if each}
 
     def identify(self, log: Log) -> Identity:
         found = self._without_a_person(log)
@@ -95,6 +101,9 @@ class Clues:
             if self.part and not self._is_denied_by_all_beside(filed):
                 return lettered if lettered and lettered.joint else Identity(unmatched=Why.LETTERED_UNLOGGED(read=said))
             return replace(filed, conflict=said)
+        for page in self.leads_of_pages:
+            if said := _said_instead(page, filed, None):
+                return replace(filed, conflict=said)
         if not self.lead.spells(filed.joint_key) and any(_denies(lead, filed) for lead in self.leads_beside):
             return Identity(unmatched=Why.AMONG_OTHER_JOINTS())
         return filed

@@ -53,7 +53,10 @@ def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequ
         return
     from charset_normalizer import from_bytes
 
-    text = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=1).best()
+    # Sound UTF-8 is sound Windows-1252 too, and a guess between them garbles names such as those with Roman numerals.
+    is_utf8 = b"\0" not in data and data.decode(errors="ignore").encode() == data
+    allowed = [encoding] if encoding else ["utf_8"] if is_utf8 else _USUAL_ENCODINGS
+    text = from_bytes(data, cp_isolation=allowed, threshold=1).best()
     if text is None:
         raise InputError("its encoding is not known: save it as CSV UTF-8 or, for a weld log, set weld_log_encoding")
     whole = str(text)

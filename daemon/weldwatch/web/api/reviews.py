@@ -140,9 +140,11 @@ class SetJoint(_Request):
     action: Literal["joint"]
     joint: Name | None
     line: Name | None = None
+    segment: Name | None = Field(default=None, description="The film's interval, such as 0-30 or A-B.")
+    must_be_logged: bool = Field(default=False, description="Refuses a joint that is not one of the weld log's.")
 
     def record(self, review: Review) -> None:
-        review.set_joint(self.joint, self.line, self.reason)
+        review.set_joint(self.joint, self.line, self.reason, self.segment, must_be_logged=self.must_be_logged)
 
 
 class SetScale(_Request):

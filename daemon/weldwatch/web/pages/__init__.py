@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from weldwatch.web import monitoring
 from weldwatch.web.pages import (
+    assigning,
     audit,
     overview,
     people,
@@ -17,5 +18,18 @@ from weldwatch.web.pages import (
 )
 
 router = APIRouter()
-for module in (sign_in, overview, queue, viewer, pictures, search, welds, reports, audit, people, monitoring):
+for module in (
+    sign_in,
+    overview,
+    queue,
+    viewer,
+    assigning,
+    pictures,
+    search,
+    welds,
+    reports,
+    audit,
+    people,
+    monitoring,
+):
     router.include_router(module.router)

@@ -65,6 +65,7 @@ def _script_data(site: Site, file: FilmDetails) -> dict[str, Any]:
         "shows_lead": quality.identification and quality.position_marks,
         "line": film.line,
         "joint": film.joint,
+        "segment": film.segment,
         "pages": [
             {
                 "number": page.number,

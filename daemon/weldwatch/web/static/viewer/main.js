@@ -1,4 +1,5 @@
 // Joins the film, the panel and the tools, and runs the command that each button names.
+import { setJoint } from "../joints/dialog.js";
 import { ask, tell } from "./dialogs.js";
 import { Draft } from "./draft.js";
 import "./keys.js";
@@ -207,10 +208,7 @@ const decisions = {
     return goToNext({});
   },
   quality: () => askQuality(currentPage()?.iqis[0]?.box ?? currentPage()?.film),
-  async joint() {
-    const answer = await ask("ask-joint", { joint: panel.film.joint, line: panel.film.line });
-    return answer !== null && panel.decide({ action: "joint", ...answer, line: answer.joint && answer.line });
-  },
+  joint: () => setJoint(panel),
   async scale(offered) {
     const measured = !offered && tools.measuredPx;
     const answer = await (measured

@@ -1,0 +1,34 @@
+"""Shows a film's lead letters upright and large."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from weldwatch.domain import Lettering
+from weldwatch.imaging.arrays import Floats, Pixels, encode_jpeg, stretch, to_bytes
+from weldwatch.imaging.view import View
+
+_WIDTH_PX, _TALLEST_PX, _GAP_PX = 1200, 130, 6
+_MOST_LINES = 3
+
+
+def lettering_picture(pixels: Pixels, lettering: Sequence[Lettering]) -> bytes:
+    """A JPEG of the lines with the most letters, one above the other. Digits alone are the belt or the date."""
+    ranked = sorted(lettering, key=lambda line: -sum(map(str.isalpha, line.text)))
+    lines = [line for line in ranked if any(map(str.isalpha, line.text))] or ranked
+    rows = [_upright(pixels, line) for line in lines[:_MOST_LINES]]
+    padded = [np.pad(row, ((0, _GAP_PX), (0, max(each.shape[1] for each in rows) - row.shape[1]))) for row in rows]
+    return encode_jpeg(to_bytes(np.vstack(padded)[:-_GAP_PX]), 85)
+
+
+def _upright(pixels: Pixels, line: Lettering) -> Floats:
+    x, y, width, height = line.box
+    angle = math.radians(line.angle_deg)
+    extent = View.around([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], 1, angle)
+    # With room for a letter that the reader missed at either end.
+    length, tall = extent.width + 2 * min(width, height), 1.2 * min(extent.height, width, height)
+    step = max(length / _WIDTH_PX, tall / _TALLEST_PX)
+    levels = View.centred(line.box.centre, step, angle, round(length / step), max(round(tall / step), 1)).sample(pixels)
+    low, high = np.percentile(levels, [1, 99.5]).tolist()
+    return stretch(levels[::-1] if line.mirrored else levels, low, high)
