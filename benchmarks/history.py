@@ -98,7 +98,7 @@ def time_commands(settings, folder, total):
         seconds = statistics.median(run_command(*arguments, settings=settings)[0] for _ in range(3))
         print(f"{' '.join(arguments):52} {seconds:6.2f} s", flush=True)
     for rows in (total // 10, total):
-        seconds, peak = run_command("query", "--limit", rows, "--output", folder / "all.csv", settings=settings)
+        seconds, peak = run_command("query", "--limit", rows % total, "--output", folder / "all.csv", settings=settings)
         print(f"{f'CSV export of {rows} rows':52} {seconds:6.1f} s  {peak:.0f} MB", flush=True)
         with (folder / "all.csv").open(encoding="utf-8-sig", newline="") as file:
             if len({row[0] for row in csv.reader(file)}) != rows + 1:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
 from weldwatch.config.storage import StorageSettings
 from weldwatch.errors import StoreError
 
@@ -21,6 +19,8 @@ def make_data_folder(settings: StorageSettings) -> None:
 @contextmanager
 def hold_data_folder(settings: StorageSettings, *, otherwise: str | None = None) -> Iterator[None]:
     """Locks the folder. The kernel frees the lock when its holder dies, so none is ever stale."""
+    from filelock import FileLock, Timeout
+
     make_data_folder(settings)
     lock = FileLock(settings.data / "daemon.lock", blocking=False, thread_local=False)
     try:

@@ -10,7 +10,7 @@ from sqlalchemy import inspect, text
 from support.weld_records import NOON, found
 from weldwatch.assessment.advice import Advice
 from weldwatch.config import load_settings
-from weldwatch.domain import Disposition, FileState, Kind, Shape, Status
+from weldwatch.domain import Box, Disposition, FileState, Kind, Shape, Status
 from weldwatch.errors import InputError
 from weldwatch.history import (
     GroupBy,
@@ -21,8 +21,11 @@ from weldwatch.history import (
     group_indications,
     iter_films,
     iter_indications,
+    tally,
 )
-from weldwatch.store.search import paging
+from weldwatch.history.export import export_chunks
+from weldwatch.history.flat import INDICATION_COLUMNS, IndicationRecords
+from weldwatch.store.search import columns, paging
 
 # The clocks there change four days after NOON.
 CALENDAR = load_settings(time_zone="Europe/Berlin").calendar
@@ -83,6 +86,7 @@ def fill(records, dice):
         if flaws and dice.random() < 0.4:
             records.review(film, dice.choice(("confirm", "dismiss")), 1)
             records.review(film, "dispose", Disposition.REPAIR, "arc strike")
+    records.review(film, "draw", Kind.SLAG, Box(500, 100, 80, 5))
     records.seen("J-1_waits.jpg", 9)
 
 
@@ -96,8 +100,13 @@ def all_pages(find, connection, where, limit):
         assert len(page.rows) == limit
 
 
+def as_csv(records):
+    return b"".join(export_chunks("csv", INDICATION_COLUMNS, records)).splitlines()
+
+
 def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatch):
     monkeypatch.setattr(paging, "_FILMS_PER_BATCH", 7)
+    monkeypatch.setattr(columns, "_FILMS_PER_BATCH", 7)
     dice, tests = random.Random(1), FILM_TESTS | FLAW_TESTS
     fill(records, dice)
     films = list(iter_films(records.database, HistoryFilter()))
@@ -118,6 +127,10 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
             wanted = [row for row in rows if passes(row.film, FILM_TESTS, names) and passes(row, FLAW_TESTS, names)]
             assert wanted or len(names) > 1
             assert all_pages(find_indications, connection, where, 11) == wanted, names
+            exported = IndicationRecords(records.database, where, CALENDAR)
+            assert as_csv(exported) == as_csv(list(exported)), names
+            counted = tally(connection, where, of_films=False, page_size=11, after=None, calendar=CALENDAR)
+            assert counted.total == len(wanted), names
             holders = [film for film in films if any(row.film == film for row in wanted)]
             passing = [film for film in films if passes(film, FILM_TESTS, names)]
             assert all_pages(find_films, connection, where, 8) == (holders if FLAW_TESTS.keys() & names else passing)

@@ -26,17 +26,19 @@ HELP_PANELS = {
 }
 
 
-def build_app() -> typer.Typer:
+def build_app(only: str | None = None) -> typer.Typer:
+    """If `only` names a command, the others are left out, since each takes time to build."""
     app = typer.Typer(name="weldwatch", add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [only] if only in names else names:
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
     return app
 
 
-def build_command() -> TyperGroup:
+def build_command(only: str | None = None) -> TyperGroup:
     """The commands in the order in which a new user needs them."""
-    root = cast(TyperGroup, typer.main.get_command(build_app()))
+    root = cast(TyperGroup, typer.main.get_command(build_app(only)))
     ordered = {}
     for panel, names in HELP_PANELS.items():
         for name in filter(root.commands.__contains__, names):
@@ -56,7 +58,8 @@ def main() -> None:
         # A file name that the terminal cannot show is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code = build_command()(sys.argv[1:] or ["--help"], prog_name="weldwatch", standalone_mode=False)
+        arguments = sys.argv[1:] or ["--help"]
+        code = build_command(arguments[0])(arguments, prog_name="weldwatch", standalone_mode=False)
         sys.stdout.flush()
     except typer.Abort:
         sys.exit(130)

@@ -52,7 +52,7 @@ class Listing:
         self, records: Iterable[Record], columns: Sequence[str], table: TableColumns, limit: int | None = None
     ) -> None:
         remaining = iter(records)
-        shown = islice(remaining, min(limit or sys.maxsize, sys.maxsize))
+        shown = islice(remaining, min(limit, sys.maxsize)) if limit else records
         if self.file is None:
             self._write_out(shown, columns, table)
         elif self.file.exists() and not self.file.is_file():

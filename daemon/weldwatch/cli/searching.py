@@ -13,7 +13,9 @@ from weldwatch.domain import Kind
 from weldwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from weldwatch.api import History, HistoryFilter
+    from weldwatch.history import HistoryFilter
+    from weldwatch.shifts import ShiftCalendar
+    from weldwatch.store.database import Database
 
 TABLE_ROWS = 50
 _KINDS_HELP = f"One of {', '.join(Kind)}. Leaves out dismissed flags, unless --review asks for them."
@@ -23,7 +25,8 @@ Texts = list[str] | None
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    history: "History"
+    database: "Database"
+    calendar: "ShiftCalendar"
     where: "HistoryFilter"
     group_by: str | None
     listing: Listing
@@ -98,8 +101,9 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         data: DataOption = None,
         config: ConfigOption = None,
     ) -> None:
-        from weldwatch.api import History
-        from weldwatch.history import FILTER_KEYS, parse_filter
+        from weldwatch.config import load_settings
+        from weldwatch.history import FILTER_KEYS, parse_filter, search_caveats
+        from weldwatch.store.database import opened
 
         if group_by and not can_group:
             raise InputError("--group-by counts indications: use `weldwatch query`")
@@ -109,12 +113,19 @@ def search_command(show: Callable[[Search], None], *, can_group: bool) -> Callab
         # The filter's options are read by name, so that the parser is the one that the pages use.
         given = context.params | {"class": kind}
         typed = {key: _texts(given[key]) for key in FILTER_KEYS}
-        with History.open(data=data, config=config) as history:
-            where = parse_filter(typed, history.calendar, date_order=history.settings.date_order)
-            show(Search(history=history, where=where, group_by=group_by, listing=listing, limit=limit))
+        settings = load_settings(config, data=data)
+        calendar = settings.calendar
+        with opened(settings, create=False) as database:
+            where = parse_filter(typed, calendar, date_order=settings.date_order)
+            show(
+                Search(
+                    database=database, calendar=calendar, where=where, group_by=group_by, listing=listing, limit=limit
+                )
+            )
             sys.stdout.flush()
-            for caveat in history.caveats(where):
-                print(printable(caveat), file=sys.stderr)
+            with database.snapshot() as connection:
+                for caveat in search_caveats(connection, where, calendar):
+                    print(printable(caveat), file=sys.stderr)
 
     command.__doc__ = show.__doc__
     return command

@@ -1,24 +1,24 @@
 """Writes records as JSON, CSV and XLSX, in flat memory. Text stays text: no cell becomes a formula."""
 
 import codecs
-import csv
-import io
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from weldwatch.history.flat import Record
+from weldwatch.history.flat import IndicationRecords, Record
 from weldwatch.store.database import batches
 
 XLSX_ROWS_PER_SHEET = 1_048_575
 
 # Where its list separator is a semicolon, Excel starts a new cell at each one, in quotes or not.
 _FORMULA_START = re.compile(r'^(?=[\t\r\n]|\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])')
-_AS_THEY_ARE = frozenset({type(None), int, float})
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_NUMBERS = (int, float)
+_CELLS_KEPT = 5000
 
 
 def export_chunks(format_: str, columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
@@ -38,14 +38,28 @@ def _json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
     yield b"[]\n" if opening == "[" else b"]\n"
 
 
+class _CsvCells(dict[object, str]):
+    """One column's cells by their values. Most values repeat, and to look one up is far quicker than to write it."""
+
+    def __missing__(self, value: object) -> str:
+        if len(self) > _CELLS_KEPT:
+            self.clear()
+        text = self[value] = repr(value) if type(value) in _NUMBERS else _csv_cell(value)
+        return text
+
+
 def _csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
     """The byte-order mark tells Excel that it is UTF-8."""
-    yield codecs.BOM_UTF8 + _csv_lines([columns])
-    for batch in batches(records, 200):
-        yield _csv_lines(
-            [value if type(value) in _AS_THEY_ARE else _csv_cell(value) for value in map(record.get, columns)]
-            for record in batch
-        )
+    yield codecs.BOM_UTF8 + _csv_lines([map(_csv_cell, columns)])
+    cells = {name: _CsvCells() for name in columns}
+    for batch in _by_column(columns, records):
+        yield _csv_lines(zip(*(map(cells[name].__getitem__, batch[name]) for name in columns), strict=True))
+
+
+def _by_column(columns: Sequence[str], records: Iterable[Record]) -> Iterator[Mapping[str, Sequence[object]]]:
+    if isinstance(records, IndicationRecords):
+        return records.by_column()
+    return ({name: [record.get(name) for record in batch] for name in columns} for batch in batches(records, 200))
 
 
 def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
@@ -104,15 +118,15 @@ def _json_time(value: date) -> str:
     return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value.isoformat()
 
 
-def _csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
+def _csv_lines(rows: Iterable[Iterable[str]]) -> bytes:
+    return "\r\n".join([*map(",".join, rows), ""]).encode()
 
 
 def _csv_cell(value: object) -> str:
     text = cell_text(value)
-    return text if text[:1].isalnum() and ";" not in text else _FORMULA_START.sub("'", text)
+    if not text[:1].isalnum() or ";" in text:
+        text = _FORMULA_START.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[str, Any]) -> None:

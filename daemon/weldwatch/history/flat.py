@@ -1,13 +1,19 @@
 """Rows as flat records, for JSON, CSV, XLSX and tables."""
 
-from dataclasses import asdict, fields
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime, tzinfo
 from operator import attrgetter
 from typing import Any
 
 from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.shifts import ShiftCalendar
+from weldwatch.store.database import Database
 from weldwatch.store.joint_lists import JointRow
+from weldwatch.store.search.columns import Columns, iter_indication_columns
+from weldwatch.store.search.filters import HistoryFilter
+from weldwatch.store.search.paging import iter_indications
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
 from weldwatch.store.welds import weld_values
 from weldwatch.welds.weld import Weld
@@ -73,6 +79,26 @@ def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
         row.belt_to,
     )
     return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
+
+
+@dataclass(frozen=True)
+class IndicationRecords:
+    """The records of all indications that match, one by one or, far faster, in batches of columns."""
+
+    database: Database
+    where: HistoryFilter
+    calendar: ShiftCalendar
+
+    def __iter__(self) -> Iterator[Record]:
+        rows = iter_indications(self.database, self.where, self.calendar)
+        return (indication_record(row, self.calendar.zone) for row in rows)
+
+    def by_column(self) -> Iterator[Columns]:
+        for batch in iter_indication_columns(self.database, self.where, self.calendar):
+            for name in ("digitized_at", "reviewed_at"):
+                local = {moment: moment and self.calendar.local(moment) for moment in set(batch[name])}
+                batch[name] = list(map(local.__getitem__, batch[name]))
+            yield batch
 
 
 def decision_record(decision: Decision, film: FilmRow, zone: tzinfo) -> Record:

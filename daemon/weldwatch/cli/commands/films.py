@@ -8,9 +8,11 @@ app = typer.Typer()
 
 def films(search: Search) -> None:
     """List the files seen, newest first, each with its state and result."""
+    from weldwatch.history import iter_films
     from weldwatch.history.flat import FILM_COLUMNS, film_record
 
-    records = (film_record(row, search.history.calendar.zone) for row in search.history.films(search.where))
+    rows = iter_films(search.database, search.where, search.calendar)
+    records = (film_record(row, search.calendar.zone) for row in rows)
     search.listing.write(records, FILM_COLUMNS, tables.FILMS, search.limit)
 
 

@@ -9,19 +9,19 @@ app = typer.Typer()
 
 def query(search: Search) -> None:
     """List or count past indications, newest film first."""
-    from weldwatch.history import GroupBy
-    from weldwatch.history.flat import GROUP_COLUMNS, INDICATION_COLUMNS, group_record, indication_record
+    from weldwatch.history import GroupBy, group_indications
+    from weldwatch.history.flat import GROUP_COLUMNS, INDICATION_COLUMNS, IndicationRecords, group_record
 
-    history = search.history
     if search.group_by is None:
-        records = (indication_record(row, history.calendar.zone) for row in history.indications(search.where))
+        records = IndicationRecords(search.database, search.where, search.calendar)
         search.listing.write(records, INDICATION_COLUMNS, tables.INDICATIONS, search.limit)
         return
     try:
         by = GroupBy(search.group_by.casefold().replace("kind", "class"))
     except ValueError:
         raise InputError(f"cannot group by {search.group_by!r}: choose from {', '.join(GroupBy)}") from None
-    groups = map(group_record, history.groups(by, search.where))
+    with search.database.snapshot() as connection:
+        groups = map(group_record, group_indications(connection, search.where, by, search.calendar))
     search.listing.write(groups, GROUP_COLUMNS, tables.groups(by.heading), search.limit)
 
 

@@ -146,6 +146,21 @@ def _film_page(
     *,
     with_indications: bool,
 ) -> ResultPage[FilmRow]:
+    places = film_places(connection, where, limit + 1, start, calendar, with_indications=with_indications)
+    rows = films_by_id(connection, [place.film_id for place in places[:limit]])
+    return ResultPage(rows=rows, next=str(places[limit]) if len(places) > limit else None)
+
+
+def film_places(
+    connection: Connection,
+    where: HistoryFilter,
+    count: int,
+    start: Place | None,
+    calendar: ShiftCalendar | None,
+    *,
+    with_indications: bool,
+) -> list[Place]:
+    """The first films that pass, from `start` on."""
     if start:
         until = start.digitized_at + _TICK
         where = replace(where, until=min(until, where.until or until))
@@ -154,8 +169,7 @@ def _film_page(
         walk.tests.append((walk.digitized_at < start.digitized_at) | (walk.film_id <= start.film_id))
     places: list[Place] = []
     for query in film_queries(connection, walk, where, calendar):
-        places += [Place(*row) for row in connection.execute(query.limit(limit + 1 - len(places)))]
-        if len(places) > limit:
+        places += [Place(*row) for row in connection.execute(query.limit(count - len(places)))]
+        if len(places) == count:
             break
-    rows = films_by_id(connection, [place.film_id for place in places[:limit]])
-    return ResultPage(rows=rows, next=str(places[limit]) if len(places) > limit else None)
+    return places

@@ -180,8 +180,7 @@ class IndicationRow:
     @property
     def machine_length_mm(self) -> float | None:
         """Of the machine's indications together that a person's drawing replaced."""
-        sizes = self.drawing.machine if self.drawing else ()
-        return round(sum(each.length_px for each in sizes) * self.mm_per_px, 2) if sizes and self.mm_per_px else None
+        return machine_length_mm(self.drawing, self.mm_per_px)
 
     @property
     def is_box(self) -> bool:
@@ -195,6 +194,12 @@ class IndicationRow:
     @property
     def seriousness(self) -> Seriousness:
         return seriousness(self.kind, self.other_kind, self.advice)
+
+
+def machine_length_mm(drawing: Drawing | None, mm_per_px: float | None) -> float | None:
+    if drawing and drawing.machine and mm_per_px:
+        return round(sum(each.length_px for each in drawing.machine) * mm_per_px, 2)
+    return None
 
 
 @dataclass(frozen=True, kw_only=True)

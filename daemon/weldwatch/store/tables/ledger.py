@@ -70,12 +70,13 @@ films = Table(
     Column("enqueued", Boolean, nullable=False, server_default=false()),
     Column("starts", Integer, nullable=False, server_default="0"),
     Column("crashes", Integer, nullable=False, server_default="0"),
-    # PostgreSQL's usual index refuses very long paths.
-    Index("ix_films_path", "path", postgresql_using="hash"),
+    # Only the migrations give PostgreSQL's options, such as a hash for long paths. Named here, they would load its
+    # dialect at every start.
+    Index("ix_films_path", "path"),
     Index("ix_films_search", "digitized_at", "id", "state", "backlog", "search_name"),
     Index("ix_films_state", "state", "backlog", "changed_at"),
-    Index("ix_films_part_of", "part_of", sqlite_where=_IS_FURTHER_FILM, postgresql_where=_IS_FURTHER_FILM),
-    Index("ix_films_jobs", "enqueued", "priority", "id", "due_at", sqlite_where=_HAS_JOB, postgresql_where=_HAS_JOB),
+    Index("ix_films_part_of", "part_of", sqlite_where=_IS_FURTHER_FILM),
+    Index("ix_films_jobs", "enqueued", "priority", "id", "due_at", sqlite_where=_HAS_JOB),
 )
 
 shares = Table(
@@ -129,7 +130,7 @@ incidents = Table(
     Column("ended_at", UtcTime, index=True),
     Column("alerted_at", UtcTime, index=True),
     Column("end_alerted_at", UtcTime),
-    Index("ix_incidents_subject", "subject", postgresql_using="hash"),
+    Index("ix_incidents_subject", "subject"),
 )
 
 # Who has had an alert that others still wait for.

@@ -16,7 +16,6 @@ from weldwatch.history import (
     group_indications,
     iter_decisions,
     iter_films,
-    iter_indications,
 )
 from weldwatch.history.export import export_chunks
 from weldwatch.history.flat import Record
@@ -67,8 +66,7 @@ def _table(site: Site, subject: Subject, where: HistoryFilter, by: GroupBy) -> t
         films = iter_films(site.database, where, calendar)
         return flat.FILM_COLUMNS, (flat.film_record(row, calendar.zone) for row in films)
     if subject == "indications":
-        found = iter_indications(site.database, where, calendar)
-        return flat.INDICATION_COLUMNS, (flat.indication_record(row, calendar.zone) for row in found)
+        return flat.INDICATION_COLUMNS, flat.IndicationRecords(site.database, where, calendar)
     with site.database.connect() as connection:
         return flat.GROUP_COLUMNS, map(flat.group_record, group_indications(connection, where, by, calendar))
 

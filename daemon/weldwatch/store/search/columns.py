@@ -1,0 +1,127 @@
+"""Loads indications a column at a time, for exports of millions. To build an `IndicationRow` takes far longer."""
+
+import json
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Text, bindparam, cast, select
+
+from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.reasons import in_words, read_reasons
+from weldwatch.shifts import ShiftCalendar
+from weldwatch.store.search.conditions import finding_tests
+from weldwatch.store.search.filters import HistoryFilter
+from weldwatch.store.search.paging import Place, film_places
+from weldwatch.store.search.rows import machine_length_mm
+from weldwatch.store.tables.ledger import films
+from weldwatch.store.tables.results import indications, inspections
+from weldwatch.store.tables.reviews import film_reviews, verdicts
+from weldwatch.store.tables.welds import assessments, findings
+
+Columns = dict[str, Sequence[Any]]
+"""Values by the names that exports use. Enumerations are text, and times are in UTC."""
+
+_FILMS_PER_BATCH = 500
+_IDS = bindparam("ids", expanding=True, type_=films.c.id.type)
+_FILMS = (
+    select(
+        *films.c["id", "path", "digitized_at", "sha256"],
+        *assessments.c["project", "line", "joint", "segment", "exposure", "welded_on", "thickness_mm", "status"],
+        *assessments.c["code", "code_version", "code_verified", "no_advice"],
+        *(cast(assessments.c[name], Text).label(name) for name in ("welders", "no_advice_reasons")),
+        film_reviews.c.disposition,
+        inspections.c.model_name,
+    )
+    .join_from(films, assessments, assessments.c.film_id == films.c.id)
+    .join(inspections, inspections.c.id == assessments.c.inspection_id)
+    .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
+    .where(films.c.id.in_(_IDS))
+)
+_INDICATIONS = (
+    select(
+        *findings.c["film_id", "number", "kind", "iso_6520", "confidence", "relevant", "review", "drawn", "disputed"],
+        *findings.c["mm_per_px", "length_mm", "advice", "rule", "measured", "unit", "note", "belt_from", "belt_to"],
+        findings.c.allowed.label("limit"),
+        *indications.c["id", "page", "x", "y", "width", "height", "length_px", "width_px", "area_px", "drawing"],
+        *indications.c["largest_pore_px", "along_px", "across_px", "first_kind", "second_kind"],
+        indications.c.kind.label("machine_kind"),
+        cast(indications.c.shape, Text).label("shape"),
+        cast(findings.c.note_reasons, Text).label("note_reasons"),
+        verdicts.c.decided_by.label("reviewed_by"),
+        verdicts.c.decided_at.label("reviewed_at"),
+    )
+    .join_from(findings, indications, indications.c.id == findings.c.indication_id)
+    .outerjoin(verdicts, verdicts.c.indication_id == findings.c.indication_id)
+    .where(findings.c.film_id.in_(_IDS))
+)
+_NO_SHAPE = dict.fromkeys(SHAPE_FEATURES)
+
+
+def iter_indication_columns(database: Engine, where: HistoryFilter, calendar: ShiftCalendar) -> Iterator[Columns]:
+    """Yields what `iter_indications` does, in batches. No connection is held between them."""
+    start: Place | None = None
+    while True:
+        with database.connect() as connection:
+            places = film_places(connection, where, _FILMS_PER_BATCH + 1, start, calendar, with_indications=True)
+            batch = _load(connection, [place.film_id for place in places[:_FILMS_PER_BATCH]], where)
+        if batch:
+            yield batch
+        if len(places) <= _FILMS_PER_BATCH:
+            return
+        start = places[-1]
+
+
+def _load(connection: Connection, film_ids: list[int], where: HistoryFilter) -> Columns:
+    found = connection.execute(_INDICATIONS.where(*finding_tests(where)), {"ids": film_ids})
+    order = {film_id: place for place, film_id in enumerate(film_ids)}
+    rows = sorted(found.all(), key=lambda row: (order[row[0]], row[1]))
+    if not rows:
+        return {}
+    own: Columns = dict(zip(found.keys(), zip(*rows, strict=True), strict=True))
+    of_films = _of_films(connection, film_ids)
+    places = {film_id: place for place, film_id in enumerate(of_films.pop("id"))}
+    film_of_row = [places[film_id] for film_id in own["film_id"]]
+    spread = {name: list(map(values.__getitem__, film_of_row)) for name, values in of_films.items()}
+    return own | spread | _derived(own)
+
+
+def _of_films(connection: Connection, film_ids: list[int]) -> Columns:
+    found = connection.execute(_FILMS, {"ids": film_ids})
+    own: Columns = dict(zip(found.keys(), zip(*found.all(), strict=True), strict=True))
+    own["welders"] = list(map(tuple, _parsed(own["welders"])))
+    own["no_advice"] = _worded(own.pop("no_advice_reasons"), own["no_advice"])
+    return own
+
+
+def _derived(own: Columns) -> Columns:
+    scales = own["mm_per_px"]
+
+    def in_mm(name: str, power: int = 1) -> list[float | None]:
+        pairs = zip(own[name], scales, strict=True)
+        return [None if scale is None or px is None else round(px * scale**power, 2) for px, scale in pairs]
+
+    shapes = [shape or _NO_SHAPE for shape in _parsed(own["shape"])]
+    return {
+        **{f"{name}_mm": in_mm(f"{name}_px") for name in ("width", "largest_pore", "along", "across")},
+        **{name: list(map(itemgetter(name), shapes)) for name in SHAPE_FEATURES},
+        "area_mm2": in_mm("area_px", 2),
+        "box": list(zip(own["x"], own["y"], own["width"], own["height"], strict=True)),
+        "machine_kind": [
+            None if drawn else kind for kind, drawn in zip(own["machine_kind"], own["drawn"], strict=True)
+        ],
+        "note": _worded(own["note_reasons"], own["note"]),
+        "drawn_as": [drawing and drawing.form for drawing in own["drawing"]],
+        "machine_length_mm": list(map(machine_length_mm, own["drawing"], scales)),
+    }
+
+
+def _parsed(texts: Sequence[str | None]) -> list[Any]:
+    values: list[Any] = json.loads(f"[{','.join(text or 'null' for text in texts)}]")
+    return values
+
+
+def _worded(codes: Sequence[str | None], sentences: Sequence[str | None]) -> list[str | None]:
+    pairs = list(zip(codes, sentences, strict=True))
+    words = {pair: in_words(read_reasons(json.loads(pair[0] or "null"), pair[1]), ", ") for pair in set(pairs)}
+    return list(map(words.__getitem__, pairs))
