@@ -70,6 +70,9 @@ def _joints() -> None:
         {"dated_at": TIME},
     )
     op.create_index("ix_joint_welders_rates", "joint_welders", ["welder_key", "dated_at", *rated, "welder"])
+    names = dict.fromkeys(("lot_key", "welder_key", "title"), TEXT)
+    counts = dict.fromkeys(("joints", "required", "shot", "rejected", "extra", "owed"), sa.Integer())
+    _create("samples", ["lot_key", "welder_key"], names | counts | {"is_escalated": sa.Boolean()}, {"welder": TEXT})
 
 
 def _examination_reports() -> None:

@@ -28,10 +28,18 @@ ROLES = ["viewer", "inspector", "admin"]
 OPEN = {"/sign-in", "/healthz", "/static/{path}"}
 LEAST_ROLE = {
     ("POST", "/api/v1/films/{film_id}/decisions"): "inspector",
+    ("POST", "/joint/coverage"): "inspector",
+    ("POST", "/examination"): "inspector",
+    ("POST", "/techniques"): "inspector",
+    ("POST", "/weld-logs/preview"): "inspector",
+    ("POST", "/weld-logs/load"): "inspector",
+    ("POST", "/weld-logs/forget"): "admin",
     ("GET", "/people"): "admin",
     ("POST", "/people/{name}"): "admin",
     ("POST", "/tokens/{token_id}/revoke"): "admin",
 }
+# These need a joint, a lot or a file, which test_welds.py gives them.
+NEEDS_A_JOINT = re.compile(r"/(joint/|lot$|examination$|examinations/|weld-logs/|documents/|dossier)")
 
 
 def sign_in(client, name, password=PASSWORD, destination="/", **options):
@@ -51,6 +59,8 @@ def test_every_route_with_no_credentials_and_with_each_role(lab):
         "token_id": 1,
         "page": 1,
         "number": 1,
+        "revision": 0,
+        "ending": "html",
         "layer": 0,
         "column": 0,
         "row": 0,
@@ -97,6 +107,8 @@ def test_every_route_with_no_credentials_and_with_each_role(lab):
             answer = call(client, method, path)
             if ROLES.index(role) < ROLES.index(LEAST_ROLE.get((method, path), "viewer")):
                 assert answer.status_code == 403, (role, path)
+            elif NEEDS_A_JOINT.match(path):
+                assert answer.status_code in (400, 404), (role, path)
             elif (method, path) == ("POST", "/account"):
                 assert "password is wrong" in answer.text
             else:

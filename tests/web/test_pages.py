@@ -73,7 +73,7 @@ def test_a_welders_page_leads_to_the_joints_with_cracks_and_counts_no_dismissed_
     page = client.get("/welder?name=W-07").text
     assert "slag" not in page
     address = html.unescape(re.search(r'href="([^"]+)">Joints with cracks', page)[1])
-    assert re.findall(r"J-\d", client.get(f"{address}&since=1d").text) == ["J-1"]
+    assert re.findall(r"J-\d", client.get(address).text) == ["J-1"]
 
 
 def test_pages_say_whose_advice_which_date_and_which_name_is_unknown(lab):

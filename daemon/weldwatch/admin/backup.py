@@ -27,6 +27,7 @@ from weldwatch.data_folder import hold_data_folder, make_data_folder
 from weldwatch.errors import InputError, StoreError
 from weldwatch.records.simulated import is_simulated, mark_simulated
 from weldwatch.store.database import Connection, connected, opened, sqlite_url
+from weldwatch.store.examinations import report_files
 from weldwatch.store.originals import kept_originals
 from weldwatch.store.results import inspected_at, newest_inspection
 from weldwatch.store.schema import upgrade_schema
@@ -58,7 +59,7 @@ class Copied:
     rows: int
     files: int
     missing: list[str]
-    """Paths of inspected films whose original was not there to copy, or had rotted."""
+    """Issued reports, and the paths of inspected films, whose file was not there to copy, or had rotted."""
     unread: Sequence[str] = ()
     """The site's files that could not be backed up, with the cause."""
     site_folder: Path | None = None
@@ -247,7 +248,8 @@ def _check_same_history(connection: Connection, folder: Path) -> None:
 
 def _missing_originals(connection: Connection, root: Path) -> list[str]:
     archive = Archive(root)
-    return [path for path, sha256 in kept_originals(connection) if not archive.original(sha256).exists()]
+    films = [path for path, sha256 in kept_originals(connection) if not archive.original(sha256).exists()]
+    return [name for name, sha256 in report_files(connection) if not archive.has_document(sha256)] + films
 
 
 def _publish(records: Path, manifest: Manifest, folder: Path) -> None:

@@ -4,14 +4,21 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 _NAMED_BY_CONTENT = re.compile(r"[0-9a-f]{64}")
+_LONGEST_NAME = 60
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def safe_name(name: str) -> str:
+    """A file name made from a user's text, which every system takes."""
+    name = re.sub(r"[^\w .()+-]", "_", name)[-_LONGEST_NAME:].strip(". ") or "_"
+    return f"_{name}" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name, re.IGNORECASE) else name
+
+
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Writes a file whole or not at all.
 
     The temporary name is fixed, so that what a killed writer left is used up by the next.
@@ -19,7 +26,8 @@ def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
         put_in_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Copies of films under their SHA-256, and each inspection's pictures."""
+"""Copies of films and issued reports under their SHA-256, and each inspection's pictures."""
 
 import errno
 import hashlib
@@ -100,6 +100,28 @@ class Archive:
 
     def crop(self, key: str, number: int) -> bytes | None:
         return self._read(key, f"crop-{number}.jpg")
+
+    def keep_document(self, content: bytes) -> str:
+        """Stores an issued report, and returns its SHA-256."""
+        sha256 = hashlib.sha256(content).hexdigest()
+        with self._draft() as draft:
+            draft.write_bytes(content)
+            put_in_place(draft, self._document(sha256))
+        return sha256
+
+    def document(self, sha256: str) -> bytes | None:
+        """None if it is missing, or no longer has its checksum."""
+        try:
+            content = self._document(sha256).read_bytes()
+        except FileNotFoundError:
+            return None
+        return content if hashlib.sha256(content).hexdigest() == sha256 else None
+
+    def has_document(self, sha256: str) -> bool:
+        return self._document(sha256).exists()
+
+    def _document(self, sha256: str) -> Path:
+        return self.root / "documents" / sha256[:2] / sha256
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:

@@ -46,6 +46,8 @@ class Action(StrEnum):
     DISPOSITION = "disposition"
     PROPOSAL = "proposal"
     """An acceptance that waits for a second person."""
+    COVERAGE = "coverage"
+    """A statement that the joint's films show the whole weld. With no `joint`, it takes one back."""
     WELD_LOG = "weld_log"
     """Not a person's: a weld log changed what a reviewed film is rated or judged by."""
 
@@ -141,6 +143,10 @@ class Decision:
                 return f"Disposition: {self.disposition}{under}"
             case Action.PROPOSAL:
                 return "Asked a second person to accept the film"
+            case Action.COVERAGE if self.joint:
+                return f"Stated that the films of {self.joint} show the whole weld"
+            case Action.COVERAGE:
+                return "Took back the statement that the joint's films show the whole weld"
             case Action.WELD_LOG:
                 told = (f"the {name} from {old or 'none'} to {new or 'none'}" for name, old, new in self.changes)
                 return f"Changed {'; '.join(told)}"
@@ -165,7 +171,7 @@ def last_step(trail: Sequence[Decision], by: str, inspection_id: int) -> list[De
 
 
 def check_repair(film: FilmAssessment, reason: str) -> None:
-    if not any(each.stands for each in film.findings) and not _says_something(reason):
+    if not any(each.stands for each in film.findings) and not says_something(reason):
         raise ReasonNeededError("no flaw is marked on this film: draw it, or say what is to be repaired")
 
 
@@ -176,7 +182,7 @@ def check_acceptance(film: FilmAssessment, missing: Sequence[str], reason: str) 
     if undecided := sorted(each.number for each in film.findings if each.is_undecided):
         more = f" and {len(undecided) - 1} more" if len(undecided) > 1 else ""
         raise InputError(f"confirm or dismiss indication {undecided[0]}{more} before accepting the film")
-    if _says_something(reason):
+    if says_something(reason):
         return
     for each in film.findings:
         is_unproven = each.name.kind.is_grave and each.advice is not Advice.WITHIN
@@ -201,7 +207,7 @@ def awaits_second_person(film: FilmAssessment, by: str, concession: str, *, has_
     what = f"indication {flaw.number} ({flaw.name.label})"
     if has_colleague and film.proposed_by:
         raise InputError(f"you have asked for this already: because of {what}, another inspector must accept the film")
-    if not has_colleague and not _says_something(concession):
+    if not has_colleague and not says_something(concession):
         raise ConcessionNeededError(f"there is no second inspector, so name the concession that allows {what}")
     return has_colleague
 
@@ -235,7 +241,7 @@ def check_overruling(earlier: Sequence[Decision], fields: Iterable[str], by: str
     """
     said = attrgetter(*fields)
     for each in takewhile(lambda each: said(each) == said(earlier[0]), earlier):
-        if each.decided_by != by and not _says_something(reason):
+        if each.decided_by != by and not says_something(reason):
             raise ReasonNeededError(f"say why you change {each.decided_by}'s {what}")
 
 
@@ -244,7 +250,7 @@ def check_scale(mm_per_px: float) -> None:
         raise InputError(f"a scale lies between {MIN_MM_PER_PX:g} and {MAX_MM_PER_PX:g} mm a pixel")
 
 
-def _says_something(text: str) -> bool:
+def says_something(text: str) -> bool:
     """A full stop or a stray key does not. Two characters can be a word."""
     return sum(map(str.isalnum, text)) >= 2
 

@@ -51,7 +51,7 @@ def _replaces(new: JointFilm, old: JointFilm) -> bool:
 
 
 def _stem(film: JointFilm) -> str:
-    return film.name.rpartition("/")[2].rsplit(".", 1)[0]
+    return film.name.rpartition("/")[2].rsplit(".", 1)[0].casefold()
 
 
 def _pair(earlier: Sequence[JointFilm], later: Sequence[JointFilm]) -> dict[int, list[JointFilm]]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from weldwatch.welds.names import name_key
 
 _Text = Annotated[str, Field(max_length=200)]
-_Density = Annotated[float, Field(gt=0, le=6)]
+_Density = Annotated[float, Field(gt=0, le=6), BeforeValidator(lambda value: str(value).replace(",", "."))]
 
 
 class IqiStandard(StrEnum):
@@ -79,6 +79,12 @@ class Technique(BaseModel):
     @property
     def asks_for_density(self) -> bool:
         return bool(self.density_min or self.density_max)
+
+    @property
+    def density_range(self) -> str:
+        """In words. Empty where the job asks for none."""
+        ends = (("from", self.density_min), ("to" if self.density_min else "up to", self.density_max))
+        return " ".join(f"{word} {value:g}" for word, value in ends if value)
 
     @property
     def job_key(self) -> tuple[str, str]:

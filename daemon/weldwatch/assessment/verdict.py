@@ -10,6 +10,7 @@ from weldwatch.assessment.coverage import Basis, Coverage, coverage_of
 from weldwatch.assessment.follow_ups import open_repairs, open_reshoots
 from weldwatch.assessment.joint_films import JointFilm
 from weldwatch.domain import Disposition
+from weldwatch.welds.intervals import interval_in
 from weldwatch.welds.names import repair_of, repair_stage
 from weldwatch.welds.weld import Weld
 
@@ -111,7 +112,9 @@ def assess_joint(
     said = {
         Owed.REPAIR: repairs and f"repair of {_places(repairs)}",
         Owed.REPAIR_FILM: ", ".join(f"{each} is logged but not shot" for each in _never_shot(weld, films)),
-        Owed.FILM: not usable and (films or not _may_go_unshot(weld)) and ("no usable film" if films else "no film"),
+        Owed.FILM: not usable
+        and (films or not (weld and weld.is_sampled))
+        and ("no usable film" if films else "no film"),
         Owed.GAP: usable and not statement and coverage.shortfall,
         Owed.RESHOOT: ordered and f"reshoot of {_places(ordered)}",
         Owed.COVERAGE: usable and not statement and not coverage.is_length_known and _unknown_coverage(weld),
@@ -145,11 +148,6 @@ def _verdict(owed: Collection[Owed]) -> JointVerdict:
     return JointVerdict.INCOMPLETE if owed else JointVerdict.ACCEPTED
 
 
-def _may_go_unshot(weld: Weld | None) -> bool:
-    """In a lot that is sampled, films are owed by the lot and not by one joint."""
-    return weld is not None and weld.rt_percent is not None and weld.rt_percent < 100
-
-
 def _never_shot(weld: Weld | None, films: Sequence[JointFilm]) -> Iterator[str]:
     """The logged repairs that are later than any that has a usable film."""
     latest = max((film.stage for film in films if film.is_usable), default=(0, 0))
@@ -162,11 +160,15 @@ def _unknown_coverage(weld: Weld | None) -> str:
 
 
 def _places(films: Iterable[JointFilm]) -> str:
-    return ", ".join(dict.fromkeys(map(place_of, films)))
+    return ", ".join(dict.fromkeys(map(_place, films)))
 
 
-def place_of(film: JointFilm) -> str:
+def _place(film: JointFilm) -> str:
     """Where on its joint a film lies, as people would say it."""
-    belt = film.belt and f"{film.belt.start:.0f}-{film.belt.end:.0f}"
-    place = film.segment if film.segment and (not belt or any(map(str.isdigit, film.segment))) else belt
-    return " ".join(filter(None, (place or f"film {film.id}", repair_of(film.exposure))))
+    if film.segment and interval_in(film.segment):
+        place = film.segment
+    elif film.belt:
+        place = f"{max(film.belt.start, 0):.0f}-{film.belt.end:.0f}"
+    else:
+        return f"film {film.name.rpartition('/')[2]}"
+    return " ".join(filter(None, (place, repair_of(film.exposure))))

@@ -19,7 +19,7 @@ from weldwatch.errors import WeldwatchError, access_hint
 HELP_PANELS = {
     "Start": ("demo", "init", "doctor"),
     "Run": ("run", "worker", "serve", "status", "acknowledge"),
-    "Look up": ("query", "films", "report", "welds"),
+    "Look up": ("query", "films", "report", "welds", "dossier"),
     "Inspect by hand": ("inspect", "classify", "calibrate", "reinspect"),
     "Administer": ("users", "backup", "restore", "migrate", "alert-death"),
     "Models": ("train", "evaluate", "features", "models"),

@@ -18,6 +18,7 @@ from weldwatch.store.joint_lists import (
     repair_rates,
 )
 from weldwatch.store.joint_records import JointRecord, read_joints
+from weldwatch.store.samples import SampleRow, count_samples, find_samples
 from weldwatch.store.search.loading import films_by_id
 from weldwatch.store.search.rows import FilmRow
 from weldwatch.store.welds import logged_welds, welds_without_films
@@ -31,8 +32,12 @@ __all__ = [
     "JointRow",
     "JointVerdict",
     "Owed",
+    "SampleRow",
     "count_joints",
+    "count_samples",
+    "find_joint_keys",
     "find_joints",
+    "find_samples",
     "histories_of",
     "joint_history",
     "joints_of_films",

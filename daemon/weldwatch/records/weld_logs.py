@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from weldwatch.assessment.codes import LabRules
 from weldwatch.assessment.decisions import WELD_LOG, weld_changes
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.config import Settings
@@ -23,7 +24,7 @@ from weldwatch.store.lettering import films_lettered_like
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.lettering import JointIndex
 from weldwatch.welds.log import WeldLog, parse_log
-from weldwatch.welds.merging import group_by_joint, merge_logs, welds_to_keep
+from weldwatch.welds.merging import StoredLog, group_by_joint, merge_logs, welds_to_keep
 from weldwatch.welds.names import repair_of
 from weldwatch.welds.sheets import read_bytes
 from weldwatch.welds.weld import Weld, WeldKey
@@ -53,8 +54,22 @@ class LogImport:
     """How many welds name each code for which there is no table."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class LogPreview:
+    """What importing a log would do."""
+
+    log: WeldLog
+    added: list[Weld]
+    changed: list[tuple[Weld, Weld]]
+    """Each as it is and as it would be."""
+    removed: list[Weld]
+    replaces: bool
+    """A log at this path is in force."""
+    unknown_codes: dict[str, int]
+
+
 def read_log(path: Path, settings: Settings) -> LogFile:
-    return _parsed(path, read_bytes(path), settings, settings.date_order)
+    return parse_file(path, read_bytes(path), settings, settings.date_order)
 
 
 def read_outdated_log(path: Path, fingerprint: str, settings: Settings) -> LogFile | None:
@@ -63,7 +78,7 @@ def read_outdated_log(path: Path, fingerprint: str, settings: Settings) -> LogFi
     for order in (None, *DateOrder):
         options = repr((settings.weld_log_columns, settings.weld_log_encoding, order))
         if hashlib.sha256(data + options.encode()).hexdigest() == fingerprint:
-            return _parsed(path, data, settings, order)
+            return parse_file(path, data, settings, order)
     return None
 
 
@@ -82,17 +97,35 @@ def import_log(database: Database, path: Path, settings: Settings) -> LogImport:
     return import_read_log(database, read_log(path, settings), settings)
 
 
-def import_read_log(database: Database, file: LogFile, settings: Settings) -> LogImport:
+def import_read_log(database: Database, file: LogFile, settings: Settings, by: str | None = None) -> LogImport:
     given = given_settings(settings)
     tables = read_tables(settings, given)
     with database.begin() as connection:
         adopt_rules(connection, settings, tables, given)
-        changes = store_log(connection, file)
+        changes = store_log(connection, file, by)
         rules = rules_in_force(connection)
     assess_stale(database)
-    codes = Counter(weld.code for weld in file.log.welds if weld.code)
-    unknown = {name: count for name, count in codes.items() if not rules.code_called(name)}
-    return LogImport(log=file.log, changes=changes, unknown_codes=unknown)
+    return LogImport(log=file.log, changes=changes, unknown_codes=_unknown_codes(file, rules))
+
+
+def preview_log(connection: Connection, file: LogFile) -> LogPreview:
+    """Merges the log with the others as an import would, and writes nothing."""
+    logs = dict(zip(welds.log_entries(connection), welds.stored_logs(connection), strict=True))
+    earlier, filmed = logs.pop(file.path, None), partial(_filmed, connection)
+    kept = welds_to_keep(earlier, file.log.welds, filmed) if earlier else []
+    own = StoredLog(welds=file.log.welds, kept=kept, was_named=False, retired=False)
+    before, after = (
+        {weld.key: weld for weld in welds.logged_welds(connection)},
+        merge_logs([*logs.values(), own], filmed),
+    )
+    return LogPreview(
+        log=file.log,
+        added=[weld for key, weld in after.items() if key not in before],
+        changed=[(before[key], weld) for key, weld in after.items() if before.get(key, weld) != weld],
+        removed=[weld for key, weld in before.items() if key not in after],
+        replaces=earlier is not None,
+        unknown_codes=_unknown_codes(file, rules_in_force(connection)),
+    )
 
 
 def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Collection[Path]) -> Changes | None:
@@ -113,34 +146,39 @@ def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Co
     return _merge_logs(connection, f"Read from {file.path}")
 
 
-def store_log(connection: Connection, file: LogFile) -> Changes:
+def store_log(connection: Connection, file: LogFile, by: str | None = None) -> Changes:
     hold_assessments(connection)
     stored = welds.log_entries(connection).get(file.path)
     named_as = stored.named_as if stored and not stored.retired else None
     _replace_log(connection, file, named_as)
-    return _merge_logs(connection, f"Imported from {file.path}")
+    return _merge_logs(connection, f"Imported from {file.path}" + (f" by {by}" if by else ""))
 
 
-def forget_log(database: Database, path: Path) -> Changes:
+def forget_log(database: Database, path: Path, by: str | None = None) -> Changes:
     with database.begin() as connection:
         hold_assessments(connection)
         if not welds.delete_log(connection, _stored_path(path)):
             known = ", ".join(welds.log_entries(connection))
             raise InputError(f"no log was imported from {path}. Imported logs: {known or 'none'}")
-        changes = _merge_logs(connection, f"{_stored_path(path)} was forgotten")
+        changes = _merge_logs(connection, f"{_stored_path(path)} was forgotten" + (f" by {by}" if by else ""))
     assess_stale(database)
     return changes
 
 
-def _parsed(path: Path, data: bytes, settings: Settings, order: DateOrder | None) -> LogFile:
+def parse_file(path: Path, data: bytes, settings: Settings, order: DateOrder | None, called: str = "") -> LogFile:
     columns, encoding = settings.weld_log_columns, settings.weld_log_encoding
     try:
         log = parse_log(data, columns=columns, encoding=encoding, date_order=order)
     except InputError as error:
-        raise InputError(f"{path} was not imported: {error}") from None
+        raise InputError(f"{called or path} was not imported: {error}") from None
     # With what was read, so that other options or a better reader put the same file in force anew.
     fingerprint = hashlib.sha256(data + repr(log.welds).encode()).hexdigest()
     return LogFile(path=_stored_path(path), fingerprint=fingerprint, log=log)
+
+
+def _unknown_codes(file: LogFile, rules: LabRules) -> dict[str, int]:
+    codes = Counter(weld.code for weld in file.log.welds if weld.code)
+    return {name: count for name, count in codes.items() if not rules.code_called(name)}
 
 
 def _stored_path(path: Path) -> str:

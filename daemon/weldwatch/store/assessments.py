@@ -58,6 +58,11 @@ def stale_films(connection: Connection, limit: int) -> Sequence[int]:
     return connection.scalars(stale.order_by(assessments.c.film_id.desc()).limit(limit)).all()
 
 
+def has_stale_films(connection: Connection, film_ids: Iterable[int]) -> bool:
+    stale = select(assessments.c.film_id).where(assessments.c.stale == true())
+    return any(connection.scalar(stale.where(assessments.c.film_id.in_(ids)).limit(1)) for ids in batches(film_ids))
+
+
 def mark_all_stale(connection: Connection) -> None:
     connection.execute(update(assessments).values(stale=True))
 

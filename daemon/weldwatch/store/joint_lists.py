@@ -133,6 +133,15 @@ def joints_by_weld(connection: Connection) -> dict[str, JointRow]:
     return {key: row for key, _, row in rows} | {weld_key: row for _, weld_key, row in rows if weld_key}
 
 
+def lots_called(connection: Connection, name: str, project: str | None) -> dict[str, JointRow]:
+    """The lots of this name, or the lines that are lots, by their keys and each with one of its joints."""
+    keys = select(joints.c.lot_key).where(joints.c.lot_key.is_not(None), *_conditions(JointFilter(project=project)))
+    fitting = (
+        key for key in connection.scalars(keys.distinct()).all() if name_key(name) in filter(None, key.split("|")[2:])
+    )
+    return {key: find_joints(connection, JointFilter(lot_key=key), limit=1)[0] for key in fitting}
+
+
 def followed_up(connection: Connection, film_ids: Sequence[int], what: Owed) -> set[int]:
     """Of films that are rejected, or that need a reshoot, those whose repair or reshoot is done."""
     still_open = joints.c.open_repairs if what is Owed.REPAIR else joints.c.open_reshoots
@@ -154,6 +163,11 @@ def repair_rates(connection: Connection, period: Period) -> RepairRates:
         films_without_joint=_films_without_joint(connection, period),
         films_without_scale=unscaled,
     )
+
+
+def count_films_without_joint(connection: Connection) -> int:
+    query = select(func.count()).where(assessments.c.joint_key == "", assessments.c.inspection_id.is_not(None))
+    return connection.execute(query).scalar_one()
 
 
 def _films_without_joint(connection: Connection, period: Period) -> int:

@@ -27,12 +27,17 @@ from weldwatch.welds.weld import Weld, WeldKey, key_text
 _NAMES = ("project_key", "line_key", "joint_key")
 _DOUBTS = {each.name.lower() for each in (Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD)}
 _FILM_COLUMNS = (
-    *("film_id", "project", "line", "joint", "unmatched", "search_name", "digitized_at"),
+    *("film_id", "project", "line", "joint", "unmatched", "digitized_at"),
     *("segment", "exposure", "seam_length_mm", "welders", "belt_from", "belt_to", "rescan_of"),
     *("identity_conflict", "reasons"),
 )
 _FILMS = (
-    select(*assessments.c[(*_NAMES, *_FILM_COLUMNS)], films.c.part, film_reviews.c.decided_at, *STANDING)
+    select(
+        *assessments.c[(*_NAMES, *_FILM_COLUMNS)],
+        *films.c["relative_path", "part"],
+        film_reviews.c.decided_at,
+        *STANDING,
+    )
     .join_from(assessments, films)
     .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
     .where(*(assessments.c[name].in_(bindparam(name, expanding=True)) for name in _NAMES[1:]))
@@ -126,7 +131,7 @@ def _film(row: Row[*tuple[Any, ...]], flaws: Sequence[ConfirmedFlaw]) -> JointFi
     is_doubted = any(each["code"] in _DOUBTS for each in row.reasons or ()) and not standing.decided
     return JointFilm(
         id=row.film_id,
-        name=f"{row.search_name}#{row.part}",
+        name=f"{row.relative_path} #{row.part}" if row.part else row.relative_path,
         digitized_at=row.digitized_at,
         standing=standing,
         decided_at=row.decided_at,

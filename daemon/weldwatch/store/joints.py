@@ -10,6 +10,7 @@ from weldwatch.assessment.repair_rates import Charge, rate_joint
 from weldwatch.assessment.verdict import Owed
 from weldwatch.store.database import batches
 from weldwatch.store.joint_records import JointRecord, read_joints, wider_keys
+from weldwatch.store.samples import refresh_samples
 from weldwatch.store.tables.joints import joint_welders, joints
 from weldwatch.store.tables.welds import assessments, welds
 from weldwatch.welds.names import name_key
@@ -21,25 +22,29 @@ JOINT_OF_FILM = and_(*(joints.c[name] == assessments.c[name] for name in ("joint
 _NAMES = ("project_key", "line_key", "joint_key")
 _KEYS: BindParameter[list[str]] = bindparam("keys", expanding=True)
 _STANDING_FOR = select(*joints.c["key", "weld_key"]).where(joints.c.weld_key.in_(_KEYS))
-_DELETIONS = [delete(table).where(table.c.key.in_(_KEYS)) for table in (joints, joint_welders)]
+_DELETE_JOINTS = delete(joints).where(joints.c.key.in_(_KEYS)).returning(joints.c.lot_key)
+_DELETE_WELDERS = delete(joint_welders).where(joint_welders.c.key.in_(_KEYS))
 
 
 def refresh_joints(connection: Connection, keys: Iterable[WeldKey]) -> None:
-    """Works out these joints again. Call it under `hold_assessments`, once their films or welds have changed."""
+    """Works out these joints and their lots again. Call it under `hold_assessments`."""
+    lots: set[str | None] = set()
     # By joint, so that a batch asks for few pairs of a line and a joint that it does not want.
     for batch in batches(sorted({key for key in keys if key[2]}, key=lambda key: key[::-1]), 250):
         related = {wider for key in batch for wider in wider_keys(key)}
         records = read_joints(connection, related)
         filmed = [record for record in records if record.file_ids]
         unfilmed = [record for record in records if not record.file_ids]
-        for deletion in _DELETIONS:
-            connection.execute(deletion, {"keys": list(map(key_text, related))})
+        replaced = {"keys": list(map(key_text, related))}
+        connection.execute(_DELETE_WELDERS, replaced)
+        lots.update(connection.scalars(_DELETE_JOINTS, replaced), (each.weld.lot_key for each in records if each.weld))
         _add(connection, filmed)
         if unfilmed:
             # A weld whose films have a fuller name than it has is listed under theirs.
             rows = connection.execute(_STANDING_FOR, {"keys": [key_text(record.key) for record in unfilmed]})
             taken = {row.weld_key for row in rows}
             _add(connection, [record for record in unfilmed if key_text(record.key) not in taken])
+    refresh_samples(connection, filter(None, lots))
 
 
 def fill_joints(connection: Connection) -> None:

@@ -131,6 +131,11 @@ def add_weld_changes(connection: Connection, signature: Signature, changes: Coll
     connection.execute(insert(decisions), {**asdict(signature), "action": Action.WELD_LOG, "changes": changes})
 
 
+def add_coverage(connection: Connection, signature: Signature, joint: str | None) -> None:
+    """Adds to the trail alone, as `add_weld_changes` does."""
+    connection.execute(insert(decisions), {**asdict(signature), "action": Action.COVERAGE, "joint": joint})
+
+
 def reviewed_among(connection: Connection, film_ids: Iterable[int]) -> list[int]:
     reviewed = select(film_reviews.c.film_id)
     return [

@@ -27,6 +27,7 @@ class LogEntry(NamedTuple):
     retired: bool
     outdated: bool
     """Version 0.1.0 read it, and may have misread it."""
+    imported_at: datetime
 
 
 def weld_values(weld: Weld) -> dict[str, Any]:

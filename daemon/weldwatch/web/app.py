@@ -6,6 +6,7 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from weldwatch import __version__
 from weldwatch.archive.films import Archive
@@ -20,8 +21,20 @@ from weldwatch.web.refusals import handle_errors
 from weldwatch.web.rendering import make_templates
 from weldwatch.web.site import Site
 from weldwatch.web.throttle import Throttle
+from weldwatch.welds.sheets import MAX_FILE_BYTES
 
 MAX_REQUEST_BYTES = 64 * 1024
+_UPLOADS = ("/weld-logs/preview", "/examinations/check")
+
+
+def _limit_bodies(app: ASGIApp) -> ASGIApp:
+    usual = RequestBodyLimitMiddleware(app, MAX_REQUEST_BYTES)
+    upload = RequestBodyLimitMiddleware(app, MAX_REQUEST_BYTES + MAX_FILE_BYTES)
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        await (upload if scope.get("path") in _UPLOADS else usual)(scope, receive, send)
+
+    return limited
 
 
 def create_app(settings: Settings, database: Database) -> FastAPI:
@@ -37,7 +50,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         middleware=[
             Middleware(SecurityHeaders),
             Middleware(Gate, database=database),
-            Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES),
+            Middleware(_limit_bodies),
         ],
     )
     archive = Archive(settings.archive_folder)

@@ -46,6 +46,7 @@ class SecurityHeaders:
         self._by_prefix = {
             "/static/": sending(_page_policy(), CacheControl().no_cache()),
             "/reports/": sending(_report_policy(), CacheControl().no_store()),
+            "/documents/": sending(_report_policy(), CacheControl().no_store()),
             "": sending(_page_policy(), CacheControl().no_store()),
         }
 

@@ -13,6 +13,22 @@ def key_text(key: tuple[str, ...]) -> str:
     return "|".join(key)
 
 
+def weld_key(text: str) -> WeldKey:
+    """The reverse of `key_text`. Any other text gives the key of no joint."""
+    parts = text.split("|")
+    return (parts[0], parts[1], parts[2]) if len(parts) == 3 else ("|", "|", "|")
+
+
+def is_lot_key(text: str) -> bool:
+    """A lot's key has four parts, and a joint's three."""
+    return text.count("|") == 3
+
+
+def lot_title(project: str | None, line: str | None, lot: str | None) -> str:
+    name = f"Lot {lot}" if lot else f"Line {line}" if line else "All joints"
+    return f"{name} of {project}" if project else name
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Weld:
     project: str | None = None
@@ -48,9 +64,14 @@ class Weld:
         return " ".join(filter(None, (self.project, self.line, self.joint)))
 
     @property
+    def is_sampled(self) -> bool:
+        """Its lot owes films, and it need not have any itself."""
+        return self.rt_percent is not None and self.rt_percent < 100
+
+    @property
     def lot_key(self) -> str | None:
-        """Its lot, unless every joint is to be radiographed. Where the log names no lot, the line is one."""
-        if self.rt_percent is None or self.rt_percent >= 100:
+        """Where the log gives a share to be radiographed and names no lot, the line is one."""
+        if not (self.lot or self.is_sampled):
             return None
         project, line, _ = self.key
         return key_text(("lot", project, "" if self.lot else line, name_key(self.lot)))

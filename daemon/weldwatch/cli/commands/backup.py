@@ -46,7 +46,7 @@ def report_copied(verb: str, copied: "Copied", archive: Path) -> None:
     print(f"{verb} {copied.rows} records as of {copied.made_at:%Y-%m-%d %H:%M} UTC, and {copied.files} new files.")
     if copied.missing:
         print(
-            f"weldwatch: {len(copied.missing)} of the films' archived originals are missing or damaged, "
+            f"weldwatch: {len(copied.missing)} of the archived originals and issued reports are missing or damaged, "
             "and were not copied. Check that the archive is mounted:",
             *copied.missing[:_NAMES_SHOWN],
             sep="\n  ",

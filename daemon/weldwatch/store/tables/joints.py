@@ -23,7 +23,6 @@ joints = Table(
     Column("welders", JSON, nullable=False),
     Column("welded_on", Date),
     Column("lot", Text),
-    # Null unless it is in a lot that is sampled.
     Column("lot_key", Text, index=True),
     Column("rt_percent", Float),
     Column("verdict", String(16), nullable=False),
@@ -74,6 +73,18 @@ joint_welders = Table(
         "ix_joint_welders_rates",
         *("welder_key", "dated_at", "is_rejected", "is_open", "length_mm", "rejected_length_mm", "welder"),
     ),
+)
+
+# Each welder's `Sample` in each lot that is sampled. Derived from the two tables above.
+samples = Table(
+    "samples",
+    metadata,
+    Column("lot_key", Text, primary_key=True),
+    Column("welder_key", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("welder", Text),
+    *(Column(name, Integer, nullable=False) for name in ("joints", "required", "shot", "rejected", "extra", "owed")),
+    Column("is_escalated", Boolean, nullable=False),
 )
 
 # An interpreter's word that some films show a whole weld. Rows are only ever added, and a joint's newest counts.

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from weldwatch.web.api import exports, history, reviews, status
+from weldwatch.web.api import exports, history, joints, reviews, status
 from weldwatch.web.api.shapes import Refusal
 
 PREFIX = "/api/v1"
@@ -12,5 +12,5 @@ PREFIX = "/api/v1"
 _token = HTTPBearer(auto_error=False, description="Made by `weldwatch users token NAME`.")
 
 router = APIRouter(prefix=PREFIX, dependencies=[Depends(_token)], responses={"4XX": {"model": Refusal}})
-for module in (history, reviews, exports, status):
+for module in (history, reviews, joints, exports, status):
     router.include_router(module.router)

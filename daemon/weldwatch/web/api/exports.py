@@ -37,7 +37,7 @@ _MEDIA_TYPES = {
 @router.get("/exports/decisions.{format}", response_class=StreamingResponse)
 def export_decisions(request: Request, site: ThisSite, format: Format, by: str = "") -> StreamingResponse:
     """The audit trail, newest first. It takes the filters `name` and `joint`, and `date` for when it was decided."""
-    return _download("decisions", format, flat.DECISION_COLUMNS, _decisions(site, read_trail_filter(request, site, by)))
+    return download("decisions", format, flat.DECISION_COLUMNS, _decisions(site, read_trail_filter(request, site, by)))
 
 
 @router.get("/exports/{subject}.{format}", openapi_extra=FILTERS, response_class=StreamingResponse)
@@ -49,10 +49,10 @@ def export(
     by: GroupBy = GroupBy.CLASS,
 ) -> StreamingResponse:
     """Every row that matches, with no paging. `by` is for groups."""
-    return _download(subject, format, *_table(site, subject, read_filter(request, site, ("by",)), by))
+    return download(subject, format, *_table(site, subject, read_filter(request, site, ("by",)), by))
 
 
-def _download(subject: str, format: Format, columns: Sequence[str], rows: Iterable[Record]) -> StreamingResponse:
+def download(subject: str, format: Format, columns: Sequence[str], rows: Iterable[Record]) -> StreamingResponse:
     chunks = export_chunks(format, columns, rows)
     # Taken now, so that a refusal is an error page and not a broken download.
     first = next(chunks, b"")

@@ -6,6 +6,8 @@ from weldwatch.web import monitoring
 from weldwatch.web.pages import (
     assigning,
     audit,
+    examinations,
+    job_setup,
     overview,
     people,
     pictures,
@@ -27,6 +29,8 @@ for module in (
     pictures,
     search,
     welds,
+    examinations,
+    job_setup,
     reports,
     audit,
     people,

@@ -1,0 +1,1 @@
+"""Documents on joints: the examination report, the repair notice and the dossier."""
