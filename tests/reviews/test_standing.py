@@ -126,6 +126,12 @@ def test_a_new_check_reaches_the_queue_the_view_the_report_and_the_acceptance(la
     with pytest.raises(ReasonNeededError, match="could not be evaluated"):
         decide(lab, fails, "dispose", ACCEPT)
 
+    decide(lab, fails, "dispose", ACCEPT, "the welder is known")
+    assert read(lab, lane_of, fails, 0) is None
+    monkeypatch.setattr(checks, "CHECKS", (*checks.CHECKS, lambda _: checks.CheckResult((Why.NO_WIRE_SEEN(),))))
+    decide(lab, fails, "set_scale", 0.1)
+    assert read(lab, lane_of, fails, 0) == "not_evaluable"
+
 
 kinds = st.sampled_from(Kind)
 flaws = st.builds(seriousness, kinds, st.none() | kinds, st.none() | st.sampled_from(Advice))

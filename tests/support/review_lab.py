@@ -74,10 +74,10 @@ class Lab:
         self.inspect(film_id, *flags, status=status, pages=pages, **read)
         return film_id
 
-    def inspect(self, film_id, *flags, status=None, pages=1, **read):
+    def inspect(self, film_id, *flags, status=None, pages=1, reasons=(), **read):
         """`read` are fields of each page, such as its belts."""
         status = status or (Status.SUSPECT if any(each["relevant"] for each in flags) else Status.CLEAR)
-        reasons = (Why.BLURRED(),) if status is Status.NOT_EVALUABLE else ()
+        reasons = (Why.BLURRED(),) if status is Status.NOT_EVALUABLE else reasons
         inspection = Inspection(
             status=status,
             reasons=reasons,

@@ -1,6 +1,7 @@
 """The viewer records only what the inspector meant: under slow answers, beside a colleague, and in Firefox."""
 
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -8,11 +9,15 @@ from playwright.sync_api import expect
 from support.browsing import click, drag, enter, on_screen, press, wait_for_film
 from support.firefox import firefox
 from support.review_lab import flag, plain_film
+from support.weld_records import lettered
 from weldwatch.assessment.quality import Quality
+from weldwatch.assessment.technique import Technique
 from weldwatch.config import load_settings
-from weldwatch.domain import PORE_CLUSTER, Belt, BeltMark, Box, Iqi, Wire
+from weldwatch.domain import Belt, BeltMark, Box, Disposition, Iqi, Kind, Wire
+from weldwatch.reasons import Why
 from weldwatch.records.users import one_time_link
 from weldwatch.records.weld_logs import import_log
+from weldwatch.store.techniques import add_technique
 
 SELECTED = ".indication[aria-current=true]"
 
@@ -42,6 +47,12 @@ def answer(page, label, text):
 def log(lab, rows):
     (lab.settings.data / "log.csv").write_text(f"Joint,Thickness,Diameter (mm),Code\n{rows}")
     import_log(lab.database, lab.settings.data / "log.csv", lab.settings)
+
+
+def belt_and_wires(count):
+    wires = tuple(Wire(ends=((1200 + 50 * n, 200), (1200 + 50 * n, 500)), name=f"W{10 + n}") for n in range(count))
+    belt = Belt(marks=(BeltMark(number=20, at=(200, 600)), BeltMark(number=30, at=(1200, 600))), unit_mm=10)
+    return {"belts": (belt,), "iqis": (Iqi(wires=wires, box=Box(1180, 200, 300, 300)),)}
 
 
 @contextmanager
@@ -88,9 +99,6 @@ def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
             press(page, key)
             expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")
     wait_for_film(page, "a.png")
-    press(page, "z")
-    page.locator("#level").fill("100")
-    page.locator("#level").blur()
     with held(page, "**/tiles/**"):
         page.locator("#width").fill("77")
         page.locator("#width").blur()
@@ -204,10 +212,15 @@ def test_two_inspectors_work_one_queue(browser, page, lab):
 
 def test_accepting_asks_for_what_was_not_read_and_the_persons_count_decides(page, lab):
     log(lab, "J-1,14,610,ISO 5817 C")
-    wires = tuple(Wire(ends=((x, 200), (x, 500)), name=f"W{n}") for n, x in enumerate((1200, 1250, 1300), 10))
-    belt = Belt(marks=(BeltMark(number=20, at=(200, 600)), BeltMark(number=30, at=(1200, 600))), unit_mm=10)
-    iqi = Iqi(wires=wires, box=Box(1180, 200, 300, 300))
-    film = open_film(page, lab, name="J-1.png", belts=(belt,), iqis=(iqi,))
+    lab.add_film(name="J-1_b.png", pixels=plain_film(1), lettering=(lettered("J-1"),), **belt_and_wires(4))
+    enter(page, lab, "/queue/next")
+    wait_for_film(page, "J-1_b.png")
+    press(page, "a")
+    expect(page.locator("#saved")).to_have_text("Saved: accept for J-1_b.png.")
+
+    with lab.database.begin() as connection:
+        add_technique(connection, Technique(iqi_standard="iso_17636_b", density_min=2), "admin1", datetime.now(UTC))
+    film = open_film(page, lab, name="J-1.png", **belt_and_wires(3))
     expect(page.locator("#marks .read text:visible")).to_contain_text(["W12", "20", "30"])
     expect(page.locator("#wire")).to_contain_text("W12; W13 required")
 
@@ -216,25 +229,40 @@ def test_accepting_asks_for_what_was_not_read_and_the_persons_count_decides(page
     expect(page.get_by_label("The required wire, W13")).not_to_be_checked()
     page.get_by_label("Thinnest wire").select_option("W14")
     expect(page.get_by_label("The required wire, W13")).to_be_checked()
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("dialog")).to_contain_text("acceptable without its identification")
+    answer(page, "Density", "1,9")
+    expect(page.get_by_role("dialog")).to_contain_text("acceptable without its identification or a density from 2")
     press(page, "Escape")
     assert (lab.film(film).status, lab.film(film).disposition) == ("clear", None)
 
     press(page, "a")
-    expect(page.get_by_label("Thinnest wire")).to_be_visible()
+    page.get_by_label("Density").fill("2,4")
+    page.get_by_role("button", name="Save").focus()
     press(page, "1", "Enter")
     expect(page.locator("#saved")).to_have_text("Saved: accept for J-1.png.")
     assert lab.trail(film)[-1].quality == Quality(
-        identification=True, position_marks=True, sensitivity=True, wire="W14", required_wire="W13"
+        identification=True, position_marks=True, sensitivity=True, wire="W14", required_wire="W13", density=2.4
     )
 
 
+def test_a_slip_that_is_dismissed_leaves_an_accepted_film_as_it_was(lab):
+    film, client = lab.add_film(), lab.client("viewer")
+    lab.decide(film, "dispose", Disposition.ACCEPT, "sound")
+    lab.decide(film, "draw", Kind.CRACK, Box(100, 330, 80, 20))
+    assert "Back in the queue" in client.get(f"/films/{film}/panel").text
+    lab.decide(film, "dismiss", 1)
+    panel = client.get(f"/films/{film}/panel").text
+    assert ("Back in the queue" in panel, "suspect" in panel, "nothing found" in panel) == (False, False, True)
+
+
 def test_two_belt_numbers_set_position_and_scale_and_a_comma_is_a_decimal_point(page, lab):
-    film = open_film(page, lab, flag("pore", 700))
-    lab.decide(film, "confirm", 1, PORE_CLUSTER)
-    page.reload()
-    wait_for_film(page, "a.png")
+    moved = Why.SCALE_DISAGREES(in_use=0.1, read=0.125, source="belt")
+    film = open_film(page, lab, flag("pore", 700), reasons=(moved,))
+    press(page, "7")
+    expect(page.locator("#panel header")).to_contain_text("if the camera has moved")
+    page.get_by_role("button", name="Use the film's scale").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".indication")).to_contain_text("10.0 × 2.5 mm")
+
     press(page, "m")
     drag(page, (200, 350), (450, 350))
     page.get_by_role("button", name="Set the scale").click()
@@ -242,7 +270,7 @@ def test_two_belt_numbers_set_position_and_scale_and_a_comma_is_a_decimal_point(
     expect(page.locator("#ask-length input:invalid")).to_be_visible()
     page.get_by_role("dialog").get_by_label("Millimetres").clear()
     answer(page, "Millimetres", "12,5")
-    expect(page.locator(".trail")).to_contain_text("Set the scale")
+    expect(page.locator(".trail li")).to_have_count(3)
     assert lab.film(film).mm_per_px == pytest.approx(0.05, rel=0.02)
 
     press(page, "Shift+M")

@@ -50,7 +50,7 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
 
     status = Status.NOT_EVALUABLE if reasons and film.status is Status.CLEAR else film.status
     standing = Standing(Status.SUSPECT if flaws else status, in_words(reasons), film.review.disposition, decided=False)
-    concerns = concerns_of(findings, standing.is_fully_evaluated)
+    concerns = concerns_of(findings, standing.is_fully_evaluated, set(reasons) - set(film.reasons))
     # Whoever accepted a film that was blurred has not answered for its showing another weld.
     concerns |= {Concern(None, each.code) for each in shows_its_own_weld(evidence).reasons}
 

@@ -7,6 +7,7 @@ from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.evidence import Concern, FilmReview
 from weldwatch.assessment.findings import Finding
 from weldwatch.domain import Disposition, Status
+from weldwatch.reasons import Reason
 
 
 class Standing(NamedTuple):
@@ -51,9 +52,13 @@ class Standing(NamedTuple):
         return self.status is not None and not self.is_fully_evaluated
 
 
-def concerns_of(findings: Iterable[Finding], is_fully_evaluated: bool) -> frozenset[Concern]:
-    """Each standing flaw's kind, a person's size of it and that it exceeds, and that a part was not evaluated."""
+def concerns_of(findings: Iterable[Finding], is_fully_evaluated: bool, doubts: Iterable[Reason]) -> frozenset[Concern]:
+    """Each standing flaw's kind, a person's size of it and that it exceeds, and that a part was not evaluated.
+
+    `doubts` come from checks beyond the inspection's own. Each counts, so that accepting one does not cover the next.
+    """
     concerns = set() if is_fully_evaluated else {Concern(None, "not_evaluated")}
+    concerns |= {Concern(None, reason.code) for reason in doubts}
     for each in findings:
         if each.stands:
             flaw = each.recorded.verdict.flaw if each.recorded.verdict else None

@@ -130,6 +130,7 @@ async function judgeSelected(verdict, kind) {
 
 // Saves a change of outlines, and selects what came of it.
 async function edit(decision) {
+  await needPicture();
   const saved = await panel.decide(decision);
   if (!saved) return false;
   tools.choose(null);
@@ -153,8 +154,20 @@ async function saveDraft(kind) {
   return edit({ action: "draw", kind, ...sketch, page: pageNumber, replaces });
 }
 
-async function askQuality(region) {
-  if (stage.isOpen) stage.look(grown(region, Math.min(region[2], region[3]) / 10), region);
+function lookAtLead() {
+  if (stage.isOpen) stage.look(grown(currentPage().film, 20), currentPage().film);
+}
+
+// Lead letters at the wires' ends would use up the greys, so the contrast is fitted to their middle.
+function lookAtWires() {
+  const box = currentPage()?.iqis[0]?.box;
+  if (!box || !stage.isOpen) return lookAtLead();
+  const [x, y, width, height] = box;
+  stage.look(grown(box, Math.max(width, height) / 5), [x + width / 4, y + height / 4, width / 2, height / 2]);
+}
+
+async function askQuality(look) {
+  look();
   const answer = await ask("ask-quality");
   if (!answer) return false;
   const shown = ["identification", "position_marks", "sensitivity"].map((name) => [name, name in answer]);
@@ -165,8 +178,7 @@ async function askQuality(region) {
 async function settleQuality() {
   if (panel.undecided.length || !panel.film.missing.length) return {};
   const { reason } = panel;
-  const page = currentPage();
-  if (!(await askQuality(page && (panel.film.shows_lead && page.iqis[0] ? page.iqis[0].box : page.film)))) return null;
+  if (!(await askQuality(panel.film.shows_lead ? lookAtWires : lookAtLead))) return null;
   const question = `Say why the film is acceptable without ${panel.film.missing.join(" or ")}`;
   return panel.film.missing.length ? ask("ask-reason", { question, reason }) : { reason };
 }
@@ -207,7 +219,7 @@ const decisions = {
     sessionStorage.setItem("done", saved);
     return goToNext({});
   },
-  quality: () => askQuality(currentPage()?.iqis[0]?.box ?? currentPage()?.film),
+  quality: () => askQuality(lookAtWires),
   joint: () => setJoint(panel),
   async scale(offered) {
     const measured = !offered && tools.measuredPx;
@@ -248,7 +260,7 @@ const commands = {
   back: () => history.back(),
   walk: (direction) => walk(Number(direction)),
   seam: () => panel.select(null),
-  wires: () => stage.isOpen && stage.look(grown(currentPage().iqis[0].box, 40), currentPage().iqis[0].box),
+  wires: lookAtWires,
   zoom: (factor) => stage.isOpen && stage.zoomBy(Number(factor)),
   pixels: () => stage.isOpen && stage.zoomToPixels(),
   contrast: () => stage.isOpen && stage.fitWindow(),
@@ -263,7 +275,7 @@ const commands = {
   tool(name = null) {
     if (name && !FORMS.includes(name)) needNoDraft();
     if (["split", "join"].includes(name)) selected();
-    if (name === "belt" && stage.isOpen) stage.look(currentPage().film);
+    if (name === "belt") lookAtLead();
     tools.choose(name === tools.current ? null : name);
   },
   draw: () => tools.choose(FORMS[(FORMS.indexOf(tools.current) + 1) % FORMS.length]),
@@ -305,6 +317,7 @@ document.addEventListener("click", (event) => {
 tools.addEventListener("choose", () => {
   const { current, draft } = tools;
   press("tool", (button) => button.dataset.value === current);
+  frame.classList.toggle("drafting", draft !== null);
   const saving = draft?.replaces.length ? "C saves it" : "A name's key saves it";
   tell(draft ? `Drag the dots to fit it, or draw it again. ${saving}, and Esc discards it.` : (HINTS[current] ?? ""));
 });

@@ -22,10 +22,11 @@ export function sizeInWords(mmPerPx, ...pixels) {
 }
 
 // A tick beyond each end, since a line on the wire would hide it.
-function wireMarks({ ends: [[x1, y1], [x2, y2]], name }, index) {
+function wireMarks({ ends: [[x1, y1], [x2, y2]], name }, index, all) {
   const [dx, dy] = [(x2 - x1) / 12, (y2 - y1) / 12];
   const ticks = shape("path", { d: `M${x1 - dx / 3} ${y1 - dy / 3}l${-dx} ${-dy}M${x2 + dx / 3} ${y2 + dy / 3}l${dx} ${dy}` });
-  return [ticks, label(y1 < y2 ? [x1 - dx, y1 - dy] : [x2 + dx, y2 + dy], name ?? index + 1)];
+  const words = name ?? (index === 0 ? `${all.length} seen` : "");
+  return [ticks, label(y1 < y2 ? [x1 - dx, y1 - dy] : [x2 + dx, y2 + dy], words)];
 }
 
 const LETTER_PX = [11, 16];

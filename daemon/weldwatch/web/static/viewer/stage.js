@@ -70,7 +70,7 @@ export class Stage extends EventTarget {
     this.#fit(box, !glide);
     const window = this.#isSetByHand ? this.window : await this.#fitting(region).catch(() => this.window);
     if (look !== this.#looks) return;
-    this.window = window;
+    if (!this.#isSetByHand) this.window = window;
     this.#paint();
     this.#replaceTiles();
   }
