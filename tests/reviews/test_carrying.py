@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.databases import on_sqlite
 from support.review_lab import flag
 from weldwatch.assessment.geometry import overlap
 from weldwatch.assessment.sampling import Lane
@@ -40,6 +41,7 @@ def test_verdicts_follow_their_flaws_through_reinspections(lab):
     assert lab.standing(film)[0] == ("crack", "dismissed")
 
 
+@on_sqlite
 def test_only_something_new_or_worse_brings_a_film_back(lab):
     def after_reinspection(*flags):
         film = lab.add_film(flag("pore", 100), flag("slag", 400), pages=2)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from support.databases import on_sqlite
 from support.review_lab import SHOWN, WIDTH, flag
 from weldwatch.assessment.decisions import ConcessionNeededError, ConflictError, ReasonNeededError
 from weldwatch.assessment.quality import Quality
@@ -43,7 +44,7 @@ def test_a_change_of_mind_adds_to_the_trail_and_overruling_needs_a_reason(lab):
     assert lab.film(film).disposition is Disposition.REPAIR
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@on_sqlite
 def test_repeating_a_colleagues_decision_does_not_make_it_ones_own(lab):
     film = lab.add_film(flag("slag"))
     for first, *changes in (
@@ -61,7 +62,7 @@ def test_repeating_a_colleagues_decision_does_not_make_it_ones_own(lab):
     lab.decide(film, "confirm", 1, Kind.PORE, by="inspector2")
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@on_sqlite
 def test_a_repair_needs_a_flaw_or_a_reason(lab):
     film = lab.add_film(flag("crack"))
     lab.decide(film, "dismiss", 1)
@@ -117,6 +118,7 @@ def test_of_people_who_decide_at_once_only_one_is_recorded(lab):
         lab.decide(film, "dismiss", 1, seen=seen)
 
 
+@on_sqlite
 def test_a_film_is_not_accepted_by_a_slip(lab):
     film = lab.add_film(flag("crack"), flag("pore", 600, relevant=False))
     with pytest.raises(InputError, match="confirm or dismiss indication 1 before"):
@@ -164,11 +166,13 @@ def test_a_rejectable_flaw_is_accepted_by_two_people(lab, kind, code):
     ]
 
 
+@on_sqlite
 def test_a_flaw_that_is_not_rejectable_takes_one_person(lab):
     lab.secret("inspector2", "inspector")
     assert accept(lab, confirmed_film(lab, "slag", "ISO 5817 C"))
 
 
+@on_sqlite
 def test_the_first_acceptance_does_not_outlast_a_new_flaw_or_a_disposition(lab):
     for name in ("inspector1", "inspector2"):
         lab.secret(name, "inspector")
@@ -181,6 +185,7 @@ def test_the_first_acceptance_does_not_outlast_a_new_flaw_or_a_disposition(lab):
     assert lab.film(film).disposition is Disposition.REPAIR
 
 
+@on_sqlite
 def test_a_lab_s_only_inspector_names_a_concession(lab):
     for name, role in (("inspector1", "inspector"), ("inspector2", "inspector"), ("viewer1", "viewer")):
         lab.secret(name, role)
@@ -194,6 +199,7 @@ def test_a_lab_s_only_inspector_names_a_concession(lab):
     assert lab.trail(film)[-1].summary == "Disposition: accept, under the concession NCR-7"
 
 
+@on_sqlite
 def test_a_drawn_flaw_turns_an_accepted_film_suspect_and_queues_it(lab):
     film = lab.add_film()
     accept(lab, film)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.databases import on_sqlite
 from support.report_records import Lab as ReportLab
 from support.report_records import at, flaw, section
 from support.review_lab import flag
@@ -18,6 +19,7 @@ def test_each_kind_is_found_by_its_name_and_queued_by_its_rank(lab):
     assert [entry.film_id for entry in lab.read(list_queue, 0, limit=50)] == [films[kind] for kind in Kind]
 
 
+@on_sqlite
 def test_a_report_names_each_kind(settings, database):
     lab = ReportLab(database, settings)
     lab.log(**{f"J{kind.rank}": "W-1" for kind in Kind})
@@ -29,6 +31,7 @@ def test_a_report_names_each_kind(settings, database):
     assert told.count("No name fits") == 1
 
 
+@on_sqlite
 def test_what_has_no_name_always_goes_to_a_person(lab):
     film = lab.add_film(flag("other", relevant=False))
     assert (lab.film(film).status, lab.film(film).unreviewed) == (Status.SUSPECT, 1)
@@ -37,6 +40,7 @@ def test_what_has_no_name_always_goes_to_a_person(lab):
         lab.decide(film, "dispose", Disposition.ACCEPT)
 
 
+@on_sqlite
 def test_small_tungsten_is_minor_until_a_scale_makes_it_large(lab):
     film = lab.add_film(flag("tungsten", relevant=False))
     lab.decide(film, "set_scale", 0.002)
@@ -45,6 +49,7 @@ def test_small_tungsten_is_minor_until_a_scale_makes_it_large(lab):
     assert lab.film(film).status is Status.SUSPECT
 
 
+@on_sqlite
 def test_a_persons_cluster_outlasts_a_new_inspection_until_it_is_renamed(lab):
     film = lab.add_film(flag("slag"))
     lab.decide(film, "confirm", 1, PORE_CLUSTER)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.databases import on_sqlite
 from support.review_lab import HEIGHT, WIDTH, flag
 from weldwatch.assessment.drawing import Sketch, extent_of
 from weldwatch.domain import Box, Disposition, Form, Kind, Page, Status
@@ -13,7 +14,6 @@ from weldwatch.errors import InputError
 from weldwatch.records.weld_logs import import_log
 from weldwatch.store.agreement import Agreement, agreement_by_month
 
-on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 PAGE = Page(width=WIDTH, height=HEIGHT, status=Status.CLEAR)
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
+from support.databases import on_sqlite
 from support.report_records import DAY, Lab, at, flaw, section
 from weldwatch.assessment import checks
 from weldwatch.assessment.advice import Advice
@@ -56,6 +57,7 @@ def is_open(lab, film):
     return answers["queue"]
 
 
+@on_sqlite
 def test_dismissing_a_false_pore_does_not_make_a_blurred_page_acceptable(lab):
     film = lab.film("J-1.tif", at(7), flaw(Kind.PORE, 1), reason="page 2: blurred")
     decide(lab, film, "dismiss", 1)
@@ -77,6 +79,7 @@ def test_a_crack_drawn_on_an_accepted_film_reopens_it_everywhere(lab):
     assert not is_open(lab, film)
 
 
+@on_sqlite
 def test_an_acceptance_covers_the_flaws_that_exceeded_then_and_no_others(lab):
     def log(code):
         path = lab.settings.data / "log.csv"
@@ -99,6 +102,7 @@ def test_an_acceptance_covers_the_flaws_that_exceeded_then_and_no_others(lab):
     assert not is_open(lab, film)
 
 
+@on_sqlite
 def test_the_queue_and_the_report_rank_films_alike(lab):
     disputed = flaw(Kind.PORE, 1) | {"first_kind": Kind.PORE, "second_kind": Kind.SLAG}
     flaws = [flaw(Kind.CRACK, 2), flaw(Kind.PORE, 3), flaw(Kind.OTHER, 2), disputed, flaw(Kind.SLAG, 3)]
@@ -109,6 +113,7 @@ def test_the_queue_and_the_report_rank_films_alike(lab):
     assert f'class="card look" id="film-{films[3]}"' in page
 
 
+@on_sqlite
 def test_a_new_check_reaches_the_queue_the_view_the_report_and_the_acceptance(lab, monkeypatch):
     def has_a_welder(evidence):
         return checks.CheckResult(() if evidence.welders else (Why.SENTENCE(sentence="no welder is logged"),))

@@ -13,6 +13,9 @@ from weldwatch.resources import resource_folder
 from weldwatch.store import schema
 from weldwatch.store.database import open_database
 
+on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+"""For a test of rules, whose storage other tests cover on both databases."""
+
 
 def require(available, what):
     """Skips without `what`, except in CI, where it must be there."""
