@@ -1,5 +1,7 @@
 """The queue, the reports and the rates give one answer on where a film stands and how serious it is."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -109,8 +111,8 @@ def test_the_queue_and_the_report_rank_films_alike(lab):
     films = [lab.film(f"J-{n}.jpg", at(13 - n), each) for n, each in enumerate(flaws, 1)]
     assert [entry.film_id for entry in read(lab, list_queue, 0, limit=9)] == films
     page = lab.morning()
-    assert sorted(films, key=lambda film: page.index(f'id="film-{film}"')) == films
-    assert f'class="card look" id="film-{films[3]}"' in page
+    cards = {int(film): need for need, film in re.findall(r'id="([a-z_]+)-(\d+)"', page)}
+    assert (list(cards), cards[films[3]]) == (films, "look")
 
 
 @on_sqlite

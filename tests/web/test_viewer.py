@@ -67,7 +67,14 @@ def held(page, pattern):
 
 
 def test_text_that_is_typed_ahead_never_runs_as_commands(page, lab):
-    film = open_film(page, lab, flag("crack"), flag("slag", 500))
+    film = lab.add_film(flag("crack"), flag("slag", 500), name="a.png", pixels=plain_film(1))
+    open_film(page, lab, flag("crack"), name="before.png")
+    with held(page, "**/decisions"):
+        press(page, "r", "t")
+        page.keyboard.type("on ")
+    wait_for_film(page, "a.png")
+    page.keyboard.type("cap")
+    press(page, "Enter")
     with held(page, "**/decisions"):
         press(page, "x", "t")
         page.keyboard.type("surface ")
@@ -83,7 +90,7 @@ def test_text_that_is_typed_ahead_never_runs_as_commands(page, lab):
     answer(page, "Reason", "arc strike")
     expect(page.locator("#saved")).to_have_text("Saved: repair for a.png.")
     assert told(lab, film) == [
-        ("Dismissed 1, crack", "Judged from the film"),
+        ("Dismissed 1, crack", "on cap"),
         ("Dismissed 2, slag", "surface mark"),
         ("Disposition: repair", "arc strike"),
     ]
