@@ -10,7 +10,7 @@ from weldwatch.records.decisions import Review
 from weldwatch.store.figures import pareto, trend
 from weldwatch.store.incidents import close_incident, open_incident
 
-SECTIONS = "summary action reshoot outages files queue confirmed rates trends versions list"
+SECTIONS = "summary joints action reshoot outages files queue confirmed rates trends versions list"
 
 
 def outage(lab, start, end):
@@ -42,9 +42,13 @@ def test_a_busy_shift_tells_the_worst_first_and_accounts_for_every_file(any_lab)
     page = lab.morning()
 
     assert re.findall(r'<section id="(\w+)"', page) == SECTIONS.split()
-    assert section(page, "summary").startswith(
-        "Action needed 1 film with a suspected crack Have an inspector decide now: J-8 "
-        "1 film rejected by an inspector Arrange the repair: J-3 1 film with a flaw over its limit"
+    assert (
+        section(page, "summary")
+        .partition("accepted. ")[2]
+        .startswith(
+            "1 film with a suspected crack Have an inspector decide now: J-8 "
+            "1 film rejected by an inspector Arrange the repair: J-3 1 film with a flaw over its limit"
+        )
     )
     action = section(page, "action")
     assert re.findall(r"(J-\d)\.jpg", action) == ["J-8", "J-3", "J-2", "J-1"]
@@ -115,7 +119,7 @@ def test_a_reshoot_is_done_once_filmed_and_a_repair_once_a_person_accepts_it(any
     assert "Arrange the repair: J-1" in summary
     assert "J-2" not in summary
     lab.review(repair, at(22), Disposition.ACCEPT)
-    assert section(lab.morning(), "summary").startswith("Nothing urgent 2 files seen")
+    assert section(lab.morning(), "summary").startswith("Nothing urgent 2 joints filmed: 2 accepted.")
 
 
 def test_a_repair_stays_open_until_all_its_films_are_accepted(lab):

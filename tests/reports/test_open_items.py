@@ -3,13 +3,16 @@
 import re
 
 import pytest
+from sqlalchemy import update
 
 from support.report_records import at, flaw, section
-from weldwatch.domain import Disposition, Kind
+from weldwatch.domain import Belt, BeltMark, Box, Disposition, Kind, Lettering
 from weldwatch.incidents import IncidentKind
 from weldwatch.reasons import Why
+from weldwatch.service.reporting import write_batch_report
 from weldwatch.store.incidents import close_incident, open_incident
 from weldwatch.store.jobs import because
+from weldwatch.store.tables.ledger import films
 
 
 def summary(lab):
@@ -36,6 +39,7 @@ def test_all_that_is_open_is_carried_over_and_each_name_leads_to_its_film(any_la
         "1 film to reshoot (from other shifts). Tell the radiographer: J-3",
         "1 ignored file that may hold a film (from other shifts). Have it renamed, unpacked or removed: J-5.jpg.part",
         "1 file not inspected yet (from other shifts). This report is not complete: slow.jpg",
+        "1 joint with a film missing. Have it shot or digitized: J-3",
         "1 backlog file flagged, not judged or still waiting. Review as time allows.",
     ]
     assert "No flagged film" not in page
@@ -75,7 +79,7 @@ def test_each_cause_goes_to_whoever_can_mend_it_and_no_film_counts_twice(lab):
         "1 film that the machine could not judge. Have an inspector read it: e.jpg",
         "1 fault in weldwatch’s set-up. Tell the administrator; no reshoot is needed: a.jpg, b.jpg",
     ]
-    assert "Not judged in full: blurred" in section(page, "action")
+    assert "In doubt: blurred" in section(page, "action")
     assert not re.search("`|alert_mail_to|weldwatch films", page)
 
 
@@ -88,6 +92,37 @@ def test_a_damaged_file_leaves_the_list_once_its_film_is_digitized_again(any_lab
     for name in ("seam.jpg", "IMG_0001.jpg", "again/J-1.tif", "J-2 a.tif", "J-3_b.jpg", "J-4.jpg"):
         lab.film(name, at(9))
     assert re.findall(r"\S+\.jpg", section(lab.morning(), "reshoot")) == ["J-4.jpg", "IMG_0001.jpg", "J-3_a.jpg"]
+
+
+def test_the_nightly_leads_with_joints_and_tells_where_a_flaw_lies_and_which_film_is_in_doubt(any_lab):
+    lab = any_lab
+    lab.log(J1="W-01", J2="W-01", J3="W-01", J4="W-01", J5="W-02")
+    lab.turn(at(7))
+    belt = Belt(marks=(BeltMark(number=0, at=(0, 400)), BeltMark(number=10, at=(1000, 400))), unit_mm=10)
+    lead = Lettering(text="J-5", confidences=(1, 1, 1), box=Box(0, 0, 90, 30))
+    lab.review(lab.film("J-1.jpg", at(8)), at(9), Disposition.ACCEPT)
+    cracked = lab.film("J-2.jpg", at(8), flaw(Kind.CRACK, 20, along_mm=50), read={"belts": (belt,)})
+    lab.review(cracked, at(9), Disposition.REPAIR, confirm=[1])
+    lab.film("J-3.jpg", at(8), read={"lettering": (lead,)})
+    lab.turn(at(7, days=1))
+    page, nightly = lab.page("*nightly.html"), next(each for each in lab.reports() if each.kind == "nightly")
+    assert re.findall(r'<section id="(\w+)"', page)[:2] == ["summary", "joints"]
+    assert re.fullmatch("3 joints filmed: 1 to repair, 1 [a-z ]+, 1 accepted.", nightly.summary[0])
+    assert "1 film that may show another weld. Have an inspector settle which: J-3" in nightly.summary
+    assert re.search("J-2 W-01 Repair Repair of .* J-4 W-01 No film", section(page, "joints"))
+    assert "Position belt 5 to 7" in section(page, "action")
+    assert "filed under J-3, but its lead letters say J-5" in section(page, "identity")
+    assert section(page, "reshoot").endswith("None.")
+
+
+def test_a_picture_of_two_films_is_one_file_also_in_a_batch(lab):
+    first = lab.film("pair.jpg", at(7))
+    second = lab.film("pair.jpg", at(7), flaw(Kind.CRACK, 9))
+    with lab.database.begin() as connection:
+        connection.execute(update(films).where(films.c.id == second).values(part=2, part_of=first))
+    said = section(write_batch_report(lab.database, lab.settings, [first]).read_text(), "summary")
+    assert "suspected crack Have an inspector decide now: pair.jpg (film 2)" in said
+    assert said.endswith("1 file seen, holding 2 films: 1 with nothing found, 1 suspect.")
 
 
 def test_the_newest_reports_follow_what_they_carry_over_and_an_outages_end(lab):

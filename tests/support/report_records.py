@@ -62,20 +62,20 @@ class Lab:
         self.settings = settings.model_copy(update={"time_zone": "UTC"} | options)
         self.publisher = Publisher(database, self.settings)
 
-    def log(self, **welders):
+    def log(self, length_mm=200, **welders):
         """`J1="W-01"` logs joint J-1."""
         path = self.settings.data / "log.csv"
-        rows = [f'J-{joint[1:]},"{welder}",10,ISO 5817 B' for joint, welder in welders.items()]
-        path.write_text("\n".join(["Joint,Welder,Thickness,Code", *rows]))
+        rows = [f'J-{joint[1:]},"{welder}",10,ISO 5817 B,{length_mm}' for joint, welder in welders.items()]
+        path.write_text("\n".join(["Joint,Welder,Thickness,Code,Weld length", *rows]))
         import_log(self.database, path, self.settings)
 
-    def film(self, name, when, *flaws, reason=None, scaled=True, pictures=None, **facts):
+    def film(self, name, when, *flaws, reason=None, scaled=True, pictures=None, read=None, **facts):
         status = Status.SUSPECT if flaws else Status.NOT_EVALUABLE if reason else Status.CLEAR
         scale = Scale(mm_per_px=MM_PER_PX, source=ScaleSource.SETTINGS) if scaled else None
         inspection = Inspection(
             status=status,
             reasons=(Why.UNREADABLE(cause=reason) if isinstance(reason, str) else reason,) if reason else (),
-            pages=(Page(width=2000, height=500, status=status, scale=scale, seam_length_px=2000),),
+            pages=(Page(width=2000, height=500, status=status, scale=scale, seam_length_px=2000, **(read or {})),),
             indications=tuple(
                 Indication(number=number, mm_per_px=MM_PER_PX if scaled else None, **each)
                 for number, each in enumerate(flaws, start=1)

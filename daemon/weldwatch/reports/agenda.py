@@ -13,14 +13,15 @@ from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import CRACKS, REMEDIES, Need, needs_of
 from weldwatch.store.database import Connection
 from weldwatch.store.incidents import open_incidents, outages_between
-from weldwatch.store.joint_lists import followed_up
+from weldwatch.store.joint_lists import JointRow, followed_up, joints_of_films
 from weldwatch.store.reports import ReportKind, ReportRow, late_films_of
 from weldwatch.store.summaries import (
     FilmSummary,
-    later_scans,
     open_summaries,
+    successors,
     summaries_in,
     summaries_of,
+    summaries_with_parts,
 )
 
 # Cameras and scanners count from 1 again, so the same name need not be the same film.
@@ -42,19 +43,21 @@ class Agenda:
     needs: dict[Need, list[FilmSummary]]
     """The report's own films first, and the worst first among each."""
     outages: list[Incident]
+    joints: list[JointRow]
+    """Those that the films told of show."""
 
     @property
     def fingerprint(self) -> str:
         """One half changes with the report's own films, and the other with what is open."""
         asked = [(need, film.id) for need, films in self.needs.items() if need is not Need.LATER for film in films]
         outages = [(outage.id, outage.ended_at is None) for outage in self.outages]
-        return _films_digest(self.seen) + _digest((sorted(asked), outages))
+        return _films_digest(self.seen) + _digest((sorted(asked), outages, [joint.owed for joint in self.joints]))
 
 
 def films_of(connection: Connection, subject: Subject) -> list[FilmSummary]:
     if subject.film_ids is None:
         return summaries_in(connection, subject.period)
-    return summaries_of(connection, subject.film_ids)
+    return summaries_with_parts(connection, subject.film_ids)
 
 
 def has_same_films(report: ReportRow, films: Sequence[FilmSummary]) -> bool:
@@ -76,7 +79,16 @@ def read_agenda(connection: Connection, subject: Subject, late: Sequence[FilmSum
 
     outages = outages_between(connection, subject.period.start, subject.period.end)
     outages += [each for each in open_incidents(connection) if each.kind in OUTAGES and each not in outages]
-    return Agenda(subject=subject, seen=seen, own=own, late=late, told=set(told), needs=needs, outages=outages)
+    return Agenda(
+        subject=subject,
+        seen=seen,
+        own=own,
+        late=late,
+        told=set(told),
+        needs=needs,
+        outages=outages,
+        joints=joints_of_films(connection, told),
+    )
 
 
 def agenda_now(connection: Connection, report: ReportRow) -> Agenda:
@@ -113,14 +125,12 @@ def _still_owed(connection: Connection, films: Sequence[FilmSummary]) -> list[tu
 
 
 def _digitized_again(connection: Connection, film_ids: Sequence[int]) -> set[int]:
-    """Those for which a usable file has since come under the same name, or for the same segment of their joint."""
-    found = set()
-    for scan in later_scans(connection, film_ids):
-        name = PurePosixPath(scan.earlier_path).stem
-        has_its_name = name == PurePosixPath(scan.path).stem and not _COUNTED_NAME.fullmatch(name)
-        if (has_its_name or scan.shows_its_segment) and not scan.standing.needs_reshoot:
-            found.add(scan.earlier_id)
-    return found
+    """Those that a usable file has since overwritten. A joint knows this of its own films, but some have no joint."""
+    return {
+        film_id
+        for film_id, path, later in successors(connection, film_ids)
+        if not later.needs_reshoot and not _COUNTED_NAME.fullmatch(PurePosixPath(path).stem)
+    }
 
 
 def _films_digest(films: Sequence[FilmSummary]) -> str:

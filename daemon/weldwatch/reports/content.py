@@ -13,9 +13,11 @@ from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_o
 from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import Incident
 from weldwatch.reports.agenda import Agenda
+from weldwatch.reports.joint_status import JointStatus, joint_status
 from weldwatch.reports.subject import Subject
-from weldwatch.reports.tasks import NAMES_IN_A_TASK, Task, headline
+from weldwatch.reports.tasks import NAMES_IN_A_TASK, Mention, Task, headline
 from weldwatch.reports.triage import FLAWS, REMEDIES, Need, remedy_for
+from weldwatch.reports.wording import film_name
 from weldwatch.store import figures
 from weldwatch.store.database import Connection
 from weldwatch.store.reports import ReportKind
@@ -56,6 +58,9 @@ class Report:
     headline: str
     tasks: list[Task]
 
+    joints: JointStatus
+    in_doubt: FilmList
+    """Films that may show another weld than they are filed under."""
     cards: list[FlawedFilm]
     """Shown with pictures. Those in `listed` get a line each."""
     listed: list[FlawedFilm]
@@ -98,7 +103,8 @@ class Report:
 def gather(connection: Connection, settings: Settings, agenda: Agenda, now: datetime) -> Report:
     calendar, subject, own, needs = settings.calendar, agenda.subject, agenda.own, agenda.needs
     queue = queue_size(connection, settings.spot_check_share)
-    tasks = _tasks(connection, agenda, queue)
+    joints = joint_status(connection, agenda.joints)
+    tasks = _tasks(connection, agenda, queue, joints)
     flawed, carried = _flawed(agenda, told=True), _flawed(agenda, told=False)
 
     days = [calendar.day_at(f.digitized_at) for f in (own[0], own[-1])] if own else [subject.day]
@@ -116,6 +122,8 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
         written_at=now,
         headline=headline(tasks, files=len(agenda.seen), judged=judged, outages=len(outages), queued=queue.total),
         tasks=tasks,
+        joints=joints,
+        in_doubt=_with_carried(connection, agenda, Need.IDENTITY),
         cards=shown[:MAX_CARDS],
         listed=shown[MAX_CARDS:],
         flawed_total=len(flawed),
@@ -124,7 +132,7 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
         unjudged={need: _with_carried(connection, agenda, need) for need in REMEDIES if needs[need]},
         outages=outages,
         counts=counts,
-        backlog_left_out=len(agenda.seen) - len(own),
+        backlog_left_out=FileCounts.of(agenda.seen).seen - counts.seen,
         outside_shifts=_outside_shifts(settings, subject, own),
         files=_listed(connection, own),
         duplicates=duplicates,
@@ -145,15 +153,21 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
     )
 
 
-def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize) -> list[Task]:
+def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize, joints: JointStatus) -> list[Task]:
     only_counted = {
         Need.OUTAGE: sum(outage.ended_at is None for outage in agenda.outages),
+        Need.COVERAGE: joints.coverage_unknown,
         Need.LATER: len(set(_ids(agenda.needs[Need.LATER]))),
         Need.BACKLOG: len(open_backlog(connection) - agenda.told),
         Need.UNREAD: queue.spot_checks,
     }
     tasks = [Task(need=need, count=count) for need, count in only_counted.items() if count]
     tasks += [_task(connection, agenda, need) for need in Need if agenda.needs[need] and need not in only_counted]
+    if named := [
+        Mention(row.label, f"joint-{joints.owing.index(row) + 1}") for row in joints.lacking[:NAMES_IN_A_TASK]
+    ]:
+        count = joints.lacking_total
+        tasks.append(Task(need=Need.UNFILMED, count=count, named=named, more=count - len(named)))
     return sorted(tasks, key=lambda task: task.need.rank)
 
 
@@ -166,7 +180,7 @@ def _task(connection: Connection, agenda: Agenda, need: Need) -> Task:
     return Task(
         need=need,
         count=count,
-        films=named.rows,
+        named=[Mention(film_name(film), f"{need}-{film.id}") for film in named.rows],
         more=named.left_out,
         carried=0 if need is Need.BACKLOG_CRACK else carried,
         carried_from=agenda.subject.others,

@@ -147,6 +147,7 @@ def _late_films(
 
 def _row_for(report: Report, revision: int, fingerprint: str) -> ReportRow:
     subject = report.subject
+    lead = report.joints.sentence if subject.kind is ReportKind.NIGHTLY else None
     return ReportRow(
         name=subject.name,
         revision=revision,
@@ -159,7 +160,7 @@ def _row_for(report: Report, revision: int, fingerprint: str) -> ReportRow:
         written_at=report.written_at,
         fingerprint=fingerprint,
         headline=with_first_tasks(report.headline, report.tasks),
-        summary=[str(task) for task in report.tasks],
+        summary=[*filter(None, [lead]), *map(str, report.tasks)],
         needs_action=report.needs_action,
         films=report.counts.seen,
     )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from weldwatch.history import FilmRow
 from weldwatch.reports.triage import CRACKS, Need
-from weldwatch.reports.wording import counted, film_name, one_line
+from weldwatch.reports.wording import counted, one_line
 
 NAMES_IN_A_TASK = 4
 
@@ -17,6 +17,7 @@ _WORDS = {
     Need.REPAIR: ("film", "rejected by an inspector", "Arrange the repair", "action"),
     Need.EXCEEDS: ("film", "with a flaw over its limit", "Have an inspector decide", "action"),
     Need.LOOK: ("film", "flagged, with no clear advice", "Have an inspector decide", "action"),
+    Need.IDENTITY: ("film", "that may show another weld", "Have an inspector settle which", "identity"),
     Need.RESHOOT: ("film", "to reshoot", "Tell the radiographer", "reshoot"),
     Need.DIGITIZE: ("file", "damaged or of poor quality", "Have the film digitized again", "reshoot"),
     Need.READ: ("film", "that the machine could not judge", "Have an inspector read it", "reshoot"),
@@ -25,6 +26,8 @@ _WORDS = {
     Need.DUPLICATE: ("file", "with the same picture as another", "Check that each weld has its own film", "files"),
     Need.SET_ASIDE: ("ignored file", "that may hold a film", "Have it renamed, unpacked or removed", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
+    Need.UNFILMED: ("joint", "with a film missing", "Have it shot or digitized", "joints"),
+    Need.COVERAGE: ("joint", "whose coverage is not known", "Check its diameter in the log, and the scale", "joints"),
     Need.LATER: ("later film", "in need of action", "See the later reports", "queue"),
     Need.BACKLOG: ("backlog file", "flagged, not judged or still waiting", "Review as time allows", "queue"),
     Need.WITHIN: ("flagged film", "within limits", "Routine review", "action"),
@@ -32,14 +35,22 @@ _WORDS = {
 }
 
 
+class Mention(NamedTuple):
+    """A film or a joint that a task names."""
+
+    name: str
+    anchor: str
+    """Its place in the report."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     need: Need
     count: int
-    films: Sequence[FilmRow] = ()
+    named: Sequence[Mention] = ()
     """The first few."""
     more: int = 0
-    """The films beyond those."""
+    """How many are not named."""
     carried: int = 0
     """How many of the count are not the report's own."""
     carried_from: str = ""
@@ -73,7 +84,7 @@ class Task:
 
     @property
     def names(self) -> list[str]:
-        return [one_line(film_name(film)) for film in self.films] + [f"and {self.more:,} more"] * bool(self.more)
+        return [one_line(each.name) for each in self.named] + [f"and {self.more:,} more"] * bool(self.more)
 
     def __str__(self) -> str:
         return f"{self.title}. {self.step}" + (f": {', '.join(self.names)}" if self.names else ".")

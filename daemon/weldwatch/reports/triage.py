@@ -17,6 +17,7 @@ class Need(StrEnum):
     REPAIR = "repair"
     EXCEEDS = "exceeds"
     LOOK = "look"
+    IDENTITY = "identity"
     RESHOOT = "reshoot"
     DIGITIZE = "digitize"
     READ = "read"
@@ -25,6 +26,8 @@ class Need(StrEnum):
     DUPLICATE = "duplicate"
     SET_ASIDE = "set_aside"
     WAITING = "waiting"
+    UNFILMED = "unfilmed"
+    COVERAGE = "coverage"
     LATER = "later"
     BACKLOG = "backlog"
     WITHIN = "within"
@@ -45,6 +48,7 @@ REMEDIES = (Need.RESHOOT, Need.DIGITIZE, Need.READ, Need.SETUP)
 """For a film that could not be judged: by the radiographer, whoever digitizes, an inspector and the administrator."""
 
 _CAUSES = {
+    Need.IDENTITY: (Why.IDENTITY_CONFLICT, Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD),
     Need.RESHOOT: (Why.COVERED, Why.STRETCH_COVERED),
     Need.DIGITIZE: (
         *(Why.EMPTY, Why.TOO_LARGE, Why.REMOVED, Why.OVERWRITTEN, Why.UNREADABLE, Why.TOO_SMALL, Why.BLANK),
@@ -54,7 +58,7 @@ _CAUSES = {
     Need.SETUP: (
         *(Why.POLARITY_UNSURE, Why.MAYBE_TOO_COARSE, Why.UNLIKELY_BEAD, Why.UNLIKELY_FILM, Why.LOCKED, Why.SHORT_READ),
         *(Why.NOT_TAKEN_IN, Why.COPY_DAMAGED, Why.DAEMON_DIED, Why.FAILED_ONCE, Why.FAILED_REPEATEDLY),
-        Why.INSPECTION_FAILED,
+        *(Why.INSPECTION_FAILED, Why.SCALE_DISAGREES),
     ),
 }
 _REMEDY = {why.code: need for need, causes in _CAUSES.items() for why in causes}
@@ -66,22 +70,30 @@ def remedy_for(code: str) -> Need:
 
 
 def needs_of(film: FilmSummary) -> list[Need]:
-    """A film has one need, but for a reshoot that an inspector has ordered and a fault in the set-up."""
+    """A flagged film is an inspector's to decide, so it is not also counted as one that was not judged."""
     if film.state == FileState.IGNORED:
         return [Need.SET_ASIDE] * (Why.SET_ASIDE.code in film.reason_codes)
     flaw = _flaw_need(film)
     if film.state in (FileState.WAITING, FileState.DUPLICATE) and not flaw:
         return [Need(film.state)]
-    needs = [flaw] if flaw else []
-    if film.standing.in_force == Disposition.RESHOOT:
-        return [*needs, Need.RESHOOT]
-    if not (film.standing.needs_reshoot or film.standing.status is None):
-        return needs
-    remedies = {remedy_for(code) for code in film.reason_codes} or {Need.READ}
+    causes = {remedy_for(code) for code in film.reason_codes} or {Need.READ}
+    # No decision ends a conflict: a repair that is ordered meanwhile could go to the wrong joint.
+    in_doubt = Why.IDENTITY_CONFLICT.code in film.reason_codes or (
+        Need.IDENTITY in causes and not film.standing.decided
+    )
+    needs = (flaw, Need.IDENTITY if in_doubt else None, _remedy(film, causes - {Need.IDENTITY}, bool(flaw)))
+    return [need for need in needs if need]
+
+
+def _remedy(film: FilmSummary, causes: set[Need], is_flagged: bool) -> Need | None:
+    if film.standing.in_force:
+        return Need.RESHOOT if film.standing.needs_reshoot else None
+    if film.standing.is_fully_evaluated:
+        return None
     # A wrong setting may be behind the other causes, and costs the least to mend.
-    if Need.SETUP in remedies:
-        return [*needs, Need.SETUP]
-    return needs or [min(remedies, key=REMEDIES.index)]
+    if Need.SETUP in causes:
+        return Need.SETUP
+    return None if is_flagged else min(causes, key=REMEDIES.index, default=None)
 
 
 def _flaw_need(film: FilmSummary) -> Need | None:

@@ -46,7 +46,8 @@ def weld_name(film: FilmRow) -> str:
 
 def film_name(film: FilmRow) -> str:
     """Tells a joint's films apart."""
-    return f"{weld_name(film)} ({film.segment})" if film.joint and film.segment else weld_name(film)
+    which = film.segment if film.joint and film.segment else film.part and f"film {film.part}"
+    return f"{weld_name(film)} ({which})" if which else weld_name(film)
 
 
 def cause_of(message: str) -> str:

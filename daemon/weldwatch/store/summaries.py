@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, or_, select
 
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.assessment.standing import Standing
@@ -23,7 +23,6 @@ from weldwatch.store.tables.welds import assessments
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 _UNDECIDED = (assessments.c.settled == false(), assessments.c.status.in_((Status.SUSPECT, Status.NOT_EVALUABLE)))
 _IS_CRACK = assessments.c.urgency == CRACK_URGENCY
-_JOINT_KEYS = ("joint_key", "line_key", "project_key")
 
 
 class FilmSummary(NamedTuple):
@@ -35,6 +34,7 @@ class FilmSummary(NamedTuple):
     id: int
     state: FileState
     backlog: bool
+    part_of: int | None
     digitized_at: datetime
     changed_at: datetime
     worst_kind_confirmed: bool | None
@@ -47,19 +47,9 @@ class FilmSummary(NamedTuple):
     standing: Standing
 
 
-class LaterScan(NamedTuple):
-    """A film that may be an earlier one digitized again."""
-
-    earlier_id: int
-    earlier_path: str
-    path: str
-    shows_its_segment: bool | None
-    standing: Standing
-
-
 @dataclass(frozen=True, kw_only=True)
 class FileCounts:
-    """How many files are in each state. Seen is the sum of the five states, and inspected that of the three results."""
+    """How many files are in each state. Seen is the sum of the five states. The three results count films."""
 
     seen: int
     inspected: int
@@ -70,13 +60,16 @@ class FileCounts:
     suspect: int
     clear: int
     not_evaluable: int
+    further_films: int
+    """Beyond the first, in pictures that hold several."""
 
     @classmethod
     def of(cls, summaries: Sequence[FilmSummary]) -> Self:
-        states = Counter(film.state for film in summaries)
+        states = Counter(film.state for film in summaries if film.part_of is None)
         results = Counter(film.standing.status for film in summaries if film.state == FileState.INSPECTED)
         return cls(
-            seen=len(summaries),
+            seen=states.total(),
+            further_films=len(summaries) - states.total(),
             **{state.value: states[state] for state in FileState},
             **{status.value: results[status] for status in Status},
         )
@@ -88,6 +81,12 @@ def summaries_in(connection: Connection, period: Period) -> list[FilmSummary]:
 
 def summaries_of(connection: Connection, film_ids: Sequence[int]) -> list[FilmSummary]:
     return [film for ids in batches(film_ids) for film in _summaries(connection, films.c.id.in_(ids))]
+
+
+def summaries_with_parts(connection: Connection, file_ids: Sequence[int]) -> list[FilmSummary]:
+    """Also the further films in these files' pictures."""
+    further = [film for ids in batches(file_ids) for film in _summaries(connection, films.c.part_of.in_(ids))]
+    return sorted({*summaries_of(connection, file_ids), *further}, key=_by_date)
 
 
 def unreported_summaries(connection: Connection, *, dated_before: datetime, since: datetime) -> list[FilmSummary]:
@@ -158,28 +157,27 @@ def open_backlog(connection: Connection) -> set[int]:
     return {*connection.scalars(undecided), *connection.scalars(backlog.where(films.c.state == FileState.WAITING))}
 
 
-def later_scans(connection: Connection, film_ids: Sequence[int]) -> Iterator[LaterScan]:
-    """The inspected films that came after each of these, at its path or of the same exposure of its joint."""
-    earlier, this, later = films.alias("earlier").c, assessments.alias("this").c, assessments.c
-    same_joint = and_(this.joint_key != "", *(later[key] == this[key] for key in _JOINT_KEYS))
-    same_exposure = later.exposure.is_not_distinct_from(this.exposure)
+def successors(connection: Connection, film_ids: Sequence[int]) -> Iterator[tuple[int, str, Standing]]:
+    """Each inspected file that has since had one of these films' paths, as that film's ID, the path and a standing."""
+    earlier = films.alias("earlier").c
     query = (
-        select(earlier.id, earlier.path, films.c.path, same_joint & (later.segment == this.segment), *STANDING)
-        .join_from(films, assessments, later.film_id == films.c.id)
+        select(earlier.id, earlier.path, *STANDING)
+        .join_from(films, assessments, assessments.c.film_id == films.c.id)
         .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
         # Adding 0 keeps SQLite from walking all later films.
-        .where(this.film_id == earlier.id, films.c.id + 0 > earlier.id, later.inspection_id.is_not(None))
+        .where(
+            films.c.path == earlier.path, films.c.id + 0 > earlier.id, films.c.sha256.is_distinct_from(earlier.sha256)
+        )
+        .where(assessments.c.inspection_id.is_not(None))
     )
     for ids in batches(film_ids):
-        for related in (films.c.path == earlier.path, same_joint & same_exposure):
-            for row in connection.execute(query.where(earlier.id.in_(ids), related)):
-                yield LaterScan._make((*row[: -len(STANDING)], standing_in(row)))
+        yield from ((row[0], row[1], standing_in(row)) for row in connection.execute(query.where(earlier.id.in_(ids))))
 
 
 def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list[FilmSummary]:
     query = (
         select(
-            *films.c["id", "state", "backlog", "digitized_at", "changed_at"],
+            *films.c["id", "state", "backlog", "part_of", "digitized_at", "changed_at"],
             *assessments.c["worst_kind_confirmed", "urgency", "gravity", "digest"],
             _REVIEW_VERSION,
             func.coalesce(assessments.c.reasons, films.c.reason_codes),
