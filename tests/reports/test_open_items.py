@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from support.report_records import at, flaw, section
+from support.weld_records import Records
 from weldwatch.domain import Belt, BeltMark, Box, Disposition, Kind, Lettering
 from weldwatch.incidents import IncidentKind
 from weldwatch.reasons import Why
@@ -113,6 +114,14 @@ def test_the_nightly_leads_with_joints_and_tells_where_a_flaw_lies_and_which_fil
     assert "Position belt 5 to 7" in section(page, "action")
     assert "filed under J-3, but its lead letters say J-5" in section(page, "identity")
     assert section(page, "reshoot").endswith("None.")
+
+
+def test_a_lot_that_is_owed_joints_is_never_called_fine(lab):
+    Records(lab.database, lab.settings).log("Line,Joint,Welder,RT %", *(f"L-1,J-{n},W-1,20%" for n in range(10)))
+    lab.review(lab.film("sound.jpg", at(7)), at(8), Disposition.ACCEPT)
+    page = lab.morning()
+    assert section(page, "summary").startswith("Nothing urgent 1 sample with too few joints shot")
+    assert "Line L-1, welder W-1: 2 more joints to shoot" in section(page, "joints")
 
 
 def test_a_picture_of_two_films_is_one_file_also_in_a_batch(lab):

@@ -4,7 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weldwatch.history.joints import JointFilter, JointRow, JointVerdict, Owed, count_joints, find_joints
+from weldwatch.history.joints import (
+    JointFilter,
+    JointRow,
+    JointVerdict,
+    Owed,
+    SampleRow,
+    count_joints,
+    count_samples,
+    find_joints,
+    find_samples,
+)
 from weldwatch.reports.wording import counted
 from weldwatch.store.database import Connection
 
@@ -24,6 +34,9 @@ class JointStatus:
     """Those of them that lack films."""
     lacking_total: int
     coverage_unknown: int
+    samples: list[SampleRow]
+    """The first of the welders' samples that are owed more joints."""
+    samples_total: int
 
     @property
     def sentence(self) -> str | None:
@@ -50,6 +63,8 @@ def joint_status(connection: Connection, own: Sequence[JointRow]) -> JointStatus
         lacking=lacking,
         lacking_total=count(*_LACKS_FILMS),
         coverage_unknown=count(Owed.COVERAGE),
+        samples=find_samples(connection, owing=True, limit=MAX_JOINTS),
+        samples_total=count_samples(connection)[1],
     )
 
 

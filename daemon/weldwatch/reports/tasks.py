@@ -27,6 +27,7 @@ _WORDS = {
     Need.SET_ASIDE: ("ignored file", "that may hold a film", "Have it renamed, unpacked or removed", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
     Need.UNFILMED: ("joint", "with a film missing", "Have it shot or digitized", "joints"),
+    Need.SAMPLE: ("sample", "with too few joints shot", "Have more of the lot shot", "joints"),
     Need.COVERAGE: ("joint", "whose coverage is not known", "Check its diameter in the log, and the scale", "joints"),
     Need.LATER: ("later film", "in need of action", "See the later reports", "queue"),
     Need.BACKLOG: ("backlog file", "flagged, not judged or still waiting", "Review as time allows", "queue"),

@@ -27,6 +27,7 @@ class Need(StrEnum):
     SET_ASIDE = "set_aside"
     WAITING = "waiting"
     UNFILMED = "unfilmed"
+    SAMPLE = "sample"
     COVERAGE = "coverage"
     LATER = "later"
     BACKLOG = "backlog"
