@@ -107,8 +107,6 @@ def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
             expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")
     wait_for_film(page, "a.png")
     with held(page, "**/tiles/**"):
-        page.locator("#width").fill("77")
-        page.locator("#width").blur()
         page.locator("#notice").evaluate("notice => notice.textContent = ''")
         press(page, "j", "x")
         expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")

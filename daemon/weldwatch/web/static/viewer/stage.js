@@ -14,7 +14,6 @@ export class Stage extends EventTarget {
   #layout = null;
   // Counts the looks, so that a late answer to an earlier one is dropped.
   #looks = 0;
-  #isLoaded = false;
   #hasFault = false;
   #isSetByHand = false;
   #timer = 0;
@@ -75,14 +74,15 @@ export class Stage extends EventTarget {
     this.#replaceTiles();
   }
 
-  // Whether all the tiles of the last look are on the screen by then.
-  isLoadedWithin(milliseconds) {
-    return new Promise((resolve) => {
-      if (this.#isLoaded) return resolve(true);
-      const signal = AbortSignal.timeout(milliseconds);
-      signal.onabort = () => resolve(false);
-      this.addEventListener("ready", () => resolve(true), { signal });
-    });
+  // Whether the view is on the screen by then, at its full sharpness.
+  async isLoadedWithin(milliseconds) {
+    const end = performance.now() + milliseconds;
+    do {
+      // After two frames the tiles have been counted for the present view.
+      await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+      if (!this.#hasFault && this.#shown?.item.getFullyLoaded()) return true;
+    } while (performance.now() < end);
+    return false;
   }
 
   zoomBy(factor) {
@@ -150,18 +150,16 @@ export class Stage extends EventTarget {
   }
 
   #startLook() {
-    this.#isLoaded = this.#hasFault = false;
+    this.#hasFault = false;
     return ++this.#looks;
   }
 
   #finishLook(look) {
-    if (look !== this.#looks || this.#hasFault) return;
-    this.#isLoaded = true;
-    this.#tell("ready");
+    if (look === this.#looks && !this.#hasFault) this.#tell("ready");
   }
 
   #fail() {
-    [this.#isLoaded, this.#hasFault] = [false, true];
+    this.#hasFault = true;
     this.#tell("fault");
   }
 
