@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.advising import advise, missing_for_advice
-from weldwatch.assessment.checks import failed_checks, shows_its_own_weld
+from weldwatch.assessment.checks import failed_checks
 from weldwatch.assessment.evidence import Concern, Evidence, RecordedFilm
 from weldwatch.assessment.findings import Finding
 from weldwatch.assessment.seriousness import Seriousness
@@ -51,8 +51,6 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
     status = Status.NOT_EVALUABLE if reasons and film.status is Status.CLEAR else film.status
     standing = Standing(Status.SUSPECT if flaws else status, in_words(reasons), film.review.disposition, decided=False)
     concerns = concerns_of(findings, standing.is_fully_evaluated, set(reasons) - set(film.reasons))
-    # Whoever accepted a film that was blurred has not answered for its showing another weld.
-    concerns |= {Concern(None, each.code) for each in shows_its_own_weld(evidence).reasons}
 
     # Beside a flaw that stands, the advice on a minor pore counts too.
     weighed = [each for each in findings if each.stands or each.ruling]
