@@ -18,18 +18,25 @@ from weldwatch.history import (
     GroupRow,
     HistoryFilter,
     IndicationRow,
-    JointHistory,
     ReviewState,
     ShapeLimit,
     group_indications,
     iter_films,
     iter_indications,
-    joint_history,
     logged_welds,
     search_caveats,
     welds_without_films,
 )
-from weldwatch.history.joints import JointFilter, JointRow, JointVerdict, Owed, find_joints, welds_with_verdicts
+from weldwatch.history.joints import (
+    JointFilter,
+    JointHistory,
+    JointRow,
+    JointVerdict,
+    Owed,
+    find_joints,
+    joint_history,
+    welds_with_verdicts,
+)
 from weldwatch.history.periods import read_period
 from weldwatch.shifts import Period
 from weldwatch.store.database import open_database

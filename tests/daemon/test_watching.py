@@ -319,6 +319,23 @@ def test_a_film_that_follows_a_plain_copy_of_old_ones_goes_before_them(watching,
     assert 0 < sum(priority == Priority.ARRIVAL for (priority,) in watching.films("priority")) <= 10
 
 
+@on_sqlite
+def test_of_a_flood_whose_folder_is_renamed_before_its_turn_only_a_deleted_film_fails(watching, share, monkeypatch):
+    monkeypatch.setattr(floods, "_GAP_NS", 10**12)
+    monkeypatch.setattr(floods, "_LARGEST_BATCH", 3)
+    paths = [put(share / f"copying/{number}.jpg", days_old=number + 1) for number in range(9)]
+    with monkeypatch.context() as patch:
+        patch.setattr(copying, "_MOST_IN_A_SPELL", 0)
+        watching.settle()
+    paths[1].unlink()
+    (share / "copying").rename(share / "done")
+    watching.finish()
+    watching.wait(60)
+    states = watching.films("relative_path", "state")
+    assert [name for name, state in states if state in ("failed", "waiting")] == ["copying/1.jpg"]
+    assert [name for name, state in states if state == "inspected"] == [f"done/{n}.jpg" for n in range(9) if n != 1]
+
+
 @pytest.mark.parametrize("keeps_dates", [True, False])
 def test_films_that_are_moved_in_a_flood_keep_their_records(watching, share, monkeypatch, keeps_dates):
     monkeypatch.setattr(floods, "_GAP_NS", 10**12)

@@ -10,7 +10,8 @@ from weldwatch.assessment.advice import Advice
 from weldwatch.config.daemon import Share
 from weldwatch.domain import ISO_PORE_CLUSTER, Box, Disposition, FileState, FilmTags, Kind, Status
 from weldwatch.errors import InputError, SettingsError
-from weldwatch.history import joint_history, logged_welds, welds_without_films
+from weldwatch.history import logged_welds, welds_without_films
+from weldwatch.history.joints import joint_history
 from weldwatch.reasons import Why
 from weldwatch.records.assessing import assess_film, pore_limit_mm
 from weldwatch.records.rules import SHIPPED_TABLES

@@ -23,10 +23,21 @@ def test_help_starts_with_the_demo_and_groups_every_command(weldwatch):
     assert set(build_command().commands) <= {name for names in HELP_PANELS.values() for name in names}
 
 
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "weldwatch", *arguments]
+    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_quick_look_at_the_records_imports_only_what_it_needs(settings, database):
+    needless = {"sqlalchemy.dialects.postgresql", "filelock", "weldwatch.assessment.verdict"}
+    for command in ("status", "query"):
+        assert imported_by(command, "--data", settings.data) & (HEAVY | needless) == {"pydantic", "sqlalchemy"}
+
+
 def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "weldwatch", "--help"]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
+    imported = imported_by("--help")
     assert "typer" in imported
     assert imported & HEAVY == set()
 

@@ -289,7 +289,8 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
-def test_the_scheduler_tells_of_a_blocked_folder_and_then_catches_up(lab):
+def test_the_scheduler_tells_of_a_blocked_folder_and_then_catches_up(lab, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     lab.turn(datetime.now(UTC) - timedelta(hours=9))
     lab.settings.reports_folder.write_text("in the way")
     schedule = start_schedule(lab.database, lab.settings, every_s=0.05)

@@ -1,7 +1,9 @@
-"""Search and export, shared by the terminal, the pages, the reports and Python."""
+"""Search and export, shared by the terminal, the pages, the reports and Python.
+
+Joints are in `history.joints`, and are not imported here, since their rules would slow the start of every search.
+"""
 
 from weldwatch.domain import ReviewState
-from weldwatch.history.joints import JointHistory, joint_history
 from weldwatch.history.typed_filters import FILTER_KEYS, parse_filter, search_caveats
 from weldwatch.store.search.filters import GroupBy, HistoryFilter, ShapeLimit
 from weldwatch.store.search.groups import group_indications
@@ -21,7 +23,6 @@ __all__ = [
     "GroupRow",
     "HistoryFilter",
     "IndicationRow",
-    "JointHistory",
     "ResultPage",
     "ReviewState",
     "ShapeLimit",
@@ -36,7 +37,6 @@ __all__ = [
     "iter_decisions",
     "iter_films",
     "iter_indications",
-    "joint_history",
     "logged_welds",
     "parse_filter",
     "search_caveats",

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, tzinfo
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from weldwatch.assessment.decisions import Decision
 from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
-from weldwatch.store.joint_lists import JointRow
 from weldwatch.store.search.columns import Columns, iter_indication_columns
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.search.paging import iter_indications
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
 from weldwatch.store.welds import weld_values
 from weldwatch.welds.weld import Weld
+
+if TYPE_CHECKING:
+    from weldwatch.store.joint_lists import JointRow
 
 Record = dict[str, Any]
 
@@ -38,7 +40,6 @@ DECISION_COLUMNS = (
 GROUP_COLUMNS = tuple(field.name for field in fields(GroupRow))
 WELD_COLUMNS = tuple(field.name for field in fields(Weld) if field.name != "repaired_on")
 VERDICT_COLUMNS = ("verdict", "owed", "films", "covered_percent", "coverage_by")
-JOINT_COLUMNS = tuple(field.name for field in fields(JointRow))
 
 _PLAIN_SOURCES = {
     "id": "id",
@@ -119,12 +120,12 @@ def weld_record(weld: Weld) -> Record:
     return values | {"repairs": tuple(map(" ".join, repairs))}
 
 
-def verdict_record(row: JointRow) -> Record:
+def verdict_record(row: "JointRow") -> Record:
     return {name: getattr(row, name) for name in VERDICT_COLUMNS}
 
 
-def joint_record(row: JointRow, zone: tzinfo) -> Record:
-    return _in_zone({name: getattr(row, name) for name in JOINT_COLUMNS}, zone, "dated_at")
+def joint_record(row: "JointRow", zone: tzinfo) -> Record:
+    return _in_zone({field.name: getattr(row, field.name) for field in fields(row)}, zone, "dated_at")
 
 
 def _in_zone(record: Record, zone: tzinfo, *names: str) -> Record:

@@ -83,7 +83,7 @@ class Admission:
     def note_gone(self, path: str) -> None:
         entry = self.uncopied.newest(path_as_text(path))
         if entry and entry.is_uncopied:
-            self.uncopied.close(entry, Why.REMOVED())
+            self.uncopied.note_gone(entry)
         elif entry and entry.has_reason(Why.SET_ASIDE()):
             with self._database.begin() as connection:
                 ledger.change_reason(connection, entry, Why.TEMPORARY_FILE(), datetime.now(UTC))

@@ -141,6 +141,12 @@ class Copier:
 
     def _take_gone(self, waiting: WaitingFile) -> None:
         self._tree.require_present()
+        if waiting.path in self._announced and not self._once:
+            # Its folder may have been renamed, and a scan must first find it there.
+            self._announced.remove(waiting.path)
+            self._flood.discard(waiting.path)
+            self._put_off(waiting, _LONGEST_RETRY_S)
+            return
         if not self._mounts.may_hide(waiting.path):
             self._record_held()
             self._admission.note_gone(waiting.path)

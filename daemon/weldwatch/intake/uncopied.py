@@ -33,8 +33,19 @@ class Uncopied:
 
     def announce(self, files: Mapping[str, FileStat]) -> None:
         """Enters a flood's files all at once, since the last of them may be hours from its copy."""
+        now = datetime.now(UTC)
+        seen = (replace(sighting_of(self._source, path, stat), at=now) for path, stat in files.items())
         with self._database.begin() as connection:
-            ledger.add_unknown(connection, (sighting_of(self._source, path, stat) for path, stat in files.items()))
+            ledger.add_unknown(connection, seen)
+
+    def note_gone(self, entry: LedgerEntry) -> None:
+        """One that only waited for its turn may have been renamed, and be on record again under its new name."""
+        with self._database.begin() as connection:
+            if not entry.reason and (path := ledger.later_path_of(connection, entry)):
+                reason = Why.EARLIER_NAME(path=path)
+                ledger.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
+                return
+        self._close(entry, Why.REMOVED())
 
     def note_busy(self, file: Sighting, previous: LedgerEntry | None, reason: Reason) -> None:
         self._enter(file, previous, reason, self._busy_wait)
@@ -66,14 +77,14 @@ class Uncopied:
         if not (entry and entry.is_uncopied) or is_same_write(entry, stat):
             return entry
         if entry.has_reason(Why.HELD()) or (entry.backlog and entry.first_seen_at - entry.digitized_at >= FRESH):
-            self.close(entry, Why.OVERWRITTEN())
+            self._close(entry, Why.OVERWRITTEN())
             return None
         # It may have been half written at the first scan.
         with self._database.begin() as connection:
             ledger.leave_backlog(connection, entry)
         return replace(entry, backlog=False)
 
-    def close(self, entry: LedgerEntry, reason: Reason) -> None:
+    def _close(self, entry: LedgerEntry, reason: Reason) -> None:
         # A file with no reason has not been looked into, so only its name tells what it was.
         looked_like_film = entry.reason or Path(entry.path).suffix.lower() in FILM_SUFFIXES
         was_film = entry.size and not entry.has_reason(Why.GROWING()) and looked_like_film

@@ -69,4 +69,6 @@ def joint_status(connection: Connection, own: Sequence[JointRow]) -> JointStatus
 
 
 def _said(verdict: JointVerdict) -> str:
-    return {JointVerdict.REPAIR: "to repair", JointVerdict.NO_FILM: "with no usable film"}.get(verdict, verdict.label)
+    return {JointVerdict.REPAIR: "to repair", JointVerdict.NO_FILM: "with no film of its own"}.get(
+        verdict, verdict.label
+    )

@@ -121,6 +121,13 @@ def lookalikes(connection: Connection, file: Sighting, sha256: str, since: datet
     return [others[film_id] for film_id in sorted(others, reverse=True)]
 
 
+def later_path_of(connection: Connection, entry: LedgerEntry) -> str | None:
+    """Where a file of the same date and size has been seen since."""
+    same = (films.c.digitized_at == entry.digitized_at, films.c.size == entry.size, films.c.path != entry.path)
+    path: str | None = connection.scalar(select(films.c.path).where(*same, films.c.first_seen_at > entry.first_seen_at))
+    return path
+
+
 def unreadable_since(connection: Connection, since: datetime, now: datetime) -> list[LedgerEntry]:
     """Copies that could not be read. Their files may have been incomplete."""
     return list(_entries(connection, *_unreadable_since(since, now)))

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request
 from weldwatch.assessment.decisions import Decision
 from weldwatch.assessment.quality import Quality
 from weldwatch.domain import Page, Polygon
-from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications, joint_history
-from weldwatch.history.joints import JointVerdict
+from weldwatch.history import GroupBy, GroupRow, find_films, find_indications, group_indications
+from weldwatch.history.joints import JointVerdict, joint_history
 from weldwatch.web.api.shapes import FILTERS, After, Film, Indication, Limit, Listing, as_film, as_indication
 from weldwatch.web.films import read_film
 from weldwatch.web.site import RowId, ThisSite, read_filter

@@ -37,7 +37,7 @@ def examination_reports(site: ThisSite, limit: Limit = 100, after: Position = No
 @router.get("/exports/joints.{format}", response_class=StreamingResponse)
 def export_joints(site: ThisSite, format: Format, where: AskedJoints) -> StreamingResponse:
     """All that `/verdicts` lists."""
-    return download("joints", format, flat.JOINT_COLUMNS, _joints(site, where))
+    return download("joints", format, [field.name for field in fields(JointRow)], _joints(site, where))
 
 
 @router.get("/exports/rates.{format}", response_class=StreamingResponse)
