@@ -67,6 +67,12 @@ def test_a_hidden_character_matters_once_a_logged_joint_differs_in_it():
     assert identify("7-KP012-004-A2-1BR", [*LONG, "7-KP012-004-A2-1BR"]).joint == "7-KP012-004-A2-1BR"
 
 
+def test_in_a_very_long_name_a_dash_may_be_read_as_a_letter():
+    log = ["NORTH-KP012-004-AB-2-WG"]
+    assert identify("NORTH-KP012-004-ABP2-WG", log).joint == log[0]
+    assert identify("NORTH-KP012-004-ABP-2-WG", log).joint is None
+
+
 @given(
     st.sampled_from(["J-{}", "W{}A", "7-KP012-{:03}-A2-1B", "LINE4-WELD-{}", "{}-NORTH-SPOOL", "UNIT22-W{}-A"]),
     st.integers(1, 130),

@@ -9,7 +9,8 @@ from weldwatch.store.database import Connection
 from weldwatch.welds import fingerprints
 from weldwatch.welds.names import name_key, repair_of
 
-_MOST_COMPARED = 16
+_MOST_COMPARED = 10
+_LATEST_FILMS = 128
 
 
 def record_fingerprints(connection: Connection, film_id: int, own: Sequence[bytes]) -> list[int]:
@@ -27,12 +28,26 @@ def record_fingerprints(connection: Connection, film_id: int, own: Sequence[byte
 
 def find_twins(connection: Connection, own: Sequence[bytes]) -> dict[int, tuple[float, float]]:
     """The films that show some of these beads, each with the share of these and of its own that they have in common."""
+    if not own:
+        return {}
+    # The index can miss a poor copy. Most come soon after their originals, so the latest films are all looked at.
+    latest = [
+        (film_id, pattern)
+        for film_id, spots in stored.latest_fingerprints(connection, _LATEST_FILMS)
+        for pattern in fingerprints.index_entries(spots).values()
+    ]
     likely: set[int] = set()
     for each in own:
-        entries = stored.entries_at(connection, fingerprints.keys_to_try(each))
-        likely.update(fingerprints.likeliest(each, entries, _MOST_COMPARED))
+        for entries in (stored.entries_at(connection, fingerprints.keys_to_try(each)), latest):
+            likely.update(fingerprints.likeliest(each, entries, _MOST_COMPARED))
+    shares = _compare(connection, own, likely)
+    their_twins = {twin.film.id for twins in stored.twins_of(connection, shares).values() for twin in twins}
+    return shares | _compare(connection, own, sorted(their_twins - likely)[:_MOST_COMPARED])
+
+
+def _compare(connection: Connection, own: Sequence[bytes], film_ids: Iterable[int]) -> dict[int, tuple[float, float]]:
     shares = {}
-    for film_id, theirs in stored.read_fingerprints(connection, likely).items():
+    for film_id, theirs in stored.read_fingerprints(connection, film_ids).items():
         grid = [[fingerprints.overlap(a, b) for b in theirs] for a in own]
         if any(each.is_same_weld for row in grid for each in row):
             shares[film_id] = (

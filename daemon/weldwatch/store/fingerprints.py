@@ -39,6 +39,11 @@ def read_fingerprints(connection: Connection, film_ids: Iterable[int]) -> dict[i
     return found
 
 
+def latest_fingerprints(connection: Connection, count: int) -> Sequence[tuple[int, bytes]]:
+    latest = select(fingerprints.c.film_id, fingerprints.c.spots).order_by(fingerprints.c.film_id.desc()).limit(count)
+    return [(film_id, spots) for film_id, spots in connection.execute(latest)]
+
+
 def add_fingerprints(connection: Connection, film_id: int, own: Sequence[bytes], entries: Mapping[int, int]) -> None:
     """`entries` are patterns by their keys."""
     if entries:

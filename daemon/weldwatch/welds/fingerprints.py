@@ -83,7 +83,9 @@ def likeliest(fingerprint: bytes, entries: Sequence[tuple[int, int]], count: int
     """Of the index's pairs of an ID and a pattern, the IDs that are worth comparing. In a tie, the oldest."""
     ids, patterns = np.array(entries, np.int64).reshape(-1, 2).T.copy()
     own = np.concatenate([_spots(fingerprint)["pattern"] ^ mirror for *_, mirror in _MIRRORS])
-    apart = np.bitwise_count(patterns.view(np.uint64)[:, None] ^ own).min(axis=1, initial=64)
+    apart = np.full(len(ids), 64, np.uint8)
+    for pattern in own:
+        np.minimum(apart, np.bitwise_count(patterns.view(np.uint64) ^ pattern), out=apart)
     ids, places = np.unique(ids, return_inverse=True)
     votes = np.bincount(places, np.maximum(_MOST_BITS_APART_IN_INDEX + 1 - apart.astype(int), 0))
     return [int(ids[place]) for place in np.argsort(-votes, kind="stable")[:count] if votes[place]]

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 from weldwatch.domain import Page
@@ -111,7 +112,15 @@ class Spelling:
         """What was surely read, and is not in the name."""
         pairs = zip(self.name, self.under, strict=True)
         changed = [read for own, read in pairs if read and _cost(own, read) == _DIFFERENCE]
-        return changed + [read for read in self.extra if read.confidence >= SURE]
+        return changed + [read for read in self.extra if read.confidence >= SURE and not self._is_spoilt_dash(read)]
+
+    def _is_spoilt_dash(self, extra: Letter) -> bool:
+        """Whether a stray letter stands just where a word of the name ends. A dash under an IQI's tag reads so."""
+        before, after = (self.line.next_to(extra, way) for way in (-1, 1))
+        if not (before and after and before in self.under and extra.text.isalpha() and len(self.extra) == 1):
+            return False
+        word_ends = accumulate(len(letters_and_digits(word)) for word in self.key.split("-"))
+        return before.text.isalpha() and len(self.name) >= 2 * LONG_NAME and self.under.index(before) + 1 in word_ends
 
     @property
     def is_whole(self) -> bool:
