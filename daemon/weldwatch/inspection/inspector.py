@@ -31,9 +31,9 @@ from weldwatch.inspection.coverage import unseen_stretches
 from weldwatch.inspection.evidence import gather_evidence
 from weldwatch.inspection.fingerprint import fingerprint
 from weldwatch.inspection.judging import judge
-from weldwatch.inspection.locate import locate
 from weldwatch.inspection.measuring import measure, polygons
 from weldwatch.inspection.outlining import outline
+from weldwatch.inspection.panels import locate_each_film
 from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.scale import known_scale, scale_doubts, working_scale
 from weldwatch.inspection.seam import Seam
@@ -129,7 +129,7 @@ class Inspector:
         decoded = replace(decoded, pixels=tame_burnt_in_text(decoded.pixels))
         pixels, findings = decoded.pixels, _Findings()
         fault = quality.frame_fault(pixels)
-        strips = [] if fault else locate(pixels, self._networks, hints.polarity)
+        strips = [] if fault else locate_each_film(pixels, self._networks, hints.polarity)
         if not strips:
             findings.faults.append(fault or quality.why_no_weld(pixels))
         reading = self._reader.read(pixels, strips, hints)
