@@ -187,7 +187,7 @@ def test_a_repair_notice_stays_on_one_page(lab):
     (joint,) = lab.read(read_examination, J1).joints
     notice = lab.read(render_notices, lab.settings, joint)
     (page,) = printed(to_pdf(notice))
-    for said in ("W-1", "8 mm from the film's start Crack", "And 3 more", "grind <it> out", "radiographed as J-1 R1"):
+    for said in ("W-1", "8 mm from the film's start Crack", "And 5 more", "grind <it> out", "radiographed as J-1 R1"):
         assert said in page
     assert 'class="film"' in notice
 

@@ -131,11 +131,22 @@ def test_belt_positions_win_over_names_and_lengths():
     assert said(SMALL, [*on_belt("a b", (0, 24), (1, 25)), films("a b c")[2]]).startswith("incomplete")
 
 
+def test_a_belt_that_seems_to_end_halfway_round_covers_only_its_film():
+    assert said(BIG, on_belt("? ?", (0, 24), (23, 2))) == "incomplete: no usable film of 47.3-0"
+
+
 def test_a_repair_must_be_shot_where_the_flaw_was():
     rejected, other, repair = on_belt("?:rejected ? ?/R1", (0, 36), (35, 1), (0, 20))
     for flaw_at, verdict in ((Span(5, 9), "accepted"), (Span(18, 24), "repair: repair of 0-36")):
         flawed = replace(rejected, flaws=[ConfirmedFlaw(Kind.CRACK, belt=flaw_at)])
         assert said(BARE, [flawed, other, repair]) == verdict
+
+
+def test_two_flaws_may_be_repaired_on_two_films():
+    rejected, other, *repairs = on_belt("?:rejected ? ?/R1 ?/R1", (0, 36), (35, 1), (60, 10), (20, 40))
+    flawed = replace(rejected, flaws=[ConfirmedFlaw(Kind.CRACK, belt=Span(*each)) for each in ((2, 4), (19.5, 30))])
+    assert said(BARE, [flawed, other, repairs[0]]) == "repair: repair of 0-36"
+    assert said(BARE, [flawed, other, *repairs]) == "accepted"
 
 
 def test_a_second_scan_adds_no_length_and_a_conflict_holds_the_joint():

@@ -132,6 +132,8 @@ def _lay_out(
 
     if whole and highest <= whole * _OVERRUN and all(span.start < whole for span in wraps):
         start, end = 0.0, whole
+        if basis is Basis.BELT and unit_mm:
+            spans = _without_false_wraps(spans, films, whole, unit_mm)
     elif not is_ring:
         start, end = lowest, max(highest, lowest + whole)
     else:
@@ -145,6 +147,18 @@ def _lay_out(
         gaps.pop()
     # Marks that only count the films do not say where a straight weld ends.
     return replace(laid, gaps=gaps) if gaps or is_ring or whole else None
+
+
+def _without_false_wraps(
+    spans: Mapping[int, Span], films: Sequence[JointFilm], whole: float, unit_mm: float
+) -> dict[int, Span]:
+    """A misread number can look like the belt's end, and one film would then cover the rest of the pipe."""
+    checked = dict(spans)
+    for film in films:
+        span, reach = spans.get(film.id), (film.length_mm or 0) / unit_mm
+        if span and span.wraps and reach and whole - span.start > reach * _OVERRUN:
+            checked[film.id] = Span(span.start, span.start + reach)
+    return checked
 
 
 def _unit_mm(spans: Sequence[tuple[Span, float | None]]) -> float | None:

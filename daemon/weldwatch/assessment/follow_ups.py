@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from weldwatch.assessment.joint_films import JointFilm
 from weldwatch.domain import Disposition
-from weldwatch.welds.intervals import interval_in
+from weldwatch.welds.intervals import Span, interval_in
 from weldwatch.welds.names import name_key, shows_reshoot
 
 
@@ -20,7 +20,7 @@ def open_repairs(films: Sequence[JointFilm]) -> list[JointFilm]:
         done: set[int] = set()
         for later in (each for each in stages if each > stage) if rejected else ():
             sequels = _pair(rejected, [film for film in films if film.stage == later and film.is_usable])
-            done |= {key for key, own in sequels.items() if own and all(film.is_accepted for film in own)}
+            done |= {film.id for film in rejected if _is_repaired(film, sequels[film.id])}
         still_open += [film for film in rejected if film.id not in done]
     return still_open
 
@@ -36,6 +36,19 @@ def open_reshoots(films: Sequence[JointFilm]) -> list[JointFilm]:
         paired = _pair(own, sequels)
         still_open += [film for film in own if not any(_replaces(each, film) for each in paired[film.id])]
     return sorted(still_open, key=lambda film: film.id)
+
+
+def _is_repaired(rejected: JointFilm, sequels: Sequence[JointFilm]) -> bool:
+    belts = [film.belt for film in sequels if film.belt]
+    is_placed = len(belts) == len(sequels)
+    shows_all = not is_placed or all(any(belt.holds(spot) for belt in belts) for spot in _spots(rejected))
+    return bool(sequels) and shows_all and all(film.is_accepted for film in sequels)
+
+
+def _spots(film: JointFilm) -> list[Span]:
+    """The middle of each flaw on the belt. Not its ends, since a belt is never laid twice quite alike."""
+    middles = ((0 if flaw.belt.wraps else sum(flaw.belt) / 2) for flaw in film.causes if flaw.belt)
+    return [Span(middle, middle + 1e-6) for middle in middles]
 
 
 def _replaces(new: JointFilm, old: JointFilm) -> bool:
@@ -70,8 +83,8 @@ def _pair(earlier: Sequence[JointFilm], later: Sequence[JointFilm]) -> dict[int,
 
 def _shows_again(new: JointFilm, old: JointFilm) -> bool | None:
     """None where nothing tells."""
-    if new.belt and old.belt and old.causes and all(flaw.belt for flaw in old.causes):
-        return all(new.belt.holds(flaw.belt) for flaw in old.causes if flaw.belt)
+    if new.belt and (spots := _spots(old)):
+        return any(map(new.belt.holds, spots))
     if new.belt and old.belt and not new.belt.meets(old.belt):
         return False
     if new.segment and old.segment:

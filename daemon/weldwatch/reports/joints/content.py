@@ -113,7 +113,7 @@ class ExaminedJoint:
     def fingerprint(self) -> str:
         """Of the facts alone, so that a new wording, technique sheet or acceptance table outdates no report."""
         weld, statement = self.history.weld, self.assessment.statement
-        logged = weld and [getattr(weld, name) for name in _LOGGED_FACTS]
+        logged = weld and [sorted(weld.welders), *(getattr(weld, name) for name in _LOGGED_FACTS)]
         films = [
             [film.row.sha256, film.row.segment, film.row.exposure, film.disposition and film.disposition.id]
             + [(flaw.kind, flaw.length_mm, flaw.width_mm) for flaw in film.flaws]
@@ -122,7 +122,7 @@ class ExaminedJoint:
         return digest_of([self.key, self.history.verdict, logged, statement and statement.reason, films])
 
 
-_LOGGED_FACTS = ("welders", "thickness_mm", "diameter", "length_mm", "material", "process", "wps", "welded_on", "code")
+_LOGGED_FACTS = ("thickness_mm", "diameter", "length_mm", "material", "process", "wps", "welded_on", "code")
 
 
 def digest_of(facts: object) -> str:

@@ -12,13 +12,13 @@ from markupsafe import Markup
 
 from weldwatch.archive.films import Archive
 from weldwatch.assessment.advice import Advice
-from weldwatch.assessment.geometry import inspected_box
+from weldwatch.assessment.geometry import inspected_box, overlap
 from weldwatch.assessment.repair_rates import ROOT_FLAWS
 from weldwatch.config import Settings
 from weldwatch.domain import Box, Page
 from weldwatch.errors import InputError, UnreadableFilmError
 from weldwatch.history import IndicationRow
-from weldwatch.imaging.arrays import encode_jpeg, stretch, to_bytes
+from weldwatch.imaging.arrays import Pixels, encode_jpeg, stretch, to_bytes
 from weldwatch.imaging.decode import read_pages
 from weldwatch.reports.joints.content import ExaminedFilm, ExaminedJoint
 from weldwatch.reports.joints.templates import document_templates
@@ -27,7 +27,7 @@ from weldwatch.store.database import Connection
 from weldwatch.store.evidence import read_recorded_films
 
 # So that a notice stays on one page.
-_MOST_ROWS, _MOST_CLOSE_VIEWS = 10, 3
+_MOST_ROWS, _MOST_CLOSE_VIEWS = 8, 3
 _PICTURE_PX = 1600
 _RED, _WHITE = (30, 38, 200), (255, 255, 255)
 
@@ -37,8 +37,8 @@ class Notice:
     film: ExaminedFilm
     flaws: list[IndicationRow]
     """Those to remove, in their order along the weld."""
-    more: int
-    """How many more there are than the page can list. The picture shows them too."""
+    more: list[IndicationRow]
+    """The less serious ones that the page has no room to list, in the same order."""
     picture: Markup | None
     close_views: list[tuple[int, Markup]]
     """Each with its flaw's number."""
@@ -63,15 +63,19 @@ def _notice(archive: Archive, film: ExaminedFilm, pages: Sequence[Page]) -> Noti
     rewelds = re.match(r"RW\d*", film.row.exposure or "")
     return Notice(
         film=film,
-        flaws=sorted(worst[:_MOST_ROWS], key=lambda flaw: (flaw.page, flaw.along_px)),
-        more=len(worst[_MOST_ROWS:]),
-        picture=_picture(archive, film, page, causes) if page else None,
+        flaws=sorted(worst[:_MOST_ROWS], key=_along),
+        more=sorted(worst[_MOST_ROWS:], key=_along),
+        picture=_picture(archive, film, page, worst) if page else None,
         close_views=sorted(
             (each.number, view) for each in worst[:_MOST_CLOSE_VIEWS] if (view := _close_view(archive, each))
         ),
         next_suffix=f"{rewelds[0] if rewelds else ''}R{film.facts.stage[1] + 1}",
         is_in_the_root=bool(causes) and all(flaw.kind in ROOT_FLAWS for flaw in causes),
     )
+
+
+def _along(flaw: IndicationRow) -> tuple[int, float]:
+    return flaw.page, flaw.along_px
 
 
 def _close_view(archive: Archive, flaw: IndicationRow) -> Markup | None:
@@ -104,16 +108,25 @@ def _picture(archive: Archive, film: ExaminedFilm, page: Page, flaws: Sequence[I
         # Turned to the left, so that the film's start is on the left, as it is on one that lies across.
         boxes = [np.array([y, picture.shape[1] - x - w, h, w]) for x, y, w, h in boxes]
         picture = cv2.rotate(picture, cv2.ROTATE_90_COUNTERCLOCKWISE)
-    for flaw, box in zip(shown, boxes, strict=True):
-        x, y, w, h = (box + np.array([-8, -8, 16, 16])).round().astype(int).tolist()
-        cv2.rectangle(picture, (x, y, w, h), _WHITE, 6)
-        cv2.rectangle(picture, (x, y, w, h), _RED, 3)
-        tag = Box(max(x - 3, 0), max(y - 50, 0), 16 + 27 * len(str(flaw.number)), 46)
-        cv2.rectangle(picture, tag, _WHITE, cv2.FILLED)
-        cv2.putText(
-            picture, str(flaw.number), (tag.x + 8, tag.y + 37), cv2.FONT_HERSHEY_SIMPLEX, 1.5, _RED, 3, cv2.LINE_AA
-        )
+    frames = [Box(*(box + np.array([-8, -8, 16, 16])).round().astype(int).tolist()) for box in boxes]
+    for frame in frames:
+        cv2.rectangle(picture, frame, _WHITE, 6)
+        cv2.rectangle(picture, frame, _RED, 3)
+    _number(picture, [(flaw.number, frame) for flaw, frame in zip(shown[:_MOST_ROWS], frames, strict=False)])
     return data_address(encode_jpeg(picture, 85))
+
+
+def _number(picture: Pixels, frames: Sequence[tuple[int, Box]]) -> None:
+    """Sets each number above its frame, or below it if that place is taken. Failing both, it is left out."""
+    taken: list[Box] = []
+    for number, (x, y, _, height) in frames:
+        places = (Box(max(x - 3, 0), top, 16 + 30 * len(str(number)), 46) for top in (max(y - 50, 0), y + height + 4))
+        if tag := next((each for each in places if not any(overlap(each, other) for other in taken)), None):
+            taken.append(tag)
+            cv2.rectangle(picture, tag, _WHITE, cv2.FILLED)
+            cv2.putText(
+                picture, str(number), (tag.x + 8, tag.y + 37), cv2.FONT_HERSHEY_SIMPLEX, 1.5, _RED, 3, cv2.LINE_AA
+            )
 
 
 def _region(page: Page, flaws: Sequence[Box]) -> Box:
