@@ -24,6 +24,7 @@ _WIDEST_DIGIT_PITCH, _PLACE_SLACK, _STEP_LENGTHS = 1.9, 0.45, (3, 22)
 _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # A mark weighs one for each digit and each clear side, so two that stand alone are just enough.
 _ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
+_SURE, _LIKE_PITCH = 0.9, 1.5
 _MOST_CANDIDATES, _MOST_PLATES, _PROBED_STEPS = 60, 12, 3
 
 
@@ -36,6 +37,8 @@ class Mark(NamedTuple):
     clear_before: bool
     clear_after: bool
     """Whether no other letter is close by on that side."""
+    pitch: float = 0.0
+    """From one digit to the next, where it is known."""
 
     @property
     def weight(self) -> float:
@@ -46,7 +49,7 @@ class Mark(NamedTuple):
 
     @property
     def stands_alone(self) -> bool:
-        return self.clear_before and self.clear_after and self.confidence > 0.9
+        return self.clear_before and self.clear_after and self.confidence > _SURE
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,7 @@ def _marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
             for index, end, way in ((start, own[0], -forwards), (stop, own[-1], forwards))
         )
         x, y = (own[0].x + own[-1].x) / 2, (own[0].y + own[-1].y) / 2
-        mark = Mark(int(text), x, y, height, confidence, before, after)
+        mark = Mark(int(text), x, y, height, confidence, before, after, abs(own[-1].x - own[0].x) / max(len(own) - 1, 1))
         if mark.stands_alone or (mark.number % _STEP == 0 and mark.number < _LONGEST_BELT):
             yield mark
 
@@ -186,6 +189,10 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
     """Whether there is more to a run than a date and a pipe's size can give by chance."""
     if not _is_in_fives(run):
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
+    if len(run) == 2:
+        narrow, wide = sorted(mark.pitch for mark in run)
+        if wide > _LIKE_PITCH * narrow > 0 or all(mark.confidence < _SURE for mark in run):
+            return False
     is_short = abs(_px_per_unit(run)) * _STEP < _STEP_LENGTHS[1] * run[0].height
     witnessed = _unit_mm(run, rough_scales, _CLOSE_WITNESS) is not None
     # Where marks should be and none was read, the run is that much likelier to be chance.

@@ -47,7 +47,9 @@ class LevelFilm:
         # A detector's picture can be far wider than any film.
         step = max(min(film_px, _WIDEST_IN_BEADS * bead_px) / FILM_PX, (width * height / _MOST_PIXELS) ** 0.5)
         view = View.around(coarse.window(x, y - 2, width, height + 4).corners, step * coarse.step, coarse.angle)
-        picture = strip.levels(view, pixels)
+        # Averaging whole numbers of pixels is three times as quick.
+        near = View.around(view.corners, int(view.step + 0.25), view.angle) if view.step > 1.75 else view
+        picture = strip.levels(view, pixels) if near is view else view.carry(strip.levels(near, pixels), near)
         in_frame = np.zeros(picture.shape, np.uint8)
         cv2.fillConvexPoly(in_frame, view.from_source(edges_of(pixels.shape)).round().astype(np.int32), (1,))
         film, bead = view.carry(film, coarse), view.carry(bead, coarse)

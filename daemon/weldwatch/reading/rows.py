@@ -48,12 +48,9 @@ def read_rows(lead: Lead, recogniser: Recogniser) -> list[Row]:
 
 
 def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
-    line, letters = line.turned(lie), []
-    for text, confidence, column in recogniser.read(line.picture):
-        # A column at a letter's edge may belong to the next, far off on the film.
-        x, y = (float(np.median(each[max(column - 4, 0) : column + 5])) for each in (line.x, line.y))
-        letters.append(Letter(text, confidence, x, y))
-    return Row(letters, line.height, lie)
+    line = line.turned(lie)
+    read = recogniser.read(line.picture)
+    return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
 def _is_one_letter(glyph: Glyph) -> bool:
