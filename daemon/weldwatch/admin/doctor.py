@@ -181,7 +181,7 @@ def _scale(settings: Settings, config: Path | None) -> str:
     if hints.scale or hints.film_width_mm or each_share_has_one:
         return "set"
     raise _AdviceError(
-        "without one, camera shots get no millimetres and no acceptance advice. "
+        "without one, a camera shot whose belt and IQI cannot be read gets no millimetres and no acceptance advice. "
         "Run `weldwatch calibrate`, or set mm_per_px or film_width_mm"
     )
 

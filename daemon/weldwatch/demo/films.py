@@ -65,7 +65,7 @@ def plan_films(count: int, day: Period) -> list[DemoFile]:
 
 
 def shoot(film: DemoFile, share: Path) -> DemoFile:
-    shot = photograph(simulate_film(film.number, film.kinds), _CAMERA_SEED)
+    shot = photograph(simulate_film(film.number, film.kinds, joint=film.joint), _CAMERA_SEED)
     _save(film, encode_jpeg(cv2.cvtColor(shot.pixels, cv2.COLOR_RGB2BGR), 90), share)
     return replace(film, flaws=shot.flaws, mm_per_px=shot.mm_per_px)
 

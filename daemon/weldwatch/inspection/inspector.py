@@ -132,9 +132,10 @@ class Inspector:
         strips = [] if fault else locate_each_film(pixels, self._networks, hints.polarity)
         if not strips:
             findings.faults.append(fault or quality.why_no_weld(pixels))
-        reading = self._reader.read(pixels, strips, hints)
-        scale = known_scale(hints, decoded.mm_per_px, strips, reading.scale)
+        scale = known_scale(hints, decoded.mm_per_px, strips)
+        reading = self._reader.read(pixels, strips, replace(hints, scale=scale))
         findings.faults += scale_doubts(scale, reading.scale)
+        scale = scale or reading.scale
         if decoded.may_be_partial:
             findings.faults.append(Why.BLACK_END())
         for number, strip in enumerate(strips, 1):

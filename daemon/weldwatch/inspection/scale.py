@@ -15,16 +15,14 @@ _SLACK = 0.1
 _LEAST_FROM_IQI = 0.85
 
 
-def known_scale(
-    hints: FilmHints, from_metadata: float | None, strips: list[Strip], read: Scale | None = None
-) -> Scale | None:
-    """The film's scale, if it has one. What a person gave comes before what the file says, and that before the lead."""
+def known_scale(hints: FilmHints, from_metadata: float | None, strips: list[Strip]) -> Scale | None:
+    """The film's scale, if it has one. What a person gave comes before what the file says."""
     if hints.scale:
         return hints.scale
     widths = [strip.film_width_px for strip in strips if strip.film_width_px]
     if hints.film_width_mm and widths and max(widths) < _SAME_WIDTH * min(widths):
         return Scale(mm_per_px=round(hints.film_width_mm / float(np.mean(widths)), 6), source=ScaleSource.FILM_WIDTH)
-    return Scale(mm_per_px=from_metadata, source=ScaleSource.METADATA) if from_metadata else read
+    return Scale(mm_per_px=from_metadata, source=ScaleSource.METADATA) if from_metadata else None
 
 
 def scale_doubts(in_use: Scale | None, read: Scale | None) -> list[Reason]:

@@ -5,51 +5,25 @@ Other lead often lies over a belt, so any digits may be a mark, and only their a
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise, product
-from typing import NamedTuple
+from itertools import combinations
 
 import numpy as np
 
 from weldwatch.reading.lead import Lead, Lie, Line
-from weldwatch.reading.plates import Plate
+from weldwatch.reading.marks import STEP, Mark, marks_in, marks_on
 from weldwatch.reading.recogniser import Recogniser
-from weldwatch.reading.rows import Row, read_line
+from weldwatch.reading.rows import SURE, Row, read_line
 
 _UNITS_MM = (10.0, 25.4)
-_STEP, _LONGEST_BELT, _DAYS = 5, 500, 31
-_PICKS = (0,), (0, 1), (0, 1, 2), (0, 2, 3), (0, 1, 3)
 # In heights of a digit.
-_WIDEST_DIGIT_PITCH, _PLACE_SLACK, _STEP_LENGTHS = 1.9, 0.45, (3, 22)
+_PLACE_SLACK, _STEP_LENGTHS = 0.45, (3, 22)
 # An IQI's pitch differs from make to make, but far less than an inch from a centimetre.
 _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
-# A mark weighs one for each digit and each clear side, so two that stand alone are just enough.
+# Two marks that stand alone weigh just enough. Others need a scale to agree with them, or a third mark.
 _ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
-_SURE, _LIKE_PITCH = 0.9, 1.5
-_MOST_CANDIDATES, _MOST_PLATES, _PROBED_STEPS = 60, 12, 3
-
-
-class Mark(NamedTuple):
-    number: int
-    x: float
-    y: float
-    height: float
-    confidence: float
-    clear_before: bool
-    clear_after: bool
-    """Whether no other letter is close by on that side."""
-    pitch: float = 0.0
-    """From one digit to the next, where it is known."""
-
-    @property
-    def weight(self) -> float:
-        """What it adds to a run: one for each clear side and each digit that the run does not fix."""
-        # Dates are full of small numbers.
-        digits = len(str(self.number)) - 1 - 2 * (self.number <= _DAYS and not self.stands_alone)
-        return (digits + self.clear_before + self.clear_after) * self.confidence
-
-    @property
-    def stands_alone(self) -> bool:
-        return self.clear_before and self.clear_after and self.confidence > _SURE
+_HALF_WAY = 2.54**0.5
+_LIKE_PITCH = 1.5
+_MOST_CANDIDATES, _PROBED_STEPS = 60, 3
 
 
 @dataclass(frozen=True)
@@ -61,34 +35,31 @@ class FoundBelt:
     is_in_fives: bool
     """Such a belt measures length. Another may only count the films."""
 
+    def nearest_unit_mm(self, mm_per_px: float) -> float | None:
+        """The unit that comes closest at a scale which may be far out. It is good for a warning, and for no more."""
+        return _unit_mm(self.px_per_unit, [mm_per_px], _HALF_WAY) if self.is_in_fives else None
+
 
 def find_belt(rows: list[Row], lead: Lead, recogniser: Recogniser, rough_scales: list[float]) -> FoundBelt | None:
     """`rough_scales`, in mm a pixel and the best first, can bear out the unit."""
     lie = rows[0].lie if rows else Lie()
-    marks = [mark for row in rows for mark in _marks_in(row, lead)]
+    marks = [mark for row in rows for mark in marks_in(row, lead)]
     if found := _belt_among(marks, lie, rough_scales):
         return found
     if line := _where_marks_would_be(marks, lead, rough_scales):
-        marks += _marks_in(read_line(line, lie, recogniser), lead)
+        marks += marks_in(read_line(line, lie, recogniser), lead)
     return _belt_among(marks, lie, rough_scales) or _belt_among(
-        list(_marks_on(lead.plates(), lie, recogniser)), lie, rough_scales
+        list(marks_on(lead.plates(), lie, recogniser)), lie, rough_scales
     )
-
-
-def _marks_on(plates: list[Plate], lie: Lie, recogniser: Recogniser) -> Iterator[Mark]:
-    for plate in plates[:_MOST_PLATES]:
-        read = recogniser.read(lie.turned(plate.face))
-        if (text := "".join(each.text for each in read)).isdigit():
-            yield Mark(int(text), plate.x, plate.y, plate.height, min(each.confidence for each in read), True, True)
 
 
 def _where_marks_would_be(marks: list[Mark], lead: Lead, rough_scales: list[float]) -> Line | None:
     """The places of the marks around the likeliest one, cut free of the other lead that drew its row aside."""
-    marks = [mark for mark in marks if mark.number % _STEP == 0 and mark.weight > 1.9]
+    marks = [mark for mark in marks if mark.number % STEP == 0 and mark.weight > 1.9]
     if not marks or not rough_scales:
         return None
     anchor = max(marks, key=lambda mark: mark.weight)
-    steps = np.arange(-_PROBED_STEPS, _PROBED_STEPS + 1) * _STEP * _UNITS_MM[0] / rough_scales[0]
+    steps = np.arange(-_PROBED_STEPS, _PROBED_STEPS + 1) * STEP * _UNITS_MM[0] / rough_scales[0]
     places = [(anchor.x + step, anchor.y) for step in steps.tolist() if 0 < anchor.x + step < lead.length]
     return lead.spots(places, anchor.height, 1.9 * anchor.height)
 
@@ -103,7 +74,7 @@ def _belt_among(marks: list[Mark], lie: Lie, rough_scales: list[float]) -> Found
     whole = _with_the_wrap(run, marks)
     if any(not set(rival) & set(whole) and _weight(rival) > 0.8 * _weight(run) for rival in runs):
         return None
-    return FoundBelt(whole, abs(_px_per_unit(run)), _unit_mm(run, rough_scales), _is_in_fives(run))
+    return FoundBelt(whole, abs(_px_per_unit(run)), _unit_mm(_px_per_unit(run), rough_scales), _is_in_fives(run))
 
 
 Run = tuple[Mark, ...]
@@ -122,45 +93,12 @@ def _px_per_unit(run: Run) -> float:
 
 
 def _is_in_fives(run: Run) -> bool:
-    return all(mark.number % _STEP == 0 for mark in run)
+    return all(mark.number % STEP == 0 for mark in run)
 
 
-def _unit_mm(run: Run, rough_scales: list[float], slack: float = _WITNESS_SLACK) -> float | None:
-    sizes = (abs(_px_per_unit(run)) * scale for scale in rough_scales)
+def _unit_mm(px_per_unit: float, rough_scales: list[float], slack: float = _WITNESS_SLACK) -> float | None:
+    sizes = (abs(px_per_unit) * scale for scale in rough_scales)
     return next((unit for size in sizes for unit in _UNITS_MM if max(size / unit, unit / size) < slack), None)
-
-
-def _marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
-    """Every one, two or three digits that follow each other closely. Three may have a stray character among them."""
-    letters, height = row.letters, row.height
-    forwards = -height if row.lie.backwards else height
-    places = [-np.inf, *(letter.x / forwards for letter in letters), np.inf]
-    for start, picks in product(range(len(letters)), _PICKS):
-        if (stop := start + picks[-1] + 1) > len(letters):
-            continue
-        own = [letters[start + pick] for pick in picks]
-        text, pitch = (
-            "".join(each.text for each in own),
-            max((b.x - a.x) / forwards for a, b in pairwise([own[0], *own])),
-        )
-        confidence = min(each.confidence for each in own) * len(own) / (stop - start)
-        if not text.isdigit() or text != str(int(text)) or pitch > _WIDEST_DIGIT_PITCH or confidence < 0.4:
-            continue
-        clear = max(1.5 * pitch, 1.2) if pitch else _WIDEST_DIGIT_PITCH
-        before, after = (
-            places[index + 1] - places[index] > clear and lead.has_room((end.x, end.y), way, clear - 0.2)
-            for index, end, way in ((start, own[0], -forwards), (stop, own[-1], forwards))
-        )
-        x, y = (own[0].x + own[-1].x) / 2, (own[0].y + own[-1].y) / 2
-        mark = Mark(int(text), x, y, height, confidence, before, after, abs(own[-1].x - own[0].x) / max(len(own) - 1, 1))
-        if mark.stands_alone or (mark.number % _STEP == 0 and mark.number < _LONGEST_BELT):
-            yield mark
-
-
-def _is_the_end_of(mark: Mark, other: Mark) -> bool:
-    """Whether `mark` is the last digits of `other`."""
-    is_there = abs(mark.x - other.x) < _WIDEST_DIGIT_PITCH * mark.height and abs(mark.y - other.y) < mark.height
-    return is_there and other.number > mark.number and str(other.number).endswith(str(mark.number))
 
 
 def _runs(marks: list[Mark], *, backwards: bool) -> Iterator[Run]:
@@ -168,9 +106,10 @@ def _runs(marks: list[Mark], *, backwards: bool) -> Iterator[Run]:
     for low, high in combinations(sorted(marks), 2):
         if high.number > low.number and abs(high.y - low.y) < low.height + 0.06 * abs(high.x - low.x):
             per_unit = (high.x - low.x) / (high.number - low.number)
-            if per_unit * _STEP * (-1 if backwards else 1) > _STEP_LENGTHS[0] * low.height:
+            if abs(per_unit) * STEP > _STEP_LENGTHS[0] * low.height:
                 run = _agreeing(marks, low, per_unit, (high.y - low.y) / (high.x - low.x))
-                if len(run) > 1:
+                # A belt counts up the way that the film reads, unless it was laid the other way round.
+                if len(run) > 1 and ((per_unit < 0) == backwards or sum(mark.stands_alone for mark in run) > 2):
                     yield run
 
 
@@ -191,12 +130,12 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
     if len(run) == 2:
         narrow, wide = sorted(mark.pitch for mark in run)
-        if wide > _LIKE_PITCH * narrow > 0 or all(mark.confidence < _SURE for mark in run):
+        if wide > _LIKE_PITCH * narrow > 0 or all(mark.confidence < SURE for mark in run):
             return False
-    is_short = abs(_px_per_unit(run)) * _STEP < _STEP_LENGTHS[1] * run[0].height
-    witnessed = _unit_mm(run, rough_scales, _CLOSE_WITNESS) is not None
+    is_short = abs(_px_per_unit(run)) * STEP < _STEP_LENGTHS[1] * run[0].height
+    witnessed = _unit_mm(_px_per_unit(run), rough_scales, _CLOSE_WITNESS) is not None
     # Where marks should be and none was read, the run is that much likelier to be chance.
-    unread = (run[-1].number - run[0].number) / _STEP + 1 - len(run)
+    unread = (run[-1].number - run[0].number) / STEP + 1 - len(run)
     evidence = _weight(run) - min(_UNREAD_WEIGHT * unread, 2) + _WITNESS_WEIGHT * witnessed
     return is_short and evidence >= _ENOUGH
 
@@ -205,14 +144,14 @@ def _has_whole_numbers(run: Run, marks: list[Mark]) -> bool:
     """The last digits of a belt in the hundreds agree with each other as well as its whole numbers do."""
     if run[-1].number >= 100:
         return True
-    longer = sum(any(_is_the_end_of(mark, other) and other.number < _LONGEST_BELT for other in marks) for mark in run)
+    longer = sum(any(mark.is_the_end_of(other) for other in marks) for mark in run)
     return sum(mark.clear_before and mark.confidence > 0.8 for mark in run) > max(2 * longer, len(run) / 3)
 
 
 def _with_the_wrap(run: Run, marks: list[Mark]) -> list[Mark]:
     """Adds the marks that lie on the other side of the belt's end."""
     per_unit, first, last = _px_per_unit(run), run[0], run[-1]
-    step = _STEP if _is_in_fives(run) else min(np.diff([mark.number for mark in run]))
+    step = STEP if _is_in_fives(run) else min(np.diff([mark.number for mark in run]))
     alone = [mark for mark in marks if mark.stands_alone and mark not in run and mark.number % step == 0]
     for mark in alone:
         before, after = (last, mark) if (mark.x - last.x) / per_unit > 0 else (mark, first)

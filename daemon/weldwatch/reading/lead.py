@@ -33,6 +33,10 @@ class Glyph(NamedTuple):
     height: float
     contrast: float
 
+    @property
+    def is_one_letter(self) -> bool:
+        return 0.3 < self.width / self.height < 0.95
+
 
 class Lie(NamedTuple):
     """How a film lies: whether its writing runs from right to left, and whether its top is at the bottom."""
@@ -96,7 +100,8 @@ class Lead:
             taken = (off[slope, first] < 0.75) & (unlike[first] < 0.7)
             rows.append([Glyph(*each) for each in left[taken].tolist()])
             left = left[~taken]
-        return rows
+        # A lone disc or sliver is no writing.
+        return [row for row in rows if len(row) > 1 or row[0].is_one_letter or row[0].width > 1.3 * row[0].height]
 
     def plates(self) -> list[Plate]:
         return find_plates(self._picture, self._film)

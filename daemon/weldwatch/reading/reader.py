@@ -10,7 +10,7 @@ from weldwatch.domain import Belt, BeltMark, FilmHints, Iqi, Lettering, Scale, S
 from weldwatch.imaging.arrays import Pixels
 from weldwatch.reading.belt import find_belt
 from weldwatch.reading.film import LevelFilm, Located
-from weldwatch.reading.iqi import PITCH_MM, WireSet, wire_sets
+from weldwatch.reading.iqi import WireSet, wire_sets
 from weldwatch.reading.lead import Lead
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import Row, read_rows
@@ -43,6 +43,7 @@ class Reader:
         self._recogniser.warm_up()
 
     def read(self, pixels: Pixels, strips: Sequence[Located], hints: FilmHints) -> Reading:
+        """A scale in `hints` can bear out a belt's unit. The reading's own scale never comes from it."""
         films = [self._read_film(LevelFilm.cut(pixels, each), n, hints) for n, each in enumerate(strips, 1)]
         return Reading(
             lettering=tuple(line for film in films for line in film.lettering),
@@ -53,23 +54,21 @@ class Reader:
 
     def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
         halved = film.halved()
-        lead = Lead(halved)
+        lead, step = Lead(halved), halved.view.step
         rows = read_rows(lead, self._recogniser)
         sets = wire_sets(find_combs(film), rows, lead, self._recogniser)
+        by_pitch = [(each, each.mm_per_px / film.view.step) for each in sets if each.mm_per_px]
+        scales = [Scale(mm_per_px=size, source=ScaleSource.IQI) for each, size in by_pitch if each.gives_a_scale]
+        given = hints.scale.mm_per_px if hints.scale else None
+        rough = [size * step for size in (*(size for _, size in by_pitch), given) if size]
 
-        def scale_of(wires: WireSet) -> Scale:
-            return Scale(mm_per_px=PITCH_MM / (wires.comb.pitch * film.view.step), source=ScaleSource.IQI)
-
-        scales = [scale_of(each) for each in sets if each.gives_a_scale]
-        witnesses = [scale_of(each) for each in sets if not each.tag or each.tag.has_usual_pitch] + [hints.scale]
-        rough = [each.mm_per_px * halved.view.step for each in witnesses if each]
         belts = []
         if found := find_belt(rows, lead, self._recogniser, rough):
             marks = tuple(BeltMark(number=mark.number, at=halved.point((mark.x, mark.y))) for mark in found.marks)
             unit_mm = found.unit_mm or (hints.belt_unit_mm if found.is_in_fives else None)
             belts.append(Belt(marks=marks, unit_mm=unit_mm, strip=strip))
-            if unit_mm:
-                scales.append(Scale(mm_per_px=unit_mm / found.px_per_unit / halved.view.step, source=ScaleSource.BELT))
+            if unit_mm := unit_mm or (given and found.nearest_unit_mm(given * step)):
+                scales.append(Scale(mm_per_px=unit_mm / (found.px_per_unit * step), source=ScaleSource.BELT))
         return Reading(
             lettering=tuple(line for row in rows for line in _lettering(row, halved, strip)),
             belts=tuple(belts),

@@ -1,7 +1,7 @@
 """Reads the rows of lead on a film, whichever way up the film lies."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from weldwatch.reading.lead import LIES, Glyph, Lead, Lie, Line
 from weldwatch.reading.recogniser import UNKNOWN, Recogniser
 
+# Confidences in one character.
+SURE, _CERTAIN, _DOUBTED = 0.9, 0.99, 0.75
 # Turned writing can read well too, but hardly ever as these.
 _ONLY_UPRIGHT = "45679FGLQ"
-_LEAST_LEAD = 2
-_DOUBTED = 0.75
+# In certain characters.
+_PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD = 8, 3, 2
 _MOST_COLUMNS = 3000
 
 
@@ -30,6 +32,10 @@ class Row:
     height: float
     lie: Lie
 
+    def read_with(self, confidence: float) -> list[str]:
+        """The capitals and digits of which the recogniser is surer than this."""
+        return [each.text for each in self.letters if each.confidence > confidence and each.text.isalnum()]
+
     def parts(self, gap: float) -> list["Row"]:
         """Split wherever two letters are further apart than `gap`."""
         cuts = [index + 1 for index, (a, b) in enumerate(pairwise(self.letters)) if abs(b.x - a.x) > gap]
@@ -37,13 +43,17 @@ class Row:
 
 
 def read_rows(lead: Lead, recogniser: Recogniser) -> list[Row]:
-    found = sorted(lead.rows(), key=lambda row: -sum(map(_is_one_letter, row)))
+    """The fullest row comes first."""
+    found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
     lines = [lead.line(glyphs) for glyphs in found]
     # A film that is covered in writing, or in something like it, must not hold up the queue.
     lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
     lie, rows, is_sure = _lie_of(lines[:2], recogniser)
     rows += [read_line(line, lie, recogniser) for line in lines[len(rows) :]]
-    rows = [_with_the_unread(row, glyphs) for row, glyphs in zip(rows, found, strict=False)]
+    rows = [
+        _with_the_unread(_or_half_turned(row, line, glyphs, recogniser), glyphs)
+        for row, line, glyphs in zip(rows, lines, found, strict=False)
+    ]
     return rows if is_sure else [_doubted(row) for row in rows]
 
 
@@ -53,31 +63,43 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
-def _is_one_letter(glyph: Glyph) -> bool:
-    return 0.3 < glyph.width / glyph.height < 0.95
-
-
 def _lie_of(lines: list[Line], recogniser: Recogniser) -> tuple[Lie, list[Row], bool]:
     """Reads lines each way until one is plainly right. Gives that way, the rows read so far, and whether it is sure."""
     rows: dict[Lie, list[Row]] = {lie: [] for lie in LIES}
     scores = dict.fromkeys(LIES, 0)
-    for line, lie in product(lines, LIES):
-        rows[lie].append(read_line(line, lie, recogniser))
-        sure = [
-            each.text for row in rows[lie] for each in row.letters if each.confidence > 0.99 and each.text.isalnum()
-        ]
-        telling = sum(text in _ONLY_UPRIGHT for text in sure)
-        if telling >= 3 and len(sure) >= 8:
+
+    def promise(lie: Lie) -> tuple[bool, int, bool]:
+        # Writing that only stands on its head is half legible. Writing that runs backwards is not.
+        return scores[lie] < _PLAIN, len(rows[lie]), lie.backwards == (scores[Lie()] > 2 or not rows[Lie()])
+
+    while untried := [lie for lie in LIES if len(rows[lie]) < len(lines)]:
+        lie = min(untried, key=promise)
+        rows[lie].append(read_line(lines[len(rows[lie])], lie, recogniser))
+        certain = [text for row in rows[lie] for text in row.read_with(_CERTAIN)]
+        telling = [text for text in certain if text in _ONLY_UPRIGHT]
+        # On their heads, a 2 can pass for a 5 and a spoilt 6 for a 9, but not among clean letters.
+        is_clean = len(certain) > 0.6 * sum(len(row.read_with(0)) for row in rows[lie])
+        if len(telling) >= _PLAIN_AND_TELLING and len(certain) >= _PLAIN and is_clean:
             return lie, rows[lie], True
-        scores[lie] = len(sure) + telling
+        scores[lie] = len(certain) + len(telling)
     best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
     if scores[best] - scores[second] >= _LEAST_LEAD:
         return best, rows[best], True
     return Lie(), rows[Lie()], False
 
 
+def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recogniser) -> Row:
+    """A belt may have been wound on upside down. Then its clean letters read badly one way, and well the other."""
+    clean = sum(glyph.is_one_letter for glyph in glyphs)
+    if clean < max(5, 0.7 * len(glyphs)) or len(row.read_with(SURE)) >= 0.7 * clean:
+        return row
+    turned = read_line(line, Lie(not row.lie.backwards, not row.lie.head_down), recogniser)
+    least = max(0.8 * clean, len(row.read_with(_CERTAIN)) + _LEAST_LEAD + 1)
+    return turned if len(turned.read_with(_CERTAIN)) >= least else row
+
+
 def _doubted(row: Row) -> Row:
-    """On its head, a 2 is a 5."""
+    """A row that may stand on its head, where a 2 is a 5."""
     return replace(row, letters=[each._replace(confidence=min(each.confidence, _DOUBTED)) for each in row.letters])
 
 
