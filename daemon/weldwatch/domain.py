@@ -237,20 +237,16 @@ class Belt:
         ends = ((a, b) for a, b in pairwise(self.marks) if b.number < a.number)
         return next((a.number + math.dist(a.at, b.at) / self.px_per_unit - b.number for a, b in ends), None)
 
-    def position(self, point: tuple[float, float], round_trip: float | None = None) -> float:
-        """The belt's reading abreast of a point, in the belt's own unit.
-
-        `round_trip` is the pipe's circumference in that unit. Without it or `wraps_at`, a point before 0 is negative.
-        """
-        around = self.wraps_at or round_trip
-        position = self._unwrapped(point)
+    def position(self, point: tuple[float, float]) -> float:
+        """The belt's reading abreast of a point, in its own unit. Unless its end shows, that is negative before 0."""
+        around, position = self.wraps_at, self._unwrapped(point)
         return position % around if around else position
 
-    def span(self, box: Box, round_trip: float | None = None) -> tuple[float, float]:
+    def span(self, box: Box) -> tuple[float, float]:
         """Where a box starts and ends on the belt, to a tenth. Across 0, the end is the smaller number."""
         corners = [(x, y) for x in (box.x, box.x + box.width) for y in (box.y, box.y + box.height)]
         start, *_, end = sorted(corners, key=self._unwrapped)
-        return round(self.position(start, round_trip), 1), round(self.position(end, round_trip), 1)
+        return round(self.position(start), 1), round(self.position(end), 1)
 
     def _unwrapped(self, point: tuple[float, float]) -> float:
         """Counts on past the belt's end. Between two marks it follows them, and beyond them the mean spacing."""

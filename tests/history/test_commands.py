@@ -116,7 +116,7 @@ def test_a_lab_signs_off_a_copied_table(weldwatch, tmp_path, monkeypatch):
     table.write_text(table.read_text().replace('by = ""', 'by = "level3"'))
     assert f"kept {table}" in weldwatch("welds", "tables", "--copy-to", tmp_path / "ours")[1]
     monkeypatch.setenv("WELDWATCH_ACCEPTANCE_TABLES", str(table.parent))
-    assert weldwatch("welds", "tables")[1].count("unverified") == 5
+    assert weldwatch("welds", "tables")[1].count("unverified") == 8
     assert weldwatch("welds", "refresh")[0] == 0
     assert "unverified" not in weldwatch("query")[1]
 

@@ -27,10 +27,9 @@ def test_positions_wrap_where_the_film_shows_the_belts_end():
     assert belt.span(Box(1200, 0, 300, 10)) == (322, 1)
 
 
-def test_before_zero_it_takes_the_circumference_to_wrap():
+def test_before_zero_a_position_is_negative_unless_the_belts_end_shows():
     belt = belt_of((0, 1000), (5, 1500))
     assert belt.position((800, 0)) == -2
-    assert belt.position((800, 0), round_trip=100) == 98
 
 
 @settings(derandomize=True, max_examples=40)

@@ -14,7 +14,7 @@ from weldwatch.config import load_settings
 from weldwatch.domain import Box, FilmTags, Iqi, Page, Status, Wire
 from weldwatch.errors import SettingsError
 from weldwatch.records.rules import SHIPPED_TABLES, load_wire_tables, read_tables, rules_from
-from weldwatch.welds.identity import Log
+from weldwatch.welds.identity import Clues
 
 RULES = rules_from(load_settings(), None)
 CLASS_B = (SHIPPED_TABLES / "wires-iso-17636-b.toml").read_text()
@@ -32,7 +32,13 @@ def evidence(*wires, thickness_mm=10, code="ISO 5817 B", counted=None, rules=RUL
         review=FilmReview(answers=Quality(wire=counted)),
     )
     rules = rules.model_copy(update={"default_code": code})
-    return Evidence.of(film, film.clues(rules), Log([]), rules, [Technique(**technique)] if technique else [])
+    return Evidence.of(
+        film,
+        Clues(relative_path=film.relative_path, patterns=(), tags=film.tags),
+        {},
+        rules,
+        [Technique(**technique)] if technique else [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from weldwatch.reading.rows import SURE, Row, read_line
 
 _UNITS_MM = (10.0, 25.4)
 # In heights of a digit.
-_PLACE_SLACK, _STEP_LENGTHS = 0.45, (3, 22)
+_PLACE_SLACK, _STEP_LENGTHS = 0.45, (3.5, 30)
 # An IQI's pitch differs from make to make, but far less than an inch from a centimetre.
 _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # Two marks that stand alone weigh just enough. Others need a scale to agree with them, or a third mark.
@@ -131,6 +131,8 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
     if len(run) == 2:
         narrow, wide = sorted(mark.pitch for mark in run)
         if wide > _LIKE_PITCH * narrow > 0 or all(mark.confidence < SURE for mark in run):
+            return False
+        if rough_scales and not _unit_mm(_px_per_unit(run), rough_scales, _HALF_WAY):
             return False
     is_short = abs(_px_per_unit(run)) * STEP < _STEP_LENGTHS[1] * run[0].height
     witnessed = _unit_mm(_px_per_unit(run), rough_scales, _CLOSE_WITNESS) is not None

@@ -14,7 +14,7 @@ from weldwatch.reading.film import LevelFilm
 from weldwatch.reading.plates import Plate, find_plates
 from weldwatch.reading.recogniser import LINE_PX
 
-_STROKE_PX = 25
+_STROKE_PX, _BAR_PX = 25, 71
 _HEIGHTS_PX = (13, 72)
 _STROKE_GRAINS, _LETTER_GRAINS = 4, 7.5
 _SLOPES = np.linspace(-0.06, 0.06, 13)
@@ -32,6 +32,8 @@ class Glyph(NamedTuple):
     width: float
     height: float
     contrast: float
+    has_a_bar: bool
+    """A long level stroke runs through it, as on an IQI's tag."""
 
     @property
     def is_one_letter(self) -> bool:
@@ -89,9 +91,9 @@ class Lead:
     def rows(self) -> list[list[Glyph]]:
         """The glyphs in rows from left to right, the fullest row first."""
         rows: list[list[Glyph]] = []
-        left = np.array(sorted(self.glyphs)).reshape(-1, 5)
+        left = np.array(sorted(self.glyphs)).reshape(-1, len(Glyph._fields))
         while len(left) and len(rows) < _MOST_ROWS:
-            x, y, width, height, _ = left.T
+            x, y, width, height, *_ = left.T
             # Each glyph proposes a row through itself at each slope, and the others of its size vote.
             off = np.abs(y - y[:, None] - _SLOPES[:, None, None] * (x - x[:, None])) / height[:, None]
             unlike = np.abs(np.log(height / height[:, None]))
@@ -107,7 +109,7 @@ class Lead:
         return find_plates(self._picture, self._film)
 
     def line(self, row: list[Glyph]) -> Line:
-        xs, ys, widths, heights, contrasts = np.array(row).T
+        xs, ys, widths, heights, contrasts, _ = np.array(row).T
         height = float(np.percentile(heights, 50, method="nearest"))
         step = height / _LETTER_PX
         x = np.arange((xs - widths / 2).min() - height, (xs + widths / 2).max() + height, step / _WIDENING)
@@ -168,6 +170,7 @@ def _glyphs(solid: Mask, relief: Pixels, grain: Floats, film: LevelFilm) -> list
     _, labels, stats, _ = cv2.connectedComponentsWithStats(solid.astype(np.uint8))
     _, _, widths, heights, areas = stats.T
     fitting = (heights >= _HEIGHTS_PX[0]) & (heights <= _HEIGHTS_PX[1]) & (areas > 2 * heights) & (widths < 9 * heights)
+    bars = cv2.erode(solid.astype(np.uint8), np.ones((1, _BAR_PX), np.uint8))
     glyphs = []
     for label in np.flatnonzero(fitting[1:]) + 1:
         x, y, width, height, _ = stats[label].tolist()
@@ -175,5 +178,6 @@ def _glyphs(solid: Mask, relief: Pixels, grain: Floats, film: LevelFilm) -> list
         if film.film[middle] and not film.bead[middle] and x > 0 and x + width < solid.shape[1]:
             own = labels[window] == label
             if (contrast := float(relief[window][own].mean())) > _LETTER_GRAINS * grain[window][own].mean():
-                glyphs.append(Glyph(x + (width - 1) / 2, y + (height - 1) / 2, width, height, contrast))
+                has_a_bar = bool(bars[window][own].any())
+                glyphs.append(Glyph(x + (width - 1) / 2, y + (height - 1) / 2, width, height, contrast, has_a_bar))
     return glyphs

@@ -24,6 +24,9 @@ class Letter(NamedTuple):
     x: float
     y: float
 
+    def doubted(self) -> "Letter":
+        return self._replace(confidence=min(self.confidence, _DOUBTED))
+
 
 @dataclass(frozen=True)
 class Row:
@@ -51,7 +54,7 @@ def read_rows(lead: Lead, recogniser: Recogniser) -> list[Row]:
     lie, rows, is_sure = _lie_of(lines[:2], recogniser)
     rows += [read_line(line, lie, recogniser) for line in lines[len(rows) :]]
     rows = [
-        _with_the_unread(_or_half_turned(row, line, glyphs, recogniser), glyphs)
+        _with_the_unread(_wary_of_tags(_or_half_turned(row, line, glyphs, recogniser), glyphs), glyphs)
         for row, line, glyphs in zip(rows, lines, found, strict=False)
     ]
     return rows if is_sure else [_doubted(row) for row in rows]
@@ -100,7 +103,18 @@ def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recog
 
 def _doubted(row: Row) -> Row:
     """A row that may stand on its head, where a 2 is a 5."""
-    return replace(row, letters=[each._replace(confidence=min(each.confidence, _DOUBTED)) for each in row.letters])
+    return replace(row, letters=[each.doubted() for each in row.letters])
+
+
+def _wary_of_tags(row: Row, glyphs: list[Glyph]) -> Row:
+    """Where an IQI's tag lies over a name, the two can make a character that is in neither."""
+    tags = [glyph for glyph in glyphs if glyph.has_a_bar]
+    return replace(
+        row,
+        letters=[
+            each.doubted() if any(abs(each.x - tag.x) < tag.width / 2 for tag in tags) else each for each in row.letters
+        ],
+    )
 
 
 def _with_the_unread(row: Row, glyphs: list[Glyph]) -> Row:
