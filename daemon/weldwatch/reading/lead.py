@@ -18,7 +18,7 @@ _STROKE_PX, _BAR_PX = 25, 71
 _HEIGHTS_PX = (13, 72)
 _STROKE_GRAINS, _LETTER_GRAINS = 4, 7.5
 _SLOPES = np.linspace(-0.06, 0.06, 13)
-_MOST_ROWS = 6
+_MOST_ROWS, _MOST_GLYPHS = 6, 240
 # In the recogniser's pixels.
 _LETTER_PX, _WIDENING, _GAP_PX = 22, 1.15, 6
 _ACROSS = np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2
@@ -180,4 +180,4 @@ def _glyphs(solid: Mask, relief: Pixels, grain: Floats, film: LevelFilm) -> list
             if (contrast := float(relief[window][own].mean())) > _LETTER_GRAINS * grain[window][own].mean():
                 has_a_bar = bool(bars[window][own].any())
                 glyphs.append(Glyph(x + (width - 1) / 2, y + (height - 1) / 2, width, height, contrast, has_a_bar))
-    return glyphs
+    return sorted(glyphs, key=lambda glyph: -glyph.contrast)[:_MOST_GLYPHS]

@@ -1,6 +1,7 @@
 """Reads each film in a picture, and gives what it says in the original's pixels."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from weldwatch.domain import Belt, BeltMark, FilmHints, Iqi, Lettering, Scale, ScaleSource, Wire
 from weldwatch.imaging.arrays import Pixels
+from weldwatch.machine import usable_cores
 from weldwatch.reading.belt import find_belt
 from weldwatch.reading.film import LevelFilm, Located
 from weldwatch.reading.iqi import WireSet, wire_sets
@@ -54,9 +56,11 @@ class Reader:
 
     def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
         halved = film.halved()
-        lead, step = Lead(halved), halved.view.step
-        rows = read_rows(lead, self._recogniser)
-        sets = wire_sets(find_combs(film), rows, lead, self._recogniser)
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            combs = pool.submit(find_combs, film)
+            lead, step = Lead(halved), halved.view.step
+            rows = read_rows(lead, self._recogniser, pool)
+        sets = wire_sets(combs.result(), rows, lead, self._recogniser)
         by_pitch = [(each, each.mm_per_px / film.view.step) for each in sets if each.mm_per_px]
         scales = [Scale(mm_per_px=size, source=ScaleSource.IQI) for each, size in by_pitch if each.gives_a_scale]
         given = hints.scale.mm_per_px if hints.scale else None

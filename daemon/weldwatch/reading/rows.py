@@ -1,6 +1,8 @@
 """Reads the rows of lead on a film, whichever way up the film lies."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,14 +47,14 @@ class Row:
         return [replace(self, letters=self.letters[a:b]) for a, b in pairwise([0, *cuts, len(self.letters)]) if a < b]
 
 
-def read_rows(lead: Lead, recogniser: Recogniser) -> list[Row]:
+def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     """The fullest row comes first."""
     found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
     lines = [lead.line(glyphs) for glyphs in found]
     # A film that is covered in writing, or in something like it, must not hold up the queue.
     lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
-    lie, rows, is_sure = _lie_of(lines[:2], recogniser)
-    rows += [read_line(line, lie, recogniser) for line in lines[len(rows) :]]
+    lie, rows, is_sure = _lie_of(lines[:2], recogniser, pool)
+    rows += pool.map(lambda line: read_line(line, lie, recogniser), lines[2:])
     rows = [
         _with_the_unread(_wary_of_tags(_or_half_turned(row, line, glyphs, recogniser), glyphs), glyphs)
         for row, line, glyphs in zip(rows, lines, found, strict=False)
@@ -66,29 +68,32 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
-def _lie_of(lines: list[Line], recogniser: Recogniser) -> tuple[Lie, list[Row], bool]:
-    """Reads lines each way until one is plainly right. Gives that way, the rows read so far, and whether it is sure."""
-    rows: dict[Lie, list[Row]] = {lie: [] for lie in LIES}
-    scores = dict.fromkeys(LIES, 0)
-
-    def promise(lie: Lie) -> tuple[bool, int, bool]:
-        # Writing that only stands on its head is half legible. Writing that runs backwards is not.
-        return scores[lie] < _PLAIN, len(rows[lie]), lie.backwards == (scores[Lie()] > 2 or not rows[Lie()])
-
-    while untried := [lie for lie in LIES if len(rows[lie]) < len(lines)]:
-        lie = min(untried, key=promise)
-        rows[lie].append(read_line(lines[len(rows[lie])], lie, recogniser))
-        certain = [text for row in rows[lie] for text in row.read_with(_CERTAIN)]
-        telling = [text for text in certain if text in _ONLY_UPRIGHT]
-        # On their heads, a 2 can pass for a 5 and a spoilt 6 for a 9, but not among clean letters.
-        is_clean = len(certain) > 0.6 * sum(len(row.read_with(0)) for row in rows[lie])
-        if len(telling) >= _PLAIN_AND_TELLING and len(certain) >= _PLAIN and is_clean:
+def _lie_of(lines: list[Line], recogniser: Recogniser, pool: Executor) -> tuple[Lie, list[Row], bool]:
+    """Reads lines each way until one is plainly right. Gives that way, its rows, and whether it is sure."""
+    rows: dict[Lie, list[Row]] = {}
+    scores: dict[Lie, int] = {}
+    untried = list(LIES)
+    while untried:
+        lie = untried.pop(0)
+        rows[lie] = list(pool.map(partial(read_line, lie=lie, recogniser=recogniser), lines))
+        if any(map(_is_plainly_right, rows[lie])):
             return lie, rows[lie], True
-        scores[lie] = len(certain) + len(telling)
+        certain = [text for row in rows[lie] for text in row.read_with(_CERTAIN)]
+        scores[lie] = len(certain) + sum(text in _ONLY_UPRIGHT for text in certain)
+        if scores[lie] > 2 * len(lines):
+            # Writing that only stands on its head is half legible. Writing that runs backwards is not.
+            untried.sort(key=Lie(lie.backwards, not lie.head_down).__ne__)
     best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
     if scores[best] - scores[second] >= _LEAST_LEAD:
         return best, rows[best], True
     return Lie(), rows[Lie()], False
+
+
+def _is_plainly_right(row: Row) -> bool:
+    """On their heads, a 2 can pass for a 5 and a spoilt 6 for a 9, but not among clean letters."""
+    certain = row.read_with(_CERTAIN)
+    is_clean = len(certain) >= max(_PLAIN, 0.6 * len(row.read_with(0)))
+    return is_clean and sum(text in _ONLY_UPRIGHT for text in certain) >= _PLAIN_AND_TELLING
 
 
 def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recogniser) -> Row:
