@@ -9,7 +9,6 @@ from sqlalchemy import Connection, select
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.welds import assessments, weld_logs, welds
 from weldwatch.welds.lettering import JointIndex
-from weldwatch.welds.spelling import SAME_SHAPE
 
 
 def _state_of_logs(connection: Connection) -> object:
@@ -31,7 +30,7 @@ def films_lettered_like(connection: Connection, joint_keys: Collection[str]) -> 
     lettered = select(assessments.c.film_id, assessments.c.lettering_key).where(
         assessments.c.lettering_key.is_not(None)
     )
-    found = {film_id for film_id, key in connection.execute(lettered) if any(index.near(key.translate(SAME_SHAPE)))}
+    found = {film_id for film_id, key in connection.execute(lettered) if any(index.near(key))}
     further = connection.execute(select(films.c.id, films.c.part_of).where(films.c.part_of.is_not(None))).all()
     files = found | {first for film_id, first in further if film_id in found}
     return files | {film_id for film_id, first in further if first in files}

@@ -8,7 +8,7 @@ from functools import cached_property
 from string import digits
 
 from weldwatch.welds.names import is_suffix, letters_and_digits, tidy_suffix
-from weldwatch.welds.spelling import Line, Spelling, numbers_in, shapes, spell, with_other_digits
+from weldwatch.welds.spelling import Line, Spelling, numbers_in, rough_shapes, shapes, spell, with_other_digits
 
 _LEAST_SHARED = 0.45
 _CLOSELY_COMPARED = 40
@@ -21,13 +21,14 @@ class JointIndex:
         self.keys = set(keys)
         self._by_number: dict[str, list[tuple[str, str, list[str]]]] = {}
         for key in self.keys:
-            name = shapes(key)
+            name = rough_shapes(shapes(key))
             if (numbers := [name[start:stop] for start, stop in numbers_in(key)]) and _has_letter(key):
                 self._by_number.setdefault(max(reversed(numbers), key=len), []).append((key, name, numbers))
         self._widths = {len(number) for number in self._by_number}
 
     def near(self, text: str) -> Iterator[str]:
-        """The joints that these shapes may spell."""
+        """The joints that these letters and digits may spell."""
+        text = rough_shapes(text)
         runs = re.findall(r"\d+", text)
         found = {run[at : at + width] for run in runs for width in self._widths for at in range(len(run) - width + 1)}
         for number in found & self._by_number.keys():
@@ -37,7 +38,7 @@ class JointIndex:
 
     def most_like(self, lines: Sequence[Line], count: int) -> list[str]:
         """The joints that come closest to any of the lines, however badly those were read."""
-        text = " ".join(line.shapes for line in lines)
+        text = " ".join(rough_shapes(line.shapes) for line in lines)
         shares = ((_shared(name, text), key) for own in self._by_number.values() for key, name, _ in own)
         close = [key for share, key in heapq.nlargest(_CLOSELY_COMPARED, shares) if share >= _LEAST_SHARED / 2]
         misfits = {key: min(spell(key, line).cost for line in lines) / len(shapes(key)) for key in close}

@@ -15,15 +15,22 @@ SURE, LIKELY = 0.9, 0.6
 LONG_NAME = 8
 """A shorter name turns up by chance among a film's other lettering, so it must stand alone and be read whole."""
 _UNREAD = "?"
-SAME_SHAPE = str.maketrans("OI", "01")
-_CONFUSABLE = ("CGOQD", "MWNH", "EF", "PRB", "UVY", "KXR", "ITLJ")
+_SAME_SHAPE = str.maketrans("OI", "01")
+_MISREAD_DIGITS = ("0U", "0D", "0Q", "5S", "8B", "2Z")
+_ROUGH_SHAPE = str.maketrans({letter: digit for digit, letter in _MISREAD_DIGITS})
+_CONFUSABLE = ("CGOQDU0", "G6", "MWNH", "EF", "PRB", "B8", "UVY", "KXR", "ITLJ1", "S5", "Z2")
 _MISREAD_LETTERS = ("B8", "S5", "Z2", "G6")
 _DOUBT, _DIFFERENCE, _GAP = 5, 10, 11
 
 
 def shapes(text: str) -> str:
     """Letters and digits, with those that are cast alike in lead made one."""
-    return letters_and_digits(text).translate(SAME_SHAPE)
+    return letters_and_digits(text).translate(_SAME_SHAPE)
+
+
+def rough_shapes(text: str) -> str:
+    """Its shapes, with letters that a digit is often misread as made that digit."""
+    return text.translate(_SAME_SHAPE).translate(_ROUGH_SHAPE)
 
 
 class Letter(NamedTuple):
@@ -64,7 +71,7 @@ class Line:
 
     @cached_property
     def shapes(self) -> str:
-        return "".join(letter.text for letter in self.letters).translate(SAME_SHAPE)
+        return "".join(letter.text for letter in self.letters).translate(_SAME_SHAPE)
 
     def next_to(self, letter: Letter | None, way: int) -> Letter | None:
         """What stands straight before or after a letter, with no space or sign between."""
@@ -95,7 +102,7 @@ class Spelling:
     def support(self) -> list[float]:
         """For each character, the confidence with which it was read."""
         pairs = zip(self.name, self.under, strict=True)
-        return [read.confidence if read and _cost(own, read) == 0 else 0.0 for own, read in pairs]
+        return [_support(own, read) if read else 0.0 for own, read in pairs]
 
     @cached_property
     def places(self) -> frozenset[int]:
@@ -169,8 +176,9 @@ class Spelling:
                 if beside.place in self.places or as_letters.get(beside, "") + beside.text in _MISREAD_LETTERS:
                     continue
                 is_after = beside == self.line.next_to(self.under[stop - 1], 1)
-                may_be_letter = beside in as_letters and (start, stop) not in counting and not (is_last and is_after)
-                if beside.text.isdigit() if beside.confidence >= SURE else not may_be_letter:
+                # A name with two longer numbers does not count its joints by a lone digit.
+                is_harmless = len(counting) > 1 or (beside in as_letters and not (is_last and is_after))
+                if beside.text.isdigit() if beside.confidence >= SURE else (start, stop) in counting or not is_harmless:
                     return True
         return False
 
@@ -221,9 +229,9 @@ def spell(key: str, line: Line) -> Spelling:
 def with_other_digits(key: str, line: Line) -> str | None:
     """The line's own words, where they are plainly this name with other digits."""
     name = shapes(key)
-    for found in _series_of(key).finditer(line.text.translate(SAME_SHAPE)):
+    for found in _series_of(key).finditer(line.text.translate(_SAME_SHAPE)):
         read = [letter for letter in line.letters if found.start() <= letter.place < found.end()]
-        text = "".join(letter.text for letter in read).translate(SAME_SHAPE)
+        text = "".join(letter.text for letter in read).translate(_SAME_SHAPE)
         if len(name) < LONG_NAME:
             is_plain = text != name and line.is_sure_of(*found.span())
         else:
@@ -246,10 +254,16 @@ def _series_of(key: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w?]){gap.join(steps)}(?=(?:R[WS\d]\w*)?(?![\w?]))")
 
 
+def _support(own: str, read: Letter) -> float:
+    if own + read.text in _MISREAD_DIGITS:
+        return min(read.confidence, LIKELY)
+    return 0.0 if _cost(own, read) else read.confidence
+
+
 def _cost(own: str, read: Letter) -> int:
-    if own.translate(SAME_SHAPE) == read.text.translate(SAME_SHAPE):
+    if own.translate(_SAME_SHAPE) == read.text.translate(_SAME_SHAPE):
         return 0
-    if read.confidence < SURE or own.isdigit() != read.text.isdigit():
+    if read.confidence < SURE or (own.isdigit() and not read.text.isdigit()):
         return _DOUBT
     return _DOUBT if any(own in group and read.text in group for group in _CONFUSABLE) else _DIFFERENCE
 
