@@ -74,7 +74,7 @@ def test_a_backup_of_either_database_restores_to_the_same(settings, new, tmp_pat
 def test_a_restored_database_of_either_kind_carries_on(old, saved, settings, monkeypatch):
     # One row at a time, so that a duplicate arrives before the film that it refers to.
     monkeypatch.setattr(transfer, "_BATCH_ROWS", 1)
-    assert restore(settings, saved).files == len(ROWS) + 1
+    assert restore(settings, saved).files == len(ROWS) + 2
     assert contents(settings) == contents(old)
     with opened(settings) as database:
         assert add_incident(database) == max(ROWS) + 1
@@ -232,7 +232,7 @@ def test_a_rotted_original_is_named_and_the_rest_is_saved(old, new, tmp_path, we
     for arguments in (("backup", "--data", old.data), ("restore", "--data", new.data)):
         code, output, errors = weldwatch(*arguments, tmp_path / "fresh")
         assert code == 1
-        assert "3 new files" in output
+        assert "4 new files" in output
         assert errors.startswith("weldwatch: 1 of")
         assert "ü'5" in errors
 

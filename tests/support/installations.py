@@ -6,10 +6,12 @@ import pytest
 from sqlalchemy import JSON, BigInteger, Boolean, Float, Integer, LargeBinary, insert, null, select, update
 
 from weldwatch.archive.films import Archive
+from weldwatch.assessment.quality import Quality
 from weldwatch.cli import main
 from weldwatch.store.database import opened
 from weldwatch.store.tables import metadata
-from weldwatch.store.tables.base import UtcTime
+from weldwatch.store.tables.base import Typed, UtcTime
+from weldwatch.store.tables.joints import examination_reports
 from weldwatch.store.tables.ledger import films
 
 ROWS = (1, 2, 5)
@@ -27,7 +29,10 @@ def fill(settings):
                 connection.execute(insert(table), {each.key: _value(each, number) for each in table.c})
         for number, digest in zip(ROWS, digests, strict=True):
             connection.execute(update(films).where(films.c.id == number).values(state="inspected", sha256=digest))
-        connection.execute(update(films).values(pruned_at=None, duplicate_of=ROWS[-1]))
+        connection.execute(update(films).values(pruned_at=None, part_of=None, duplicate_of=ROWS[-1]))
+        connection.execute(
+            update(examination_reports).values(html_sha256=archive.keep_document(b"signed"), pdf_sha256=None)
+        )
     return digests
 
 
@@ -70,6 +75,8 @@ def _value(column, number):
     match column.type:
         case UtcTime():
             return moment
+        case Typed():
+            return Quality(wire="W11", density=number / 3) if column.type.kind is Quality else None
         case JSON():
             return {"Naht": ["Süd", number, 0.1]} if number == ROWS[0] else None
         case Boolean():
