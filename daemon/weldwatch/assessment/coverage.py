@@ -45,7 +45,6 @@ class Coverage:
     gaps: Sequence[Span] = ()
     is_lettered: bool = False
     is_length_known: bool = True
-    unit_mm: float | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -141,7 +140,7 @@ def _lay_out(
         step = median([span.end - span.start for span in spans.values() if not span.wraps] or [1])
         start, end = 0 if unit_mm else lowest, highest + step
         whole = 0
-    laid = Coverage(basis=basis, is_ring=is_ring, start=start, end=end, places=spans, unit_mm=unit_mm)
+    laid = Coverage(basis=basis, is_ring=is_ring, start=start, end=end, places=spans)
     gaps = _gaps(laid, (spans[film.id] for film in films if film.is_usable and film.id in spans))
     if whole and gaps and gaps[-1].end == end and end - gaps[-1].start <= whole * LENGTH_TOLERANCE:
         gaps.pop()
