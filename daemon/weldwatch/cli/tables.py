@@ -13,6 +13,10 @@ def _weld(record: Record) -> str:
     return " ".join(filter(None, (record["line"], record["joint"], record.get("exposure"))))
 
 
+def _film(record: Record) -> str:
+    return f"{record['path']}, film {record['part']}" if record["part"] else str(record["path"])
+
+
 def _size(record: Record) -> str:
     if record["length_mm"] is None:
         return f"{record['length_px']:.0f} x {record['width_px']:.0f} px"
@@ -65,13 +69,13 @@ FILMS: TableColumns = {
     "Worst": lambda record: record["worst_kind"] and record["worst_kind"].label,
     "Advice": _film_advice,
     "Disposition": itemgetter("disposition"),
-    "Film": itemgetter("path"),
+    "Film": _film,
     "Reason": itemgetter("reason"),
 }
 UNMATCHED_FILMS: TableColumns = {
     "Digitized": _minute,
     "Weld": _weld,
-    "Film": itemgetter("path"),
+    "Film": _film,
     "Why": itemgetter("unmatched"),
 }
 WELDS: TableColumns = {

@@ -83,7 +83,8 @@ class Lead:
     def read_instead_of(self, key: str) -> str | None:
         """What it says, where that is plainly this name with other digits."""
         others = (with_other_digits(key, line) for line in self.lines if _has_letter(key))
-        return next(filter(None, others), None)
+        changed = (each.line.text[slice(*each.span)] for each in self._laid(key) if each.is_of_another_joint)
+        return next(filter(None, others), None) or next(changed, None)
 
     def suffix_beside(self, key: str) -> str | None:
         """A repair's or a reshoot's suffix, after the name or standing by itself."""

@@ -54,7 +54,8 @@ def read_sheets(data: bytes, encoding: str | None, heading_count: Callable[[Sequ
     from charset_normalizer import from_bytes
 
     # Sound UTF-8 is sound Windows-1252 too, and a guess between them garbles names such as those with Roman numerals.
-    is_utf8 = b"\0" not in data and data.decode(errors="ignore").encode() == data
+    # So is much UTF-16, but that is full of zeros.
+    is_utf8 = data.count(0) < len(data) / 20 and data.decode(errors="ignore").encode() == data
     allowed = [encoding] if encoding else ["utf_8"] if is_utf8 else _USUAL_ENCODINGS
     text = from_bytes(data, cp_isolation=allowed, threshold=1).best()
     if text is None:

@@ -17,9 +17,10 @@ LONG_NAME = 8
 _UNREAD = "?"
 _SAME_SHAPE = str.maketrans("OI", "01")
 _MISREAD_DIGITS = ("0U", "0D", "0Q", "5S", "8B", "2Z")
-_ROUGH_SHAPE = str.maketrans({letter: digit for digit, letter in _MISREAD_DIGITS})
+_ROUGH_SHAPE = str.maketrans({pair[1]: pair[0] for pair in _MISREAD_DIGITS})
 _CONFUSABLE = ("CGOQDU0", "G6", "MWNH", "EF", "PRB", "B8", "UVY", "KXR", "ITLJ1", "S5", "Z2")
 _MISREAD_LETTERS = ("B8", "S5", "Z2", "G6")
+_MOST_UNCLEAR = 3
 _DOUBT, _DIFFERENCE, _GAP = 5, 10, 11
 
 
@@ -142,6 +143,19 @@ class Spelling:
             return min(self.support) >= SURE
         seen = [sure >= LIKELY for sure in self.support]
         return sum(seen) >= 0.7 * len(seen) and all(all(seen[start:stop]) for start, stop in numbers_in(self.key))
+
+    @property
+    def is_of_another_joint(self) -> bool:
+        """Whether most of a long name is there, but a number in its midst is surely another."""
+        unclear = sum(
+            not sure and read not in self.differences for read, sure in zip(self.under, self.support, strict=True)
+        )
+        if len(self.name) < LONG_NAME or len(self.places) < 2 * len(self.name) / 3 or unclear > _MOST_UNCLEAR:
+            return False
+        counting = (self.under[index] for start, stop in numbers_in(self.key) for index in range(start, stop))
+        # Other lead often runs over a name's ends, and its digits then stand in the place of the name's.
+        _, first, *_, last, _ = sorted(self.places)
+        return any(read and read in self.differences and first < read.place < last for read in counting)
 
     @property
     def doubtful_digits(self) -> list[int]:
