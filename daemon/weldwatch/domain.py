@@ -427,6 +427,14 @@ class Indication:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tone:
+    """A bead's median grey and grain, in percent of the greatest value that its file can hold."""
+
+    grey: float
+    grain: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Page:
     """One picture in a file. Only TIFF and DICONDE files hold more than one."""
 
@@ -453,6 +461,8 @@ class Page:
     belts: tuple[Belt, ...] = ()
     """At most one for each strip."""
     iqis: tuple[Iqi, ...] = ()
+    tone: Tone | None = None
+    """Of the first weld that was inspected."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reason", in_words(self.reasons))

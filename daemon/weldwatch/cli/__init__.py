@@ -22,7 +22,7 @@ HELP_PANELS = {
     "Look up": ("query", "films", "report", "welds", "dossier"),
     "Inspect by hand": ("inspect", "classify", "calibrate", "reinspect"),
     "Administer": ("users", "backup", "restore", "migrate", "alert-death"),
-    "Models": ("train", "evaluate", "features", "models"),
+    "Models": ("qualify", "train", "evaluate", "features", "models"),
 }
 
 

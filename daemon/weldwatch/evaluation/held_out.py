@@ -14,15 +14,15 @@ from weldwatch.evaluation.film_comparison import HeldOut, LabelledFilm
 from weldwatch.evaluation.film_labels import LabelledFlaw, read_labels
 from weldwatch.inspection.hints import film_hints
 from weldwatch.records.assessing import pore_limit_mm
-from weldwatch.store.database import opened
-from weldwatch.store.reviewed_films import Spot, reviewed_films
+from weldwatch.store.database import Connection, opened
+from weldwatch.store.reviewed_films import ReviewedFilm, Spot, reviewed_films
 from weldwatch.store.shares import share_settings
 
 
 def from_table(table: Path, settings: Settings, seen: Mapping[str, str], limit: int | None = None) -> HeldOut:
     cases, left_out = [], []
     for path, flaws in read_labels(table).items():
-        if why := _made_a_model(seen, path, sha256_of(path)):
+        if why := made_a_model(seen, path, sha256_of(path)):
             left_out.append(LeftOut(str(path), why))
         else:
             cases.append(LabelledFilm(path=path, file=path, hints=film_hints(settings), flaws=flaws))
@@ -35,25 +35,32 @@ def from_reviews(settings: Settings, seen: Mapping[str, str], limit: int | None 
     with opened(settings, create=False) as database, database.snapshot() as connection:
         for film in reviewed_films(connection):
             path, file = Path(film.path), archive.original(film.sha256)
-            if why := _made_a_model(seen, path, film.sha256):
+            if why := made_a_model(seen, path, film.sha256):
                 left_out.append(LeftOut(film.path, why))
             elif not (film.confirmed or film.accepted):
                 left_out.append(LeftOut(film.path, "it is not accepted and has no confirmed flaw"))
             elif not file.is_file():
                 left_out.append(LeftOut(film.path, "its original is not in the archive"))
             else:
-                hints = film_hints(share_settings(connection, film.source, settings))
-                hints = replace(
-                    hints, scale=film.scale or hints.scale, pore_limit_mm=pore_limit_mm(connection, film.id)
-                )
-                flaws, dismissed = _labels(film.confirmed), _labels(film.dismissed)
-                cases.append(LabelledFilm(path=path, file=file, hints=hints, flaws=flaws, dismissed=dismissed))
+                cases.append(labelled_film(connection, film, settings))
     if not cases and not left_out:
         raise InputError("no film has been reviewed yet. Give labelled films or tiles with --on")
     return _held_out(cases, left_out, limit, reviewed=True)
 
 
-def _made_a_model(seen: Mapping[str, str], path: Path, sha256: str) -> str | None:
+def labelled_film(connection: Connection, film: ReviewedFilm, settings: Settings) -> LabelledFilm:
+    """A film of the records, with the hints that the daemon would give it."""
+    hints = film_hints(share_settings(connection, film.source, settings))
+    return LabelledFilm(
+        path=Path(film.path),
+        file=Archive(settings.archive_folder).original(film.sha256),
+        hints=replace(hints, scale=film.scale or hints.scale, pore_limit_mm=pore_limit_mm(connection, film.id)),
+        flaws=_labels(film.confirmed),
+        dismissed=_labels(film.dismissed),
+    )
+
+
+def made_a_model(seen: Mapping[str, str], path: Path, sha256: str) -> str | None:
     """Says which model was made with this film, if any. Films that came as tiles are known only by name."""
     return seen.get(sha256) or seen.get(path.stem)
 

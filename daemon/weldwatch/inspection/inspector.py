@@ -21,6 +21,7 @@ from weldwatch.domain import (
     Polygon,
     Scale,
     Status,
+    Tone,
 )
 from weldwatch.errors import ModelError, UnreadableFilmError
 from weldwatch.imaging.arrays import Floats
@@ -39,6 +40,7 @@ from weldwatch.inspection.scale import known_scale, scale_doubts, working_scale
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.survey import survey
+from weldwatch.inspection.tone import tone_of
 from weldwatch.inspection.unexplained import unexplained
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
@@ -54,6 +56,7 @@ class _Findings:
     inspected: list[Polygon] = field(default_factory=list)
     indications: list[tuple[Indication, bytes]] = field(default_factory=list)
     strip_ends_px: list[float] = field(default_factory=list)
+    tone: Tone | None = None
 
     @property
     def seam_length_px(self) -> float:
@@ -114,6 +117,11 @@ class Inspector:
                     yield coming.popleft().result()
             yield from (each.result() for each in coming)
 
+    def inspect_page(self, decoded: DecodedPage, hints: FilmHints) -> tuple[Page, list[Indication]]:
+        """Inspects a picture that is in memory."""
+        found: list[Indication] = []
+        return self._inspect_page(decoded, hints, found, Pictures()), found
+
     def _inspect_or_explain(self, path: Path, hints: FilmHints) -> tuple[Path, Inspection, Pictures]:
         try:
             return path, *self.inspect(path, hints)
@@ -170,6 +178,7 @@ class Inspector:
             lettering=reading.lettering,
             belts=reading.belts,
             iqis=reading.iqis,
+            tone=findings.tone,
         )
 
     def _inspect_strip(
@@ -197,6 +206,7 @@ class Inspector:
             placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))
             findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
         findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
+        findings.tone = findings.tone or tone_of(seam)
         findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)
 
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from weldwatch.assessment.drift import Drift
 from weldwatch.assessment.repair_rates import RepairRates
 from weldwatch.assessment.seriousness import Gravity, Seriousness
 from weldwatch.config import Settings
 from weldwatch.domain import Disposition, Kind, ReviewState
 from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
+from weldwatch.history.drift import read_drift
 from weldwatch.history.joints import repair_rates
 from weldwatch.incidents import Incident
 from weldwatch.reports.agenda import Agenda
@@ -94,6 +96,8 @@ class Report:
     trend: list[figures.DayFigures]
     models: list[figures.ModelUse]
     codes: list[figures.CodeUse]
+    drift: Drift | None
+    """Only in a nightly report."""
 
     @property
     def needs_action(self) -> bool:
@@ -150,6 +154,7 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
         trend=figures.trend(connection, calendar, last_day, TREND_DAYS),
         models=models,
         codes=codes,
+        drift=read_drift(connection, settings.archive_folder) if subject.kind is ReportKind.NIGHTLY else None,
     )
 
 

@@ -1,10 +1,10 @@
 """Reads what people have judged, to train models on and to measure them by."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, true
 
 from weldwatch.domain import Box, Disposition, Kind, Polygon, Scale, ScaleSource, Verdict
 from weldwatch.store.assessments import STANDING, standing_in
@@ -37,8 +37,8 @@ class ReviewedFilm:
     dismissed: list[Spot]
 
 
-def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
-    """The films that have any decision, the newest first."""
+def reviewed_films(connection: Connection, ids: Collection[int] | None = None) -> list[ReviewedFilm]:
+    """The films that have any decision, or else those of some IDs, the newest first."""
     spots: defaultdict[tuple[int, str], list[Spot]] = defaultdict(list)
     judged = select(*verdicts.c["film_id", "verdict", "kind"], *indications.c["page", "x", "y", "width", "height"])
     for film_id, verdict, kind, page, *box in connection.execute(
@@ -52,7 +52,8 @@ def reviewed_films(connection: Connection) -> list[ReviewedFilm]:
             film_reviews.c.mm_per_px.label("own_mm_per_px"),
             *STANDING,
         )
-        .join_from(film_reviews, films)
+        .join_from(films, film_reviews, isouter=ids is not None)
+        .where(true() if ids is None else films.c.id.in_(ids))
         .join(assessments, assessments.c.film_id == films.c.id)
         .join(inspections, (inspections.c.film_id == films.c.id) & inspections.c.current)
         .order_by(films.c.digitized_at.desc(), films.c.id.desc())

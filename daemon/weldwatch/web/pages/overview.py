@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 
+from weldwatch.history.drift import read_drift
 from weldwatch.monitoring.health import read_health
 from weldwatch.reports.charts import pareto_chart, trend_chart
 from weldwatch.store.figures import pareto, trend
@@ -31,6 +32,7 @@ def overview(request: Request, site: ThisSite) -> Response:
             "overview.html",
             health=health,
             alert_gap=site.settings.alert_gap,
+            drift=read_drift(connection, site.settings.archive_folder),
             today=today,
             day=day,
             counts=FileCounts.of(summaries_in(connection, day)),
