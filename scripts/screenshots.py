@@ -1,11 +1,13 @@
-"""Takes the README's pictures of the viewer and of a report, from a folder that `weldwatch demo` made."""
+"""Takes the manual's pictures, from a folder that `weldwatch demo` made."""
 
 import argparse
+import io
 import shutil
 import sys
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
 
 from weldwatch.assessment.sampling import Lane
 from weldwatch.config import load_settings
@@ -16,6 +18,20 @@ from weldwatch.store.reports import ReportKind, list_reports
 from weldwatch.store.review_queue import list_queue
 from weldwatch.web.app import create_app
 from weldwatch.web.server import WebServer
+
+# Each picture's address, and the size of the window.
+PAGES = {
+    "queue": ("/queue", 1200, 520),
+    "joint": ("/joint?name=J-903&line=L-300", 1200, 760),
+    "agreement": ("/agreement", 1200, 520),
+}
+
+
+def save(page: Page, path: Path) -> None:
+    """Writes a small JPEG with colour at full resolution, so that thin outlines stay sharp."""
+    with Image.open(io.BytesIO(page.screenshot())) as picture:
+        picture.convert("RGB").save(path, quality=80, subsampling=0, optimize=True)
+    print(path)
 
 
 def main():
@@ -39,19 +55,20 @@ def main():
         if not (options.film or waiting):
             sys.exit("no suspect film waits for review: name one with --film")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(base_url=server.url, viewport={"width": 1500, "height": 860})
+        page = browser.new_page(base_url=server.url, viewport={"width": 1400, "height": 720})
         page.goto(one_time_link(database, settings, base_url=server.url))
 
         page.goto(f"/films/{options.film or waiting[0].film_id}")
         expect(page.locator("#frame.sharp")).to_be_visible(timeout=60_000)
         page.wait_for_load_state("networkidle")
         page.locator("#strip image").evaluate("image => image.decode()")
-        page.screenshot(path=options.out / "viewer.png")
+        save(page, options.out / "viewer.jpg")
 
-        page.set_viewport_size({"width": 1000, "height": 1100})
-        page.goto(f"/reports/{report.path}")
-        page.screenshot(path=options.out / "report.png")
-    print(f"Wrote viewer.png and report.png in {options.out}")
+        for name, (address, width, height) in (PAGES | {"report": (f"/reports/{report.path}", 1000, 800)}).items():
+            page.set_viewport_size({"width": width, "height": height})
+            if not page.goto(address).ok:
+                sys.exit(f"{address} did not open")
+            save(page, options.out / f"{name}.jpg")
 
 
 if __name__ == "__main__":

@@ -43,3 +43,18 @@ def test_the_stated_formats_and_limits_are_the_real_ones():
     assert f"| {page.MAX_MEGAPIXELS} megapixels" in text
     assert f"| {page.MAX_PAGES}, and {page.MAX_FILE_MEGAPIXELS:,} megapixels" in text
     assert f"| {page.MAX_FILE_BYTES // 2**30} GiB" in text
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for source in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text()):
+            target = source.parent / path if path else source
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{source.name}: {path}#{anchor}")
+    assert broken == []

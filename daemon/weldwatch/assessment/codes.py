@@ -47,7 +47,7 @@ class Measure(StrEnum):
 
 
 class Rule(BaseModel):
-    """One limit of an acceptance table. docs/welds.md explains each field."""
+    """One limit of an acceptance table. docs/acceptance.md explains each field."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
