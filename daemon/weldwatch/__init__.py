@@ -1,3 +1,3 @@
 """Screens weld radiographs and reports what it finds."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
