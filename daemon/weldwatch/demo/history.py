@@ -32,7 +32,7 @@ _CAUSES = {Kind.LACK_OF_FUSION: 4, Kind.SLAG: 3, Kind.LACK_OF_PENETRATION: 2, Ki
 _MM_PER_PX = 0.04
 _SEAM_MM = 300
 # Shorter than any film's seam, so that one film covers a joint.
-_WELD_MM = 200
+_WELD_MM = 170
 _WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
 
