@@ -128,6 +128,14 @@ def test_a_few_spare_bytes_may_follow_flat_areas_that_are_coded_as_zeros(decode)
     assert np.array_equal(decode(padded_jpeg(data, b"spare" * 5))[0].pixels, imagecodecs.jpeg8_decode(data))
 
 
+@pytest.mark.parametrize(("rows", "byteorder"), [(1, "<"), (50, ">"), (300, "<")])
+def test_lzw_in_bands_gives_the_pixels_of_an_uncompressed_tiff(decode, rows, byteorder):
+    colour = np.random.default_rng(rows).integers(1, 2**16, (300, 40, 3), np.uint16)
+    for samples in colour, colour.astype(np.uint8), colour[..., 0]:
+        packed = tiff(samples, compression="lzw", predictor=rows < 100, rowsperstrip=rows, byteorder=byteorder)
+        assert np.array_equal(decode(packed)[0].pixels, decode(tiff(samples))[0].pixels)
+
+
 @pytest.mark.parametrize("compression", ["zlib", "lzw", "packbits", "zstd"])
 @pytest.mark.parametrize("rows", [64, 256])
 def test_rows_beyond_the_picture_in_a_tiffs_last_strip_are_dropped(decode, compression, rows):

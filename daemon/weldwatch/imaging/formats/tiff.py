@@ -1,17 +1,31 @@
 """Reads TIFF and BigTIFF files, of one page or several."""
 
+import io
 import itertools
 import logging
 import math
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO, cast
 
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, RESUNIT, TIFF, TiffFile, TiffPage
+from tifffile import (
+    COMPRESSION,
+    FILLORDER,
+    PHOTOMETRIC,
+    PLANARCONFIG,
+    PREDICTOR,
+    RESUNIT,
+    SAMPLEFORMAT,
+    TIFF,
+    TiffFile,
+    TiffPage,
+    imwrite,
+)
 
 from weldwatch.imaging.formats import raw, zeros
 from weldwatch.imaging.formats.geometry import Spacing, finer_spacing, scanner_spacing, upright, with_square_pixels
@@ -35,6 +49,7 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 _PREVIEWS_A_PAGE = 8
 _LARGEST_THUMBNAIL_PX = 512
+_BAND_ROWS = 128
 _WITH_CHECKSUM = (COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE)
 _JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _CAMERA_TAGS = ("FocalLength", "FNumber", "ExposureTime")
@@ -124,12 +139,53 @@ def _read(page: TiffPage) -> Picture:
 def _samples(page: TiffPage) -> NDArray[Any]:
     if page.compression == COMPRESSION.OJPEG:
         return _old_style_jpeg_samples(page)
+    if _is_plain_lzw(page):
+        # What libtiff refuses is tried again below, so that one decoder says which files are damaged.
+        with suppress(imagecodecs.TiffError):
+            return _plain_lzw_samples(page)
     try:
         return page.asarray()
     except RuntimeError:  # The codecs' errors, among them that a strip unpacks to more than was expected.
         if page.is_tiled or page.compression in _JPEGS:
             raise
     return _samples_with_long_last_strip(page)
+
+
+def _is_plain_lzw(page: TiffPage) -> bool:
+    is_rgb = (
+        page.photometric == PHOTOMETRIC.RGB and page.samplesperpixel == 3 and page.planarconfig == PLANARCONFIG.CONTIG
+    )
+    return (
+        page.compression == COMPRESSION.LZW
+        and (is_rgb or page.samplesperpixel == 1)
+        and page.bitspersample in (8, 16)
+        and page.sampleformat == SAMPLEFORMAT.UINT
+        and page.predictor in (PREDICTOR.NONE, PREDICTOR.HORIZONTAL)
+        and page.fillorder == FILLORDER.MSB2LSB
+        and not page.is_tiled
+    )
+
+
+def _plain_lzw_samples(page: TiffPage) -> Grey:
+    """Decodes with libtiff, which is over twice as fast. It is given a band at a time, so colour is never all held."""
+    grey, pieces = np.empty(page.shape[:2], page.dtype), _pieces(page)
+    strips_a_band = math.ceil(_BAND_ROWS / page.rowsperstrip)
+    rows = strips_a_band * page.rowsperstrip
+    for band in np.split(grey, range(rows, len(grey), rows)):
+        wrapped = io.BytesIO()
+        imwrite(
+            wrapped,
+            itertools.islice(pieces, strips_a_band),
+            shape=band.shape + page.shape[2:],
+            dtype=page.dtype,
+            byteorder=page.parent.byteorder,
+            photometric=PHOTOMETRIC.RGB if page.shape[2:] else PHOTOMETRIC.MINISBLACK,
+            compression=page.compression,
+            predictor=page.predictor,
+            rowsperstrip=page.rowsperstrip,
+        )
+        band[:] = to_grey(imagecodecs.tiff_decode(wrapped.getvalue()))
+    return grey
 
 
 def _old_style_jpeg_samples(page: TiffPage) -> NDArray[Any]:
