@@ -94,6 +94,28 @@ def test_no_text_becomes_a_formula_and_no_row_is_lost(monkeypatch):
     ]
 
 
+def test_numbers_beside_each_other_and_beside_text_keep_their_cells():
+    records = [{"a": 1, "b": None, "c": True, "d": "null],[", "e": None}, {"a": 0.1, "b": -2.0, "c": None, "e": 7}]
+    lines = b"".join(export.export_chunks("csv", "abcde", records)).splitlines()
+    assert lines[1:] == [b'1,,true,"null],[",', b"0.1,-2.0,,,7"]
+
+
+def test_an_export_shared_among_processes_is_the_same_and_loads_no_rules(weldwatch):
+    script = """
+import atexit, sys
+from weldwatch import cli, machine
+from weldwatch.store.search import columns
+columns._FILMS_PER_BATCH, machine.usable_cores = 1, lambda: 2
+slow = {"concurrent.futures.process", "weldwatch.assessment.film", "weldwatch.store.tables.joints", "numpy"}
+atexit.register(lambda: print(*slow & sys.modules.keys(), file=sys.stderr))
+cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "query", "--format", "csv"], capture_output=True, check=True)
+    assert done.stdout.decode() == weldwatch("query", "--format", "csv")[1]
+    assert done.stdout.count(b"\r\n") == 4
+    assert done.stderr.split() == [b"concurrent.futures.process"]
+
+
 def test_the_welds_commands(weldwatch, tmp_path):
     log = tmp_path / "naht.csv"
     log.write_text("Naht;Date;Code;Bemerkung\nIMG-1;03/04/2026;B31.1;x")

@@ -91,11 +91,12 @@ class Listing:
 
     def _write(self, out: BinaryIO, records: Iterable[Record], columns: Sequence[str], table: TableColumns) -> None:
         from weldwatch.history.export import export_chunks
+        from weldwatch.machine import usable_cores
 
         if self.format is Format.TABLE:
             out.write(table_text(records, table).encode())
         else:
-            out.writelines(export_chunks(self.format, columns, records))
+            out.writelines(export_chunks(self.format, columns, records, usable_cores()))
 
 
 def table_text(records: Iterable[Record], columns: TableColumns) -> str:

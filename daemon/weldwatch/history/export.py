@@ -4,10 +4,12 @@ import codecs
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, BinaryIO
+
+import orjson
 
 from weldwatch.history.flat import IndicationRecords, Record
 from weldwatch.store.database import batches
@@ -17,15 +19,16 @@ XLSX_ROWS_PER_SHEET = 1_048_575
 # Where its list separator is a semicolon, Excel starts a new cell at each one, in quotes or not.
 _FORMULA_START = re.compile(r'^(?=[\t\r\n]|\s*[=+\-@])|(?<=;)(?=[\s"]*[=+\-@])')
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
-_NUMBERS = (int, float)
-_CELLS_KEPT = 5000
+_NUMBERS = frozenset({int, float, bool, type(None)})
 
 
-def export_chunks(format_: str, columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
-    """Yields the records as a json, csv or xlsx file."""
+def export_chunks(
+    format_: str, columns: Sequence[str], records: Iterable[Record], processes: int = 1
+) -> Iterator[bytes]:
+    """Yields the records as a json, csv or xlsx file. Only a program with no other threads may ask for `processes`."""
     if format_ == "json":
         return _json_chunks(records)
-    return _csv_chunks(columns, records) if format_ == "csv" else _xlsx_chunks(columns, records)
+    return _csv_chunks(columns, records, processes) if format_ == "csv" else _xlsx_chunks(columns, records)
 
 
 def _json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
@@ -38,28 +41,38 @@ def _json_chunks(records: Iterable[Record]) -> Iterator[bytes]:
     yield b"[]\n" if opening == "[" else b"]\n"
 
 
-class _CsvCells(dict[object, str]):
-    """One column's cells by their values. Most values repeat, and to look one up is far quicker than to write it."""
-
-    def __missing__(self, value: object) -> str:
-        if len(self) > _CELLS_KEPT:
-            self.clear()
-        text = self[value] = repr(value) if type(value) in _NUMBERS else _csv_cell(value)
-        return text
-
-
-def _csv_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:
+def _csv_chunks(columns: Sequence[str], records: Iterable[Record], processes: int) -> Iterator[bytes]:
     """The byte-order mark tells Excel that it is UTF-8."""
     yield codecs.BOM_UTF8 + _csv_lines([map(_csv_cell, columns)])
-    cells = {name: _CsvCells() for name in columns}
-    for batch in _by_column(columns, records):
-        yield _csv_lines(zip(*(map(cells[name].__getitem__, batch[name]) for name in columns), strict=True))
-
-
-def _by_column(columns: Sequence[str], records: Iterable[Record]) -> Iterator[Mapping[str, Sequence[object]]]:
     if isinstance(records, IndicationRecords):
-        return records.by_column()
-    return ({name: [record.get(name) for record in batch] for name in columns} for batch in batches(records, 200))
+        yield from records.map_batches(lambda batch: _csv_rows(batch[name] for name in columns), processes)
+    else:
+        for batch in batches(records, 200):
+            yield _csv_rows([record.get(name) for record in batch] for name in columns)
+
+
+def _csv_rows(columns: Iterable[Sequence[object]]) -> bytes:
+    parts: list[Iterable[str]] = []
+    for are_numbers, neighbours in groupby(columns, _are_numbers):
+        if are_numbers:
+            parts.append(_number_cells(neighbours))
+        else:
+            parts += map(_text_cells, neighbours)
+    return _csv_lines(zip(*parts, strict=True))
+
+
+def _are_numbers(values: Sequence[object]) -> bool:
+    return _NUMBERS.issuperset(map(type, values))
+
+
+def _number_cells(columns: Iterable[Sequence[object]]) -> list[str]:
+    """Each row's cells of these columns. JSON spells them as CSV does, and its encoder is far quicker than repr."""
+    return orjson.dumps(list(zip(*columns, strict=True))).decode()[2:-2].replace("null", "").split("],[")
+
+
+def _text_cells(values: Sequence[object]) -> Iterator[str]:
+    """Most values repeat, and to look one up is far quicker than to write it."""
+    return map({value: _csv_cell(value) for value in set(values)}.__getitem__, values)
 
 
 def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:

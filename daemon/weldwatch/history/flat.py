@@ -1,16 +1,18 @@
 """Rows as flat records, for JSON, CSV, XLSX and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, tzinfo
+from functools import partial
+from itertools import chain, islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from weldwatch.assessment.decisions import Decision
+from weldwatch.background import forked_map
 from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
-from weldwatch.store.search.columns import Columns, iter_indication_columns
+from weldwatch.store.search.columns import Columns, indication_columns, iter_film_ids
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.search.paging import iter_indications
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
@@ -18,6 +20,7 @@ from weldwatch.store.welds import weld_values
 from weldwatch.welds.weld import Weld
 
 if TYPE_CHECKING:
+    from weldwatch.assessment.decisions import Decision
     from weldwatch.store.joint_lists import JointRow
 
 Record = dict[str, Any]
@@ -94,15 +97,29 @@ class IndicationRecords:
         rows = iter_indications(self.database, self.where, self.calendar)
         return (indication_record(row, self.calendar.zone) for row in rows)
 
-    def by_column(self) -> Iterator[Columns]:
-        for batch in iter_indication_columns(self.database, self.where, self.calendar):
-            for name in ("digitized_at", "reviewed_at"):
-                local = {moment: moment and self.calendar.local(moment) for moment in set(batch[name])}
-                batch[name] = list(map(local.__getitem__, batch[name]))
-            yield batch
+    def map_batches(self, write: Callable[[Columns], bytes], processes: int) -> Iterator[bytes]:
+        """Yields what `write` makes of each batch, in order. Several batches are shared among forked processes."""
+        work = partial(self._write_batch, write)
+        remaining = iter_film_ids(self.database, self.where, self.calendar)
+        first = list(islice(remaining, 2))
+        if processes == 1 or len(first) < 2:
+            return map(work, chain(first, remaining))
+        # A connection must not cross a fork.
+        self.database.dispose()
+        return forked_map(work, chain(first, remaining), processes)
+
+    def _write_batch(self, write: Callable[[Columns], bytes], film_ids: list[int]) -> bytes:
+        with self.database.snapshot() as connection:
+            batch = indication_columns(connection, film_ids, self.where)
+        if not batch:
+            return b""
+        for name in ("digitized_at", "reviewed_at"):
+            local = {moment: moment and self.calendar.local(moment) for moment in set(batch[name])}
+            batch[name] = list(map(local.__getitem__, batch[name]))
+        return write(batch)
 
 
-def decision_record(decision: Decision, film: FilmRow, zone: tzinfo) -> Record:
+def decision_record(decision: "Decision", film: FilmRow, zone: tzinfo) -> Record:
     """The weld is the one that the film shows now."""
     of_film = ("path", "line", "joint", "exposure", "segment")
     record = {name: getattr(film if name in of_film else decision, name) for name in DECISION_COLUMNS}

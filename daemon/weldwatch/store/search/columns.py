@@ -1,15 +1,17 @@
 """Loads indications a column at a time, for exports of millions. To build an `IndicationRow` takes far longer."""
 
-import json
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Engine, Text, bindparam, cast, select
 
 from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.reasons import in_words, read_reasons
 from weldwatch.shifts import ShiftCalendar
+from weldwatch.store.database import batches
 from weldwatch.store.search.conditions import finding_tests
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.search.paging import Place, film_places
@@ -43,47 +45,59 @@ _INDICATIONS = (
         *findings.c["film_id", "number", "kind", "iso_6520", "confidence", "relevant", "review", "drawn", "disputed"],
         *findings.c["mm_per_px", "length_mm", "advice", "rule", "measured", "unit", "note", "belt_from", "belt_to"],
         findings.c.allowed.label("limit"),
-        *indications.c["id", "page", "x", "y", "width", "height", "length_px", "width_px", "area_px", "drawing"],
+        *indications.c["id", "page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
+        indications.c.drawing.is_not(None).label("has_drawing"),
         *indications.c["largest_pore_px", "along_px", "across_px", "first_kind", "second_kind"],
         indications.c.kind.label("machine_kind"),
         cast(indications.c.shape, Text).label("shape"),
         cast(findings.c.note_reasons, Text).label("note_reasons"),
-        verdicts.c.decided_by.label("reviewed_by"),
-        verdicts.c.decided_at.label("reviewed_at"),
     )
     .join_from(findings, indications, indications.c.id == findings.c.indication_id)
-    .outerjoin(verdicts, verdicts.c.indication_id == findings.c.indication_id)
     .where(findings.c.film_id.in_(_IDS))
 )
+# These are slow to convert, even where they are null, so they are loaded only for those that have them.
+_VERDICTS = select(*verdicts.c["indication_id", "decided_by", "decided_at"]).where(verdicts.c.film_id.in_(_IDS))
+_DRAWINGS = select(*indications.c["id", "drawing"]).where(indications.c.id.in_(_IDS))
 _NO_SHAPE = dict.fromkeys(SHAPE_FEATURES)
 
 
-def iter_indication_columns(database: Engine, where: HistoryFilter, calendar: ShiftCalendar) -> Iterator[Columns]:
-    """Yields what `iter_indications` does, in batches. No connection is held between them."""
+def iter_film_ids(database: Engine, where: HistoryFilter, calendar: ShiftCalendar) -> Iterator[list[int]]:
+    """Yields the films of `iter_indications`, in batches. No connection is held between them."""
     start: Place | None = None
     while True:
         with database.connect() as connection:
             places = film_places(connection, where, _FILMS_PER_BATCH + 1, start, calendar, with_indications=True)
-            batch = _load(connection, [place.film_id for place in places[:_FILMS_PER_BATCH]], where)
-        if batch:
-            yield batch
+        yield [place.film_id for place in places[:_FILMS_PER_BATCH]]
         if len(places) <= _FILMS_PER_BATCH:
             return
         start = places[-1]
 
 
-def _load(connection: Connection, film_ids: list[int], where: HistoryFilter) -> Columns:
+def indication_columns(connection: Connection, film_ids: list[int], where: HistoryFilter) -> Columns:
+    """The films' indications that pass, in the order of the films and then by number. Empty if there are none."""
     found = connection.execute(_INDICATIONS.where(*finding_tests(where)), {"ids": film_ids})
     order = {film_id: place for place, film_id in enumerate(film_ids)}
     rows = sorted(found.all(), key=lambda row: (order[row[0]], row[1]))
     if not rows:
         return {}
     own: Columns = dict(zip(found.keys(), zip(*rows, strict=True), strict=True))
+    own |= _reviews(connection, film_ids, own)
     of_films = _of_films(connection, film_ids)
     places = {film_id: place for place, film_id in enumerate(of_films.pop("id"))}
     film_of_row = [places[film_id] for film_id in own["film_id"]]
     spread = {name: list(map(values.__getitem__, film_of_row)) for name, values in of_films.items()}
     return own | spread | _derived(own)
+
+
+def _reviews(connection: Connection, film_ids: list[int], own: Columns) -> Columns:
+    judged = connection.execute(_VERDICTS, {"ids": film_ids}).all()
+    drawn = batches(compress(own["id"], own["has_drawing"]))
+    by_indication = {
+        "reviewed_by": {key: by for key, by, _ in judged},
+        "reviewed_at": {key: at for key, _, at in judged},
+        "drawing": {key: drawing for ids in drawn for key, drawing in connection.execute(_DRAWINGS, {"ids": ids})},
+    }
+    return {name: list(map(values.get, own["id"])) for name, values in by_indication.items()}
 
 
 def _of_films(connection: Connection, film_ids: list[int]) -> Columns:
@@ -117,11 +131,11 @@ def _derived(own: Columns) -> Columns:
 
 
 def _parsed(texts: Sequence[str | None]) -> list[Any]:
-    values: list[Any] = json.loads(f"[{','.join(text or 'null' for text in texts)}]")
+    values: list[Any] = orjson.loads(f"[{','.join([text or 'null' for text in texts])}]")
     return values
 
 
 def _worded(codes: Sequence[str | None], sentences: Sequence[str | None]) -> list[str | None]:
     pairs = list(zip(codes, sentences, strict=True))
-    words = {pair: in_words(read_reasons(json.loads(pair[0] or "null"), pair[1]), ", ") for pair in set(pairs)}
+    words = {pair: in_words(read_reasons(orjson.loads(pair[0] or "null"), pair[1]), ", ") for pair in set(pairs)}
     return list(map(words.__getitem__, pairs))
