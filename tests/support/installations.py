@@ -76,7 +76,7 @@ def _value(column, number):
         case UtcTime():
             return moment
         case Typed():
-            return Quality(wire="W11", density=number / 3) if column.type.kind is Quality else None
+            return Quality(wire="W11", density=number / 3) if column.type.kind() is Quality else None
         case JSON():
             return {"Naht": ["Süd", number, 0.1]} if number == ROWS[0] else None
         case Boolean():

@@ -34,7 +34,7 @@ class Share(BaseModel):
         return os.path.normpath(self.path.absolute())
 
 
-class DaemonSettings(BaseModel):
+class DaemonSettings(BaseModel, defer_build=True):
     watch: tuple[Path, ...] = Field(
         default=(), description="Folders to watch, with their subfolders.", examples=[["/mnt/films"]]
     )

@@ -24,7 +24,7 @@ class BeltUnit(StrEnum):
         return 10.0 if self is BeltUnit.CM else 25.4
 
 
-class InspectionSettings(BaseModel):
+class InspectionSettings(BaseModel, defer_build=True):
     mm_per_px: float | None = Field(
         default=None,
         ge=0.002,

@@ -2,8 +2,6 @@
 
 import mimetypes
 from datetime import time
-from email.errors import HeaderParseError
-from email.headerregistry import Address
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -35,6 +33,9 @@ def _weekday(typed: str) -> str:
 
 
 def _mail_address(typed: str) -> str:
+    from email.errors import HeaderParseError
+    from email.headerregistry import Address
+
     try:
         return Address(addr_spec=typed.strip()).addr_spec
     except (ValueError, IndexError, AttributeError, HeaderParseError):
@@ -76,7 +77,7 @@ class ShiftSetting(BaseModel):
         raise ValueError(f'{typed!r} is not a time of day: write it as "06:00"')
 
 
-class ReportSettings(BaseModel):
+class ReportSettings(BaseModel, defer_build=True):
     time_zone: str | None = Field(
         default=None,
         description="Zone of shifts and of all times shown, such as Europe/Berlin. Default: the server's.",

@@ -24,6 +24,7 @@ class Settings(
     DaemonSettings,
     StorageSettings,
 ):
+    # The groups defer building their validators, since a command needs only this one.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
 
 

@@ -8,10 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-import tomlkit
 from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
-from tomlkit.exceptions import KeyAlreadyPresent, ParseError, TOMLKitError
 
 from weldwatch.errors import SettingsError
 
@@ -66,6 +64,8 @@ class Source:
 
 
 def file_source(path: Path) -> Source:
+    import tomlkit
+
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_LARGEST_FILE_BYTES + 1)
@@ -85,7 +85,7 @@ def file_source(path: Path) -> Source:
         raise SettingsError(f"{path} is over 1 MB, so it is no settings file. Check the name")
     try:
         return Source(tomlkit.parse(text).unwrap(), f"in {path}", path.absolute().parent)
-    except TOMLKitError as error:
+    except tomlkit.exceptions.TOMLKitError as error:
         raise SettingsError(f"{path} is not valid TOML{_syntax_fault(text, error)}") from None
 
 
@@ -138,8 +138,10 @@ def _name_fix(name: str, value: object, model: type[BaseModel], at: tuple[object
     return f"Did you mean {' or '.join(close[:2])}?" if close else "`weldwatch init -` lists all settings"
 
 
-def _syntax_fault(text: str, error: TOMLKitError) -> str:
+def _syntax_fault(text: str, error: Exception) -> str:
     """Says where the fault is and how to mend it. It quotes nothing of a value, which may be a password."""
+    from tomlkit.exceptions import KeyAlreadyPresent, ParseError
+
     cause = error.__cause__ or error
     if isinstance(cause, KeyAlreadyPresent) or not isinstance(error, ParseError):
         return f": {str(cause).rstrip('.')}. Give each setting only once"

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, SecretStr, field_validator
 _POSTGRES_URL = re.compile(r"postgres(ql)?(\+\w+)?://([^:/@]*(:[^@]*)?@)?(\[[^\]@]+\]|[^:/@]*)(:\d+)?/[^@?]+(\?.*)?")
 
 
-class StorageSettings(BaseModel):
+class StorageSettings(BaseModel, defer_build=True):
     data: Path = Field(default=Path("weldwatch-data"), description="Folder for the database, archive and reports.")
     database_url: SecretStr | None = Field(
         default=None,

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, HttpUrl, IPvAnyNetwork, field_validator
 
 
-class WebSettings(BaseModel):
+class WebSettings(BaseModel, defer_build=True):
     web: bool = Field(default=True, description="Whether `run` serves the pages.")
     web_host: str = Field(
         default="127.0.0.1",

@@ -27,7 +27,7 @@ _ONE_OR_MORE = BeforeValidator(lambda value: (value,) if isinstance(value, str |
 NamePatterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _ONE_OR_MORE]
 
 
-class WeldSettings(BaseModel):
+class WeldSettings(BaseModel, defer_build=True):
     name_patterns: NamePatterns = Field(
         default=(),
         examples=[["{line}/{joint}_{segment}"]],

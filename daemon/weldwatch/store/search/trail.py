@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Engine, select
 
-from weldwatch.assessment.decisions import Decision
-from weldwatch.store.reviews import list_decisions
 from weldwatch.store.search.conditions import walk_for
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.tables.reviews import decisions
+
+if TYPE_CHECKING:
+    from weldwatch.assessment.decisions import Decision
 
 _BATCH = 500
 
@@ -23,8 +25,11 @@ class TrailFilter:
 
 def find_decisions(
     connection: Connection, wanted: TrailFilter, *, limit: int, before: int | None = None
-) -> list[Decision]:
+) -> list["Decision"]:
     """The newest first. `before` is a decision's ID."""
+    # Only now, since its rules would slow the start of every search.
+    from weldwatch.store.reviews import list_decisions
+
     where, column = wanted.where, decisions.c
     query = select(column.id).order_by(column.id.desc()).limit(limit)
     films = walk_for(replace(where, since=None, until=None), with_indications=False)
@@ -41,7 +46,7 @@ def find_decisions(
     return list_decisions(connection, ids=connection.scalars(query).all())
 
 
-def iter_decisions(database: Engine, wanted: TrailFilter) -> Iterator[list[Decision]]:
+def iter_decisions(database: Engine, wanted: TrailFilter) -> Iterator[list["Decision"]]:
     """Yields all that match, in batches. No connection is held between them."""
     before = None
     while True:

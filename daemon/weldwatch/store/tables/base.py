@@ -1,6 +1,8 @@
 """What all tables share."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -21,15 +23,18 @@ Id = BigInteger().with_variant(Integer(), "sqlite")
 
 
 class Typed(TypeDecorator[Any]):
-    """Dataclasses and containers of them, stored as JSON."""
+    """Dataclasses and containers of them, stored as JSON. `kind` gives the type, and is called at the first value."""
 
     impl = JSON(none_as_null=True)
     cache_ok = True
 
-    def __init__(self, kind: Any) -> None:
+    def __init__(self, kind: Callable[[], Any]) -> None:
         super().__init__()
         self.kind = kind
-        self._adapter: TypeAdapter[Any] = TypeAdapter(kind)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.kind())
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
         return None if value is None else self._adapter.dump_python(value, mode="json")

@@ -72,7 +72,7 @@ indications = Table(
     Column("second_kind", String(24)),
     Column("outlines", JSON, nullable=False),
     # Null for the machine's own. A person's outline is a row of its own, also where it replaces the machine's.
-    Column("drawing", Typed(Drawing)),
+    Column("drawing", Typed(lambda: Drawing)),
     # A person's outline has replaced it, or it was drawn and taken back.
     Column("withdrawn", Boolean, nullable=False, server_default=false()),
 )

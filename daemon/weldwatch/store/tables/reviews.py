@@ -2,10 +2,22 @@
 
 from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, String, Table, Text
 
-from weldwatch.assessment.decisions import Earlier
-from weldwatch.assessment.quality import Quality
 from weldwatch.domain import Belt
 from weldwatch.store.tables.base import Id, Typed, UtcTime, metadata
+
+
+# Importing these brings in all the rules, which no search needs.
+def _earlier() -> object:
+    from weldwatch.assessment.decisions import Earlier
+
+    return tuple[Earlier, ...]
+
+
+def _quality() -> object:
+    from weldwatch.assessment.quality import Quality
+
+    return Quality
+
 
 # Never deleted, so that a name in the audit trail always means one person.
 users = Table(
@@ -64,9 +76,9 @@ decisions = Table(
     Column("pictures_key", Text),
     # Decisions on indications that were made at once share a step, with the entry that undoes them.
     Column("step", Integer),
-    Column("earlier", Typed(tuple[Earlier, ...])),
-    Column("quality", Typed(Quality)),
-    Column("belt", Typed(Belt)),
+    Column("earlier", Typed(_earlier)),
+    Column("quality", Typed(_quality)),
+    Column("belt", Typed(lambda: Belt)),
 )
 
 # The standing verdict on each indication of a current inspection. No row means not reviewed.
@@ -109,7 +121,7 @@ film_reviews = Table(
     Column("joint", Text),
     Column("segment", Text),
     Column("mm_per_px", Float),
-    Column("answers", Typed(Quality)),
+    Column("answers", Typed(_quality)),
     # A person's, by page.
-    Column("belts", Typed(dict[int, Belt])),
+    Column("belts", Typed(lambda: dict[int, Belt])),
 )
