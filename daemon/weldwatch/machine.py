@@ -11,6 +11,7 @@ import psutil
 
 # Past this, Python's own share of the work holds one process back, and a second worker does better.
 _MOST_CORES = 8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _CGROUP = Path("/sys/fs/cgroup")
 _MOUNTS = Path("/proc/self/mountinfo")
 _OWN_GROUPS = Path("/proc/self/cgroup")
@@ -29,6 +30,18 @@ def usable_memory_gb() -> float:
     """The memory of the machine, the container or the systemd unit, whichever is least."""
     limits = [*_cgroup_limits("memory.max"), *_cgroup_limits("memory/memory.limit_in_bytes")]
     return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]) / 1e9
+
+
+def reuse_freed_memory() -> None:
+    """Has glibc keep freed memory for the next film, in one heap. Each page that it gives back costs a fault later.
+
+    Whole frames are above the threshold, so a huge one leaves nothing behind.
+    """
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for option, value in (_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 * 2**20), (_M_TRIM_THRESHOLD, 256 * 2**20):
+            mallopt(option, value)
 
 
 def filesystem_type(path: Path) -> str:

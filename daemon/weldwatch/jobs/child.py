@@ -1,7 +1,5 @@
 """The code that runs inside the inspecting process. Only here are the networks loaded."""
 
-import multiprocessing
-import os
 import signal
 import threading
 import traceback
@@ -11,9 +9,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from weldwatch.background import follow_parent
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError, WeldwatchError, access_hint
+from weldwatch.machine import reuse_freed_memory
 
 
 class Inspects(Protocol):
@@ -53,6 +53,7 @@ def serve(pipes: Sequence["Connection[Any, Any]"], factory: InspectorFactory, se
 
     The parent ends this process after any fault, since a GPU that has failed once may fail again.
     """
+    reuse_freed_memory()
     _yield_to_parent()
     with suppress(ConnectionError):
         try:
@@ -95,14 +96,7 @@ def _fault(error: Exception) -> Fault:
 
 def _yield_to_parent() -> None:
     """Leaves signals to the parent, dies with it, and goes first if memory runs out."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    follow_parent()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
