@@ -1,34 +1,46 @@
 """Runs a weldwatch command as a user would, and measures it."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 
 import psutil
+import tomlkit
 from daemon_rig import memory_mb
 
 
 def run_command(*arguments, settings=None, may_fail=False):
-    """Seconds, and the peak memory in MB of all its processes together."""
+    """Seconds, processor seconds, and the peak memory in MB of all its processes together."""
     environment = dict(os.environ)
     if settings:
-        environment |= {"WELDWATCH_TIME_ZONE": "UTC", "WELDWATCH_DATA": str(settings.data)}
+        # From a file, as in an installation.
+        values = {"time_zone": "UTC", "data": str(settings.data.resolve())}
         if settings.database_url:
-            environment["WELDWATCH_DATABASE_URL"] = settings.database_url.get_secret_value()
+            values["database_url"] = settings.database_url.get_secret_value()
+        environment["WELDWATCH_CONFIG"] = str(config := settings.data / "benchmark.toml")
+        config.write_text(tomlkit.dumps(values))
     command = [sys.executable, "-m", "weldwatch", *map(str, arguments)]
-    started, peak = time.perf_counter(), 0
+    started, used, peak = time.perf_counter(), _children_cpu(), 0
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=log)
-        while process.returncode is None:
+        # Popen.wait with a timeout only polls, and would add up to 50 ms.
+        ending = threading.Thread(target=process.wait)
+        ending.start()
+        while ending.is_alive():
             with suppress(psutil.Error):
                 peak = max(peak, memory_mb(process))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.05)
+            ending.join(0.05)
         seconds = time.perf_counter() - started
         if process.returncode and not may_fail:
             log.seek(0)
             sys.exit(f"{command[3:9]} failed: {log.read()[-2000:]}")
-    return seconds, peak
+    return seconds, _children_cpu() - used, peak
+
+
+def _children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

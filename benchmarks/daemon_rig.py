@@ -43,8 +43,9 @@ def cpu_seconds(process):
     return sum(sum(each.cpu_times()[:2]) for each in family(process))
 
 
-def memory_mb(process):
-    return sum(each.memory_info().rss for each in family(process)) / 1e6
+def memory_mb(process, members=None):
+    """Give the `members` of its family where the time matters, since finding them reads every process."""
+    return sum(each.memory_info().rss for each in members or family(process)) / 1e6
 
 
 @contextmanager

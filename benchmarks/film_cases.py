@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from weldwatch.archive.files import write_whole
 from weldwatch.domain import Kind
 from weldwatch.simulator import photograph, simulate_film
 
@@ -11,29 +12,38 @@ _TYPICAL = Kind.CRACK, Kind.PORE, Kind.SLAG
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
 
 
-def write_cases(folder):
-    typical = photograph(simulate_film(9001, _TYPICAL), 9002).pixels
-    yield _write(folder / "typical.jpg", typical, _JPEG)
-    yield _write(folder / "typical.tif", typical)
-    yield _write(folder / "typical.png", typical)
-    yield _write(folder / "clean.jpg", photograph(simulate_film(9003), 9004).pixels, _JPEG)
-    yield _write(folder / "porous.jpg", photograph(simulate_film(9005, (Kind.PORE,) * 120), 9006).pixels, _JPEG)
-    yield _write(folder / "full-frame.jpg", _three_seams(), _JPEG)
+def _shot(seed, flaws):
+    return photograph(simulate_film(seed, flaws), seed + 1).pixels
+
+
+def _three_seams(seed):
+    """Radiograph from edge to edge, with grain in every pixel."""
+    plate = cv2.resize(np.vstack([simulate_film(seed + n, _TYPICAL, 208).pixels for n in range(3)]), FRAME)
+    return cv2.add(plate, np.random.default_rng(seed + 3).integers(0, 4, plate.shape, np.uint8))
+
+
+CASES = {
+    **dict.fromkeys(("typical.jpg", "typical.tif", "typical.png"), lambda offset: _shot(9001 + offset, _TYPICAL)),
+    "clean.jpg": lambda offset: _shot(9003 + offset, ()),
+    "porous.jpg": lambda offset: _shot(9005 + offset, (Kind.PORE,) * 120),
+    "full-frame.jpg": lambda offset: _three_seams(9007 + offset),
+}
+
+
+def case_file(folder, case, number=0):
+    """Writes one film of a case, unless it is there already. Each `number` is another weld."""
+    path = folder / f"{number}-{case}"
+    return path if path.exists() else _write(path, CASES[case](100 * number))
 
 
 def write_resized(film, megapixels):
     pixels = cv2.imread(str(film), cv2.IMREAD_GRAYSCALE)
     zoom = (megapixels * 1e6 / pixels.size) ** 0.5
     size = int(pixels.shape[1] * zoom), int(pixels.shape[0] * zoom)
-    return _write(film.with_name(f"{megapixels}-megapixels.jpg"), cv2.resize(pixels, size), _JPEG)
+    return _write(film.with_name(f"{megapixels}-megapixels.jpg"), cv2.resize(pixels, size))
 
 
-def _three_seams():
-    """Radiograph from edge to edge, with grain in every pixel."""
-    plate = cv2.resize(np.vstack([simulate_film(seed, _TYPICAL, 208).pixels for seed in (9007, 9008, 9009)]), FRAME)
-    return cv2.add(plate, np.random.default_rng(9010).integers(0, 4, plate.shape, np.uint8))
-
-
-def _write(path, pixels, options=()):
-    cv2.imwrite(str(path), pixels, list(options))
+def _write(path, pixels):
+    """OpenCV compresses a TIFF with LZW."""
+    write_whole(path, cv2.imencode(path.suffix, pixels, _JPEG if path.suffix == ".jpg" else [])[1].tobytes())
     return path

@@ -1,4 +1,4 @@
-"""Times each stage of the inspector, on one film at a time."""
+"""Times each stage of the inspector, in processor time, on one film at a time."""
 
 import statistics
 import time
@@ -11,14 +11,16 @@ from weldwatch.domain import FilmHints
 from weldwatch.inspection import inspector
 
 STAGES = {
-    "locate": [(inspector, "locate")],
+    "locate": [(inspector, "locate_each_film")],
+    "read": [(inspector.Reader, "read")],
     "cut": [(inspector.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
-    "outline": [(inspector, "survey"), (inspector, "outline"), (inspector, "propose")],
+    "outline": [(inspector, "outline"), (inspector, "propose")],
     "classify": [(inspector, "gather_evidence")],
     "measure": [(inspector, "measure")],
+    "fingerprint": [(inspector, "fingerprint")],
     "pictures": [(inspector.pictures, "overlay"), (inspector.pictures, "crop")],
 }
-COLUMNS = "decode", *STAGES, "all"
+COLUMNS = "decode", *STAGES, "other", "all", "wall"
 
 
 def time_stages(films, runtime, repeats=3):
@@ -35,9 +37,9 @@ def _once(judge, film):
 
     def timing(stage, function):
         def timed(*args, **kwargs):
-            started = time.perf_counter()
+            started = time.process_time()
             result = function(*args, **kwargs)
-            spent[stage] += time.perf_counter() - started
+            spent[stage] += time.process_time() - started
             return result
 
         return timed
@@ -49,4 +51,6 @@ def _once(judge, film):
             for owner, name in places:
                 patches.enter_context(mock.patch.object(owner, name, timing(stage, getattr(owner, name))))
         result, _ = timing("all", judge.inspect)(film, FilmHints())
+    spent["other"] = spent["all"] - sum(spent[name] for name in ("decode", *STAGES))
+    spent["wall"] = result.seconds
     return spent, result

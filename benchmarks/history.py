@@ -98,12 +98,14 @@ def time_commands(settings, folder, total):
         seconds = statistics.median(run_command(*arguments, settings=settings)[0] for _ in range(3))
         print(f"{' '.join(arguments):52} {seconds:6.2f} s", flush=True)
     for rows in (total // 10, total):
-        seconds, peak = run_command("query", "--limit", rows % total, "--output", folder / "all.csv", settings=settings)
+        seconds, _, peak = run_command(
+            "query", "--limit", rows % total, "--output", folder / "all.csv", settings=settings
+        )
         print(f"{f'CSV export of {rows} rows':52} {seconds:6.1f} s  {peak:.0f} MB", flush=True)
         with (folder / "all.csv").open(encoding="utf-8-sig", newline="") as file:
             if len({row[0] for row in csv.reader(file)}) != rows + 1:
                 sys.exit("the export has the wrong number of distinct rows")
-    seconds, peak = run_command("welds", "import", settings.data / "simulated-weld-log.csv", settings=settings)
+    seconds, _, peak = run_command("welds", "import", settings.data / "simulated-weld-log.csv", settings=settings)
     print(f"{'welds import of the whole log, again':52} {seconds:6.1f} s  {peak:.0f} MB")
 
 
