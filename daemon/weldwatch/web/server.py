@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from weldwatch.config.web import WebSettings
-from weldwatch.errors import SettingsError, access_hint
+from weldwatch.errors import SettingsError
 
 
 def check_tls(settings: WebSettings) -> None:
@@ -20,7 +20,7 @@ def check_tls(settings: WebSettings) -> None:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.web_certificate, settings.web_key, "")
         except OSError as error:
             raise SettingsError(
-                f"cannot load the certificate {settings.web_certificate}: {error.strerror}{access_hint(error)}. "
+                f"cannot load the certificate {settings.web_certificate} or its key: {error.strerror}. "
                 "Check web_certificate and web_key"
             ) from None
     elif not settings.web_proxies and not _is_loopback(settings.web_host):
