@@ -21,9 +21,10 @@ from weldwatch.web.server import WebServer
 
 # Each picture's address, and the size of the window.
 PAGES = {
-    "queue": ("/queue", 1200, 520),
-    "joint": ("/joint?name=J-903&line=L-300", 1200, 760),
-    "agreement": ("/agreement", 1200, 520),
+    "overview": ("/", 1200, 372),
+    "queue": ("/queue", 1200, 502),
+    "joint": ("/joint?name=J-903&line=L-300", 1200, 700),
+    "agreement": ("/agreement", 1200, 503),
 }
 
 
