@@ -1,12 +1,14 @@
 """`python scripts/reference_pages.py` mends a failure here."""
 
 import re
+import tomllib
 from pathlib import Path
 
+import pytest
 from typer.core import TyperGroup
 
 from weldwatch.cli import build_command
-from weldwatch.config import Settings
+from weldwatch.config import Settings, load_settings
 from weldwatch.imaging.decode import FILM_SUFFIXES
 from weldwatch.imaging.formats import page
 
@@ -43,6 +45,15 @@ def test_the_stated_formats_and_limits_are_the_real_ones():
     assert f"| {page.MAX_MEGAPIXELS} megapixels" in text
     assert f"| {page.MAX_PAGES}, and {page.MAX_FILE_MEGAPIXELS:,} megapixels" in text
     assert f"| {page.MAX_FILE_BYTES // 2**30} GiB" in text
+
+
+@pytest.mark.parametrize("name", ["settings", "deployment", "operations", "reports", "welds"])
+def test_the_examples_of_settings_load(name, tmp_path):
+    examples = re.findall(r"```toml\n(.*?)```", (DOCS / f"{name}.md").read_text(), re.DOTALL)
+    assert examples
+    for example in examples:
+        (tmp_path / "lab.toml").write_text(example)
+        assert load_settings(tmp_path / "lab.toml").model_fields_set >= set(tomllib.loads(example))
 
 
 def anchors(page):
