@@ -1,4 +1,4 @@
-"""From the U-Nets' maps to indications, on maps drawn for the purpose."""
+"""From the outliner's maps to indications, on maps drawn for the purpose."""
 
 import cv2
 import numpy as np
@@ -11,32 +11,26 @@ from weldwatch.inspection.measuring import measure
 from weldwatch.inspection.outlining import FlawMaps
 from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.seam import Seam
-from weldwatch.inspection.survey import Survey
-from weldwatch.models.manifest import Thresholds, shipped_kinds
+from weldwatch.models.manifest import Thresholds
 
 SHAPE = (300, 1500)
 PX = 1 / 0.08
-KINDS = shipped_kinds()["surveyor"]
+KINDS = tuple(Kind)
 
 
 def in_pixels(points):
     return [tuple(round(value * PX) for value in point) for point in points]
 
 
-def maps(chance, kinds):
-    return FlawMaps(chance, 9 * np.eye(len(KINDS), dtype="f")[kinds[::2, ::2]], KINDS)
-
-
 def indications(lines=(), pores=(), wide=(), *, scale=0.04, relevant_mm=0.8, confidence=0.99):
-    """Lines are (kind, start, end) and pores (x, y, diameter), in mm. The bead runs from y = 6 to 18.
+    """Lines are (kind, start, end), pores (x, y, diameter) and wide flaws (kind, corner, opposite corner), in mm.
 
-    The surveyor agrees with those, and alone sees the `wide` flaws, which are (kind, corner, opposite corner).
+    The bead runs from y = 6 to 18.
     """
-    chance, kinds = np.zeros(SHAPE, np.float32), np.zeros(SHAPE, np.uint8)
-    wide_chance, wide_kinds = chance.copy(), kinds.copy()
+    chance, kinds = np.full(SHAPE, 0.001, np.float32), np.zeros(SHAPE, np.uint8)
     for kind, *corners in wide:
-        cv2.rectangle(wide_chance, *in_pixels(corners), 0.95, -1)
-        cv2.rectangle(wide_kinds, *in_pixels(corners), KINDS.index(kind), -1)
+        cv2.rectangle(chance, *in_pixels(corners), 0.95, -1)
+        cv2.rectangle(kinds, *np.add(in_pixels(corners), [[-4], [4]]).tolist(), KINDS.index(kind), -1)
     for kind, *ends in lines:
         cv2.line(chance, *in_pixels(ends), 0.95, 2)
         cv2.line(kinds, *in_pixels(ends), KINDS.index(kind), 7)
@@ -46,17 +40,9 @@ def indications(lines=(), pores=(), wide=(), *, scale=0.04, relevant_mm=0.8, con
         kinds[distance < diameter / 2 + 0.2] = KINDS.index(Kind.PORE)
     view, bead = View((0.5, 0.5), 2, 0, *SHAPE[::-1]), np.zeros(SHAPE, bool)
     bead[75:225] = True
-    survey = Survey(
-        view=view,
-        seam_view=view,
-        bead=bead,
-        departure=None,
-        wide=maps(wide_chance, np.where(wide_chance > chance, wide_kinds, kinds)),
-        any_flaw=np.maximum(chance, wide_chance)[::2, ::2],
-    )
-    proposals = propose(maps(chance, kinds), survey, Thresholds())
-    flaws = [Flaw(max(each.family.value, key=each.both.share), confidence, each) for each in proposals]
-    masks = {"bead": bead, "inspected": bead, "on_film": bead, "covered": ~bead}
+    maps = FlawMaps(np.log(chance / (1 - chance)), 9 * np.eye(len(KINDS), dtype="f")[kinds[2::4, 2::4]], KINDS)
+    flaws = [Flaw(max(each.family.value, key=each.share), confidence, each) for each in propose(maps, Thresholds())]
+    masks = {"bead": bead, "inspected": bead, "covered": ~bead}
     seam = Seam(strip=None, original=np.zeros((600, 3000)), view=view, picture=chance, grain=chance, **masks)
     return measure(seam, flaws, scale, relevant_mm)
 
@@ -119,9 +105,8 @@ def test_a_wormhole_keeps_its_length():
     assert (pore.length_mm, pore.iso_6520) == (pytest.approx(4, abs=0.15), "2015")
 
 
-def test_a_wide_flaw_has_the_surveyors_outline_and_its_rim_is_no_second_flaw():
-    rim = [(Kind.LACK_OF_FUSION, (30, y), (40, y)) for y in (9, 15)]
-    (hole,) = indications(rim, wide=[(Kind.BURN_THROUGH, (30, 9), (40, 15))])
+def test_a_wide_flaw_has_its_own_size():
+    (hole,) = indications(wide=[(Kind.BURN_THROUGH, (30, 9), (40, 15))])
     assert (hole.kind, hole.iso_6520, hole.relevant) == (Kind.BURN_THROUGH, "510", True)
     assert (hole.length_mm, hole.width_mm) == pytest.approx((10, 6), abs=0.3)
 
@@ -131,9 +116,10 @@ def test_a_crack_and_a_pore_inside_a_wide_flaw_are_reported_too():
     assert {each.kind for each in found} == {Kind.CRACK, Kind.PORE, Kind.ROOT_CONCAVITY}
 
 
-def test_where_both_networks_see_a_pore_the_finer_outline_sizes_it():
-    (pore,) = indications(pores=[(30, 12, 3)], wide=[(Kind.PORE, (28.4, 10.4), (31.6, 13.6))])
-    assert pore.length_mm == pytest.approx(3, abs=0.1)
+def test_a_crack_that_cuts_a_wide_flaw_in_two_leaves_it_one_flaw():
+    found = indications([(Kind.CRACK, (40, 7), (40, 17))], wide=[(Kind.ROOT_CONCAVITY, (30, 10), (50, 14))])
+    assert {each.kind: round(each.length_mm) for each in found} == {Kind.CRACK: 10, Kind.ROOT_CONCAVITY: 20}
+    assert len(found) == 2
 
 
 @pytest.mark.parametrize(("length", "relevant"), [(0.4, False), (2, True)])

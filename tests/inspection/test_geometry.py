@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weldwatch.imaging.arrays import asinh
+from weldwatch.imaging.cells import CELL_PX, folded, unfolded
 from weldwatch.imaging.tiles import normalise_tile
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
@@ -35,17 +36,27 @@ def test_a_view_larger_than_one_piece_has_no_seams():
     assert np.diff(sampled[10, 3:-3]) == pytest.approx(1.985, abs=0.15)
 
 
-@given(st.integers(1, 1300), st.integers(1, 2500), st.floats(-0.6, 0.6), st.integers(1, 900))
+@settings(max_examples=15, deadline=None)
+@given(st.integers(1, 400), st.integers(1, 2500), st.floats(-0.6, 0.6), st.integers(1, 900))
 def test_windows_keep_every_inspected_pixel_once(height, width, slope, band):
+    height, width = CELL_PX * height, CELL_PX * width
     rows, columns = np.ogrid[:height, :width]
     inspected = np.abs(rows - height / 2 - slope * (columns - width / 2)) < band
     kept = np.zeros((height + 1, width + 1), np.uint8)
     for down, along in windows(inspected):
-        kept[down.kept, along.kept] += 1
-        for span in (down, along):
-            assert span.seen.start <= span.kept.start < span.kept.stop <= span.seen.stop
-            assert span.seen.start % 2 == span.kept.start % 2 == 0
+        kept[down.kept.start : down.kept.stop, along.kept.start : along.kept.stop] += 1
+        for span, size in (down, height), (along, width):
+            ends = [span.seen.start, span.kept.start, span.kept.stop, span.seen.stop]
+            assert [0, *ends, size] == sorted([0, *ends, size])
+            assert not any(end % CELL_PX for end in ends)
     assert (kept[:height, :width][inspected] == 1).all()
+
+
+@pytest.mark.parametrize("side", [1, 2, 4])
+def test_a_cell_holds_its_own_pixels_row_by_row(side):
+    pixels = np.arange(8 * 12).reshape(8, 12)
+    assert folded(pixels, side)[1, 2].tolist() == pixels[side : 2 * side, 2 * side : 3 * side].ravel().tolist()
+    assert np.array_equal(unfolded(folded(pixels, side), side), pixels)
 
 
 @pytest.mark.parametrize("degrees", [-70, -20, 7, 45, 80])

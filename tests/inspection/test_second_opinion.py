@@ -6,9 +6,9 @@ import pytest
 from pydantic import ValidationError
 
 from weldwatch.domain import Kind
-from weldwatch.inspection.evidence import Evidence
+from weldwatch.inspection.evidence import Evidence, tile_spots
 from weldwatch.inspection.judging import judge
-from weldwatch.inspection.proposals import Family, Opinion, Proposal
+from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
 
@@ -28,20 +28,18 @@ def always(kind, chance=0.9):
     return Perceptron(kinds=NETWORK.kinds, mean=[0] * 9, spread=[1] * 9, hidden=[[0] * 10], output=output)
 
 
-def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3, wide=0.0):
-    """`also` is a kind to which both U-Nets give 40%."""
+def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3):
+    """`also` is a kind to which the outliner gives 40%."""
     points = np.argwhere(cv2.ellipse(np.zeros((60, 400), np.uint8), (200, 30), axes, 0, 0, 360, 1, -1))[:, ::-1]
     shares = {kind: 0.6} | ({also: 0.4} if also else {})
-    family, opinion = next(each for each in Family if kind in each.value), Opinion(0.9, shares)
-    proposal = Proposal(family, points, np.ones(len(points)), opinion, opinion, wide)
+    family = next(each for each in Family if kind in each.value)
+    proposal = Proposal(family, points, np.ones(len(points)), shares)
     odds = np.log(confidence / (1 - confidence))
     clues = {
         "flaw": odds,
         "pore": -9,
         "crack": 9 if kind is CRACK else -9,
         "off_middle": place,
-        "slant": 0,
-        "waviness": -3,
     }
     flaw = judge(Evidence(proposal, clues, np.full((60, 400), 130.0)), CALIBRATION, Thresholds(), network)
     return flaw and (flaw.kind, flaw.first_kind, flaw.second_kind)
@@ -49,24 +47,25 @@ def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3
 
 @pytest.mark.parametrize("name", [PENETRATION, SLAG, UNDERCUT, PORE])
 def test_a_crack_call_stands_whatever_its_shape(name):
-    assert judged(CRACK, always(name, 0.999), also=name, confidence=0.61) == (CRACK, None, None)
+    assert judged(CRACK, always(name, 0.999), also=name, confidence=0.7) == (CRACK, None, None)
 
 
 @pytest.mark.parametrize("first", [FUSION, PENETRATION, PORE])
 @pytest.mark.parametrize("second", [SLAG, UNDERCUT])
-def test_a_new_name_needs_the_outliner_too_and_the_first_stays_on_record(first, second):
-    assert judged(first, always(second), also=second) == (second, first, second)
-    assert judged(first, always(second)) == (first, first, second)
+def test_a_dispute_needs_a_sure_shape_and_a_divided_outliner_and_changes_no_name(first, second):
+    assert judged(first, always(second), also=second) == (first, first, second)
+    assert judged(first, always(second)) == (first, None, None)
     assert judged(first, always(second, 0.6), also=second) == judged(first, None) == (first, None, None)
 
 
-def test_a_renamed_flaw_is_kept_by_the_threshold_of_its_first_name():
-    assert judged(FUSION, always(SLAG), also=SLAG, confidence=0.35) == (SLAG, FUSION, SLAG)
+def test_both_lacks_are_one_shape():
+    assert judged(FUSION, always(PENETRATION), also=PENETRATION) == (FUSION, None, None)
+    assert judged(SLAG, always(PENETRATION), also=FUSION) == (SLAG, SLAG, PENETRATION)
 
 
-def test_a_planar_call_is_never_renamed_a_pore_and_both_lacks_are_one_shape():
-    assert judged(FUSION, always(PORE), also=PORE) == (FUSION, FUSION, PORE)
-    assert judged(FUSION, always(PENETRATION)) == (FUSION, None, None)
+def test_a_large_pore_needs_less_confidence_than_a_speck():
+    assert judged(PORE, None, confidence=0.65, axes=(14, 13)) == (PORE, None, None)
+    assert judged(PORE, None, confidence=0.65, axes=(7, 6)) is None
 
 
 @pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
@@ -77,17 +76,17 @@ def test_agreement_keeps_slag_and_undercut_that_are_too_doubtful_alone(kind):
     assert judged(kind, None, confidence=0.7) is None
 
 
-@pytest.mark.parametrize("kind", [Kind.BURN_THROUGH, Kind.UNDERFILL, UNDERCUT, PORE])
-def test_no_tile_can_veto_a_wide_flaw(kind):
-    assert judged(kind, None, confidence=0.001, wide=0.95) == (kind, None, None)
-    assert judged(kind, None, confidence=0.001, wide=0.2) is None
+def test_resnet50_is_not_asked_about_a_wide_flaw_so_no_tile_can_veto_it():
+    points = np.argwhere(np.ones((40, 60)))
+    families = {family for family in Family if tile_spots(Proposal(family, points, np.ones(len(points))))}
+    assert families == {Family.PLANAR, Family.SLAG, Family.UNDERCUT, Family.PORE}
 
 
 def test_a_wide_flaw_that_fits_no_kind_well_is_other():
     shares = {Kind.BURN_THROUGH: 0.35, Kind.UNDERFILL: 0.35, Kind.ROOT_CONCAVITY: 0.3}
-    opinion, points = Opinion(0.9, shares), np.argwhere(np.ones((40, 60)))
-    proposal = Proposal(Family.AREA, points, np.ones(len(points)), opinion, opinion, 0.9)
-    assert judge(Evidence(proposal, {"flaw": 0}, None), CALIBRATION, Thresholds(), NETWORK).kind is Kind.OTHER
+    points = np.argwhere(np.ones((40, 60)))
+    proposal = Proposal(Family.HOLE, points, np.ones(len(points)), shares)
+    assert judge(Evidence(proposal, {"flaw": 9}, None), CALIBRATION, Thresholds(), NETWORK).kind is Kind.OTHER
 
 
 def test_a_speck_has_no_shape_to_judge():
@@ -98,7 +97,7 @@ def test_a_speck_has_no_shape_to_judge():
     ("axes", "place", "name"), [((150, 2), 0, PENETRATION), ((50, 5), 1, UNDERCUT), ((7, 20), 0.3, PORE)]
 )
 def test_the_shipped_network_knows_plain_shapes(axes, place, name):
-    assert judged(SLAG, NETWORK, axes=axes, place=place)[2] is name
+    assert judged(SLAG, NETWORK, also=name, axes=axes, place=place)[2] is name
 
 
 def test_the_shipped_network_leaves_a_round_pore_alone():

@@ -12,16 +12,20 @@ from support.model_folders import variant
 from weldwatch.config.inspection import InspectionSettings, Runtime
 from weldwatch.domain import FilmHints, Kind
 from weldwatch.errors import ModelError
+from weldwatch.imaging.cells import CELL_CHANNELS
 from weldwatch.inspection.inspector import Inspector
-from weldwatch.models.backend import tf
+from weldwatch.models.backend import HAS_GPU
 from weldwatch.models.keras_networks import build
-from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, checksums, read_model, shipped_kinds, weights_file
+from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, checksums, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import outliner_wiring
 from weldwatch.models.weights import assign
 from weldwatch.simulator import simulate_film
+from weldwatch.training.feeding import seeded_batch
+from weldwatch.training.seams import simulated_example
 
-RELIEF = np.random.default_rng(0).standard_normal((64, 96, 4), np.float32)
+KINDS = read_model(None).manifest.kinds
+CELLS = np.random.default_rng(0).standard_normal((16, 24, CELL_CHANNELS), np.float32) / 2
 
 
 def test_the_shipped_weights_are_a_whole_resnet50_within_the_size_limits():
@@ -35,21 +39,24 @@ def test_the_shipped_weights_are_a_whole_resnet50_within_the_size_limits():
 
 def test_the_shipped_model_never_saw_the_test_films():
     training = read_model(None).manifest.training
-    assert len(training.films) == 20
+    assert len(training.films) == 22
     assert not {f"RRT-{film}R" for film in (22, 23, 27, 29, 30, 90, 94)} & {*training.films, *training.validation_films}
 
 
 @pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
 def test_each_runtime_answers_as_the_network_did_in_training(runtime):
-    trained = build(outliner_wiring(len(shipped_kinds()["outliner"])))
+    trained = build(outliner_wiring(len(KINDS)))
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
-    assert np.abs(Networks(SHIPPED_MODEL, runtime=runtime).outline(RELIEF) - trained(RELIEF[None])[0]).max() < 1e-3
+    assert (
+        np.abs(Networks(SHIPPED_MODEL, kinds=KINDS, runtime=runtime).outline(CELLS) - trained(CELLS[None])[0]).max()
+        < 1e-3
+    )
 
 
 def test_mixed_precision_agrees_with_full(monkeypatch):
-    full = Networks(SHIPPED_MODEL).outline(RELIEF)
-    monkeypatch.setattr("weldwatch.models.on_tensorflow._precision", lambda: "mixed_float16")
-    mixed = Networks(SHIPPED_MODEL, runtime=Runtime.TENSORFLOW).outline(RELIEF)
+    full = Networks(SHIPPED_MODEL, kinds=KINDS).outline(CELLS)
+    monkeypatch.setattr("weldwatch.models.backend.HAS_GPU", True)
+    mixed = Networks(SHIPPED_MODEL, kinds=KINDS, runtime=Runtime.TENSORFLOW).outline(CELLS)
     assert 1e-3 < np.abs(mixed - full).max() < 0.25
 
 
@@ -57,10 +64,10 @@ def test_mixed_precision_agrees_with_full(monkeypatch):
 def test_weights_of_another_network_or_of_none_are_refused(tmp_path, runtime):
     shutil.copy(weights_file(SHIPPED_MODEL, "locator"), weights_file(tmp_path, "outliner"))
     with pytest.raises(ModelError, match="do not fit"):
-        Networks(tmp_path, runtime=runtime).outline(RELIEF)
+        Networks(tmp_path, kinds=KINDS, runtime=runtime).outline(CELLS)
     weights_file(tmp_path, "outliner").write_bytes(b"text")
     with pytest.raises(ModelError, match="not a file of weights"):
-        Networks(tmp_path, runtime=runtime).outline(RELIEF)
+        Networks(tmp_path, kinds=KINDS, runtime=runtime).outline(CELLS)
 
 
 def test_a_cpu_needs_no_tensorflow_and_openvino_reports_to_nobody():
@@ -80,7 +87,7 @@ def test_weights_that_give_no_numbers_are_an_error_and_not_a_sound_weld(tmp_path
     weights["maps/kernel"] = np.full(weights["maps/kernel"].shape, value, np.float32)
     save_file(weights, weights_file(tmp_path, "outliner"))
     with pytest.raises(ModelError, match="not numbers"):
-        Networks(tmp_path).outline(RELIEF)
+        Networks(tmp_path, kinds=KINDS).outline(CELLS)
 
 
 def test_a_changed_weights_file_is_refused_and_a_changed_threshold_shows_in_the_stamp(tmp_path):
@@ -120,10 +127,10 @@ def test_a_model_lists_its_own_kinds_in_the_order_of_its_outputs(tmp_path):
     manifest, file = json.loads((folder / "manifest.json").read_text()), weights_file(folder, "outliner")
     weights = load_file(file)
     for name in "maps/kernel", "maps/bias":
-        weights[name] = np.concatenate([weights[name][..., :4], weights[name][..., :3:-1]], axis=-1)
+        weights[name] = np.concatenate([weights[name][..., :16], weights[name][..., :15:-1]], axis=-1)
     file.unlink()
     save_file(weights, file)
-    manifest["kinds"]["outliner"].reverse()
+    manifest["kinds"].reverse()
     (folder / "manifest.json").write_text(json.dumps(manifest | {"sha256": checksums(folder)}))
     cv2.imwrite(str(tmp_path / "film.bmp"), simulate_film(2, [Kind.CRACK, Kind.PORE], 60).pixels)
     turned, shipped = (
@@ -134,7 +141,7 @@ def test_a_model_lists_its_own_kinds_in_the_order_of_its_outputs(tmp_path):
     assert {Kind.CRACK, Kind.PORE} <= {each.kind for each in turned}
 
 
-@pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="needs a machine with no GPU")
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine with no GPU")
 def test_require_gpu_refuses_the_cpu():
     assert Networks(SHIPPED_MODEL).device == "CPU (OpenVINO)"
     with pytest.raises(ModelError, match="finds no GPU"):
@@ -154,3 +161,11 @@ def test_resnet50_in_8_bits_on_openvino_agrees_with_tensorflow():
     gaps = np.abs(quick - exact).max(axis=1)
     assert 1e-4 < gaps.mean() < 0.025
     assert gaps.max() < 0.15
+
+
+def test_the_outliner_in_8_bits_agrees_with_full_precision():
+    cells, truth = seeded_batch(simulated_example, 3, 0, 0)
+    quick, exact = Networks.of(read_model(None)), Networks(SHIPPED_MODEL, kinds=KINDS)
+    found = [np.stack([each.outline(one.astype("f"))[..., :16] > 0 for one in cells]) for each in (quick, exact)]
+    assert (found[1] & truth[..., :16]).sum() > 0.6 * truth[..., :16].sum() > 0
+    assert 0 < (found[0] != found[1]).sum() < 0.06 * found[1].sum()

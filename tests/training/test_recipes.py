@@ -20,7 +20,6 @@ from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
 from weldwatch.training.paper import recipe as paper
-from weldwatch.training.paper.fine_tuning import fine_tuning_rate
 from weldwatch.training.paper.images import Images
 from weldwatch.training.paper.plan import Plan
 from weldwatch.training.record import TrainingRecord
@@ -60,14 +59,6 @@ def test_the_default_plan_is_the_papers():
     assert frozen.new_head(build_classifier(32, folded=True)).count_params() == 1_051_140
 
 
-@pytest.mark.parametrize(("steps", "highest", "last"), [(None, 1e-4, 1e-4), (1000, 1e-4, 1e-6), (16, 4e-6, 4e-8)])
-def test_the_rate_of_fine_tuning_rises_slowly_however_short_the_run(steps, highest, last):
-    plan = Plan(fine_tune_steps=steps)
-    rate = fine_tuning_rate(plan)
-    found = [float(rate(step)) for step in (1, plan.rising_steps, plan.fine_tuning_length)]
-    assert found == pytest.approx([5e-7, highest, last], rel=1e-3)
-
-
 def test_no_copy_of_a_validation_tile_is_trained_on():
     folds = random_folds(noise_tiles(48), 0, 10, 2)
     images = Images.of(folds, 4, 0)
@@ -102,8 +93,7 @@ def test_the_papers_recipe_resumes_and_leaves_a_model_that_scores_what_it_report
     monkeypatch.setattr(frozen, "build_classifier", interrupt)
     text = run(*command).stdout
 
-    assert {"conv1/kernel", "conv1_norm/gamma", "labels/kernel"} <= set(tuned)
-    assert not [name for name in tuned if "moving" in name]
+    assert {"conv1/kernel", "conv1_norm/gamma", "conv1_norm/moving_mean", "labels/kernel"} <= set(tuned)
     assert "share films: 4 of the 4 test tiles" in text
     assert "steps of fine-tuning: 3, not 10,000" in text
     results, manifest = json.loads((out / "paper.json").read_text()), read_model(out).manifest

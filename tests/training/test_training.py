@@ -1,6 +1,7 @@
 import json
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,15 +12,20 @@ from typer.testing import CliRunner
 
 import weldwatch
 from weldwatch.cli import build_app, progress
-from weldwatch.errors import InputError
+from weldwatch.errors import InputError, ModelError
+from weldwatch.imaging.cells import cell_channels, shrunk
+from weldwatch.imaging.departure import Departure
+from weldwatch.imaging.relief import local_grain
 from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.training import kept, loop, trial_scenes
+from weldwatch.training import classifier, feeding, kept, loop, outliner, ranges, trial_scenes
 from weldwatch.training.calibration import fit_calibration, fit_logistic
+from weldwatch.training.frames import locator_example
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mining import simulated_tiles
+from weldwatch.training.seams import cell_truth
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_set import read_tiles
 
@@ -56,6 +62,11 @@ def test_torchvision_names_and_axes_become_ours(tmp_path):
     assert set(weights) == {"layer1_0_downsample_norm/moving_variance", "layer2_3_conv2_norm/gamma"}
 
 
+def line_batch(number):
+    rng = np.random.default_rng(number)
+    return rng.random((4, 3)), rng.random((4, 1))
+
+
 def train_line(folder, stop_at=None):
     def report(_, step, *__):
         steps.append(step)
@@ -65,7 +76,7 @@ def train_line(folder, stop_at=None):
     steps, line = [], keras.layers.Dense(1, kernel_initializer="ones", dtype="float32")
     network = keras.Sequential([keras.Input((3,)), keras.layers.Identity(), line])
     stage = Stage(name="line", steps=8, learning_rate=0.1, seed=1, folder=folder, report=report)
-    loop.fit(network, keras.losses.mean_squared_error, lambda rng: (rng.random((4, 3)), rng.random((4, 1))), stage)
+    loop.fit(network, loop.Lesson(batches=line_batch, loss=keras.losses.mean_squared_error), stage)
     return steps, network.get_weights()[0].ravel().tolist()
 
 
@@ -83,6 +94,34 @@ def test_an_interrupted_stage_resumes_to_the_same_weights_also_on_another_device
     steps, weights = train_line(tmp_path / "broken")
     assert steps == [5, 6, 7, 8]
     assert weights == pytest.approx(train_line(tmp_path / "whole")[1], abs=tolerance)
+
+
+def test_every_core_makes_the_batches_that_one_would():
+    batches = partial(feeding.seeded_batch, locator_example, 1, 7)
+    with feeding.made_ahead(batches, on_every_core=True) as made:
+        for number in 3, 4, 0:
+            assert all(map(np.array_equal, made(number), batches(number)))
+
+
+def test_training_that_breaks_down_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(keras.losses, "mean_squared_error", lambda _, answer: answer * np.nan)
+    with pytest.raises(ModelError, match="training the line broke down by step 1"):
+        train_line(tmp_path)
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
+    rng = np.random.default_rng(0)
+    picture, flaws = rng.normal(120, 4, (96, 192)).astype("f"), rng.integers(0, 2, (96, 192), np.uint8)
+
+    def example(picture, flaws):
+        departure = Departure.of(shrunk(picture), np.abs(np.mgrid[:24, :48][0] - 11.5) < 6, [np.full(48, 11.5)], 12)
+        return cell_channels(picture, local_grain(picture), departure)[None], cell_truth(flaws, np.uint8([0, 3]))[None]
+
+    cells, truth = map(np.asarray, outliner.mirrored(*example(picture, flaws), axis))
+    true_cells, true_truth = example(*(np.flip(each, axis - 1).copy() for each in (picture, flaws)))
+    assert np.array_equal(truth, true_truth)
+    assert cells[..., :24] == pytest.approx(true_cells[..., :24], abs=0.01)
 
 
 @pytest.mark.parametrize("job", ["mining", "calibration"])
@@ -118,8 +157,8 @@ def test_a_log_gets_a_line_at_a_stages_start_and_end_and_after_a_silence(capsys,
     assert capsys.readouterr().err.splitlines() == ["fold 0 1/501", "fold 0 501/501", "fold 0 3/501 loss 0.500"]
 
 
-def test_only_the_backend_imports_tensorflow_since_it_keeps_it_quiet():
-    direct = re.compile(r"^\s*(import|from) (keras|tensorflow)\b", re.MULTILINE)
+def test_only_the_backend_imports_keras_since_it_keeps_it_quiet():
+    direct = re.compile(r"^(import|from) (keras|tensorflow)\b|^ +(import|from) keras\b", re.MULTILINE)
     sources = Path(weldwatch.__file__).parent.rglob("*.py")
     assert [source.name for source in sources if direct.search(source.read_text())] == ["backend.py"]
 
@@ -130,21 +169,24 @@ def test_a_logistic_fit_recovers_its_weights():
     assert fit_logistic(examples, ["x"]) == pytest.approx({"constant": -1, "x": 2}, abs=0.15)
 
 
-def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path):
+def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path, monkeypatch):
+    monkeypatch.setattr(outliner, "BATCH_SIZE", 1)
+    monkeypatch.setattr(classifier, "BATCH_SIZE", 8)
+    monkeypatch.setattr(ranges, "SEAMS", 1)
     tiles, out = tmp_path / "tiles", tmp_path / "plant-1"
     for index, label in enumerate(TILE_LABELS):
         (tiles / label).mkdir(parents=True)
         for number, film in enumerate(("A", "held", "kept")):
             (tiles / label / f"{film}_Img1.png").write_bytes(tile(10 * index + number))
     (tiles / "films.csv").write_text("film,fold,kept_out_of_shipped_model\nA,0,no\nkept,1,yes\n")
-    steps = "locator=0", "surveyor=1", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
+    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
     command = "train", tiles, "--recipe=full", "--out", out, "--start-from", SHIPPED_MODEL, "--validate", "held"
     run(*command, *(f"--steps={each}" for each in steps))
 
     training = read_model(out).manifest.training
     assert set(training.films) - set(read_model(None).manifest.training.films) == {"A"}
     assert training.validation_accuracy == 0.25
-    for network, changed in {"locator": False, "surveyor": True, "outliner": True, "classifier": True}.items():
+    for network, changed in {"locator": False, "outliner": True, "classifier": True}.items():
         before, after = (load_file(weights_file(folder, network)) for folder in (SHIPPED_MODEL, out))
         assert any((before[name] != after[name]).any() for name in before) is changed
     result = json.loads(run("evaluate", tiles, "--model", out, "--json"))

@@ -1,4 +1,4 @@
-"""Compares each place on a seam with the same place further along it. The bead is BEAD_PX wide in every picture."""
+"""Compares each place on a seam with the same place further along it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +7,12 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from weldwatch.imaging.arrays import Floats, Mask, asinh, blur
-from weldwatch.imaging.relief import RELIEF_CHANNELS, local_grain, relief
+from weldwatch.imaging.arrays import Floats, Mask, blur
 
-BEAD_PX = 48
-SURVEY_CHANNELS = RELIEF_CHANNELS + 4
-
-_STATION_PX = 12
-_STATIONS_COMPARED = 8 * BEAD_PX // _STATION_PX | 1
-# A change of density across the whole film that is longer than this is an overlap or a streak, and no flaw.
-_SHORTEST_OVERLAP_PX = 3 * BEAD_PX // 2 | 1
+# A seam is compared over eight widths of its bead, at four stations to each.
+_STATIONS_A_BEAD, _STATIONS_COMPARED = 4, 33
+# A change of density across the whole film that is longer than this many beads is an overlap or a streak, and no flaw.
+_SHORTEST_OVERLAP = 1.5
 _LEAST_SPREAD = 1e-3
 
 
@@ -24,39 +20,35 @@ _LEAST_SPREAD = 1e-3
 class Departure:
     """How a seam departs from itself, in the logarithm of the grey level, where dark and light parts are alike."""
 
-    levels: Floats
+    bead: Mask
+    bead_px: float
     from_usual: Floats
     """How much lighter each pixel is than the seam usually is at that distance from its middle."""
+    profile: Floats
+    """How much lighter it is than the film around it."""
+    levels: Floats
     roughness: float
     """The spread of `from_usual` on the bead."""
     contrast: float
-    """The spread of the levels across the seam, which is about a third of the bead's height."""
+    """The spread of `profile`, which is about a third of the bead's height."""
 
     @classmethod
-    def of(cls, picture: Floats, bead: Mask, centres: Sequence[Floats]) -> "Departure":
+    def of(cls, picture: Floats, bead: Mask, centres: Sequence[Floats], bead_px: float) -> "Departure":
         """Measures a picture. `centres` gives the row of each bead's middle in every column."""
         levels = np.log(np.maximum(blur(picture, 0.7), -20) + 40)
         rows = np.arange(len(picture), dtype=np.float32)[:, None]
         nearest = np.argmin([np.abs(rows - centre) for centre in centres], axis=0)
-        from_usual = np.choose(nearest, [_from_usual(levels, centre) for centre in centres])
-        near = blur(bead.astype(np.float32), BEAD_PX / 4) > 0.05
+        from_usual = np.choose(nearest, [_from_usual(levels, centre, round(bead_px)) for centre in centres])
+        profile = levels - blur(levels, bead_px / 2)
         return cls(
-            levels=levels,
+            bead=bead,
+            bead_px=bead_px,
             from_usual=from_usual,
+            profile=profile,
+            levels=levels,
             roughness=spread(from_usual[bead]),
-            contrast=spread((levels - blur(levels, BEAD_PX / 2))[near]),
+            contrast=spread(profile[blur(bead.astype(np.float32), bead_px / 4) > 0.05]),
         )
-
-
-def survey_channels(picture: Floats, bead: Mask, departure: Departure) -> Floats:
-    """What the surveyor sees: the relief, the departure in two measures, the seam's profile, and where the bead is."""
-    channels = (
-        asinh(departure.from_usual / np.float32(3 * departure.roughness)),
-        asinh(departure.from_usual / np.float32(departure.contrast)),
-        asinh((departure.levels - blur(departure.levels, BEAD_PX / 2)) / np.float32(departure.contrast)),
-        blur(bead.astype(np.float32), BEAD_PX / 5) * 2 - 1,
-    )
-    return np.dstack([relief(picture, local_grain(picture)), *channels])
 
 
 def running_median(values: Floats, window: int) -> Floats:
@@ -67,17 +59,16 @@ def running_median(values: Floats, window: int) -> Floats:
     return medians
 
 
-def _from_usual(levels: Floats, centre: Floats) -> Floats:
+def _from_usual(levels: Floats, centre: Floats, bead_px: int) -> Floats:
     height, width = levels.shape
-    straight = shifted_columns(levels, centre - BEAD_PX, 2 * BEAD_PX)
-    beside = np.abs(np.arange(len(straight)) - BEAD_PX) > 0.55 * BEAD_PX
+    straight = shifted_columns(levels, centre - bead_px, 2 * bead_px)
+    beside = np.abs(np.arange(len(straight)) - bead_px) > 0.55 * bead_px
     parent = straight[beside] - np.median(straight[beside, ::4], axis=1, keepdims=True)
-    exposure = running_median(np.median(parent[::2], axis=0), _SHORTEST_OVERLAP_PX)
-    stations = cv2.resize(
-        straight - exposure, (max(width // _STATION_PX, 1), len(straight)), interpolation=cv2.INTER_AREA
-    )
+    exposure = running_median(np.median(parent[::2], axis=0), round(_SHORTEST_OVERLAP * bead_px) | 1)
+    count = max(width * _STATIONS_A_BEAD // bead_px, 1)
+    stations = cv2.resize(straight - exposure, (count, len(straight)), interpolation=cv2.INTER_AREA)
     usual = cv2.resize(running_median(stations, _STATIONS_COMPARED), straight.shape[::-1]) + exposure
-    return shifted_columns(straight - usual, BEAD_PX - centre, height, cv2.BORDER_CONSTANT)
+    return shifted_columns(straight - usual, bead_px - centre, height, cv2.BORDER_CONSTANT)
 
 
 def shifted_columns(values: Floats, first_rows: Floats, height: int, border: int = cv2.BORDER_REPLICATE) -> Floats:

@@ -1,4 +1,4 @@
-"""What the two U-Nets see in place of grey levels, so that exposure and gain do not matter."""
+"""What the U-Nets see in place of grey levels, so that exposure and gain do not matter."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,6 @@ import numpy as np
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, asinh, blur
 
 OUTLINE_MM_PER_PX = 0.08
-RELIEF_CHANNELS = 4
 OVERVIEW_CHANNELS = 3
 
 _GRAIN_BLOCK_PX = 12
@@ -39,8 +38,8 @@ def valleys(smooth: Floats, width_px: int) -> Floats:
     return cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, np.ones((width_px, width_px), np.uint8))
 
 
-def relief(image: Floats, grain: Floats) -> Floats:
-    """Fine detail, broad shape, narrow valleys and wide valleys, each in grains."""
+def format_1_relief(image: Floats, grain: Floats) -> Floats:
+    """What the outliner of model format 1 sees: fine detail, broad shape, and narrow and wide valleys, in grains."""
     smooth = blur(image, 1.1)
     channels = (
         (image - blur(image, 2.5)) / (2 * grain),

@@ -19,7 +19,7 @@ _CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
 # It was shown nothing light, and nothing wider than a large pore.
-_BEYOND_RESNET = (Family.AREA, Family.TUNGSTEN)
+_BEYOND_RESNET = (Family.HOLE, Family.CONCAVITY, Family.TUNGSTEN)
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,7 @@ class Evidence:
 
 def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
     """Collects each proposal's clues. All of a film's tiles go through the classifier together."""
-    tiles = [
-        [seam.tile(point, each.width_px) for point in tile_spots(each)] if each.family not in _BEYOND_RESNET else []
-        for each in proposals
-    ]
+    tiles = [[seam.tile(point, each.width_px) for point in tile_spots(each)] for each in proposals]
     answers = networks.classify([tile for own in tiles for tile in own])
     starts = np.cumsum([0, *map(len, tiles)]).tolist()
     return [
@@ -50,6 +47,8 @@ def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -
 
 def tile_spots(proposal: Proposal) -> list[Floats]:
     """Where to cut tiles: on the outline, at the middle of each 4 mm of it, and at least once."""
+    if proposal.family in _BEYOND_RESNET:
+        return []
     along = proposal.axes[0]
     count = int(np.clip(round(proposal.length_mm / _MM_A_TILE), 1, _MOST_TILES))
     spots = []
@@ -67,13 +66,12 @@ def off_middle(offset: float, half_width: float) -> float:
 
 
 def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
-    points, outliner, surveyor = proposal.points, proposal.outliner, proposal.surveyor
+    points = proposal.points
     offset, half_width = seam.across(points)
     long_axis = principal_axes(points - points.mean(axis=0))[0]
     return {
         "constant": 1.0,
-        "outline": _log_odds(outliner.flaw),
-        "survey": _log_odds(surveyor.flaw),
+        "outline": _log_odds(proposal.chance),
         "area": float(np.log(proposal.chances.sum())),
         "length": float(np.log(proposal.length_mm)),
         "contrast": float(np.log(_contrast(seam, points))),
@@ -81,11 +79,9 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "off_bead": float(np.clip((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0, 3)),
         "slant": abs(float(long_axis[1])),
         "waviness": float(np.log(_waviness(proposal) + 0.01)),
-        "outline_pore": _log_odds(outliner.share(Kind.PORE)),
-        "survey_pore": _log_odds(surveyor.share(Kind.PORE)),
-        "outline_crack": _log_odds(outliner.share(Kind.CRACK) / (outliner.share(*Family.PLANAR.value) + 1e-9)),
-        "outline_planar": _log_odds(outliner.share(*Family.PLANAR.value)),
-        "survey_crack": _log_odds(surveyor.share(Kind.CRACK)),
+        "outline_pore": _log_odds(proposal.share(Kind.PORE)),
+        "outline_crack": _log_odds(proposal.share(Kind.CRACK) / (proposal.share(*Family.PLANAR.value) + 1e-9)),
+        "outline_crack_of_all": _log_odds(proposal.share(Kind.CRACK)),
     }
 
 

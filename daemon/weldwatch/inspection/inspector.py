@@ -39,7 +39,6 @@ from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.scale import known_scale, scale_doubts, working_scale
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
-from weldwatch.inspection.survey import survey
 from weldwatch.inspection.tone import tone_of
 from weldwatch.inspection.unexplained import unexplained
 from weldwatch.models.manifest import read_model
@@ -194,13 +193,12 @@ class Inspector:
             return
         findings.faults += [*quality.doubts(seam, scale), *unseen_stretches(seam)]
         thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
-        surveyed = survey(seam, self._networks)
-        proposals = propose(outline(seam, self._networks), surveyed, thresholds)
+        proposals = propose(outline(seam, self._networks), thresholds)
         evidence = gather_evidence(seam, proposals, self._networks)
         judged = (judge(each, calibration, thresholds, self._manifest.shape_network) for each in evidence)
         relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
         flaws = [flaw for flaw in judged if flaw]
-        flaws += list(unexplained(surveyed, flaws))
+        flaws += list(unexplained(seam, flaws))
         for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
             # Positions run on from one strip to the next, so that flaws on two strips never seem to be neighbours.
             placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))

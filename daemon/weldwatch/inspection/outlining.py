@@ -1,113 +1,101 @@
-"""Runs a U-Net over a seam, in windows of a few fixed sizes."""
+"""Runs the outliner over a seam, in windows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, Mask, sigmoid, softmax
-from weldwatch.imaging.relief import relief
+from weldwatch.imaging.arrays import Floats, Mask, softmax
+from weldwatch.imaging.cells import CELL_PX, cell_channels, unfolded
+from weldwatch.imaging.relief import format_1_relief
 from weldwatch.inspection.bands import runs
 from weldwatch.inspection.seam import Seam
-from weldwatch.models.labels import BLOCK_PIXELS, UNET_STEP
+from weldwatch.models.labels import UNET_STEP
 from weldwatch.models.runtime import Networks
 
-# TensorFlow keeps memory for every shape that it has seen, so windows have one width and few heights.
-_WINDOW_WIDTH, _TALLEST_WINDOW = 736, 512
-_OVERLAP = 48
-_CONTEXT = 12
+# In pixels, like the next three. A window's sides are multiples of UNET_STEP.
+_WIDEST_WINDOW, _TALLEST_WINDOW = 4608, 1024
+_OVERLAP = 192
+_CONTEXT = 16
+# Keras compiles the network again, and keeps memory, for every shape that it sees.
+_KERAS_STEP = 256
+_NO_FLAW = -20
 
 
 @dataclass(frozen=True)
 class FlawMaps:
-    chance: Floats
-    """That each pixel is in a flaw. It is 0 outside the inspected region."""
+    logits: Floats
+    """For each pixel, that it is in a flaw. They are far below 0 outside the inspected region."""
     kind_logits: Floats
-    """At half the resolution, in the order of `kinds`."""
+    """For each cell, in the order of `kinds`."""
     kinds: tuple[Kind, ...]
 
+    @property
+    def cell_px(self) -> int:
+        return len(self.logits) // len(self.kind_logits)
+
     def shares(self, points: Floats) -> Floats:
-        """For each pixel, the chance of each of `kinds`, if it is in a flaw."""
-        return softmax(self.kind_logits[points[:, 1] // 2, points[:, 0] // 2])
+        """For each of some pixels, the chance of each of `kinds`, if it is in a flaw."""
+        x, y = (points // self.cell_px).T
+        return softmax(self.kind_logits[y, x])
 
 
 @dataclass(frozen=True)
 class Span:
-    """A window's extent on one axis.
+    """A window's extent on one axis. The network sees `seen`, and its answer is kept for `kept`."""
 
-    The network sees `seen`, and its answer is kept for `kept`. All four ends are even.
-    """
-
-    seen: slice
-    kept: slice
-
-    @property
-    def blocks(self) -> slice:
-        return slice(self.kept.start // 2, self.kept.stop // 2)
-
-    @property
-    def own_blocks(self) -> slice:
-        return slice((self.kept.start - self.seen.start) // 2, (self.kept.stop - self.seen.start) // 2)
+    seen: range
+    kept: range
 
 
 def outline(seam: Seam, networks: Networks) -> FlawMaps:
-    def channels(rows: slice, columns: slice) -> Floats:
-        return relief(seam.picture[rows, columns], seam.grain[rows, columns])
+    if networks.is_format_1:
+        channels, cell = format_1_relief(seam.picture, seam.grain), 2
+    else:
+        channels, cell = cell_channels(seam.picture, seam.grain, seam.departure), CELL_PX
+    (height, width), shrink = seam.picture.shape, len(seam.picture) // len(channels)
+    logits = np.full((height // cell, width // cell, cell**2 + len(networks.kinds)), _NO_FLAW, np.float32)
+    steps = np.array([UNET_STEP * 2, _KERAS_STEP] if networks.on_keras else [UNET_STEP] * 2) // shrink
 
-    kinds = networks.kinds["outliner"]
-    logits = answer_in_windows(channels, networks.outline, seam.inspected, BLOCK_PIXELS + len(kinds), networks)
-    return FlawMaps(pixel_chances(logits, seam.inspected), logits[..., BLOCK_PIXELS:], kinds)
-
-
-def answer_in_windows(
-    channels: Callable[[slice, slice], Floats],
-    network: Callable[[Floats], Floats],
-    inspected: Mask,
-    outputs: int,
-    networks: Networks,
-) -> Floats:
-    """The network's logits for each 2x2 block. `channels` gives its input for some rows and columns."""
-    height, width = inspected.shape
-    logits = np.full((-(-height // 2), -(-width // 2), outputs), -20, np.float32)
-
-    def fill(rows: Span, columns: Span) -> None:
-        seen = channels(rows.seen, columns.seen)
-        padding = (0, -seen.shape[0] % UNET_STEP), (0, _WINDOW_WIDTH - seen.shape[1]), (0, 0)
-        answer = network(np.pad(seen, padding, "symmetric"))
-        logits[rows.blocks, columns.blocks] = answer[rows.own_blocks, columns.own_blocks]
+    def fill(*spans: Span) -> None:
+        seen = channels[tuple(_scaled(span.seen, shrink) for span in spans)]
+        rows, columns = -np.array(seen.shape[:2]) % steps
+        answer = networks.outline(np.pad(seen, ((0, rows), (0, columns), (0, 0)), "symmetric"))
+        own = tuple(_scaled(span.kept, cell, span.seen.start) for span in spans)
+        logits[tuple(_scaled(span.kept, cell) for span in spans)] = answer[own]
 
     with ThreadPoolExecutor(networks.threads) as pool:
-        for filled in [pool.submit(fill, *window) for window in windows(inspected)]:
+        for filled in [pool.submit(fill, *window) for window in windows(seam.inspected)]:
             filled.result()
-    return logits
+    pixels = np.where(seam.inspected, unfolded(logits[..., : cell**2], cell), np.float32(_NO_FLAW))
+    return FlawMaps(pixels, logits[..., cell**2 :], networks.kinds)
 
 
-def pixel_chances(logits: Floats, inspected: Mask) -> Floats:
-    """Unfolds each block's four flaw logits."""
-    pixels = logits[..., :BLOCK_PIXELS].reshape(*logits.shape[:2], 2, 2).swapaxes(1, 2).reshape(2 * len(logits), -1)
-    chances: Floats = sigmoid(pixels[: inspected.shape[0], : inspected.shape[1]]) * inspected
-    return chances
+def _scaled(pixels: range, shrink: int, origin: int = 0) -> slice:
+    return slice((pixels.start - origin) // shrink, (pixels.stop - origin) // shrink)
 
 
 def windows(inspected: Mask) -> Iterator[tuple[Span, Span]]:
     """Rows and columns of windows that cover every inspected pixel, and follow a seam that bends."""
     height, width = inspected.shape
-    for columns in _spans(0, width, _WINDOW_WIDTH):
-        used = inspected[:, columns.kept].any(axis=1)
+    for columns in _spans(0, width, width, _WIDEST_WINDOW):
+        used = inspected[:, columns.kept.start : columns.kept.stop].any(axis=1)
         used = np.convolve(used, np.ones(2 * _CONTEXT + 1))[_CONTEXT : _CONTEXT + height] > 0
         for top, bottom in runs(used):
-            for rows in _spans(top, bottom, _TALLEST_WINDOW):
+            for rows in _spans(top, bottom, height, _TALLEST_WINDOW):
                 yield rows, columns
 
 
-def _spans(start: int, stop: int, longest: int) -> Iterator[Span]:
-    start, stop = start - start % 2, stop + stop % 2
-    kept = start
-    while kept < stop:
-        first = max(start, min(kept - _OVERLAP, stop - longest))
-        last = min(first + longest, stop)
-        end = last if last == stop else last - _OVERLAP
-        yield Span(slice(first, last), slice(kept, end))
-        kept = end
+def _spans(start: int, stop: int, size: int, longest: int) -> Iterator[Span]:
+    """Even parts of a stretch of an axis of `size`, each seen with its overlap. All ends are those of cells."""
+    count = max(-(-(stop - start - 2 * _OVERLAP) // (longest - 2 * _OVERLAP)), 1)
+    ends = (np.linspace(start // CELL_PX, -(-stop // CELL_PX), count + 1).round().astype(int) * CELL_PX).tolist()
+    for first, last in pairwise(ends):
+        low, high = max(first - _OVERLAP, ends[0]), min(last + _OVERLAP, ends[-1])
+        # The room that rounding up gives is filled with the picture itself, evenly on both sides.
+        length = min(high - low + (low - high) % UNET_STEP, size)
+        low = min(max(low - (length - high + low) // (2 * CELL_PX) * CELL_PX, 0), size - length)
+        yield Span(range(low, low + length), range(first, last))

@@ -1,12 +1,15 @@
 """The part of a film that is inspected, at the outliner's scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 
 import cv2
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc
+from weldwatch.imaging.cells import CELL_PX, shrunk
+from weldwatch.imaging.departure import Departure
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.tiles import TILE_MM_PER_PX, TILE_PX
 from weldwatch.imaging.view import View
@@ -33,10 +36,8 @@ class Seam:
     grain: Floats
     bead: Mask
     inspected: Mask
-    on_film: Mask
-    """In the strip's view, like the next. It leaves out the film's rim."""
     covered: Mask
-    """By markers."""
+    """By markers, in the strip's view."""
 
     @classmethod
     def cut(cls, original: Pixels, strip: Strip, mm_per_px: float) -> "Seam":
@@ -50,8 +51,9 @@ class Seam:
             OUTLINE_MM_PER_PX / mm_per_px,
             strip.view.angle,
         )
+        view = replace(view, width=view.width + -view.width % CELL_PX, height=view.height + -view.height % CELL_PX)
         on_film = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
-        picture, covered = picture_of(strip, view, original, on_film), _certain_markers(strip, original, coarse_mm)
+        picture, covered = _picture(strip, view, original, on_film), _certain_markers(strip, original, coarse_mm)
         inspected = zone & on_film & ~covered
         bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
         return cls(
@@ -62,9 +64,19 @@ class Seam:
             grain=local_grain(picture),
             bead=bead,
             inspected=inspected,
-            on_film=on_film,
             covered=covered,
         )
+
+    @cached_property
+    def departure(self) -> Departure:
+        """It has a pixel for each of the outliner's cells."""
+        strip, columns = self.strip, np.arange(self.view.width // CELL_PX)
+        courses = (np.column_stack([np.arange(strip.view.width), track.centre]) for track in strip.tracks)
+        centres = [
+            np.interp(columns, *self.view.from_source(strip.view.to_source(each)).T / CELL_PX) for each in courses
+        ]
+        bead_cells = strip.bead_width_px / self.view.step / CELL_PX
+        return Departure.of(shrunk(self.picture), self.bead[1::CELL_PX, 1::CELL_PX], centres, bead_cells)
 
     def tile(self, point: Floats, flaw_width: float = 0.0) -> Floats:
         """The classifier's tile around a point of the view, cut from the original."""
@@ -93,7 +105,7 @@ class Seam:
         return median(offsets), median(halves)
 
 
-def picture_of(strip: Strip, view: View, original: Pixels, on_film: Mask) -> Floats:
+def _picture(strip: Strip, view: View, original: Pixels, on_film: Mask) -> Floats:
     """A view of the film's levels, in which the film's ends do not show."""
     picture = strip.levels(view, original)
     mirror_outside(picture, view.carry(on_film * np.uint8(255), strip.view) > 127)

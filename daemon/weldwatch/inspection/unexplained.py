@@ -6,51 +6,63 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, blur, components, disc, hysteresis
-from weldwatch.imaging.departure import BEAD_PX, spread
+from weldwatch.imaging.arrays import Floats, Mask, blur, components, disc, hysteresis
+from weldwatch.imaging.cells import CELL_PX
+from weldwatch.imaging.departure import Departure, spread
 from weldwatch.inspection.bands import depth
 from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.proposals import Family, Proposal
-from weldwatch.inspection.survey import Survey
+from weldwatch.inspection.seam import Seam
 
 # How far a place must depart from the rest of its seam: in the bead's own roughness, and in the seam's contrast.
 _ROUGHNESSES, _SPOT_ROUGHNESSES, _CONTRASTS = 7.0, 28.0, 2.0
+_TROUGH_CONTRASTS = 1.6
 # Sound welds pile metal up more often than they lack it.
 _LIGHT_ALLOWANCE = 1.6
-_WIDEST_SPOT_PX = BEAD_PX // 3
 # Wires, scratches and dust are thinner than this.
 _THINNEST = np.ones((3, 3), np.uint8)
-_LEAST_PIXELS = 12
+_LEAST_CELLS = 12
 _EXPLAINED = 0.25
 
 
-def unexplained(survey: Survey, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
+def unexplained(seam: Seam, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
     """Whatever stands out from the rest of the bead, dark or light, and is none of `flaws`."""
-    known: Floats = np.zeros(survey.bead.shape, np.uint8)
+    departure = seam.departure
+    bead = departure.bead & seam.inspected[::CELL_PX, ::CELL_PX]
+    known: Floats = np.zeros(bead.shape, np.uint8)
     for flaw in flaws:
-        known[tuple(survey.places(flaw.proposal.points).T[::-1])] = 1
+        known[tuple((flaw.proposal.points // CELL_PX).T[::-1])] = 1
     known = cv2.dilate(known, disc(2))
-    inside = depth(survey.bead) > BEAD_PX / 8
-    for excess in _excesses(survey):
+    inside = depth(bead) > departure.bead_px / 8
+    for excess in _excesses(departure, bead):
         # Toes wander, so what departs only there is no flaw.
         count, labels = components(hysteresis(np.where(inside, excess, np.minimum(excess, 1)), 0.6, 1))
         for region in (labels == label for label in range(1, count)):
-            is_new = np.count_nonzero(region) >= _LEAST_PIXELS and known[region].mean() < _EXPLAINED
-            if is_new and len(points := survey.seam_points(region, 0.5)):
-                peak = float(excess[region].max())
-                yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), Proposal(Family.AREA, points, np.ones(len(points))))
+            if np.count_nonzero(region) >= _LEAST_CELLS and known[region].mean() < _EXPLAINED:
+                peak, points = float(excess[region].max()), _pixels_of(region)
+                known |= region
+                yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), Proposal(Family.HOLE, points, np.ones(len(points))))
 
 
-def _excesses(survey: Survey) -> Iterator[Floats]:
-    """For the dark and for the light, how far each pixel departs, as a multiple of what is allowed."""
-    departure = survey.departure
-    broad = blur(departure.from_usual, 0.5)
+def _excesses(departure: Departure, bead: Mask) -> Iterator[Floats]:
+    """For what is dark, what is light and long grooves: how far each cell departs, as a multiple of what is allowed."""
+    broad, widest_spot = blur(departure.from_usual, 0.5), round(departure.bead_px / 3) | 1
     # A bead that swells and sinks is still smooth from close by, so a spot is also compared with its surroundings.
-    fine_roughness = spread((broad - blur(broad, _WIDEST_SPOT_PX / 4))[survey.bead])
+    fine_roughness = spread((broad - blur(broad, widest_spot / 4))[bead])
     for darkness in -broad, broad / _LIGHT_ALLOWANCE:
-        spots = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((_WIDEST_SPOT_PX | 1,) * 2, np.uint8))
+        spots = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((widest_spot,) * 2, np.uint8))
         excess = np.maximum(
             darkness / max(_ROUGHNESSES * departure.roughness, _CONTRASTS * departure.contrast),
             spots / max(_SPOT_ROUGHNESSES * fine_roughness, _CONTRASTS * departure.contrast),
         )
-        yield cv2.morphologyEx(excess, cv2.MORPH_OPEN, _THINNEST) * survey.bead
+        yield cv2.morphologyEx(excess, cv2.MORPH_OPEN, _THINNEST) * bead
+    # A groove that runs on and on departs from nothing along the seam, so it is compared with the metal on both sides.
+    across, along = np.ones((round(departure.bead_px / 2) | 1, 1)), np.ones((1, round(departure.bead_px) | 1))
+    troughs = cv2.morphologyEx(cv2.blur(departure.levels, (5, 1)), cv2.MORPH_BLACKHAT, across)
+    yield cv2.morphologyEx(troughs, cv2.MORPH_OPEN, along) * bead / (_TROUGH_CONTRASTS * departure.contrast)
+
+
+def _pixels_of(cells: Mask) -> Floats:
+    within = np.argwhere(np.ones((CELL_PX, CELL_PX)))
+    points: Floats = (np.argwhere(cells)[:, None, ::-1] * CELL_PX + within).reshape(-1, 2)
+    return points

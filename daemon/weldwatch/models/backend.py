@@ -1,16 +1,22 @@
-"""The one place that imports TensorFlow and Keras: quietly, and whatever the user's own Keras settings say."""
+"""The one place that imports Keras: quietly, and on TensorFlow wherever that is installed."""
 
+import logging
 import os
+from importlib.util import find_spec
 
-os.environ["KERAS_BACKEND"] = "tensorflow"
+BACKEND = os.environ["KERAS_BACKEND"] = next(filter(find_spec, ("tensorflow", "jax", "torch")), "tensorflow")
+# JAX would take most of the card for itself, and several workers may share one.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 # TensorFlow writes notices straight to standard error as it loads, whatever its log level.
 _stderr = os.dup(2)
 with open(os.devnull, "wb") as _nowhere:  # noqa: PTH123
     os.dup2(_nowhere.fileno(), 2)
 try:
     import keras
-    import tensorflow as tf
     from keras import layers, ops
+
+    HAS_GPU = any(device.startswith("gpu") for device in keras.distribution.list_devices())
 finally:
     os.dup2(_stderr, 2)
     os.close(_stderr)
@@ -18,6 +24,6 @@ finally:
 keras.config.set_image_data_format("channels_last")
 keras.config.set_floatx("float32")
 # A new network for each fold or model is intended, and TensorFlow would warn of it.
-tf.get_logger().setLevel("ERROR")
+logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
-__all__ = ["keras", "layers", "ops", "tf"]
+__all__ = ["BACKEND", "HAS_GPU", "keras", "layers", "ops"]

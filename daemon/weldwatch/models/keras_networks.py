@@ -45,6 +45,7 @@ class _Layers:
         stride: int = 1,
         *,
         relu: bool = True,
+        ceiling: float | None = None,
         pad: int | None = None,
     ) -> Tensor:
         # oneDNN trains a long kernel fifty times more slowly on a picture that is shorter than it, unless it is padded.
@@ -55,7 +56,7 @@ class _Layers:
         )(x)
         if not self.folded:
             x = layers.BatchNormalization(momentum=0.95, epsilon=NORM_EPSILON, name=name + NORM_SUFFIX)(x)
-        return layers.Activation("relu")(x) if relu else x
+        return layers.ReLU(ceiling)(x) if relu else x
 
     def add(self, x: Tensor, y: Tensor, *, relu: bool = False) -> Tensor:
         total = layers.Add()([x, y])

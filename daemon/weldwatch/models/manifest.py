@@ -1,13 +1,11 @@
 """A model is a folder: a weights file for each network, and a manifest that says how they were made and are used."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from weldwatch.domain import SHAPE_FEATURES, Kind, ModelStamp
 from weldwatch.errors import ModelError
@@ -19,11 +17,8 @@ from weldwatch.models.topology import Ranges
 
 SHIPPED_MODEL = Path(__file__).parent / "shipped"
 MANIFEST_FILE = "manifest.json"
-NETWORKS = ("locator", "surveyor", "outliner", "classifier")
+NETWORKS = ("locator", "outliner", "classifier")
 _FORMAT_1_KINDS = (Kind.CRACK, Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, Kind.SLAG, Kind.UNDERCUT, Kind.PORE)
-
-Kinds = dict[str, tuple[Kind, ...]]
-"""The kinds that the outliner and the surveyor tell apart, each in the order of its outputs."""
 
 
 class _Strict(BaseModel):
@@ -36,10 +31,10 @@ class Thresholds(_Strict):
     crack: float = Field(default=0.6, gt=0, lt=1, description="The least confidence at which a crack is kept.")
     lack: float = Field(default=0.3, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
     pore: float = Field(default=0.75, gt=0, lt=1)
+    large_pore: float = Field(default=0.6, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
-    other: float = Field(default=0.9, gt=0, lt=1, description="Likewise for any other kind, and for a short lack.")
+    other: float = Field(default=0.9, gt=0, lt=1, description="Likewise for any other kind.")
     other_agreed: float = Field(default=0.6, gt=0, lt=1, description="Likewise where the shape network agrees.")
-    wide: float = Field(default=0.8, gt=0, lt=1, description="The surveyor's chance from which a wide flaw is kept.")
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
     dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
@@ -50,6 +45,7 @@ class Calibration(_Strict):
 
     line_is_flaw: dict[str, float]
     pore_is_flaw: dict[str, float]
+    """It serves for all that is not a line."""
     line_is_pore: dict[str, float]
     line_is_crack: dict[str, float]
 
@@ -66,10 +62,11 @@ class Training(_Strict):
 
 class Manifest(_Strict):
     format: Literal[1, 2] = 1
-    """Format 1 has no surveyor, and lists no kinds."""
+    """Format 1 has a smaller outliner, which sees only a few millimetres at a time."""
     name: str
     classes: tuple[str, ...]
-    kinds: Kinds = {"outliner": _FORMAT_1_KINDS}
+    kinds: tuple[Kind, ...] = _FORMAT_1_KINDS
+    """Those that the outliner tells apart, in the order of its outputs."""
     tile_px: int
     tile_mm_per_px: float
     tile_std: float | None = Field(default=None, gt=0)
@@ -92,17 +89,6 @@ class Manifest(_Strict):
             raise ValueError("its inputs must be the eight shape features and the place")
         return network
 
-    @model_validator(mode="after")
-    def _lists_its_kinds(self) -> Self:
-        for network in {"outliner", "surveyor"} & set(self.networks):
-            if not {Kind.CRACK, Kind.PORE} <= set(self.kinds.get(network, ())):
-                raise ValueError(f"kinds must list the {network}'s, with crack and pore among them")
-        return self
-
-    @property
-    def networks(self) -> tuple[str, ...]:
-        return tuple(network for network in NETWORKS if self.format > 1 or network != "surveyor")
-
     @property
     def tile_form(self) -> TileForm:
         return TileForm(px=self.tile_px, std=self.tile_std)
@@ -114,15 +100,7 @@ class Model:
     manifest: Manifest
 
     def weights(self, network: str) -> Path:
-        """A network's file.
-
-        A model that is older than the network uses the shipped one, or it would be blind to wide flaws.
-        """
-        return weights_file(self.folder if network in self.manifest.networks else SHIPPED_MODEL, network)
-
-    @property
-    def kinds(self) -> Kinds:
-        return shipped_kinds() | self.manifest.kinds
+        return weights_file(self.folder, network)
 
     @property
     def stamp(self) -> ModelStamp:
@@ -133,11 +111,6 @@ class Model:
         # Only what the file says counts, so that a field added by a later version changes no checksum.
         digest = hashlib.sha256(self.manifest.model_dump_json(exclude_unset=True).encode()).hexdigest()
         return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=self.manifest.thresholds.model_dump())
-
-
-@cache
-def shipped_kinds() -> Kinds:
-    return Manifest.model_validate_json((SHIPPED_MODEL / MANIFEST_FILE).read_bytes()).kinds
 
 
 def conventions(form: TileForm) -> dict[str, object]:
@@ -156,9 +129,9 @@ def weights_file(folder: Path, network: str) -> Path:
     return folder / f"{network}.safetensors"
 
 
-def checksums(folder: Path, networks: Iterable[str] = NETWORKS) -> dict[str, str]:
+def checksums(folder: Path) -> dict[str, str]:
     digests = {}
-    for network in networks:
+    for network in NETWORKS:
         with weights_file(folder, network).open("rb") as file:
             digests[network] = hashlib.file_digest(file, "sha256").hexdigest()
     return digests
@@ -172,7 +145,7 @@ def read_model(folder: Path | None) -> Model:
     folder = folder or SHIPPED_MODEL
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_text(encoding="utf-8-sig"))
-        found = checksums(folder, manifest.networks)
+        found = checksums(folder)
     except OSError as error:
         raise ModelError(f"cannot read {error.filename}: a model is a folder made by `weldwatch train`") from None
     except ValidationError as error:

@@ -107,6 +107,7 @@ class _Layers:
         stride: int = 1,
         *,
         relu: bool = True,
+        ceiling: float | None = None,
         pad: int | None = None,
     ) -> Tensor:
         channels = x.get_output_partial_shape(0)[1].get_length()
@@ -121,7 +122,7 @@ class _Layers:
         edges, mode = [pad or 0] * 2, "same_upper" if pad is None else "explicit"
         x = op.convolution(x, weights, [stride] * 2, edges, edges, [1, 1], auto_pad=mode)
         x = op.add(x, fitting(self._weights, f"{name}/bias", (filters,)).reshape(1, -1, 1, 1))
-        return op.relu(x) if relu else x
+        return op.clamp(x, 0, ceiling) if ceiling else op.relu(x) if relu else x
 
     def add(self, x: Tensor, y: Tensor, *, relu: bool = False) -> Tensor:
         # A shortcut that exists in 8 bits is read in 8 bits, so that the wider form need not be kept.

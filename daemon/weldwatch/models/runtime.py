@@ -1,4 +1,4 @@
-"""Runs a model's networks: on TensorFlow where there is a GPU, else on OpenVINO. Any thread may call them."""
+"""Runs a model's networks: on Keras where there is a GPU, else on OpenVINO. Any thread may call them."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from weldwatch.config.inspection import Runtime
+from weldwatch.domain import Kind
 from weldwatch.errors import ModelError
 from weldwatch.imaging.arrays import Floats, softmax
 from weldwatch.imaging.tiles import GRAIN_FORM, TILE_PX, TileForm
 from weldwatch.machine import usable_cores
 from weldwatch.models.batching import Batcher, BatchPlan
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
-from weldwatch.models.manifest import NETWORKS, Kinds, Model, shipped_kinds, weights_file
-from weldwatch.models.topology import LOCATOR, Ranges, Run, Wiring, classifier_wiring, outliner_wiring, surveyor_wiring
+from weldwatch.models.manifest import Model, weights_file
+from weldwatch.models.topology import (
+    LOCATOR,
+    Ranges,
+    Run,
+    Wiring,
+    classifier_wiring,
+    format_1_outliner_wiring,
+    outliner_wiring,
+)
 from weldwatch.models.weights import read_folded
 
 # Asking TensorFlow takes seconds and 500 MB, so it is asked only where a GPU's driver is loaded.
@@ -30,19 +39,19 @@ class Networks:
         form: TileForm = GRAIN_FORM,
         ranges: Mapping[str, Ranges] | None = None,
         *,
-        kinds: Kinds | None = None,
+        kinds: tuple[Kind, ...] = (),
+        is_format_1: bool = False,
         runtime: Runtime = Runtime.AUTO,
         require_gpu: bool = False,
     ) -> None:
-        """`kinds` default to the shipped model's."""
-        self._files = {network: weights_file(folder, network) for network in NETWORKS}
-        self._form, self._ranges, self.kinds = form, ranges or {}, kinds or shipped_kinds()
-        self._outliner = outliner_wiring(len(self.kinds["outliner"]))
-        self._surveyor = surveyor_wiring(len(self.kinds["surveyor"]))
-        self._on_tensorflow, self.device = _choose(runtime, require_gpu=require_gpu)
+        """Only the outliner needs `kinds`."""
+        self._folder, self._form, self._ranges = folder, form, ranges or {}
+        self.kinds, self.is_format_1 = kinds, is_format_1
+        self._outliner = (format_1_outliner_wiring if is_format_1 else outliner_wiring)(len(kinds))
+        self.on_keras, self.device = _choose(runtime, require_gpu=require_gpu)
         self._runs: dict[str, Run] = {}
         self._loading = threading.Lock()
-        if not self._on_tensorflow:
+        if not self.on_keras:
             plan = BatchPlan(size=8, threads=usable_cores())
         elif self.device.startswith("GPU"):
             plan = BatchPlan(size=256, step=32, linger_s=0.02)
@@ -50,24 +59,23 @@ class Networks:
             plan = BatchPlan(size=32, step=8)
         self.threads = plan.threads
         """How many calls at once keep the device busy."""
-        self._batcher = Batcher(lambda tiles: self._run(classifier_wiring(form.px), tiles), plan)
+        self._batcher = Batcher(self.classify_batch, plan)
 
     @classmethod
     def of(cls, model: Model, *, runtime: Runtime = Runtime.AUTO, require_gpu: bool = False) -> "Networks":
         manifest = model.manifest
-        networks = cls(
+        return cls(
             model.folder,
             manifest.tile_form,
             manifest.ranges,
-            kinds=model.kinds,
+            kinds=manifest.kinds,
+            is_format_1=manifest.format == 1,
             runtime=runtime,
             require_gpu=require_gpu,
         )
-        networks._files = {network: model.weights(network) for network in NETWORKS}
-        return networks
 
     def warm_up(self) -> None:
-        for wiring in LOCATOR, self._surveyor, self._outliner:
+        for wiring in LOCATOR, self._outliner:
             self._run(wiring, np.zeros((1, UNET_STEP, UNET_STEP, wiring.input_shape[2]), np.float32))
         self.classify([np.zeros((TILE_PX, TILE_PX), np.float32)])
 
@@ -76,19 +84,18 @@ class Networks:
         logits: Floats = self._run(LOCATOR, overview[None])[0]
         return logits
 
-    def outline(self, relief: Floats) -> Floats:
-        """Logits for each 2x2 block, as `labels` lays them out."""
-        logits: Floats = self._run(self._outliner, relief[None])[0]
-        return logits
-
-    def survey(self, channels: Floats) -> Floats:
-        """The surveyor's logits for each 2x2 block, as `labels` lays them out."""
-        logits: Floats = self._run(self._surveyor, channels[None])[0]
+    def outline(self, channels: Floats) -> Floats:
+        """Logits for each cell, as `labels` lays them out."""
+        logits: Floats = self._run(self._outliner, channels[None])[0]
         return logits
 
     def classify(self, tiles: Sequence[Floats]) -> Floats:
         """A row of probabilities for each tile, in the order of TILE_LABELS."""
         return softmax(self._batcher([self._form(tile) for tile in tiles]).reshape(-1, len(TILE_LABELS)))
+
+    def classify_batch(self, batch: Floats) -> Floats:
+        """The logits for tiles that are already in the classifier's form."""
+        return self._run(classifier_wiring(self._form.px), batch)
 
     def _run(self, wiring: Wiring, batch: Floats) -> Floats:
         with self._loading:
@@ -103,27 +110,25 @@ class Networks:
         return logits
 
     def _load(self, wiring: Wiring) -> Run:
-        weights = read_folded(self._files[wiring.name])
-        if self._on_tensorflow:
-            from weldwatch.models import on_tensorflow
+        weights = read_folded(weights_file(self._folder, wiring.name))
+        if self.on_keras:
+            from weldwatch.models import on_keras
 
-            return on_tensorflow.load(wiring, weights)
+            return on_keras.load(wiring, weights)
         from weldwatch.models import on_openvino
 
         return on_openvino.load(wiring, weights, self._ranges.get(wiring.name, {}), self.threads)
 
 
 def _choose(runtime: Runtime, *, require_gpu: bool) -> tuple[bool, str]:
-    """Whether to use TensorFlow, and the device's name."""
+    """Whether to use Keras, and the device's name."""
     if runtime is Runtime.OPENVINO and require_gpu:
         raise ModelError('require_gpu is set, but runtime = "openvino" uses only the CPU: remove one of the two')
     may_have_gpu = require_gpu or any(driver.exists() for driver in _GPU_DRIVERS)
     if runtime is Runtime.TENSORFLOW or (runtime is Runtime.AUTO and may_have_gpu):
-        from weldwatch.models.on_tensorflow import choose_device
+        from weldwatch.models.on_keras import device_name
 
-        device = choose_device(require_gpu=require_gpu)
-        if device != "CPU":
+        device = device_name(require_gpu=require_gpu)
+        if runtime is Runtime.TENSORFLOW or device.startswith("GPU"):
             return True, device
-        if runtime is Runtime.TENSORFLOW:
-            return True, "CPU (TensorFlow)"
     return False, "CPU (OpenVINO)"

@@ -1,4 +1,4 @@
-"""How the four networks are wired, for any runtime that can supply the layers."""
+"""How the three networks are wired, for any runtime that can supply the layers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, Protocol
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.imaging.departure import SURVEY_CHANNELS
-from weldwatch.imaging.relief import OVERVIEW_CHANNELS, RELIEF_CHANNELS
-from weldwatch.models.labels import BLOCK_PIXELS, LOCATOR_MAPS, TILE_LABELS
+from weldwatch.imaging.cells import CELL_CHANNELS, CELL_PX
+from weldwatch.imaging.relief import OVERVIEW_CHANNELS
+from weldwatch.models.labels import LOCATOR_MAPS, TILE_LABELS
 
 Tensor = Any
 Network = Any
@@ -20,7 +20,9 @@ NORM_SUFFIX = "_norm"
 NORM_EPSILON = 1e-5
 
 _RESNET_STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))
-_OUTLINING_WIDTHS = (32, 48, 64, 80)
+_OUTLINER_WIDTHS = (64, 96, 128, 192)
+# With every value under a low ceiling, 8 bits are fine enough for the faintest line.
+_CEILING = 6.0
 
 
 class Layers(Protocol):
@@ -35,11 +37,12 @@ class Layers(Protocol):
         stride: int = 1,
         *,
         relu: bool = True,
+        ceiling: float | None = None,
         pad: int | None = None,
     ) -> Tensor:
-        """A convolution.
+        """A convolution with batch normalisation.
 
-        With batch normalisation. `pad` is on every side; None keeps the size, padding the far sides first.
+        `pad` is on every side; None keeps the size, padding the far sides first.
         """
 
     def add(self, x: Tensor, y: Tensor, *, relu: bool = False) -> Tensor: ...
@@ -78,15 +81,27 @@ def _resnet50(layers: Layers, tiles: Tensor) -> Tensor:
 
 
 def outliner_wiring(kinds: int) -> Wiring:
-    """Outlines fine flaws, at a fixed size of pixel."""
-    connect = partial(_unet, widths=_OUTLINING_WIDTHS, outputs=BLOCK_PIXELS + kinds)
-    return Wiring("outliner", (None, None, RELIEF_CHANNELS), connect)
+    return Wiring("outliner", (None, None, CELL_CHANNELS), partial(_outliner, outputs=CELL_PX**2 + kinds))
 
 
-def surveyor_wiring(kinds: int) -> Wiring:
-    """Outlines wide flaws and names every flaw, with the whole bead in view."""
-    connect = partial(_unet, widths=_OUTLINING_WIDTHS, outputs=BLOCK_PIXELS + 1 + kinds)
-    return Wiring("surveyor", (None, None, SURVEY_CHANNELS), connect)
+def _outliner(layers: Layers, x: Tensor, outputs: int) -> Tensor:
+    """Outlines and names flaws of every size. Each answer rests on about 50 mm of seam and the whole bead."""
+    conv, skips = partial(layers.conv, ceiling=_CEILING), []
+    for level, width in enumerate(_OUTLINER_WIDTHS):
+        x = conv(x, f"down{level}_a", width, *((4, 2) if level else (3, 1)))
+        x = conv(x, f"down{level}_b", width)
+        if level:
+            # Long kernels let a faint line be judged by how it goes on.
+            x = layers.add(x, conv(conv(x, f"along{level}", width, (1, 9)), f"across{level}", width, (5, 1)))
+        skips.append(x)
+    for level, width in reversed(list(enumerate(_OUTLINER_WIDTHS[:-1]))):
+        x = conv(layers.add(layers.double(conv(x, f"up{level}_a", width, 1)), skips[level]), f"up{level}_b", width)
+    return layers.maps(x, outputs)
+
+
+def format_1_outliner_wiring(kinds: int) -> Wiring:
+    """It takes four channels of every pixel, and answers for cells of 2x2."""
+    return Wiring("outliner", (None, None, 4), partial(_unet, widths=(32, 48, 64, 80), outputs=4 + kinds))
 
 
 def _locator(layers: Layers, overview: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ Weights = dict[str, Floats]
 
 
 def weights_of(network: Network) -> Weights:
-    return {f"{layer.name}/{each.name}": each.numpy() for layer in network.layers for each in layer.weights}
+    return {f"{layer.name}/{each.name}": np.asarray(each.numpy()) for layer in network.layers for each in layer.weights}
 
 
 def assign(network: Network, weights: Weights) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
@@ -41,7 +42,7 @@ def film_curve(plate: Plate, *, harsh: bool = False) -> ToneCurve:
 def detector_curve(plate: Plate) -> ToneCurve:
     """A detector's tone curve. It answers to the dose itself, and its window may cut off the parent metal."""
     rng = plate.rng
-    attenuation = between(rng, 0.1, 1.3) / BEAD_HEIGHT
+    attenuation = between(rng, 0.1, 2) / BEAD_HEIGHT
     contrast = float(np.clip(BEAD_HEIGHT / plate.grain * between(rng, 1.2, 5), 25, 200))
     parent = rng.uniform(-0.25 * contrast, 235 - contrast) if rng.random() < 0.7 else rng.uniform(-0.3, 0.1) * contrast
     gain = contrast / (1 - np.exp(-1.3 * attenuation * BEAD_HEIGHT))
@@ -64,10 +65,15 @@ def expose(plate: Plate, curve: ToneCurve, *, softest: float = 0.11, grain_share
     thickness = blur(plate.thickness, unsharpness)
     strength = grain_share * plate.grain * 0.08 / pixel
     _unlabel_unseen(plate, curve, thickness, unsharpness, strength)
-    grain = blur(rng.standard_normal(plate.shape, np.float32), max(between(rng, 0.018, 0.042) / pixel, 0.2))
+    grain = blur(rng.standard_normal(plate.shape, np.float32), max(_grain_mm(rng) / pixel, 0.2))
     scanner = rng.standard_normal(plate.shape, np.float32) * np.float32(rng.uniform(0.1, 0.5) * grain_share)
     picture: Floats = np.clip(curve(thickness + grain * np.float32(strength)) * plate.transmission + scanner, 0, 255)
     return picture
+
+
+def _grain_mm(rng: Generator) -> float:
+    """Fast film and gamma rays give the coarser kind."""
+    return between(rng, 0.018, 0.042 if rng.random() < 0.8 else 0.07)
 
 
 def _unlabel_unseen(plate: Plate, curve: ToneCurve, thickness: Floats, unsharpness: float, grain: float) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats
 from weldwatch.simulator import shape_flaws
-from weldwatch.simulator.cavities import blotch, bubble, groove, samples, taper
+from weldwatch.simulator.cavities import blotch, bubble, groove, least_depth, lens, samples, taper
 from weldwatch.simulator.plate import Plate
 from weldwatch.simulator.randomness import between, jagged, sign, wave
 from weldwatch.simulator.site import Site
@@ -19,18 +19,19 @@ def add_flaw(site: Site, kind: Kind) -> None:
 
 
 def _crack(site: Site) -> None:
-    rng, depth, form = site.plate.rng, site.size(1.4, 36), site.plate.rng.random()
-    if form < 0.5:
+    rng, depth, form = site.plate.rng, site.size(1.1, 36), site.plate.rng.random()
+    if form < 0.45:
         along = site.extent(5)
         across = rng.normal(0, 0.2) if rng.random() < 0.7 else rng.uniform(-1.05, 1.05)
         centre, path = site.follow(site.seam.centre + across * site.seam.width / 2, along)
-        line = _hot_crack if rng.random() < 0.3 else _crack_line
+        line = _hot_crack if rng.random() < 0.35 and along[-1] > 6 else _crack_line
         line(site.plate, centre, rng.normal(0, 0.03), along, path, depth)
     elif form < 0.85:
         for _ in range(1 if site.plain else rng.integers(1, 5)):
-            along = samples(site.size(2.5, site.seam.width))
+            along = samples(site.size(2, site.seam.width))
             centre = site.point(rng.uniform(-0.4, 0.4), rng.uniform(-1, 1) * min(6, site.room / 2))
-            _crack_line(site.plate, centre, np.pi / 2 + rng.normal(0, 0.2), along, 0 * along, min(depth, 24))
+            depth = depth if site.plain else depth * between(rng, 0.5, 1.4)
+            _crack_line(site.plate, centre, np.pi / 2 + rng.normal(0, 0.25), along, 0 * along, np.clip(depth, 1.3, 24))
     else:
         for _ in range(rng.integers(2, 7)):
             along = samples(rng.uniform(2, 7))
@@ -43,11 +44,14 @@ def _crack_line(
 ) -> None:
     rng, length = plate.rng, 2 * float(along[-1])
     longest = min(length / 1.5, between(rng, 1.5, 10))
-    path = course + longest * between(rng, 0.025, 0.13) * jagged(rng, along, longest, between(rng, 0.15, 0.5))
-    opening = between(rng, 0.06, 0.22) * (1 + depth / 9)
+    path = course + longest * between(rng, 0.035, 0.14) * jagged(rng, along, longest, between(rng, 0.15, 0.5))
+    opening = min(between(rng, 0.06, 0.22) * (1 + depth / 9), length / 14)
     tips = taper(along, length * between(rng, 0.03, 0.4))
     width = opening * np.exp(0.3 * jagged(rng, along, 3, 0.5)) * (0.4 + 0.6 * tips)
     strength = depth * np.exp(rng.uniform(0.03, 0.5) * jagged(rng, along, between(rng, 1, 5), 0.4)) * tips
+    if rng.random() < 0.2:
+        # A twisted crack shows only where it is in line with the beam.
+        strength = strength * np.exp(0.6 * wave(rng, along, between(rng, 0.3, 1)))
     groove(plate, centre, angle, along, path, width, strength, skew=max(1, rng.normal(0.8, 0.8)))
     for _ in range(rng.poisson(min(length, 40) * max(rng.uniform(-0.1, 0.3), 0))):
         # Branches, and strands that run beside the crack and feather it.
@@ -86,25 +90,44 @@ def _lack_of_penetration(site: Site) -> None:
     strength = site.coming_and_going(along, 0.45)
     width = gap * np.clip(strength, 0.4, 1.5) ** rng.uniform(0, 0.6)
     depth = site.size(1.0, 18) * (1 + gap) * strength * taper(along, rng.uniform(0.3, 3))
+    if rng.random() < 0.15:
+        # A whole run is missing.
+        width = np.full_like(along, between(rng, 0.8, 3))
+        depth = (site.bead_heights(0.15, 1) + 3) * taper(along, rng.uniform(1, 5))
     path += 0.015 * wave(rng, along, 3)
+    if not site.plain and rng.random() < 0.35:
+        # The gap's edges have melted a little, or it holds slag.
+        ragged = jagged(rng, along, between(rng, 1, 4), 0.4)
+        width, depth = width * np.exp(rng.uniform(0.1, 0.3) * ragged), depth * np.exp(rng.uniform(0.1, 0.4) * ragged)
+        path += rng.uniform(0, 0.08) * max(gap, 0.6) * wave(rng, along, between(rng, 0.7, 3))
     groove(plate, centre, rng.normal(0, 0.005), along, path, width, depth, squareness=rng.uniform(2, 5))
-    if not site.plain and rng.random() < 0.25:
+    if not site.plain and rng.random() < 0.35:
         # Gas from the open gap.
         plate.begin_flaw(Kind.PORE)
         for at in rng.integers(len(along), size=rng.integers(1, 5)):
-            diameter = gap + between(rng, 0.4, 2.2)
-            bubble(plate, (centre[0] + along[at], centre[1] + path[at]), diameter, site.size(6, 25) * diameter, 0)
+            diameter = 1.5 * float(width[at]) + between(rng, 0.4, 2.8)
+            bubble(plate, (centre[0] + along[at], centre[1] + path[at]), diameter, site.size(4, 25) * diameter, 0)
 
 
 def _lack_of_fusion(site: Site) -> None:
     """On the bevel, so off the middle, with one straight edge and one soft."""
     plate, rng, along = site.plate, site.plate.rng, site.extent(4)
-    line = site.seam.centre + sign(rng) * rng.uniform(0.2, 0.7) * site.seam.width / 2
+    line = site.seam.centre + sign(rng) * rng.uniform(0.15, 0.75) * site.seam.width / 2
     centre, path = site.follow(line, along)
+    if not site.plain and rng.random() < 0.12:
+        for at in rng.integers(len(along), size=rng.integers(1, 4)):
+            place, size = (centre[0] + along[at], centre[1] + path[at]), (between(rng, 3, 9), between(rng, 0.25, 0.9))
+            lens(plate, place, rng.normal(0, 0.03), size, site.size(3.5, 15), bow=rng.normal(0, 0.2) * size[1])
+        return
     strength = site.coming_and_going(along, 0.6)
-    width = between(rng, 0.1, 0.45) * np.clip(strength, 0.4, 2) ** 0.6
-    depth = site.size(0.6, 8) * strength * taper(along, rng.uniform(0.5, 3))
-    path += rng.uniform(0, 0.09) * wave(rng, along, rng.uniform(4, 12))
+    is_tight = not site.plain and rng.random() < 0.45
+    width = between(rng, 0.1, 0.3 if is_tight else 0.6) * np.clip(strength, 0.4, 2) ** 0.6
+    depth = (site.size(0.55, 3) if is_tight else site.size(1, 18)) * strength
+    depth *= taper(along, rng.uniform(0.5, 3))
+    # Between two runs it follows the edge of the first, which wanders smoothly.
+    period = rng.uniform(4, 16)
+    path += period * rng.uniform(0, 0.022 if rng.random() < 0.3 else 0.008) * wave(rng, along, period)
+    path += rng.uniform(0, 0.045) * wave(rng, along, between(rng, 0.7, 2.5))
     groove(plate, centre, rng.normal(0, 0.008), along, path, width, depth, skew=rng.uniform(1, 2.2))
 
 
@@ -124,17 +147,40 @@ def _wagon_tracks(site: Site, edges: tuple[Floats, Floats]) -> None:
         )
 
 
+def _slag_pockets(site: Site) -> None:
+    """Angular crumbs, caught between the ripples of the run below."""
+    plate, rng = site.plate, site.plate.rng
+    across, depth = rng.uniform(-0.6, 0.6), max(site.size(2.5, 22), least_depth(plate, 1))
+    for _ in range(rng.integers(1, 5)):
+        length = between(rng, 1.2, 5)
+        centre, size = (
+            site.point(across + rng.normal(0, 0.12), rng.normal(0, 3)),
+            (length, length * rng.uniform(0.3, 0.7)),
+        )
+        if crumb := blotch(plate, centre, size, rng.normal(0, 0.7), ragged=rng.uniform(0.25, 0.6), edge=0.25):
+            patch, inside = crumb
+            plate.hollow(patch, depth * inside * np.exp(0.3 * plate.texture(0.8, 0.6, inside.shape)), inside > 0.4)
+
+
 def _slag(site: Site) -> None:
     plate, rng = site.plate, site.plate.rng
     if site.seam.root_edges and not site.plain and rng.random() < 0.7:
         _wagon_tracks(site, site.seam.root_edges)
         return
+    if not site.plain and rng.random() < 0.25:
+        _slag_pockets(site)
+        return
     along = samples(site.size(1.5, min(site.room, 25)))
-    centre, path = site.follow(site.seam.centre + rng.uniform(-0.6, 0.6) * site.seam.width / 2, along)
-    size = min(between(rng, 0.6, 3), float(along[-1]) * 1.2)
+    centre, path = site.follow(site.seam.centre + rng.uniform(-0.7, 0.7) * site.seam.width / 2, along)
+    size = min(site.size(0.4, 3), float(along[-1]) * 1.2)
     lumpy = np.exp(0.45 * jagged(rng, along, 1.6 * size, 0.3))
     path += 0.2 * size * jagged(rng, along, 2 * size, 0.3)
-    depth = site.size(3, 26) * lumpy**0.7 * site.coming_and_going(along, 0.4) * taper(along, 0.25)
+    depth = (
+        max(site.size(3, 26), least_depth(plate, size))
+        * lumpy**0.7
+        * site.coming_and_going(along, 0.4)
+        * taper(along, 0.25)
+    )
     groove(
         plate,
         centre,
@@ -159,7 +205,7 @@ def _pores(site: Site) -> None:
             centre,
             diameter,
             depth,
-            rng.normal(0, 0.3) if rng.random() < 0.5 else rng.uniform(0, np.pi),
+            rng.normal(0, 0.3) if rng.random() < 0.55 else rng.uniform(0, np.pi),
         )
 
     if form < 0.45:
@@ -170,7 +216,18 @@ def _pores(site: Site) -> None:
         for _ in range(rng.integers(4, 16)):
             where = np.clip(across / 2 + rng.normal(0, 1.4 * spread / site.seam.width), -0.85, 0.85)
             pore(site.point(where, rng.normal(0, spread)), typical * between(rng, 0.65, 1.5))
-    elif form < 0.78:
+    elif form < 0.77:
+        # A hollow that the gas drew out as it rose.
+        size = between(rng, 2, 9), between(rng, 0.4, 1.2)
+        lens(
+            plate,
+            site.point(across),
+            rng.normal(0, 0.4),
+            size,
+            max(grains_per_mm, 4),
+            bow=rng.normal(0, 0.12) * size[0],
+        )
+    elif form < 0.83:
         typical = between(rng, 0.4, 1.5)
         for dx in np.cumsum(rng.uniform(0.9, 3.5, rng.integers(3, 9))) * typical:
             pore(site.point(across + rng.normal(0, 0.015), dx - 6 * typical), typical * between(rng, 0.6, 1.3))
@@ -185,7 +242,7 @@ def _pores(site: Site) -> None:
 def _wormhole(site: Site, centre: tuple[float, float], slant: float, grains_per_mm: float) -> None:
     rng = site.plate.rng
     size = between(rng, 0.22, 1.0)
-    along = samples(min(size * rng.uniform(2, 8), 5))
+    along = samples(min(size * rng.uniform(2, 9), 7))
     swelling = taper(along, size / 2) * (1 + rng.uniform(-0.6, 0.6) * along / along[-1])
     if rng.random() < 0.6:
         # A head with a thin, lumpy tail.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats, blur
@@ -30,17 +31,17 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool, rooted: bo
     has_root = rooted or rng.random() < (0.65 if manual else 0.15)
     cap_height = BEAD_HEIGHT * (rng.uniform(0.15, 0.9) if has_root else rng.uniform(0.7, 1.0))
     passes = int(rng.choice([1, 2, 3], p=[0.7, 0.2, 0.1])) if width > 9 else 1
-    share = 1.0 if passes == 1 else rng.uniform(1.2, 1.5) / passes
+    share = 1.0 if passes == 1 else rng.uniform(1.2, 1.55) / passes
     beads = [
         _bead(plate, centre + half * float(offset), half * share, roughness)
         for offset in np.linspace(share - 1, 1 - share, passes)
     ]
-    cap = cap_height * np.max([height * rng.uniform(0.8, 1.1) for height, _ in beads], axis=0)
+    cap = cap_height * np.max([height * rng.uniform(0.6, 1.1) for height, _ in beads], axis=0)
     if manual and rng.random() < 0.5:
         # Round a pipe, the welder's position changes, and the cap's height with it.
         cap *= np.clip(1 + rng.uniform(0.1, 0.4) * wave(rng, plate.x, rng.uniform(15, 70)), 0.25, 2)
-    if manual and rng.random() < 0.5:
-        cap *= np.maximum(1 + between(rng, 0.04, 0.2) * plate.texture(between(rng, 3, 12), between(rng, 2, 6)), 0.3)
+    if manual and rng.random() < 0.6:
+        cap *= np.maximum(1 + between(rng, 0.05, 0.3) * plate.texture(between(rng, 3, 20), between(rng, 2, 8)), 0.3)
     if rng.random() < 0.25:
         # Flatter toes, or a cap that lies far from the film.
         cap = blur(cap, max(between(rng, 0.2, 1) / plate.mm_per_px, 0.3))
@@ -59,6 +60,8 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool, rooted: bo
         _curls(plate, centre, width)
     for _ in range(plate.count(rng.uniform(0, 1.6)) if manual else 0):
         _hump(plate, centre, width)
+    for _ in range(plate.count(between(rng, 1, 12)) if rng.random() < 0.25 else 0):
+        _spill(plate, toes)
     root_edges = _root(plate, centre, width, roughness) if has_root else None
     for edges, chance in (toes, 0.3), (root_edges, 0.4):
         if edges and rng.random() < chance:
@@ -74,23 +77,68 @@ def _bead(plate: Plate, centre: Floats, half: Floats, roughness: float) -> tuple
     top, bottom = (
         centre + side * (half * (1 + _wander(plate, roughness)) + woven * _scallops(plate, pitch)) for side in (-1, 1)
     )
-    across = np.abs((2 * plate.y - top - bottom) / np.maximum(bottom - top, 0.5))
-    inside = np.clip(1 - np.minimum(across, 1) ** rng.uniform(1.7, 5), 0, 1)
+    # Most of a film is not under this run, so only its own rows are worked out.
+    first, last = np.searchsorted(plate.y[:, 0], [top.min(), bottom.max()]).tolist()
+    rows, whole = slice(min(first, plate.shape[0] - 1), last + 1), np.zeros(plate.shape, np.float32)
+    aside = ((2 * plate.y[rows] - top - bottom) / np.maximum(bottom - top, 0.5)).astype(np.float32)
+    across, shape = np.minimum(np.abs(aside), 1), aside.shape
+    inside = np.clip(1 - cv2.pow(across, rng.uniform(1.7, 5)), 0, 1)
     swell = 1 + (0.04 + 0.14 * roughness) * jagged(rng, plate.x, rng.uniform(8, 30), 4)
-    height = inside ** between(rng, 0.5, 2) * np.maximum(swell, 0.3)
+    height = cv2.pow(inside, between(rng, 0.5, 2)) * np.maximum(swell, 0.3)
     if rng.random() < 0.3:
         # A cap with a shallow saddle is sound.
-        saddle = rng.uniform(0.05, 0.25) * np.clip(1 + 0.6 * wave(rng, plate.x, 30), 0, 1.7)
-        height *= 1 - saddle * np.exp(-(np.minimum(across / rng.uniform(0.3, 0.55), 5) ** 2))
+        breadth = between(rng, 0.05, 0.55)
+        saddle = rng.uniform(0.2, 1) * breadth**1.5 * 0.7 * np.clip(1 + 0.6 * wave(rng, plate.x, 30), 0, 1.7)
+        height *= 1 - saddle * np.exp(-np.minimum((across / breadth) ** 2, 20))
 
     lag = sign(rng) * reach * (rng.uniform(0.1, 1.3) if roughness > 0.3 else rng.uniform(0.5, 3))
-    front = plate.x + lag * np.minimum(across, 1.2) ** rng.uniform(1.3, 2.6)
-    front = front + roughness * rng.uniform(0, 0.5) * plate.texture(between(rng, 1, 4), between(rng, 1, 4))
-    strength = np.maximum(1 + 0.4 * plate.texture(rng.uniform(4, 12), rng.uniform(2, 6)), 0)
+    front = plate.x + lag * cv2.pow(across, rng.uniform(1.1, 3.2)) + aside * reach * rng.normal(0, 0.3) * roughness
+    front = front + roughness * rng.uniform(0, 0.5) * plate.texture(between(rng, 1, 4), between(rng, 1, 4), shape)
+    strength = np.maximum(1 + 0.4 * plate.texture(rng.uniform(4, 12), rng.uniform(2, 6), shape), 0)
     height += _ripples(plate, front, pitch, roughness) * strength * np.minimum(3 * inside, 1)
-    lumps = plate.texture(between(rng, 0.5, 4), between(rng, 0.6, 2.5))
-    height += lumps * inside * roughness * between(rng, 0.008, 0.11)
-    return height.astype(np.float32), (top, bottom)
+    lumps = plate.texture(between(rng, 0.5, 4), between(rng, 0.6, 2.5), shape)
+    whole[rows] = height + lumps * inside * roughness * between(rng, 0.008, 0.11)
+    if roughness > 0.3 and rng.random() < 0.3:
+        whole[rows] -= _wrinkles(plate, shape) * inside
+    if roughness > 0.3 and rng.random() < 0.3:
+        _pools(plate, whole, (top + bottom) / 2, reach)
+    return whole, (top, bottom)
+
+
+def _wrinkles(plate: Plate, shape: tuple[int, ...]) -> Floats:
+    """Soft creases that wind between the lumps of a rough bead."""
+    rng, size = plate.rng, between(plate.rng, 2, 7)
+    creases = np.exp(-np.abs(plate.texture(size * between(rng, 0.6, 2.5), size, shape)) / rng.uniform(0.2, 0.6))
+    depth = between(rng, 0.7, 4) * plate.grain / BEAD_HEIGHT
+    wrinkles: Floats = creases * depth * np.maximum(plate.texture(size, size, shape), 0)
+    return wrinkles
+
+
+def _pools(plate: Plate, height: Floats, centre: Floats, half: float) -> None:
+    """Stiff metal freezes in drops, and each laps over the one before with a step at its edge."""
+    rng, rim = plate.rng, between(plate.rng, 0.08, 0.6)
+    pitch, relief = max(half * between(rng, 0.25, 1.6), 1, 4 * plate.mm_per_px), between(rng, 0.05, 0.6)
+    added = np.zeros_like(height)
+    for x in np.cumsum(rng.gamma(3, pitch / 3, int(plate.length / pitch) + 3))[:: sign(rng)].tolist():
+        long, short = pitch * rng.uniform(0.8, 2), half * rng.uniform(0.5, 1.1)
+        middle = x - pitch, float(np.interp(x, plate.x, centre)) + rng.normal(0, 0.15) * half
+        if patch := plate.patch(middle, (1.2 * long, 1.2 * short), rng.normal(0, 0.2)):
+            radius = np.hypot(patch.along / long, patch.across / short)
+            radius += 0.05 * plate.texture(short / 2, short / 2, radius.shape)
+            inside = np.clip((1 - radius) / rim, 0, 1)
+            added[patch.where] += inside * (2 - inside) * (relief * rng.exponential(0.6) - added[patch.where])
+    height += added * np.clip(4 * height, 0, 1)
+
+
+def _spill(plate: Plate, toes: tuple[Floats, Floats]) -> None:
+    """Metal that ran over the toe."""
+    rng, column = plate.rng, int(plate.rng.integers(plate.shape[1]))
+    long, short = between(rng, 0.8, 6), between(rng, 0.6, 2.2)
+    if patch := plate.patch((plate.x[column], toes[rng.integers(2)][column]), (long, short), rng.normal(0, 0.4)):
+        radius = (patch.along / long) ** 2 + (patch.across / short) ** 2
+        inside = np.maximum(1 - radius * np.maximum(1.3 + 0.4 * plate.texture(short, short, radius.shape), 1), 0)
+        drop = np.sqrt(inside) * BEAD_HEIGHT * between(rng, 0.08, 0.6)
+        plate.thickness[patch.where] += np.maximum(drop - 0.7 * plate.weld_metal[patch.where].clip(0), 0)
 
 
 def _wander(plate: Plate, roughness: float) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from weldwatch.imaging.arrays import Floats
-from weldwatch.simulator.cavities import blotch, groove, samples, taper
+from weldwatch.simulator.cavities import blotch, groove, lens, samples, taper
 from weldwatch.simulator.plate import BEAD_HEIGHT, Patch
 from weldwatch.simulator.randomness import between, jagged, ramp, sign, wave
 from weldwatch.simulator.site import Site
@@ -17,8 +17,11 @@ def undercut(site: Site) -> None:
     both_sides = at_root and not site.plain and rng.random() < 0.2
     for side in (0, 1) if both_sides else (int(rng.integers(2)),):
         form = rng.random()
+        if not site.plain and rng.random() < 0.2:
+            _notches(site, (edges or seam.toes)[side], 2 * side - 1)
+            continue
         if form < (0.65 if at_root else 0.4):
-            along, size, depth = site.extent(5), between(rng, 0.6, 2.8), site.bead_heights(0.12, 0.6) + 2
+            along, size, depth = site.extent(6), between(rng, 0.5, 2.6), site.bead_heights(0.09, 0.55) + 2
             strength = site.coming_and_going(along, 0.4) * taper(along, rng.uniform(1.5, 6))
         elif form < 0.85:
             along, size, depth = site.extent(3), between(rng, 0.25, 0.8), site.bead_heights(0.08, 0.5) + 3
@@ -30,8 +33,18 @@ def undercut(site: Site) -> None:
         strength *= np.exp(rng.uniform(0, 0.25) * wave(rng, along, rng.uniform(0.8, 3)))
         outward = 2 * side - 1
         centre, path = site.follow((edges or seam.toes)[side] + outward * rng.uniform(-0.4, 0.4) * size, along)
+        path += rng.uniform(0, 0.3) * min(size, 1) * wave(rng, along, between(rng, 1.5, 6))
         width, skew = size * np.clip(strength, 0.3, 2) ** 0.5, between(rng, 0.6, 1.6)
         groove(plate, centre, 0, along, path, width, depth * strength, skew=skew)
+
+
+def _notches(site: Site, edge: Floats, outward: int) -> None:
+    """Short, sharp crescents that hug the scallops of an edge."""
+    plate, rng = site.plate, site.plate.rng
+    for x in site.x + rng.normal(0, 8, rng.integers(1, 5)):
+        size, depth = (between(rng, 2.5, 8), between(rng, 0.25, 0.9)), site.bead_heights(0.08, 0.45) + 3
+        centre = x, float(np.interp(x, plate.x, edge))
+        lens(plate, centre, rng.normal(0, 0.2), size, depth, bow=outward * rng.normal(0.06, 0.06) * size[0])
 
 
 def burn_through(site: Site) -> None:
@@ -41,7 +54,7 @@ def burn_through(site: Site) -> None:
     centre, size = site.point(rng.normal(0, 0.12)), (min(width * rng.uniform(1, 2.4), site.room), width)
     edge = width * between(rng, 0.06, 0.45)
     if hole := blotch(plate, centre, size, rng.normal(0, 0.2), ragged=rng.uniform(0.02, 0.22), edge=edge):
-        _take_away(site, *hole, site.bead_heights(0.55, 4))
+        _take_away(site, *hole, site.bead_heights(0.8, 4))
         if not site.plain and rng.random() < 0.4:
             patch, inside = hole
             drops = np.clip(plate.texture(width / 2, width / 2, inside.shape) + 0.3, 0, 2)
@@ -52,16 +65,16 @@ def root_concavity(site: Site) -> None:
     """The root has shrunk back: a soft trough along the middle."""
     plate, rng, seam = site.plate, site.plate.rng, site.seam
     line = np.mean(seam.root_edges, axis=0) if seam.root_edges else seam.centre
-    along, width = site.extent(7), min(between(rng, 2.8, 7.5), 0.45 * seam.width)
-    strength = np.clip(site.coming_and_going(along, 0), 0.5, 1.4) * taper(along, rng.uniform(2, 8))
+    along, width = site.extent(7), min(between(rng, 2.8, 9), 0.5 * seam.width)
+    strength = np.clip(site.coming_and_going(along, 0), 0.5, 1.4) * taper(along, rng.uniform(2, 8)) ** rng.uniform(1, 2)
     centre, path = site.follow(line, along)
     columns = np.abs(plate.x - site.x) <= along[-1]
     standing = np.interp(line[columns], plate.y[:, 0], np.arange(plate.shape[0])).astype(int), np.flatnonzero(columns)
     # It must cancel the root bead before it can show as a trough.
     root = 0.5 * float(plate.weld_metal[standing].mean()) / plate.grain if columns.any() else 0
-    depth = (site.bead_heights(0.25, 0.7) + root + 2) * strength
+    depth = (site.bead_heights(0.35, 0.9) + root + 2) * strength
     widths = width * np.clip(strength, 0.4, 1.2) ** 0.5
-    groove(plate, centre, 0, along, path, widths, depth, squareness=rng.uniform(2, 4))
+    groove(plate, centre, 0, along, path, widths, depth, squareness=rng.uniform(1.8, 3.5))
 
 
 def underfill(site: Site) -> None:
@@ -80,7 +93,7 @@ def underfill(site: Site) -> None:
     halves = half * (tips * (2 - tips)) ** rng.uniform(0.4, 1) * (1 + rng.uniform(0, 0.15) * jagged(rng, x, 10, 2))
     edge = max(half * between(rng, 0.12, 0.9), plate.mm_per_px)
     inside = ramp(halves - np.abs(plate.y[patch.where[0]] - line), edge) * np.minimum(2 * halves / edge, 1)
-    _take_away(site, patch, inside, site.bead_heights(0.55, 3.5))
+    _take_away(site, patch, inside, site.bead_heights(0.7, 3.5))
 
 
 def nameless(site: Site) -> None:

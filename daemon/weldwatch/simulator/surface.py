@@ -29,18 +29,31 @@ def add_surface(plate: Plate) -> None:
         if patch := plate.patch(plate.anywhere(), (radius, radius)):
             ball = np.sqrt(np.maximum(radius**2 - patch.along**2 - patch.across**2, 0))
             plate.thickness[patch.where] += ball * min(rng.uniform(0.3, 1.5), _HIGHEST_SPATTER / radius)
-    for _ in range(plate.count(between(rng, 0.3, 10))):
+    for _ in range(plate.count(between(rng, 0.5, 14))):
         _dent(plate)
+    for _ in range(plate.count(between(rng, 3, 60)) if rng.random() < 0.6 else 0):
+        _smudge(plate)
+
+
+def _smudge(plate: Plate) -> None:
+    """A short mark that barely shows. Every real film has some, and no inspector would call one."""
+    rng = plate.rng
+    long, short = between(rng, 0.3, 2.2), between(rng, 0.1, 0.35)
+    angle = rng.normal(0, 0.15) if rng.random() < 0.7 else rng.uniform(0, np.pi)
+    if patch := plate.patch(plate.anywhere(), (2 * long, 3 * short), angle):
+        shape = np.exp(-np.minimum((patch.along / long) ** 2 + (patch.across / short) ** 2, 20))
+        plate.thickness[patch.where] -= plate.grain * rng.uniform(0.5, 2) * (1 if rng.random() < 0.75 else -1) * shape
 
 
 def _dent(plate: Plate) -> None:
     """Shallow for its size, unlike a pore. Some have the rim of a dried drop of water."""
     rng = plate.rng
-    long, short = between(rng, 0.7, 4), between(rng, 0.7, 2.2)
+    long, short = between(rng, 0.7, 6), between(rng, 0.7, 4)
     if patch := plate.patch(plate.anywhere(), (1.6 * long, 1.6 * short)):
         radius = np.hypot(patch.along / long, patch.across / short)
         radius *= np.maximum(1 + 0.18 * plate.texture(short, short, radius.shape), 0.7)
         shape = np.clip((1 - radius) * rng.uniform(1, 5), 0, 1)
         if rng.random() < 0.25:
             shape = sign(rng) * 0.4 * shape + 0.8 * np.exp(-(((radius - 1) * short / 0.25) ** 2))
-        plate.thickness[patch.where] -= plate.grain * rng.uniform(0.6, 2.2) * shape
+        depth = max(plate.grain * rng.uniform(0.6, 2.2), BEAD_HEIGHT * rng.uniform(0, 0.025) * min(long, short))
+        plate.thickness[patch.where] -= depth * shape

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from pydantic import TypeAdapter
 from sklearn.linear_model import LogisticRegression
 
 from weldwatch.domain import Kind
 from weldwatch.inspection.evidence import Clues, gather_evidence
-from weldwatch.inspection.proposals import Family
+from weldwatch.inspection.proposals import LINES, Family
 from weldwatch.models.manifest import Calibration, Thresholds
 from weldwatch.models.runtime import Networks
 from weldwatch.training.kept import kept_rows
 from weldwatch.training.stages import Stage
 from weldwatch.training.trial_scenes import trial_scenes
 
-_LINE_CLUES = ("outline", "survey", "area", "tiles", "off_bead")
-_PORE_CLUES = ("outline", "survey", "contrast", "tiles", "off_bead")
-_ROUND_CLUES = ("outline_pore", "survey_pore", "tiles_pore", "length")
-_NAME_CLUES = ("outline_crack", "outline_planar", "survey_crack", "tiles_crack", "slant", "length", "waviness")
+_FLAW_CLUES = ("outline", "length", "tiles", "off_bead")
+_ROUND_CLUES = ("outline_pore", "tiles_pore", "length")
+_NAME_CLUES = ("outline_crack_of_all", "tiles_crack", "slant")
+# On real films the networks err more than on the simulator that taught them, so their log odds get noise this strong.
+# ResNet50 has also learnt from real cracks.
+_DOUBTS = {"outline": 0.7, "tiles": 2.0, "outline_pore": 1.0, "outline_crack_of_all": 2.5}
+_DRAWS = 5
 
 Example = tuple[Clues, bool]
 _Seen = tuple[Clues, str, Kind | None]
@@ -30,22 +34,26 @@ def fit_calibration(networks: Networks, thresholds: Thresholds, stage: Stage) ->
             for evidence in gather_evidence(scene.seam, scene.proposals, networks):
                 yield evidence.clues, evidence.proposal.family.name, scene.truth(evidence.proposal)
 
+    return calibration_from(kept_rows(stage, TypeAdapter(list[_Seen]), look))
+
+
+def calibration_from(seen: Sequence[_Seen]) -> Calibration:
+    rng = np.random.default_rng(0)
     lines: list[Example] = []
-    pores: list[Example] = []
+    spots: list[Example] = []
     rounds: list[Example] = []
     names: list[Example] = []
-    for clues, family_name, kind in kept_rows(stage, TypeAdapter(list[_Seen]), look):
+    for clues, family_name, kind in [*seen] * _DRAWS:
         family = Family[family_name]
-        if family in (Family.AREA, Family.TUNGSTEN):
-            continue
-        (pores if family is Family.PORE else lines).append((clues, kind is not None))
-        if family is not Family.PORE and kind:
+        clues = clues | {name: clues[name] + rng.normal(0, doubt) for name, doubt in _DOUBTS.items()}
+        (lines if family in LINES else spots).append((clues, kind is not None))
+        if family in LINES and kind:
             rounds.append((clues, kind is Kind.PORE))
         if family is Family.PLANAR and kind:
             names.append((clues, kind is Kind.CRACK))
     return Calibration(
-        line_is_flaw=fit_logistic(lines, _LINE_CLUES),
-        pore_is_flaw=fit_logistic(pores, _PORE_CLUES),
+        line_is_flaw=fit_logistic(lines, _FLAW_CLUES),
+        pore_is_flaw=fit_logistic(spots, _FLAW_CLUES),
         line_is_pore=fit_logistic(rounds, _ROUND_CLUES),
         line_is_crack=fit_logistic(names, _NAME_CLUES),
     )

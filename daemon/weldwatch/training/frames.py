@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats, blur, to_bytes
+from weldwatch.imaging.relief import overview
 from weldwatch.models.labels import LOCATOR_MAPS
 from weldwatch.simulator import markers, parts
 from weldwatch.simulator.camera import lay, light_unevenly, place
@@ -18,8 +19,11 @@ from weldwatch.simulator.randomness import between, sign, wave
 from weldwatch.simulator.seam import WeldLines, weld
 from weldwatch.simulator.site import Site
 from weldwatch.simulator.surface import add_surface
+from weldwatch.training.augment import flip
+from weldwatch.training.feeding import Batch
 from weldwatch.training.scenes import some_kinds
 
+_SHAPE = (160, 320)
 # The flaws that are large enough to hide the bead.
 _KINDS = {
     Kind.UNDERFILL: 3,
@@ -31,12 +35,24 @@ _KINDS = {
 }
 
 
+def locator_example(rng: Generator) -> Batch:
+    picture, maps = flip(rng, *whole_frame(rng, _SHAPE))
+    # A look is padded with zeros to a fixed size, and the frame's edge must not pass for a bead's.
+    top, bottom, left, right = (rng.integers(1, 32, 4) * (rng.random(4) < 0.5)).tolist()
+    kept, padding = np.s_[top : _SHAPE[0] - bottom, left : _SHAPE[1] - right], ((top, bottom), (left, right), (0, 0))
+    film = maps[kept][..., 0] > 0.99
+    # A first look takes its levels from the whole frame, and a second from the film that the first found.
+    channels = overview(picture[kept], film if film.sum() > 500 and rng.random() < 0.5 else None)
+    halved = cv2.resize(np.pad(maps[kept], padding), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return np.pad(channels, padding).astype(np.float16), halved.astype(np.float16)
+
+
 def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]:
     """A small picture, and its maps in the order of LOCATOR_MAPS."""
     form = rng.random()
     if form < 0.12:
         return ordinary_photograph(rng, shape), np.zeros((*shape, len(LOCATOR_MAPS)), np.float32)
-    frame, truth = _detector_image(rng, shape) if form < 0.3 else _films(rng, shape, scanned=form < 0.82)
+    frame, truth = _detector_image(rng, shape) if form < 0.34 else _films(rng, shape, scanned=form < 0.84)
     return frame, truth.astype(np.float32) / 255
 
 
@@ -90,7 +106,7 @@ def _detector_image(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Flo
         seam = _weld_and_parts(plate, middle)
     if rng.random() < 0.25:
         _mark(plate, seam)
-    is_negative, angle = rng.random() < 0.75, rng.normal(0, 0.04) if rng.random() < 0.65 else rng.uniform(0, np.pi)
+    is_negative, angle = rng.random() < 0.75, rng.normal(0, 0.04) if rng.random() < 0.5 else rng.uniform(0, np.pi)
     picture = expose(plate, detector_curve(plate))
     frame, truth = np.zeros(shape, np.uint8), np.zeros((*shape, len(LOCATOR_MAPS)), np.uint8)
     placement = place(rng, plate.shape, (shape[1] / 2, shape[0] / 2), 1, angle, tilt=0)
@@ -146,7 +162,7 @@ def _weld_and_parts(plate: Plate, middle: float | None = None) -> WeldLines | No
 def _machine_weld(plate: Plate, middle: float) -> WeldLines:
     """Smooth and straight, with nothing else in the picture but the beam's uneven strength."""
     rng = plate.rng
-    width = min(rng.uniform(18, 50) * plate.mm_per_px, 32)
+    width = min(rng.uniform(18, 56) * plate.mm_per_px, 40)
     seam = weld(plate, middle + 0.3 * wave(rng, plate.x, 60), width, manual=False)
     for kind in some_kinds(rng, _KINDS, rng.poisson(0.7)):
         add_flaw(Site(plate, seam, rng.uniform(0, plate.length), 60), kind)

@@ -1,8 +1,9 @@
 """The training loop that every network shares. It resumes from its last checkpoint."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,111 +11,117 @@ from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
 from weldwatch.archive.files import put_in_place
-from weldwatch.imaging.arrays import Floats
-from weldwatch.models.backend import keras
+from weldwatch.errors import ModelError
+from weldwatch.models import backend
+from weldwatch.models.backend import keras, ops
 from weldwatch.models.topology import Network, Tensor
+from weldwatch.training.feeding import Batch, Batches, made_ahead
 from weldwatch.training.record import CURVE, CurvePoint
 from weldwatch.training.stages import Stage
 
-Batch = tuple[Floats, Floats]
-
 _CHECKPOINT_SECONDS = 60
 _CURVE_POINTS = 10
-_UNET_BATCH_SIZE = 8
+# A stage runs in so many laps, each at one learning rate.
+_LAPS = 100
+_RISING_SHARE, _LAST_RATE = 0.05, 0.01
+_RECENT_BATCHES = 256
 
 
-def fit(
-    network: Network,
-    loss: Callable[[Tensor, Tensor], Tensor],
-    batch: Callable[[Generator], Batch],
-    stage: Stage,
-    *,
-    classifies: bool = False,
-    validation: Batch | None = None,
-) -> list[CurvePoint]:
-    """Trains on random batches.
-
-    Each step seeds its own batch, so a resumed run sees the same data as an unbroken one.
-    `validation` is only watched: it never decides when to stop.
-    """
-
-    def seeded(step: int) -> Batch:
-        return batch(np.random.default_rng([stage.seed, step]))
-
-    rate = rising_then_falling(stage.learning_rate, stage.steps, stage.steps // 20)
-    return fit_in_order(
-        network, loss, seeded, stage, keras.optimizers.Adam(rate), classifies=classifies, validation=validation
-    )
+def rising_then_falling(done: float) -> float:
+    """The share of its highest learning rate at which a stage runs, by the share of it that is done."""
+    return min(done / _RISING_SHARE, _LAST_RATE + (1 - _LAST_RATE) * (1 + float(np.cos(np.pi * done))) / 2)
 
 
-def fit_unet(
-    network: Network, loss: Callable[[Tensor, Tensor], Tensor], example: Callable[[Generator], Batch], stage: Stage
-) -> list[CurvePoint]:
-    """Trains on fresh simulated examples, seeded as `fit` seeds its batches."""
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """What a network is trained on, and how."""
 
-    def batch(step: int) -> Batch:
-        rng = np.random.default_rng([stage.seed, step])
-        inputs, targets = zip(*(example(rng) for _ in range(_UNET_BATCH_SIZE)), strict=True)
-        return np.stack(inputs), np.stack(targets)
+    batches: Batches
+    loss: Callable[[Tensor, Tensor], Tensor]
+    varied: Callable[[Tensor, Tensor, Generator], tuple[Tensor, Tensor]] | None = None
+    """Alters a batch on the device, so that it can be shown again."""
+    showings: int = 1
+    """How often a GPU is shown each batch, since it learns faster than batches can be made."""
+    weight_decay: float = 0.0
+    classifies: bool = False
+    validation: Batch | None = None
+    """It is only watched, and never decides when to stop."""
 
-    rate = rising_then_falling(stage.learning_rate, stage.steps, min(stage.steps // 20, 60))
-    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.03, beta_2=0.99)
-    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    return fit_in_order(network, loss, batch, stage, optimizer, classifies=False, validation=batch(stage.steps + 1))
 
-
-def fit_in_order(
-    network: Network,
-    loss: Callable[[Tensor, Tensor], Tensor],
-    batch: Callable[[int], Batch],
-    stage: Stage,
-    optimizer: Tensor,
-    *,
-    classifies: bool,
-    validation: Batch | None,
-) -> list[CurvePoint]:
-    """Trains for one stage, from its last checkpoint on. `batch` is given the number of steps done."""
+def fit(network: Network, lesson: Lesson, stage: Stage) -> list[CurvePoint]:
+    """Trains for one stage. Each step's batch goes by its number, so a resumed run sees what an unbroken one does."""
     if not stage.steps:
         return []
-    network.compile(optimizer, loss, metrics=["accuracy"] if classifies else None)
+    optimizer = keras.optimizers.Adam(stage.learning_rate, beta_2=0.99, weight_decay=lesson.weight_decay or None)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
+    network.compile(optimizer, lesson.loss, metrics=["accuracy"] if lesson.classifies else None)
     network.optimizer.build(network.trainable_variables)
     # On a GPU, Keras wraps it for loss scaling. Without the wrapper's state, a run can resume on either device.
     state = [*network.weights, *optimizer.variables]
     done, curve = _restore(state, stage.checkpoint)
     if done < stage.steps:
         stage.report(stage.name, done, stage.steps, None)
-    saved_at, recent_loss = time.monotonic(), None
-    since_point: list[dict[str, float]] = []
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(batch, done)
-        for step in range(done + 1, stage.steps + 1):
-            inputs, targets = coming.result()
-            coming = maker.submit(batch, step)
-            network.reset_metrics()
-            since_point.append(network.train_on_batch(inputs, targets, return_dict=True))
-            value = float(since_point[-1]["loss"])
-            recent_loss = value if recent_loss is None else 0.97 * recent_loss + 0.03 * value
-            stage.report(stage.name, step, stage.steps, recent_loss)
-            if step * _CURVE_POINTS // stage.steps > (step - 1) * _CURVE_POINTS // stage.steps:
-                curve.append(_point(network, stage.name, step, since_point, validation))
+    saved_at, since_point = time.monotonic(), []
+    with made_ahead(lesson.batches, on_every_core=backend.HAS_GPU) as batches:
+        shown = _showing(batches, lesson, stage.seed)
+        for lap in _laps(done, stage.steps):
+            optimizer.learning_rate = stage.learning_rate * rising_then_falling(
+                (lap.start + lap.stop) / 2 / stage.steps
+            )
+            since_point.append(_run_lap(network, shown, lap))
+            if not np.isfinite(since_point[-1]["loss"]):
+                raise ModelError(f"training the {stage.name} broke down by step {lap.stop}: its loss is not a number")
+            stage.report(stage.name, lap.stop, stage.steps, since_point[-1]["loss"])
+            if lap.stop * _CURVE_POINTS // stage.steps > lap.start * _CURVE_POINTS // stage.steps:
+                curve.append(_point(network, stage.name, lap.stop, since_point, lesson.validation))
                 since_point = []
-            if step == stage.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-                _save(state, step, curve, stage.checkpoint)
+            if lap.stop == stage.steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                _save(state, lap.stop, curve, stage.checkpoint)
                 saved_at = time.monotonic()
     return curve
 
 
-def rising_then_falling(highest: float, steps: int, rising_steps: int, last_share: float = 0.01) -> Tensor:
-    warm_up = max(1, rising_steps)
-    return keras.optimizers.schedules.CosineDecay(
-        0.0, max(1, steps - warm_up), alpha=last_share, warmup_target=highest, warmup_steps=warm_up
-    )
+def axes_to_mirror(rng: Generator) -> list[int]:
+    """Neither, one or both of a batch's rows and columns."""
+    return [axis for axis in (1, 2) if rng.random() < 0.5]
+
+
+def _laps(done: int, steps: int) -> Iterator[range]:
+    length = -(-steps // _LAPS)
+    return (range(start, min(start + length, steps)) for start in range(done, steps, length))
+
+
+def _run_lap(network: Network, shown: Batches, lap: range) -> dict[str, float]:
+    """Trains on some steps, and returns their mean loss and accuracy."""
+    if backend.HAS_GPU:
+        history = network.fit((shown(step) for step in lap), steps_per_epoch=len(lap), shuffle=False, verbose=0).history
+        return {name: float(values[0]) for name, values in history.items()}
+    # On a CPU a lap has few steps, and `fit` would take longer to start than they do.
+    network.reset_metrics()
+    for step in lap:
+        means = network.train_on_batch(*shown(step), return_dict=True)
+    return {name: float(value) for name, value in means.items()}
+
+
+def _showing(batches: Batches, lesson: Lesson, seed: int) -> Batches:
+    """Each step's batch. Between new ones, a GPU gets recent ones again, each time altered."""
+    if not (backend.HAS_GPU and lesson.varied):
+        return batches
+    varied = lesson.varied
+    on_device = lru_cache(2 * _RECENT_BATCHES)(lambda number: [ops.convert_to_tensor(a) for a in batches(number)])
+
+    def shown(step: int) -> Batch:
+        rng, (newest, since) = np.random.default_rng([seed, step]), divmod(step, lesson.showings)
+        inputs, targets = on_device(newest - int(rng.integers(min(newest + 1, _RECENT_BATCHES))) * bool(since))
+        return varied(inputs, targets, rng)
+
+    return shown
 
 
 def _point(
-    network: Network, stage: str, step: int, batches: list[dict[str, float]], validation: Batch | None
+    network: Network, stage: str, step: int, laps: list[dict[str, float]], validation: Batch | None
 ) -> CurvePoint:
-    figures = {name: np.mean([each[name] for each in batches]) for name in batches[0]}
+    figures = {name: np.mean([each[name] for each in laps]) for name in laps[0]}
     if validation:
         watched = network.evaluate(*validation, verbose=0, return_dict=True)
         figures |= {f"validation_{name}": value for name, value in watched.items()}

@@ -45,15 +45,15 @@ def simulated_tiles(networks: Networks, stage: Stage) -> TileSet:
 
 
 def _labelled_tiles(rng: Generator, scene: TrialScene) -> Iterator[tuple[Pixels, int]]:
-    spots: list[tuple[Floats, Kind | None]] = [(point, None) for point in _busy_points(rng, scene.seam)]
+    spots: list[tuple[Floats, float, Kind | None]] = [(point, 0, None) for point in _busy_points(rng, scene.seam)]
     for proposal in scene.proposals:
         points, kind = tile_spots(proposal), scene.truth(proposal)
-        spots += [(point, kind) for point in points[:: 1 + len(points) // 4]]
-    for point, kind in spots:
+        spots += [(point, proposal.width_px, kind) for point in points[:: 1 + len(points) // 4]]
+    for point, width, kind in spots:
         # Real tiles have their flaw anywhere, so these must too.
         shifted = point + rng.uniform(-1, 1, 2) * rng.choice([3, 13])
-        if kind in TILE_LABEL_OF and scene.kinds_in_tile(shifted) == ({kind} if kind else set()):
-            yield to_bytes(scene.seam.tile(shifted)), TILE_LABELS.index(TILE_LABEL_OF[kind])
+        if kind in TILE_LABEL_OF and scene.kinds_in_tile(shifted, width) == ({kind} if kind else set()):
+            yield to_bytes(scene.seam.tile(shifted, width)), TILE_LABELS.index(TILE_LABEL_OF[kind])
 
 
 def _busy_points(rng: Generator, seam: Seam) -> list[Floats]:

@@ -4,12 +4,12 @@ import shutil
 from pathlib import Path
 
 from weldwatch.archive.files import write_whole
+from weldwatch.domain import Kind
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.manifest import (
     MANIFEST_FILE,
     NETWORKS,
     Calibration,
-    Kinds,
     Model,
     Training,
     checksums,
@@ -22,7 +22,12 @@ from weldwatch.models.topology import Ranges
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import WORK_FOLDERS
 
-UNETS = ("locator", "surveyor", "outliner")
+UNETS = ("locator", "outliner")
+
+
+def to_build_on(base: Model) -> Model:
+    """The model whose U-Nets and thresholds a new one takes. Those of format 1 are blind to wide flaws."""
+    return read_model(None) if base.manifest.format == 1 else base
 
 
 def start_draft(work: Path, base: Model) -> Path:
@@ -40,7 +45,7 @@ def finish_model(
     base: Model,
     *,
     form: TileForm,
-    kinds: Kinds | None = None,
+    kinds: tuple[Kind, ...] | None = None,
     ranges: dict[str, Ranges],
     calibration: Calibration,
     shape_network: Perceptron | None = None,
@@ -56,9 +61,8 @@ def finish_model(
     record.write(out)
     manifest = base.manifest.model_copy(
         update={
-            "format": 2,
             "name": out.resolve().name,
-            "kinds": kinds or base.kinds,
+            "kinds": kinds or base.manifest.kinds,
             **conventions(form),
             "ranges": ranges,
             "calibration": calibration,

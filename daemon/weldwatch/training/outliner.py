@@ -1,46 +1,63 @@
-"""Trains the outliner on simulated close-ups, each seen once."""
+"""Trains the outliner."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from weldwatch.imaging.arrays import Floats, blur
-from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain, relief
-from weldwatch.models.labels import BLOCK_PIXELS
+from weldwatch.imaging.arrays import Floats
+from weldwatch.imaging.cells import CELL_PARTS, CELL_PX
+from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
-from weldwatch.simulator.randomness import between
-from weldwatch.training.augment import flip
-from weldwatch.training.loop import fit_unet
-from weldwatch.training.map_targets import blocks_of, evening_weights, naming_loss, one_hot, outline_loss
+from weldwatch.training.feeding import Batch, seeded_batch
+from weldwatch.training.loop import Lesson, axes_to_mirror, fit
 from weldwatch.training.record import CurvePoint
-from weldwatch.training.scenes import CLOSE_UP_SHARES, SIMULATED_KINDS, bead_width, seam_scene, some_kinds
+from weldwatch.training.scenes import SIMULATED_KINDS
+from weldwatch.training.seams import WEIGHT_UNIT, simulated_example
 from weldwatch.training.stages import Stage
 
-_SHAPE = (160, 224)
+BATCH_SIZE = 16
+_PIXELS = CELL_PX**2
 
 
-def train_outliner(network: Network, stage: Stage) -> list[CurvePoint]:
-    return fit_unet(network, _loss, _example, stage)
+def train_outliner(
+    network: Network, stage: Stage, example: Callable[[Generator], Batch] = simulated_example
+) -> list[CurvePoint]:
+    batches = partial(seeded_batch, example, BATCH_SIZE, stage.seed)
+    return fit(network, Lesson(batches=batches, loss=_loss, varied=_varied, showings=16, weight_decay=0.05), stage)
 
 
-def _example(rng: Generator) -> tuple[Floats, Floats]:
-    # Without a scale, the working scale is a guess that can be out by half.
-    scale = OUTLINE_MM_PER_PX * (between(rng, 0.55, 1.8) if rng.random() < 0.45 else 1)
-    upright = rng.random() < 0.05
-    shape = (_SHAPE[1], _SHAPE[0]) if upright else _SHAPE
-    flaws = some_kinds(rng, CLOSE_UP_SHARES, int(rng.choice([0, 1, 2, 2, 3, 4])))
-    scene = seam_scene(rng, shape, scale, flaws, width=bead_width(rng), aside=0.3)
-    picture, numbers = scene.picture, scene.kind_numbers
-    picture, numbers = flip(rng, *((picture.T, numbers.T) if upright else (picture, numbers)))
-    blocks = blocks_of(numbers)
-    kind = blocks.max(axis=2)
-    # Inside a flaw that fills the close-up, there is nothing to go by.
-    weight = evening_weights(kind > 0) * np.clip(3 - 4 * blur((kind > 0).astype(np.float32), 8), 0.1, 1)
-    target = np.dstack([blocks > 0, one_hot(kind, len(SIMULATED_KINDS)), weight]).astype(np.float32)
-    return relief(picture, local_grain(picture)), target
+def _varied(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
+    for axis in axes_to_mirror(rng):
+        inputs, targets = mirrored(inputs, targets, axis)
+    # On a real film the grain, and all that is measured against it, is never quite what the simulator makes.
+    gains = np.exp(
+        rng.normal(0, 0.08, (len(inputs), 1, 1, 1)) + rng.normal(0, 0.06, (len(inputs), 1, 1, len(CELL_PARTS)))
+    )
+    return inputs * gains.repeat(np.square(CELL_PARTS), axis=-1).astype(np.float16), targets
+
+
+def mirrored(inputs: Tensor, targets: Tensor, axis: int) -> tuple[Tensor, Tensor]:
+    """Mirrors the cells, and the pixels within each."""
+    return (
+        ops.take(ops.flip(inputs, axis), _mirrored_order(CELL_PARTS, axis), axis=-1),
+        ops.take(ops.flip(targets, axis), _mirrored_order((CELL_PX, 1, 1), axis), axis=-1),
+    )
+
+
+def _mirrored_order(sides: Sequence[int], axis: int) -> Floats:
+    parts = np.split(np.arange(sum(side**2 for side in sides)), np.cumsum(np.square(sides))[:-1])
+    return np.concatenate(
+        [np.flip(part.reshape(side, side), axis - 1).ravel() for part, side in zip(parts, sides, strict=True)]
+    )
 
 
 def _loss(target: Tensor, logits: Tensor) -> Tensor:
-    flaw, kind, weight = target[..., :BLOCK_PIXELS], target[..., BLOCK_PIXELS:-1], target[..., -1:]
-    return outline_loss(flaw, logits[..., :BLOCK_PIXELS], weight) + naming_loss(
-        kind, logits[..., BLOCK_PIXELS:], weight
-    )
+    flaw, weight = target[..., :_PIXELS], target[..., -1:] / WEIGHT_UNIT
+    found = ops.sigmoid(logits[..., :_PIXELS])
+    overlap = 2 * ops.sum(found * flaw * weight) / (ops.sum((found + flaw) * weight) + 100)
+    outlining = ops.mean(ops.binary_crossentropy(flaw, logits[..., :_PIXELS], from_logits=True) * weight)
+    kind = ops.one_hot(ops.cast(target[..., _PIXELS], "int32"), 1 + len(SIMULATED_KINDS))[..., 1:] * weight
+    naming = -ops.sum(kind * ops.log_softmax(logits[..., _PIXELS:])) / (ops.sum(kind) + 20)
+    return 20 * outlining + 0.3 * (1 - overlap) + 0.35 * naming

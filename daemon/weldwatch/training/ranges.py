@@ -1,4 +1,4 @@
-"""Measures what the classifier needs in order to run in 8 bits."""
+"""Measures what a network needs in order to run in 8 bits."""
 
 from pathlib import Path
 
@@ -7,11 +7,14 @@ import numpy as np
 from weldwatch.imaging.tiles import TileForm
 from weldwatch.models.manifest import weights_file
 from weldwatch.models.on_openvino import measure_ranges
-from weldwatch.models.topology import Ranges, classifier_wiring
+from weldwatch.models.topology import Ranges, classifier_wiring, outliner_wiring
 from weldwatch.models.weights import read_folded
+from weldwatch.training.scenes import SIMULATED_KINDS
+from weldwatch.training.seams import simulated_example
 from weldwatch.training.tile_set import TileSet
 
 _MOST_TILES, _AT_ONCE = 512, 8
+SEAMS = 24
 
 
 def classifier_ranges(folder: Path, form: TileForm, *sources: TileSet) -> Ranges:
@@ -26,3 +29,9 @@ def classifier_ranges(folder: Path, form: TileForm, *sources: TileSet) -> Ranges
         for start in range(0, len(some), _AT_ONCE)
     )
     return measure_ranges(classifier_wiring(form.px), read_folded(weights_file(folder, "classifier")), batches)
+
+
+def outliner_ranges(folder: Path) -> Ranges:
+    rng = np.random.default_rng(0)
+    batches = (simulated_example(rng)[0][None].astype(np.float32) for _ in range(SEAMS))
+    return measure_ranges(outliner_wiring(len(SIMULATED_KINDS)), read_folded(weights_file(folder, "outliner")), batches)

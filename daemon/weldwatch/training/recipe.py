@@ -1,5 +1,6 @@
 """Makes a whole model, stage by stage."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from weldwatch.domain import Kind
 from weldwatch.errors import InputError
 from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build
-from weldwatch.models.manifest import Kinds, Model, Training, read_model, weights_file
+from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.models.topology import LOCATOR, outliner_wiring, surveyor_wiring
+from weldwatch.models.topology import LOCATOR, Ranges, outliner_wiring
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
 from weldwatch.training.answers import accuracy
 from weldwatch.training.calibration import fit_calibration
@@ -28,9 +30,9 @@ from weldwatch.training.examples import Examples, described
 from weldwatch.training.locator import train_locator
 from weldwatch.training.mining import simulated_tiles
 from weldwatch.training.mixing import plant_mixture
-from weldwatch.training.model_folder import UNETS, finish_model, start_draft
+from weldwatch.training.model_folder import UNETS, finish_model, start_draft, to_build_on
 from weldwatch.training.outliner import train_outliner
-from weldwatch.training.ranges import classifier_ranges
+from weldwatch.training.ranges import classifier_ranges, outliner_ranges
 from weldwatch.training.recipe_names import RecipeName
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.review_tiles import review_tiles
@@ -39,19 +41,17 @@ from weldwatch.training.run import Run
 from weldwatch.training.scenes import SIMULATED_KINDS
 from weldwatch.training.shape_network import fit_shape_network
 from weldwatch.training.stages import Stage
-from weldwatch.training.surveyor import train_surveyor
 from weldwatch.training.tile_set import TileSet
 
 # Each stage's steps and learning rate. The steps of mining, calibration and shapes are simulated scenes.
 STAGES = {
-    "locator": (12000, 4e-3),
-    "surveyor": (12000, 4e-3),
-    "outliner": (12000, 3e-3),
+    "locator": (20_000, 3e-3),
+    "outliner": (120_000, 2e-3),
     "classifier": (STEPS, LEARNING_RATE),
-    "mining": (700, 0.0),
-    "mixed": (900, 3e-4),
-    "calibration": (500, 0.0),
-    "shapes": (1000, 0.0),
+    "mining": (500, 0.0),
+    "mixed": (2500, LEARNING_RATE),
+    "calibration": (400, 0.0),
+    "shapes": (400, 0.0),
 }
 _SIMULATED_SHARE = 0.375
 # Fewer tiles than this do more good to a trained classifier than to a new one.
@@ -91,7 +91,8 @@ def train(recipe: Recipe, run: Run) -> Model:
         stage: run.stage(stage, recipe.steps.get(stage, steps), rate, folder)
         for stage, (steps, rate) in _usual_stages(name, len(examples.training)).items()
     }
-    job = _Job(name, run, base, goes_on, examples, stages, start_draft(work, base))
+    unets = to_build_on(base)
+    job = _Job(name, run, base, unets, goes_on, examples, stages, start_draft(work, unets))
     keras.utils.set_random_seed(run.seed)
     return job.finish(job.train_unets() + job.train_classifier(backbone))
 
@@ -108,7 +109,7 @@ def _usual_stages(name: RecipeName, own_tiles: int) -> dict[str, tuple[int, floa
     if name is RecipeName.SIMULATED:
         return stages | {"mining": (1000, 0.0), "mixed": (900, LEARNING_RATE)}
     steps = int(np.clip(own_tiles // _TILES_AN_ADAPTING_STEP, *_ADAPTING_STEPS))
-    return stages | {"mining": (300, 0.0), "mixed": (steps, 1e-4)}
+    return stages | {"mining": (300, 0.0), "mixed": (steps, LEARNING_RATE / 3)}
 
 
 def _check(name: RecipeName, recipe: Recipe, run: Run, base: Model, examples: Examples, *, goes_on: bool) -> None:
@@ -160,6 +161,8 @@ class _Job:
     name: RecipeName
     run: Run
     base: Model
+    unets: Model
+    """The model that gives all but the classifier."""
     goes_on: bool
     """From the classifier of `base`."""
     examples: Examples
@@ -168,15 +171,15 @@ class _Job:
 
     def train_unets(self) -> list[CurvePoint]:
         curves = []
-        count = len(SIMULATED_KINDS)
-        for wiring, fit in (
-            (LOCATOR, train_locator),
-            (surveyor_wiring(count), train_surveyor),
-            (outliner_wiring(count), train_outliner),
+        for wiring, fit, precision in (
+            (LOCATOR, train_locator, nullcontext),
+            (outliner_wiring(len(SIMULATED_KINDS)), train_outliner, self.run.precision),
         ):
             name = wiring.name
             if self.stages[name].steps:
-                network = build(wiring)
+                # The locator is small, and in 16 bits its training broke down on a GPU.
+                with precision():
+                    network = build(wiring)
                 if self._inherits(name):
                     assign(network, self._inherited(name, weights_of(network)))
                 curves += fit(network, self.stages[name])
@@ -204,22 +207,19 @@ class _Job:
     def finish(self, curves: list[CurvePoint]) -> Model:
         earlier, own = self.base.manifest, self.examples.training
         seen_tiles = [tiles for tiles in (own, self._simulated) if tiles]
-        ranges = {"classifier": classifier_ranges(self.draft, GRAIN_FORM, *seen_tiles)}
+        thresholds, calibration = self.unets.manifest.thresholds, self.unets.manifest.calibration
+        ranges = self._unet_ranges | {"classifier": classifier_ranges(self.draft, GRAIN_FORM, *seen_tiles)}
         networks = Networks(self.draft, GRAIN_FORM, ranges, kinds=self._kinds)
-        calibration = earlier.calibration
         if self.stages["calibration"].steps:
-            calibration = fit_calibration(networks, earlier.thresholds, self.stages["calibration"])
-        shape_network = fit_shape_network(networks, earlier.thresholds, self.stages["shapes"])
+            calibration = fit_calibration(networks, thresholds, self.stages["calibration"])
+        shape_network = fit_shape_network(networks, thresholds, self.stages["shapes"])
         self._measure(networks, self.examples.held_out, "kept-out")
         training = Training(
             start=earlier.training.start if self.goes_on else self.run.imagenet_name,
             films=tuple(sorted({*own.film_names(), *(earlier.training.films if self.goes_on else ())})),
             validation_films=tuple(self.examples.validation.film_names()),
             validation_accuracy=self._measure(networks, self.examples.validation, "validation"),
-            steps={
-                name: stage.steps + earlier.training.steps.get(name, 0) * self._inherits(name)
-                for name, stage in self.stages.items()
-            },
+            steps={name: stage.steps + self._steps_before(name) for name, stage in self.stages.items()},
             seed=self.run.seed,
         )
         seen = [own.fingerprints(), *[TrainingRecord.read(self.base.folder).fingerprints] * self.goes_on]
@@ -227,7 +227,7 @@ class _Job:
         return finish_model(
             self.run.out,
             self.draft,
-            self.base,
+            self.unets,
             form=GRAIN_FORM,
             kinds=self._kinds,
             ranges=ranges,
@@ -242,22 +242,33 @@ class _Job:
             return self.goes_on
         return self.goes_on or self.name is not RecipeName.FULL or not self.stages[stage].steps
 
+    def _steps_before(self, stage: str) -> int:
+        source = self.unets if stage in (*UNETS, "shapes") else self.base
+        return source.manifest.training.steps.get(stage, 0) * self._inherits(stage)
+
     def _inherited(self, network: str, fresh: Weights) -> Weights:
-        """The last layer starts afresh where the base model told other kinds apart."""
-        weights = load_file(self.base.weights(network))
-        if self.base.kinds.get(network) != self._kinds.get(network):
+        """The outliner's last layer starts afresh where the earlier one told other kinds apart."""
+        weights = load_file(self.unets.weights(network))
+        if network == "outliner" and self.unets.manifest.kinds != self._kinds:
             weights |= {name: array for name, array in fresh.items() if name.startswith("maps/")}
         return weights
 
     @property
-    def _kinds(self) -> Kinds:
-        return {name: SIMULATED_KINDS if self.stages[name].steps else own for name, own in self.base.kinds.items()}
+    def _kinds(self) -> tuple[Kind, ...]:
+        return SIMULATED_KINDS if self.stages["outliner"].steps else self.unets.manifest.kinds
+
+    @cached_property
+    def _unet_ranges(self) -> dict[str, Ranges]:
+        return (
+            {"outliner": outliner_ranges(self.draft)} if self.stages["outliner"].steps else self.unets.manifest.ranges
+        )
 
     @cached_property
     def _simulated(self) -> TileSet | None:
         if not self.stages["mining"].steps:
             return None
-        simulated = simulated_tiles(Networks(self.draft, kinds=self._kinds), self.stages["mining"])
+        networks = Networks(self.draft, GRAIN_FORM, self._unet_ranges, kinds=self._kinds)
+        simulated = simulated_tiles(networks, self.stages["mining"])
         self.run.say(f"Simulated tiles: {len(simulated):,}")
         return simulated
 

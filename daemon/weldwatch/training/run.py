@@ -2,15 +2,14 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from weldwatch.errors import InputError
-from weldwatch.models.backend import keras
 from weldwatch.models.manifest import MANIFEST_FILE
-from weldwatch.models.on_tensorflow import choose_device
+from weldwatch.models.on_keras import device_name, precision
 from weldwatch.models.weights import Weights
 from weldwatch.training.imagenet import IMAGENET_MODEL, download_imagenet, read_imagenet
 from weldwatch.training.stages import Report, Stage
@@ -34,7 +33,7 @@ class Run:
     def begin(self) -> None:
         if (self.out / MANIFEST_FILE).exists():
             raise InputError(f"{self.out} already holds a model: give --out a new folder")
-        self.say(f"Device: {choose_device(require_gpu=self.require_gpu)}")
+        self.say(f"Device: {device_name(require_gpu=self.require_gpu)}")
 
     def work_folder(self, tiles: TileSet, *choices: object) -> Path:
         """The folder for this run's checkpoints.
@@ -59,12 +58,5 @@ class Run:
     def imagenet_weights(self) -> Weights:
         return read_imagenet(self.imagenet or download_imagenet())
 
-    @contextmanager
-    def precision(self) -> Iterator[None]:
-        """Sets the run's precision for networks that are built inside it."""
-        policy = keras.config.dtype_policy()
-        keras.config.set_dtype_policy("mixed_bfloat16" if self.bfloat16 else policy)
-        try:
-            yield
-        finally:
-            keras.config.set_dtype_policy(policy)
+    def precision(self) -> AbstractContextManager[None]:
+        return precision(bfloat16=self.bfloat16)

@@ -16,27 +16,27 @@ from weldwatch.simulator.film import random_seam
 from weldwatch.simulator.flaws import add_flaw
 from weldwatch.simulator.plate import Plate
 from weldwatch.simulator.randomness import between, sign
-from weldwatch.simulator.scanner import scan
+from weldwatch.simulator.scanner import retouch, scan
 from weldwatch.simulator.seam import WeldLines
 from weldwatch.simulator.site import Site
 from weldwatch.simulator.surface import add_surface
 from weldwatch.training.augment import redigitise
 
-# Wide flaws are the surveyor's. A few are shown, so that their rims are not taken for cracks.
-CLOSE_UP_SHARES = {
-    Kind.CRACK: 21,
+# In the order in which they are drawn, so that a crack keeps its label where it runs through a hollow.
+KIND_SHARES = {
+    Kind.UNDERFILL: 2,
+    Kind.ROOT_CONCAVITY: 4,
+    Kind.BURN_THROUGH: 2.5,
+    Kind.OTHER: 1.5,
+    Kind.UNDERCUT: 19,
+    Kind.SLAG: 11,
+    Kind.LACK_OF_PENETRATION: 8,
     Kind.LACK_OF_FUSION: 10,
-    Kind.LACK_OF_PENETRATION: 9,
-    Kind.SLAG: 12,
-    Kind.UNDERCUT: 13,
-    Kind.PORE: 30,
-    Kind.BURN_THROUGH: 1,
-    Kind.ROOT_CONCAVITY: 1,
-    Kind.UNDERFILL: 1,
     Kind.TUNGSTEN: 6,
-    Kind.OTHER: 1,
+    Kind.PORE: 24,
+    Kind.CRACK: 18,
 }
-SIMULATED_KINDS = tuple(CLOSE_UP_SHARES)
+SIMULATED_KINDS = tuple(KIND_SHARES)
 _AT_THE_ROOT = {Kind.UNDERCUT, Kind.SLAG, Kind.ROOT_CONCAVITY, Kind.BURN_THROUGH}
 _SCANNERS_MM_PER_PX = (0.09, 0.21)
 
@@ -46,7 +46,8 @@ class Scene:
     pixels: Floats
     """As digitised, with thick metal light."""
     plate: Plate
-    seam: WeldLines
+    seams: tuple[WeldLines, ...]
+    """One, or the near and the far side of a small pipe."""
 
     @property
     def zoom(self) -> float:
@@ -60,15 +61,22 @@ class Scene:
         return cv2.resize(self.pixels, self.plate.shape[::-1], interpolation=way)
 
     @property
-    def kind_numbers(self) -> Floats:
-        """For each pixel, 0 or its flaw's position in SIMULATED_KINDS plus 1."""
-        numbers: Floats = np.array([0, *(SIMULATED_KINDS.index(kind) + 1 for kind in self.plate.kinds)], np.uint8)
-        return numbers.take(self.plate.flaws)
+    def kind_of_flaw(self) -> Floats:
+        """For each number in the plate's `flaws`, 0 or its kind's place in SIMULATED_KINDS plus 1."""
+        return np.array([0, *(SIMULATED_KINDS.index(kind) + 1 for kind in self.plate.kinds)], np.uint8)
 
 
 def some_kinds(rng: Generator, shares: Mapping[Kind, float], count: int) -> list[Kind]:
     chances = np.array(list(shares.values()))
     return [list(shares)[index] for index in rng.choice(len(shares), count, p=chances / chances.sum())]
+
+
+def flaws_of_a_seam(rng: Generator) -> list[Kind]:
+    """Sound, or with up to a dozen flaws. A welder often repeats one or two faults."""
+    count = int(rng.choice([0, 2, 4, 6, 8, 12]))
+    if rng.random() < 0.25:
+        return some_kinds(rng, dict.fromkeys(some_kinds(rng, KIND_SHARES, 2), 1), count // 2)
+    return some_kinds(rng, KIND_SHARES, count)
 
 
 def bead_width(rng: Generator) -> float:
@@ -80,17 +88,31 @@ def seam_scene(
 ) -> Scene:
     """A bead `width` mm wide that runs roughly left to right, up to `aside` of that width off the middle."""
     plate = Plate(rng, shape, mm_per_px, between(rng, 10, 110))
-    on_detector = rng.random() < 0.14
+    on_detector = rng.random() < 0.17
     rooted = rng.random() < (0.05 if on_detector else 0.6 if _AT_THE_ROOT & set(kinds) else 0.25)
-    # An arc of a pipe's ellipse. A long scene has room for less of it.
-    curved = (rng.random() < 0.12) * min(1, 20 / plate.length)
-    middle, slope = plate.height / 2 + rng.uniform(-aside, aside) * width, rng.normal(0, 0.015 + 0.3 * curved)
-    seam = random_seam(plate, middle, slope, width, rng.normal(0, 0.015) * curved, rooted=rooted)
-    for kind in kinds:
-        add_flaw(Site(plate, seam, rng.uniform(0, plate.length), 60), kind)
+    middle = plate.height / 2 + rng.uniform(-aside, aside) * width
+    seams = tuple(random_seam(plate, *course, rooted=rooted) for course in _courses(plate, middle, width))
+    for kind in sorted(kinds, key=SIMULATED_KINDS.index):
+        room = 60 if rng.random() < (0.6 if kind is Kind.LACK_OF_FUSION else 0.85) else 250
+        add_flaw(Site(plate, seams[rng.integers(len(seams))], rng.uniform(0, plate.length), room), kind)
     add_surface(plate)
-    _surround(plate, seam, middle)
-    return _digitise(plate, seam, on_detector=on_detector)
+    _surround(plate, seams[0], middle)
+    return _digitise(plate, seams, on_detector=on_detector)
+
+
+def _courses(plate: Plate, middle: float, width: float) -> list[tuple[float, float, float, float]]:
+    """Each bead's middle, slope, width and bend: straight, an arc of a pipe's ellipse, or both of its arcs."""
+    rng, form = plate.rng, plate.rng.random()
+    if form < 0.84:
+        return [(middle, rng.normal(0, 0.02), width, 0)]
+    sag, slope = rng.uniform(0.1, 0.45) * plate.height, rng.normal(0, 0.06)
+    bend = 8 * sag / plate.length**2
+    if form < 0.94:
+        side = sign(rng)
+        return [(middle - side * sag / 3, slope, width, side * bend)]
+    width = min(width, 0.4 * plate.height)
+    opening = rng.uniform(0.5, 1.1) * width
+    return [(middle - side * opening, slope, width, side * bend * rng.uniform(0.3, 1)) for side in (1, -1)]
 
 
 def _surround(plate: Plate, seam: WeldLines, middle: float) -> None:
@@ -100,6 +122,8 @@ def _surround(plate: Plate, seam: WeldLines, middle: float) -> None:
     for chance, change in (0.22, parts.unequal_walls), (0.08, parts.counterbore), (0.02 * often, parts.tee):
         if rng.random() < chance:
             change(plate, seam)
+    if rng.random() < 0.2:
+        parts.mottle(plate, between(rng, 0.02, 0.1), between(rng, 5, 20))
     for chance, add in (0.1 * often, parts.overlap), (0.25, parts.streaks), (0.015 * often, parts.end_of_part):
         if rng.random() < chance:
             add(plate)
@@ -121,20 +145,23 @@ def _beside(plate: Plate, seam: WeldLines, middle: float, gap: float = 0.0) -> t
     return rng.uniform(0, plate.length), middle + sign(rng) * (seam.width / 2 + gap + rng.uniform(-3, 6))
 
 
-def _digitise(plate: Plate, seam: WeldLines, *, on_detector: bool) -> Scene:
+def _digitise(plate: Plate, seams: tuple[WeldLines, ...], *, on_detector: bool) -> Scene:
     rng = plate.rng
-    is_coarse = rng.random() < (0.7 if on_detector else 0.42)
+    is_coarse = rng.random() < (0.7 if on_detector else 0.6 if seams[0].root_edges else 0.25)
     curve = detector_curve(plate) if on_detector else film_curve(plate, harsh=rng.random() < 0.2 + 0.6 * is_coarse)
     grain_share = between(rng, 0.2, 1) if rng.random() < (0.3 if on_detector else 0.1) else 1.0
-    picture = expose(plate, curve, softest=0.25 if is_coarse else 0.12, grain_share=grain_share)
+    if on_detector and rng.random() < 0.45:
+        # A frame of live video has had little dose.
+        grain_share = between(rng, 1, 3.5)
+    picture = expose(plate, curve, softest=0.33 if is_coarse else 0.12, grain_share=grain_share)
     if rng.random() < 0.12:
         picture = _with_border(plate, picture)
     if is_coarse:
         source = between(rng, *_SCANNERS_MM_PER_PX)
-        return Scene(scan(rng, picture, min(plate.mm_per_px / source, 2)), plate, seam)
+        return Scene(scan(rng, picture, min(plate.mm_per_px / source, 2)), plate, seams)
     if plate.mm_per_px < 0.15 and rng.random() < 0.4:
         picture = redigitise(rng, picture)
-    return Scene(picture, plate, seam)
+    return Scene(retouch(rng, picture), plate, seams)
 
 
 def _with_border(plate: Plate, picture: Floats) -> Floats:

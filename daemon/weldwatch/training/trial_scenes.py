@@ -1,4 +1,4 @@
-"""Runs the U-Nets on simulated seams whose truth is known, to learn from what they propose."""
+"""Runs the outliner on simulated seams whose truth is known, to learn from what it proposes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,11 +13,10 @@ from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import Proposal, propose
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
-from weldwatch.inspection.survey import survey
 from weldwatch.inspection.tracking import Track
 from weldwatch.models.manifest import Thresholds
 from weldwatch.models.runtime import Networks
-from weldwatch.training.scenes import CLOSE_UP_SHARES, Scene, bead_width, seam_scene, some_kinds
+from weldwatch.training.scenes import Scene, bead_width, flaws_of_a_seam, seam_scene
 from weldwatch.training.stages import Stage
 
 _SHAPE, _MM_PER_PX = (576, 1408), 0.05
@@ -44,8 +43,8 @@ class TrialScene:
         counts = np.bincount(self.scene.plate.flaws[y, x], minlength=2)[1:]
         return self.scene.plate.kinds[counts.argmax()] if counts.sum() > 0.15 * len(x) else None
 
-    def kinds_in_tile(self, point: Floats) -> set[Kind]:
-        plate, reach = self.scene.plate, self.seam.tile_span() / 2
+    def kinds_in_tile(self, point: Floats, flaw_width: float) -> set[Kind]:
+        plate, reach = self.scene.plate, self.seam.tile_span(flaw_width) / 2
         (left, top), (right, bottom) = self._on_plate(np.array([point - reach, point + reach]))
         return {plate.kinds[number - 1] for number in np.unique(plate.flaws[top:bottom, left:right]) if number}
 
@@ -58,10 +57,9 @@ class TrialScene:
 def trial_scenes(networks: Networks, thresholds: Thresholds, stage: Stage, steps: range) -> Iterator[TrialScene]:
     for step in steps:
         rng = np.random.default_rng([stage.seed, step])
-        flaws = some_kinds(rng, CLOSE_UP_SHARES, int(rng.choice([0, 2, 4, 6])))
-        scene = seam_scene(rng, _SHAPE, _MM_PER_PX, flaws, width=min(bead_width(rng), 22), aside=0.05)
+        scene = seam_scene(rng, _SHAPE, _MM_PER_PX, flaws_of_a_seam(rng), width=min(bead_width(rng), 22), aside=0.05)
         seam = Seam.cut(to_bytes(scene.pixels), _true_strip(scene), _MM_PER_PX / scene.zoom)
-        yield TrialScene(scene, seam, propose(outline(seam, networks), survey(seam, networks), thresholds))
+        yield TrialScene(scene, seam, propose(outline(seam, networks), thresholds))
         stage.report(stage.name, step + 1, stage.steps, None)
 
 
@@ -69,21 +67,24 @@ def _true_strip(scene: Scene) -> Strip:
     plate, view = scene.plate, View.around(edges_of(scene.pixels.shape), _COARSE_STEP * scene.zoom)
     markers = cv2.resize(plate.markers.astype(np.uint8), (view.width, view.height), interpolation=cv2.INTER_NEAREST)
     coarse_mm, everywhere = _MM_PER_PX * _COARSE_STEP, np.ones(view.width, bool)
-    track = Track(
-        centre=np.interp(np.arange(view.width) * coarse_mm, plate.x, scene.seam.centre) / coarse_mm,
-        width=np.full(view.width, scene.seam.width / coarse_mm),
-        on_metal=everywhere,
-        followed=everywhere,
+    tracks = tuple(
+        Track(
+            centre=np.interp(np.arange(view.width) * coarse_mm, plate.x, seam.centre) / coarse_mm,
+            width=np.full(view.width, seam.width / coarse_mm),
+            on_metal=everywhere,
+            followed=everywhere,
+        )
+        for seam in scene.seams
     )
     black, white = np.percentile(scene.pixels[::4, ::4], [0.1, 99.9]).tolist()
     return Strip(
         view=view,
         film=np.ones(markers.shape, bool),
-        bead=track.band(view.height),
-        tracks=(track,),
+        bead=np.any([track.band(view.height) for track in tracks], axis=0),
+        tracks=tracks,
         markers=markers > 0,
         black=black - 10,
         white=white + 10,
-        bead_width_px=track.usual_width * view.step,
+        bead_width_px=tracks[0].usual_width * view.step,
         film_width_px=None,
     )

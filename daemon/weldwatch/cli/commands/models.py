@@ -116,3 +116,13 @@ def use(
         "A running daemon and its workers finish the films in hand, and then switch. Earlier results stay.\n"
         "`weldwatch reinspect --other-model` adds new ones, and `weldwatch models use --previous` goes back."
     )
+
+
+@models.command("check-gpu")
+def check_gpu(as_json: JsonOption = False, data: DataOption = None, config: ConfigOption = None) -> None:
+    """Check that the GPU reports the same flaws as the CPU, and time it by batch size. Exits with 1 if it differs."""
+    from weldwatch.evaluation import gpu_check
+
+    check = gpu_check.check_gpu(settings_with_model(config, data=data))
+    print(json.dumps(vars(check)) if as_json else check.as_text())
+    raise typer.Exit(int(bool(check.differences)))

@@ -8,8 +8,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from weldwatch.imaging.arrays import Floats
+from weldwatch.imaging.tiles import TileForm
 from weldwatch.training.augment import turn_and_zoom
+from weldwatch.training.feeding import Batch
 from weldwatch.training.mixing import joined
+from weldwatch.training.paper.plan import BATCH_SIZE
 from weldwatch.training.splits import Fold
 from weldwatch.training.tile_set import TileSet
 
@@ -44,6 +47,15 @@ class Images:
 
     def labels(self, numbers: Numbers) -> Numbers:
         return self.tiles.labels[numbers % len(self.tiles)]
+
+    def batch(self, numbers: Numbers, form: TileForm) -> Batch:
+        return np.stack([form(self[number]) for number in numbers.tolist()], dtype=np.float16), self.labels(numbers)
+
+    def batch_in_turn(self, numbers: Numbers, form: TileForm, step: int) -> Batch:
+        """A step's batch, when each epoch goes through `numbers` in a new order."""
+        epoch, place = divmod(step, max(len(numbers) // BATCH_SIZE, 1))
+        order = np.random.default_rng([self.seed, 0, epoch]).permutation(numbers)
+        return self.batch(order[place * BATCH_SIZE : (place + 1) * BATCH_SIZE], form)
 
     def training(self, fold: Fold) -> Numbers:
         """The numbers of a fold's training images. No copy of a validation tile is among them."""

@@ -7,8 +7,6 @@ from weldwatch.training.splits import FOLDS, PAPER_TEST_TILES_A_CLASS, PAPER_TIL
 
 BATCH_SIZE = 32
 HEAD_RATE, FINE_TUNING_RATE = 0.01, 0.0001
-# Taken at once, the full rate multiplies the loss fifty-fold in one step, and the features are lost.
-RISING_STEPS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,22 +39,6 @@ class Plan:
     def fine_tuning_length(self) -> int:
         return self.fine_tune_steps or self.epochs * self.steps_an_epoch
 
-    @property
-    def fine_tuning_is_short(self) -> bool:
-        return self.fine_tuning_length < Plan().fine_tuning_length
-
-    @property
-    def rising_steps(self) -> int:
-        return min(RISING_STEPS, max(self.fine_tuning_length // 2, 1))
-
-    @property
-    def highest_rate(self) -> float:
-        """The learning rate at which fine-tuning peaks.
-
-        The rate always rises as slowly, so a short run does not reach the paper's.
-        """
-        return FINE_TUNING_RATE * self.rising_steps / RISING_STEPS
-
     def departures(self) -> list[str]:
         paper = Plan()
         figures = {
@@ -69,7 +51,4 @@ class Plan:
         }
         if self.fine_tune_folds:
             figures["steps of fine-tuning"] = self.fine_tuning_length, paper.fine_tuning_length
-        found = [f"{name}: {ours:,}, not {theirs:,}" for name, (ours, theirs) in figures.items() if ours != theirs]
-        if self.fine_tune_folds and self.fine_tuning_is_short:
-            found.append(f"rate of fine-tuning: rising to {self.highest_rate:.2g} and falling, not {FINE_TUNING_RATE}")
-        return found
+        return [f"{name}: {ours:,}, not {theirs:,}" for name, (ours, theirs) in figures.items() if ours != theirs]

@@ -20,11 +20,11 @@ from weldwatch.models.weights import Weights, assign, save_weights, weights_of
 from weldwatch.training.answers import accuracy
 from weldwatch.training.classifier import classifier_with
 from weldwatch.training.kept import kept_bytes
-from weldwatch.training.model_folder import UNETS, finish_model, start_draft
+from weldwatch.training.model_folder import UNETS, finish_model, start_draft, to_build_on
 from weldwatch.training.paper.fine_tuning import fine_tune
 from weldwatch.training.paper.frozen import Backbone, new_head, train_head
 from weldwatch.training.paper.images import Images
-from weldwatch.training.paper.plan import HEAD_RATE, Plan
+from weldwatch.training.paper.plan import FINE_TUNING_RATE, HEAD_RATE, Plan
 from weldwatch.training.paper.results import FINE_TUNED, FROZEN, RESULTS_FILE, Results, Score
 from weldwatch.training.record import TrainingRecord
 from weldwatch.training.run import Run
@@ -34,7 +34,7 @@ from weldwatch.training.tile_set import kept_out_films, read_tiles
 
 def train_as_published(folder: Path, plan: Plan, run: Run) -> tuple[Model, Results]:
     run.begin()
-    base = read_model(run.start_from)
+    base = to_build_on(read_model(run.start_from))
     tiles = read_tiles(folder).without(kept_out_films(folder))
     folds = random_folds(tiles, run.seed, plan.tiles_a_class, plan.test_tiles_a_class)
     images = Images.of(folds, plan.copies, run.seed)
@@ -109,13 +109,11 @@ class _Trainer:
 
     def fine_tuned(self, fold: Fold) -> Score:
         folder = self._folder(fold, FINE_TUNED)
-        stage = self.run.stage(
-            f"{FINE_TUNED} {fold.name}", self.plan.fine_tuning_length, self.plan.highest_rate, folder
-        )
+        stage = self.run.stage(f"{FINE_TUNED} {fold.name}", self.plan.fine_tuning_length, FINE_TUNING_RATE, folder)
 
         def train() -> Score:
             assign(self.network, self._frozen_weights(fold))
-            *curve, last = fine_tune(self.network, self.images, fold, self.form, self.plan, stage)
+            *curve, last = fine_tune(self.network, self.images, fold, self.form, stage)
             save_weights(weights_of(self.network), weights_file(folder, "classifier"))
             networks, validation = Networks(folder, self.form), self.images.tiles.where(self.images.validation(fold))
             on_validation = accuracy(networks, validation, f"{stage.name}, validation tiles", stage.report)
@@ -148,7 +146,7 @@ class _Trainer:
             draft,
             base,
             form=self.form,
-            ranges={},
+            ranges={name: own for name, own in base.manifest.ranges.items() if name in UNETS},
             calibration=base.manifest.calibration,
             training=Training(start=self.run.imagenet_name, films=films, steps=steps, seed=self.run.seed),
             record=TrainingRecord(curves, fold.training.fingerprints()),
