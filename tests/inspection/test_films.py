@@ -40,7 +40,7 @@ def test_each_flaw_is_found_once_named_and_sized(inspect, flawed):
     for flaw in flawed.flaws:
         if flaw.kind.is_planar:
             (found,) = (each for each in at(inspection, flaw.box) if each.kind is flaw.kind)
-            assert found.length_mm == pytest.approx(max(flaw.box[2:]) * flawed.mm_per_px, rel=0.12)
+            assert found.length_mm == pytest.approx(np.hypot(*flaw.box[2:]) * flawed.mm_per_px, rel=0.12)
 
 
 def test_a_sound_film_is_clear_and_says_what_was_inspected(inspect, sound):
@@ -136,8 +136,8 @@ def test_a_failure_on_one_film_does_not_stop_the_next(inspector, sound, tmp_path
             raise MemoryError
         return locate(pixels, *others)
 
-    locate = inspector_module.locate
-    monkeypatch.setattr(inspector_module, "locate", locate_all_but_small)
+    locate = inspector_module.locate_each_film
+    monkeypatch.setattr(inspector_module, "locate_each_film", locate_all_but_small)
     cv2.imwrite(str(tmp_path / "a.png"), sound.pixels[:100, :100])
     cv2.imwrite(str(tmp_path / "b.bmp"), sound.pixels)
     results = inspector.inspect_each([tmp_path / "a.png", tmp_path / "gone.png", tmp_path / "b.bmp"], FilmHints())

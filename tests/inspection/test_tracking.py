@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weldwatch.imaging.departure import BEAD_PX, Departure
+from weldwatch.imaging.departure import Departure
 from weldwatch.inspection.bands import mirror_outside, runs
 from weldwatch.inspection.tracking import follow_beads
 
@@ -62,12 +62,12 @@ def test_what_lies_off_the_film_becomes_its_mirror_image():
 
 
 def test_a_hole_departs_from_its_seam_and_an_overlapping_film_does_not():
-    rows, columns = np.ogrid[: 3 * BEAD_PX, :700]
+    rows, columns = np.ogrid[:144, :700]
     centre = 60 + 0.03 * columns
-    bead = np.abs(rows - centre) < BEAD_PX / 2
+    bead = np.abs(rows - centre) < 24
     light = (100 + 40 * np.exp(-(((rows - centre) / 16) ** 2))) * np.where(columns > 450, 1.5, 1)
     light[60:72, 200:220] *= 0.6
     picture = (light - 40 + np.random.default_rng(0).normal(0, 0.3, light.shape)).astype(np.float32)
-    from_usual = Departure.of(picture, bead, [centre[0]]).from_usual
+    from_usual = Departure.of(picture, bead, [centre[0]], 48).from_usual
     assert from_usual[66, 210] == pytest.approx(np.log(0.6), abs=0.03)
     assert np.abs(from_usual[:, 240:][bead[:, 240:]]).max() < 0.04

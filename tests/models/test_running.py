@@ -47,10 +47,8 @@ def test_the_shipped_model_never_saw_the_test_films():
 def test_each_runtime_answers_as_the_network_did_in_training(runtime):
     trained = build(outliner_wiring(len(KINDS)))
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
-    assert (
-        np.abs(Networks(SHIPPED_MODEL, kinds=KINDS, runtime=runtime).outline(CELLS) - trained(CELLS[None])[0]).max()
-        < 1e-3
-    )
+    answer = Networks(SHIPPED_MODEL, kinds=KINDS, runtime=runtime).outline(CELLS)
+    assert np.abs(answer - trained(CELLS[None])[0]).max() < 1e-3
 
 
 def test_mixed_precision_agrees_with_full(monkeypatch):

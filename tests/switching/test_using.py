@@ -114,7 +114,7 @@ def test_weights_that_would_run_code_are_refused_even_with_right_checksums(weldw
 
 def test_a_blind_model_is_refused_even_once_installed_and_one_that_sees_is_not(weldwatch, use, monkeypatch):
     monkeypatch.setattr(trial, "_SEEDS", trial._SEEDS[:2])
-    use(variant(Path("blind"), outline=0.9999999, proposal=0.9999999, wide=0.9999999))
+    use(variant(Path("blind"), outline=0.9999999, proposal=0.9999999))
     assert weldwatch("models", "use", variant(Path("keen"), crack=0.5))[0] == 0
     shutil.rmtree("blind")
     code, _, error = weldwatch("models", "use", "blind")

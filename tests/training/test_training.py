@@ -20,7 +20,7 @@ from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.training import classifier, feeding, kept, loop, outliner, ranges, trial_scenes
+from weldwatch.training import classifier, feeding, kept, loop, outliner, ranges, seams, trial_scenes
 from weldwatch.training.calibration import fit_calibration, fit_logistic
 from weldwatch.training.frames import locator_example
 from weldwatch.training.imagenet import read_imagenet
@@ -170,7 +170,8 @@ def test_a_logistic_fit_recovers_its_weights():
 
 
 def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path, monkeypatch):
-    monkeypatch.setattr(outliner, "BATCH_SIZE", 1)
+    monkeypatch.setattr(outliner, "BATCH_SIZE", 2)
+    monkeypatch.setattr(seams, "SHAPE", (160, 256))
     monkeypatch.setattr(classifier, "BATCH_SIZE", 8)
     monkeypatch.setattr(ranges, "SEAMS", 1)
     tiles, out = tmp_path / "tiles", tmp_path / "plant-1"

@@ -11,13 +11,16 @@ import numpy as np
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import Floats, components, sigmoid
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
+from weldwatch.inspection.bands import depth
 from weldwatch.inspection.joining import join
 from weldwatch.inspection.outlining import FlawMaps
+from weldwatch.inspection.shape import mask_of
 from weldwatch.models.manifest import Thresholds
 
 _LEAST_PIXELS, _LEAST_PART = 5, 30
 _SURE = 0.8
 _PLAINLY = 0.6
+_COMPACT_DISCS = 2.0
 _MOST_ASKED = 2000
 
 
@@ -104,7 +107,7 @@ def _by_family(maps: FlawMaps, region: Floats) -> Iterator[tuple[Family, Floats]
     votes = shares * _chances(maps, region)[:, None] * _FAVOUR
     main, likeliest = int(votes.sum(axis=0).argmax()), votes.argmax(axis=1)
     is_rest = np.ones(len(region), bool)
-    for family in set(likeliest.tolist()) - {main}:
+    for family in set() if _is_compact(region) else set(likeliest.tolist()) - {main}:
         own = np.flatnonzero(likeliest == family)
         for part in (own[members] for members in _connected(region[own])):
             if len(part) >= _LEAST_PART and shares[part, family].mean() > _PLAINLY:
@@ -114,6 +117,11 @@ def _by_family(maps: FlawMaps, region: Floats) -> Iterator[tuple[Family, Floats]
     rest = region[is_rest]
     for points in _pieces(rest) if _FAMILIES[main] is Family.PORE else [rest][: len(rest) // _LEAST_PIXELS]:
         yield _FAMILIES[main], points
+
+
+def _is_compact(points: Floats) -> bool:
+    """Whether it is one blob, however the outliner hesitates over its name."""
+    return bool(len(points) < _COMPACT_DISCS * np.pi * depth(mask_of(points)).max() ** 2)
 
 
 def _pieces(points: Floats) -> Iterator[Floats]:

@@ -40,7 +40,7 @@ def unexplained(seam: Seam, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
         for region in (labels == label for label in range(1, count)):
             if np.count_nonzero(region) >= _LEAST_CELLS and known[region].mean() < _EXPLAINED:
                 peak, points = float(excess[region].max()), _pixels_of(region)
-                known |= region
+                known[region] = 1
                 yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), Proposal(Family.HOLE, points, np.ones(len(points))))
 
 
