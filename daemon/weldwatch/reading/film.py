@@ -1,6 +1,6 @@
 """One film, laid level at the size at which it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import cv2
@@ -15,6 +15,7 @@ FILM_PX = 600
 """A film's width as it is read. Whatever the film, its letters are about a tenth of that."""
 _WIDEST_IN_BEADS = 8
 _MOST_PIXELS = 6e6
+_HALVED_ABOVE_STEP = 1.75
 
 
 class Located(Protocol):
@@ -47,9 +48,7 @@ class LevelFilm:
         # A detector's picture can be far wider than any film.
         step = max(min(film_px, _WIDEST_IN_BEADS * bead_px) / FILM_PX, (width * height / _MOST_PIXELS) ** 0.5)
         view = View.around(coarse.window(x, y - 2, width, height + 4).corners, step * coarse.step, coarse.angle)
-        # Averaging whole numbers of pixels is three times as quick.
-        near = View.around(view.corners, int(view.step + 0.25), view.angle) if view.step > 1.75 else view
-        picture = strip.levels(view, pixels) if near is view else view.carry(strip.levels(near, pixels), near)
+        picture = strip.levels(*_reduced(view, pixels))
         in_frame = np.zeros(picture.shape, np.uint8)
         cv2.fillConvexPoly(in_frame, view.from_source(edges_of(pixels.shape)).round().astype(np.int32), (1,))
         film, bead = view.carry(film, coarse), view.carry(bead, coarse)
@@ -72,3 +71,16 @@ class LevelFilm:
     def box(self, points: ArrayLike) -> Box:
         """The box around points of this picture, in the original."""
         return Box(*cv2.boundingRect(np.maximum(self.view.to_source(points), 0).round().astype(np.int32)))
+
+
+def _reduced(view: View, pixels: Pixels) -> tuple[View, Pixels]:
+    """The same view of a copy that is little finer than it. To halve whole numbers is far quicker than to sample."""
+    while view.step > _HALVED_ABOVE_STEP and min(pixels.shape) > 1:
+        size, margin = np.array(pixels.shape[::-1]), 2 * view.step
+        low = np.clip(view.corners.min(axis=0) - margin, 0, size - 2).astype(int)
+        half = (np.clip(view.corners.max(axis=0) + margin, low + 2, size).astype(int) - low) // 2
+        (left, top), (right, bottom) = low, low + 2 * half
+        pixels = cv2.resize(pixels[top:bottom, left:right], half.tolist(), interpolation=cv2.INTER_AREA)
+        x, y = ((view.origin - low - 0.5) / 2).tolist()
+        view = replace(view, origin=(x, y), step=view.step / 2)
+    return view, pixels
