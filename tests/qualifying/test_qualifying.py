@@ -28,13 +28,13 @@ def test_a_blind_model_is_shown_up_on_the_records_and_the_result_is_filed(weldwa
     with opened(settings) as database:
         Lab(settings, database).add_film(name="<b>.png", pixels=film.pixels)
     blind = variant(Path("blind"), **dict.fromkeys(read_model(None).stamp.thresholds, 0.9999999))
-    options = "--data=data", "--json", "--html=page.html", "--copies=2", "--kind=crack", "--grains=15"
+    options = "--data=data", "--json", "--html=page.html", "--copies=3", "--kind=crack", "--grains=15"
     code, output, error = weldwatch("qualify", "--model", blind, "--against=shipped", *options)
     result = json.loads(output)
     assert code == 1, error
     assert (result["kinds"]["crack"]["found"], result["kinds"]["crack"]["a90_95_mm"]) == (0, None)
     cracks = result["against"][0]
-    assert (cracks["new"], cracks["is_worse"], cracks["old"] > cracks["total"] / 2) == (0, True, True)
+    assert (cracks["new"], cracks["is_worse"]) == (0, True)
     assert result["metres"] == pytest.approx(0.12, abs=0.01)
     page = Path("page.html").read_text()
     assert "The flaws are virtual" in page

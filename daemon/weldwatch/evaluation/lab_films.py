@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weldwatch.archive.files import files_under, sha256_of
 from weldwatch.config import Settings
-from weldwatch.domain import FilmHints
+from weldwatch.domain import FilmHints, Kind
 from weldwatch.errors import InputError
 from weldwatch.evaluation.comparison import LeftOut
 from weldwatch.evaluation.film_comparison import HeldOut, LabelledFilm
@@ -33,16 +33,16 @@ def films_in_files(paths: Sequence[Path], hints: FilmHints, seen: Mapping[str, s
 
 
 def films_in_records(settings: Settings, seen: Mapping[str, str], only: Collection[str] | None = None) -> HeldOut:
-    """Takes the latest films, or `only` those of some checksums. Accepted ones come first."""
+    """Takes the latest films, accepted ones first, or else `only` those of some checksums, cracked ones first."""
     with opened(settings, create=False) as database, database.snapshot() as connection:
         if only is None:
             latest = reviewed_films(connection, latest_films_with_a_weld(connection, _AMONG_THE_LATEST))
-            films = [film for film in latest if film.sha256 not in seen]
+            films = sorted((film for film in latest if film.sha256 not in seen), key=lambda film: not film.accepted)
         else:
             films = [film for film in reviewed_films(connection) if film.sha256 in only]
+            films.sort(key=lambda film: all(spot.kind is not Kind.CRACK for spot in film.confirmed))
         if not films:
             raise InputError(f"{settings.data} holds no film with a weld that is new to the model: name some files")
-        films.sort(key=lambda film: not film.accepted)
         return _each_once((labelled_film(connection, film, settings) for film in films[:_FILMS]), seen)
 
 

@@ -28,7 +28,7 @@ from weldwatch.training.gauging import gauge_of
 from weldwatch.training.planting import RANGES, Gauge, Host, Planted, hosts_in, orders, plant
 from weldwatch.training.stages import Report
 
-_COPIES_IN_ALL, _COPIES_A_FILM = 160, (2, 16)
+_COPIES_IN_ALL, _COPIES_A_FILM = 120, (2, 16)
 
 
 @dataclass(frozen=True, kw_only=True)

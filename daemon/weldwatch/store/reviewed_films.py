@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, func, select, true
 
-from weldwatch.domain import Box, Disposition, Kind, Polygon, Scale, ScaleSource, Verdict
+from weldwatch.domain import Box, Disposition, Form, Kind, Polygon, Scale, ScaleSource, Verdict
 from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
@@ -31,6 +31,8 @@ class ReviewedFilm:
     sha256: str
     scale: Scale | None
     """A person's, or the one that its inspection was given. None where it was read from the picture."""
+    joint: str | None
+    """A key that its joint's films share."""
     accepted: bool
     confirmed: list[Spot]
     """Under the person's name for them, and with those that a person drew."""
@@ -50,6 +52,7 @@ def reviewed_films(connection: Connection, ids: Collection[int] | None = None) -
             *films.c["id", "source", "path"],
             *inspections.c["sha256", "mm_per_px", "scale_source"],
             film_reviews.c.mm_per_px.label("own_mm_per_px"),
+            *assessments.c["line_key", "joint_key"],
             *STANDING,
         )
         .join_from(films, film_reviews, isouter=ids is not None)
@@ -66,6 +69,7 @@ def reviewed_films(connection: Connection, ids: Collection[int] | None = None) -
             path=row.path,
             sha256=row.sha256,
             scale=Scale(mm_per_px=row.own_mm_per_px, source=ScaleSource.OPTION) if row.own_mm_per_px else None,
+            joint=f"{row.line_key} {row.joint_key}" if row.joint_key else None,
             accepted=standing_in(row).in_force == Disposition.ACCEPT,
             confirmed=spots[row.id, Verdict.CONFIRMED],
             dismissed=spots[row.id, Verdict.DISMISSED],
@@ -87,8 +91,8 @@ class ReviewedIndication:
     mm_per_px: float | None
     kind: Kind | None
     """The person's name for it. None if dismissed."""
-    machine_kind: Kind | None
-    """None if only a person found it."""
+    is_loose: bool
+    """A person drew a box, or a line round some pores, so the flaw fills only a part of it."""
 
 
 def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]:
@@ -97,8 +101,7 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
         select(
             inspections.c.sha256,
             films.c.source,
-            *indications.c["page", "x", "y", "width", "height", "outlines"],
-            indications.c.kind.label("machine_kind"),
+            *indications.c["page", "x", "y", "width", "height", "outlines", "drawing"],
             func.coalesce(film_reviews.c.mm_per_px, indications.c.mm_per_px).label("mm_per_px"),
             *verdicts.c["verdict", "kind", "drawn"],
         )
@@ -112,6 +115,7 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
         .execution_options(yield_per=1000)
     )
     for row in rows:
+        form = row.drawing.form if row.drawing else Form.BOX if not row.outlines else None
         yield ReviewedIndication(
             sha256=row.sha256,
             source=row.source,
@@ -120,5 +124,5 @@ def reviewed_indications(connection: Connection) -> Iterator[ReviewedIndication]
             outlines=tuple(tuple((x, y) for x, y in outline) for outline in row.outlines),
             mm_per_px=row.mm_per_px,
             kind=Kind(row.kind) if row.verdict == Verdict.CONFIRMED else None,
-            machine_kind=None if row.drawn else Kind(row.machine_kind),
+            is_loose=form is Form.BOX or (form is Form.OUTLINE and row.kind == Kind.PORE),
         )

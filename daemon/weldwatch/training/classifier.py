@@ -31,8 +31,11 @@ def classifier_with(weights: Weights, px: int = TILE_PX) -> Network:
 
 
 def start_classifier(weights: Weights) -> Network:
+    return hold_statistics(classifier_with(weights))
+
+
+def hold_statistics(network: Network) -> Network:
     """Batch normalisation keeps its statistics, since those of a few films would not hold for the next."""
-    network = classifier_with(weights)
     for layer in network.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.trainable = False

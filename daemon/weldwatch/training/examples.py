@@ -1,13 +1,13 @@
-"""The real tiles that a recipe learns from, and those that it is only measured on."""
+"""The real examples that a recipe learns from, and those that it is only measured on."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from weldwatch.errors import InputError
 from weldwatch.models.labels import TILE_LABELS
+from weldwatch.training.lab_examples import LabExamples
 from weldwatch.training.mixing import NO_TILES, joined
-from weldwatch.training.review_tiles import ReviewTiles
 from weldwatch.training.tile_set import TileSet, kept_out_films, read_tiles
 
 
@@ -16,8 +16,7 @@ class Examples:
     training: TileSet = NO_TILES
     validation: TileSet = NO_TILES
     """Of the films that the user named."""
-    held_out: TileSet = NO_TILES
-    """Of the reviewed films that are left for `models compare`."""
+    lab: LabExamples = field(default_factory=LabExamples)
 
     @classmethod
     def read(cls, folder: Path | None, validation_films: tuple[str, ...]) -> "Examples":
@@ -26,8 +25,8 @@ class Examples:
             raise InputError(f"there are no training tiles of the film {missing[0]!r} to validate on")
         return cls(usable.without(validation_films), usable.only(validation_films))
 
-    def with_reviews(self, reviewed: ReviewTiles) -> "Examples":
-        return Examples(joined(self.training, reviewed.training), self.validation, reviewed.held_out)
+    def with_reviews(self, lab: LabExamples) -> "Examples":
+        return Examples(joined(self.training, lab.training), self.validation, lab)
 
     @property
     def absent_classes(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Trains the locator on simulated frames."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.random import Generator
 
 from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
-from weldwatch.training.feeding import seeded_batch
+from weldwatch.training.feeding import Batch, seeded_batch
 from weldwatch.training.frames import locator_example
 from weldwatch.training.loop import Lesson, axes_to_mirror, fit
 from weldwatch.training.record import CurvePoint
@@ -18,8 +19,10 @@ BATCH_SIZE = 32
 _MISS_COSTS = np.array([1, 1.5, 1.5, 1.5], np.float32)
 
 
-def train_locator(network: Network, stage: Stage) -> list[CurvePoint]:
-    batches = partial(seeded_batch, locator_example, BATCH_SIZE, stage.seed)
+def train_locator(
+    network: Network, stage: Stage, example: Callable[[Generator], Batch] = locator_example
+) -> list[CurvePoint]:
+    batches = partial(seeded_batch, example, BATCH_SIZE, stage.seed)
     lesson = Lesson(batches=batches, loss=_loss, varied=_mirrored, showings=10, weight_decay=0.03)
     return fit(network, lesson, stage)
 

@@ -22,9 +22,12 @@ _PIXELS = CELL_PX**2
 
 
 def train_outliner(
-    network: Network, stage: Stage, example: Callable[[Generator], Batch] = simulated_example
+    network: Network,
+    stage: Stage,
+    example: Callable[[Generator], Batch] = simulated_example,
+    batch_size: int = BATCH_SIZE,
 ) -> list[CurvePoint]:
-    batches = partial(seeded_batch, example, BATCH_SIZE, stage.seed)
+    batches = partial(seeded_batch, example, batch_size, stage.seed)
     return fit(network, Lesson(batches=batches, loss=_loss, varied=_varied, showings=16, weight_decay=0.05), stage)
 
 

@@ -15,7 +15,7 @@ from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build
 from weldwatch.models.manifest import Model, Training, read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.models.topology import LOCATOR, Ranges, outliner_wiring
+from weldwatch.models.topology import LOCATOR, Network, Ranges, outliner_wiring
 from weldwatch.models.weights import Weights, assign, save_weights, weights_of
 from weldwatch.training.answers import accuracy
 from weldwatch.training.calibration import fit_calibration
@@ -23,19 +23,21 @@ from weldwatch.training.classifier import (
     LEARNING_RATE,
     MOST_WATCHED,
     STEPS,
+    hold_statistics,
     start_classifier,
     train_classifier,
 )
 from weldwatch.training.examples import Examples, described
+from weldwatch.training.lab_crops import CROPS_A_BATCH
+from weldwatch.training.lab_examples import lab_examples
 from weldwatch.training.locator import train_locator
 from weldwatch.training.mining import simulated_tiles
-from weldwatch.training.mixing import plant_mixture
+from weldwatch.training.mixing import joined, plant_mixture
 from weldwatch.training.model_folder import UNETS, finish_model, start_draft, to_build_on
 from weldwatch.training.outliner import train_outliner
 from weldwatch.training.ranges import classifier_ranges, outliner_ranges
 from weldwatch.training.recipe_names import RecipeName
 from weldwatch.training.record import CurvePoint, TrainingRecord
-from weldwatch.training.review_tiles import review_tiles
 from weldwatch.training.reviews import Reviews
 from weldwatch.training.run import Run
 from weldwatch.training.scenes import SIMULATED_KINDS
@@ -57,6 +59,7 @@ _SIMULATED_SHARE = 0.375
 # Fewer tiles than this do more good to a trained classifier than to a new one.
 _TILES_FOR_A_NEW_MODEL = 10_000
 _ADAPTING_STEPS, _TILES_AN_ADAPTING_STEP = (100, 600), 3
+_FILMS_FOR_A_WHOLE_LESSON = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +92,7 @@ def train(recipe: Recipe, run: Run) -> Model:
     folder = work / f"{len(examples.training)}-tiles"
     stages = {
         stage: run.stage(stage, recipe.steps.get(stage, steps), rate, folder)
-        for stage, (steps, rate) in _usual_stages(name, len(examples.training)).items()
+        for stage, (steps, rate) in _usual_stages(name, examples).items()
     }
     unets = to_build_on(base)
     job = _Job(name, run, base, unets, goes_on, examples, stages, start_draft(work, unets))
@@ -102,14 +105,23 @@ def _fitting_recipe(recipe: Recipe, examples: Examples) -> RecipeName:
     return RecipeName.FULL if plenty and not recipe.reviews else RecipeName.ADAPT
 
 
-def _usual_stages(name: RecipeName, own_tiles: int) -> dict[str, tuple[int, float]]:
+def _usual_stages(name: RecipeName, examples: Examples) -> dict[str, tuple[int, float]]:
     if name is RecipeName.FULL:
         return STAGES
     stages = STAGES | {stage: (0, STAGES[stage][1]) for stage in (*UNETS, "classifier", "shapes")}
     if name is RecipeName.SIMULATED:
         return stages | {"mining": (1000, 0.0), "mixed": (900, LEARNING_RATE)}
-    steps = int(np.clip(own_tiles // _TILES_AN_ADAPTING_STEP, *_ADAPTING_STEPS))
-    return stages | {"mining": (300, 0.0), "mixed": (steps, LEARNING_RATE / 3)}
+    steps = int(np.clip(len(examples.training) // _TILES_AN_ADAPTING_STEP, *_ADAPTING_STEPS))
+    stages |= {"mining": (300, 0.0), "mixed": (steps, LEARNING_RATE / 3)}
+    if lab := examples.lab.films:
+        # A few films get a short lesson, or they would be learnt by heart.
+        share = min(len(lab) / _FILMS_FOR_A_WHOLE_LESSON, 1)
+        locator = round(30 * share) if examples.lab.frames else 0
+        # A calibration that is fitted on simulated seams would undo what the lab's own verdicts taught.
+        stages |= {"locator": (locator, 5e-5), "outliner": (round(300 * share), 2e-4), "calibration": (0, 0.0)}
+        if len(examples.training) == len(examples.lab.training):
+            stages |= {"mining": (80, 0.0), "mixed": (60, 5e-5)}
+    return stages
 
 
 def _check(name: RecipeName, recipe: Recipe, run: Run, base: Model, examples: Examples, *, goes_on: bool) -> None:
@@ -130,17 +142,15 @@ def _check(name: RecipeName, recipe: Recipe, run: Run, base: Model, examples: Ex
 
 
 def _with_reviews(examples: Examples, reviews: Reviews, base: Model, work: Path, run: Run) -> Examples:
-    reviewed = review_tiles(reviews.pages, Networks.of(base), work, run.report)
+    reviewed = lab_examples(reviews.pages, Networks.of(base), work, run.seed, run.report)
     for why, count in reviewed.skipped.most_common():
         run.say(f"Reviewed indications skipped: {count:,} ({why})")
-    if reviewed.held_out:
-        run.say(f"Tiles kept out for `weldwatch models compare`: {described(reviewed.held_out)}")
-    elif reviewed.training:
-        run.say("No reviewed film is kept out, so `weldwatch models compare` will need other films.")
-    if not reviewed.training:
+    if not reviewed.seams:
         # The next try must see the reviews that have been added by then.
         (work / "reviews.json").unlink()
-        raise InputError("the reviews leave no tile to train on: review more films, or lower --hold-out")
+        raise InputError("the reviews leave nothing to train on: review more films, or lower --hold-out")
+    kept_out = len({page.sha256 for page in reviews.pages if page.held_out})
+    run.say(f"Reviewed films: {len(reviewed.films):,} to learn from, and {kept_out:,} kept out to compare models on.")
     return examples.with_reviews(reviewed)
 
 
@@ -148,11 +158,11 @@ def _introduce(name: RecipeName, examples: Examples, run: Run) -> None:
     if name is RecipeName.FULL and examples.absent_classes:
         raise InputError(f"the full recipe needs training tiles of the class {examples.absent_classes[0]}: try adapt")
     if not examples.training:
-        if name is RecipeName.ADAPT:
+        if name is RecipeName.ADAPT and not examples.lab.seams:
             raise InputError("no tile is left to train on, once the kept-out and validation films are set aside")
         return
     run.say(f"Training tiles: {described(examples.training)}")
-    if examples.absent_classes:
+    if examples.absent_classes and not examples.lab.seams:
         run.say(f"Only simulated tiles stand for {', '.join(examples.absent_classes)}: check these before switching.")
 
 
@@ -172,8 +182,8 @@ class _Job:
     def train_unets(self) -> list[CurvePoint]:
         curves = []
         for wiring, fit, precision in (
-            (LOCATOR, train_locator, nullcontext),
-            (outliner_wiring(len(SIMULATED_KINDS)), train_outliner, self.run.precision),
+            (LOCATOR, self._train_locator, nullcontext),
+            (outliner_wiring(len(SIMULATED_KINDS)), self._train_outliner, self.run.precision),
         ):
             name = wiring.name
             if self.stages[name].steps:
@@ -186,8 +196,18 @@ class _Job:
                 save_weights(weights_of(network), weights_file(self.draft, name))
         return curves
 
+    def _train_locator(self, network: Network, stage: Stage) -> list[CurvePoint]:
+        if self.name is RecipeName.ADAPT and (frames := self.examples.lab.frames):
+            return train_locator(hold_statistics(network), stage, frames)
+        return train_locator(network, stage)
+
+    def _train_outliner(self, network: Network, stage: Stage) -> list[CurvePoint]:
+        if self.name is RecipeName.ADAPT and (seams := self.examples.lab.seams):
+            return train_outliner(hold_statistics(network), stage, seams.with_simulated(stage), CROPS_A_BATCH)
+        return train_outliner(network, stage)
+
     def train_classifier(self, backbone: Weights) -> list[CurvePoint]:
-        own, watched = self.examples.training, self.examples.validation or self.examples.held_out
+        own, watched = self.examples.training, self.examples.validation or self.examples.lab.held_out
         with self.run.precision():
             network = start_classifier(backbone)
         simulated = self._simulated
@@ -213,10 +233,11 @@ class _Job:
         if self.stages["calibration"].steps:
             calibration = fit_calibration(networks, thresholds, self.stages["calibration"])
         shape_network = fit_shape_network(networks, thresholds, self.stages["shapes"])
-        self._measure(networks, self.examples.held_out, "kept-out")
+        self._measure(networks, self.examples.lab.held_out, "kept-out")
+        films = {*own.film_names(), *self.examples.lab.films}
         training = Training(
             start=earlier.training.start if self.goes_on else self.run.imagenet_name,
-            films=tuple(sorted({*own.film_names(), *(earlier.training.films if self.goes_on else ())})),
+            films=tuple(sorted({*films, *(earlier.training.films if self.goes_on else ())})),
             validation_films=tuple(self.examples.validation.film_names()),
             validation_accuracy=self._measure(networks, self.examples.validation, "validation"),
             steps={name: stage.steps + self._steps_before(name) for name, stage in self.stages.items()},
@@ -270,7 +291,7 @@ class _Job:
         networks = Networks(self.draft, GRAIN_FORM, self._unet_ranges, kinds=self._kinds)
         simulated = simulated_tiles(networks, self.stages["mining"])
         self.run.say(f"Simulated tiles: {len(simulated):,}")
-        return simulated
+        return joined(self.examples.lab.virtual, simulated)
 
     def _measure(self, networks: Networks, tiles: TileSet, what: str) -> float | None:
         if not tiles:

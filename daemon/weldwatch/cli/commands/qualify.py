@@ -36,7 +36,7 @@ def qualify(
     kind: Annotated[list[str] | None, typer.Option(metavar="KIND", help="Plant only this kind of flaw.")] = None,
     copies: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=1000, help="Copies of each film to plant. Default: about 160 in all."),
+        typer.Option(metavar="N", min=1, max=1000, help="Copies of each film to plant. Default: about 120 in all."),
     ] = None,
     grains: Annotated[
         float | None,

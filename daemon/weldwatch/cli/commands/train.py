@@ -10,6 +10,7 @@ from weldwatch.training.recipe_names import RecipeName
 
 app = typer.Typer()
 _HOLD_OUT_PERCENT = 20
+_COPIES_TO_QUALIFY = 5
 
 
 def _shortening(text: str, least: int, most: int | None = None) -> Any:
@@ -22,7 +23,7 @@ def train(
         Path | None,
         typer.Argument(metavar="[DIR]", exists=True, file_okay=False, help="Tiles in class folders, or zips of them."),
     ] = None,
-    reviews: Annotated[bool, typer.Option("--reviews", help="Learn from the reviews in the database.")] = False,
+    reviews: Annotated[bool, typer.Option("--reviews", help="Learn from the reviewed and accepted films.")] = False,
     recipe: Annotated[
         RecipeName | None, typer.Option(help="Default: adapt the model in use, or full for 10,000 tiles and more.")
     ] = None,
@@ -42,7 +43,7 @@ def train(
             metavar="PERCENT",
             min=0,
             max=90,
-            help=f"Reviewed films kept out for `models compare`. Default: {_HOLD_OUT_PERCENT}.",
+            help=f"Reviewed joints kept out to compare models on. Default: {_HOLD_OUT_PERCENT}.",
         ),
     ] = None,
     validate: Annotated[
@@ -64,6 +65,7 @@ def train(
 ) -> None:
     """Train a model on tiles, reviews or simulated films. After an interruption, the same command resumes."""
     lengths = dict(map(_stage_length, steps or ()))
+    copies_to_qualify = lengths.pop("qualifying", _COPIES_TO_QUALIFY)
     shortening = {
         "copies": copies,
         "epochs": epochs,
@@ -119,7 +121,17 @@ def train(
                 validation_films=tuple(validate or ()),
                 steps=lengths,
             )
-            text = str(staged.train(wanted, run).folder)
+            model = staged.train(wanted, run)
+            text = str(model.folder)
+            if reviewed and copies_to_qualify:
+                from weldwatch.admin.switching.offering import offer
+                from weldwatch.cli.qualification_text import changes_text
+                from weldwatch.evaluation.qualifying import Plan as Planting
+
+                held_out = {page.sha256 for page in reviewed.pages if page.held_out}
+                in_use = settings_with_model(config, data=data)
+                offered = offer(in_use, model, held_out, Planting(copies=copies_to_qualify, seed=seed), report)
+                run.say(f"{changes_text(offered.changes)}\n{offered.advice}")
     print(text)
 
 
