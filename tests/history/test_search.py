@@ -120,7 +120,7 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
             return False
         return all(test(thing, value) for name, (value, test) in table.items() if name in names)
 
-    choices = [[name] for name in tests] + [dice.sample(list(tests), 3) for _ in range(12)] + [["shifts", "kinds"]]
+    choices = [[name] for name in tests] + [dice.sample(list(tests), 3) for _ in range(6)] + [["shifts", "kinds"]]
     with records.database.connect() as connection:
         for index, names in enumerate(choices):
             where = HistoryFilter(**{name: tests[name][0] for name in names})

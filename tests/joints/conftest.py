@@ -1,8 +1,8 @@
 import pytest
 
+from support.databases import open_blank
 from support.weld_records import Records
 from weldwatch.config import load_settings
-from weldwatch.store.database import opened
 
 
 @pytest.fixture
@@ -16,5 +16,6 @@ def records(tmp_path, monkeypatch):
     monkeypatch.setenv("WELDWATCH_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("WELDWATCH_TIME_ZONE", "UTC")
     settings = load_settings()
-    with opened(settings) as database:
-        yield Records(database, settings)
+    database = open_blank(settings)
+    yield Records(database, settings)
+    database.dispose()

@@ -2,13 +2,18 @@
 
 import os
 import shutil
+import tempfile
 import uuid
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import psycopg
 import pytest
 from sqlalchemy import make_url
 
 from weldwatch.config import load_settings
+from weldwatch.data_folder import make_data_folder
 from weldwatch.resources import resource_folder
 from weldwatch.store import schema
 from weldwatch.store.database import open_database
@@ -33,26 +38,60 @@ def add_migration(folder, monkeypatch, *statements):
     monkeypatch.setattr(schema, "resource_folder", lambda name: later)
 
 
-@pytest.fixture
-def postgres_url():
-    """An empty database of its own."""
+@cache
+def _blank_sqlite_file():
+    with tempfile.TemporaryDirectory() as folder:
+        settings = load_settings(data=Path(folder) / "data", database_url=None)
+        open_database(settings).dispose()
+        return settings.sqlite_file.read_bytes()
+
+
+def open_blank(settings):
+    """Opens a new database. Migrating takes longer than most tests, so a SQLite file is a copy of a migrated one."""
+    if not settings.database_url and not settings.sqlite_file.exists():
+        make_data_folder(settings)
+        settings.sqlite_file.write_bytes(_blank_sqlite_file())
+    return open_database(settings)
+
+
+@contextmanager
+def _postgres_database(template="template1"):
     server = os.environ.get("TEST_POSTGRES_URL")
     require(server, "a PostgreSQL server in TEST_POSTGRES_URL")
     name = f"weldwatch_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield make_url(server).set(database=name).render_as_string(hide_password=False)
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture
+def postgres_url():
+    """An empty database of its own."""
+    with _postgres_database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory):
+    """The name of a database to make copies of."""
+    with _postgres_database() as url:
+        open_database(load_settings(data=tmp_path_factory.mktemp("template"), database_url=url)).dispose()
+        yield make_url(url).database
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def settings(request, tmp_path):
-    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
-    return load_settings(data=tmp_path / "data", database_url=url)
+    if request.param == "sqlite":
+        yield load_settings(data=tmp_path / "data")
+        return
+    template = request.getfixturevalue("migrated_postgres") if "database" in request.fixturenames else "template1"
+    with _postgres_database(template) as url:
+        yield load_settings(data=tmp_path / "data", database_url=url)
 
 
 @pytest.fixture
 def database(settings):
-    engine = open_database(settings)
+    engine = open_blank(settings)
     yield engine
     engine.dispose()

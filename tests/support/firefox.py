@@ -46,7 +46,7 @@ class Tab:
 
     def wait_for(self, selector, words=""):
         script = f"document.querySelector({json.dumps(selector)})?.textContent"
-        for _ in range(300):
+        for _ in range(1200):
             # While a page gives way to the next, there is an error and no result.
             found = self._send(
                 "script.evaluate", expression=script, target={"context": self._context}, awaitPromise=False

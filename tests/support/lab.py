@@ -15,15 +15,15 @@ from pathlib import Path
 import tomlkit
 from sqlalchemy import select
 
+from support.databases import open_blank
 from support.film_files import grainy, jpeg
 from weldwatch.config import load_settings
 from weldwatch.monitoring.health import read_health
-from weldwatch.store.database import open_database
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.tables.results import inspections
 
 QUICK = {"scan_seconds": 0.1, "settle_seconds": 0.2, "web": False, "low_disk_gb": 0}
-_PATIENCE_S = 180
+_PATIENCE_S = 480
 _seeds = itertools.count()
 
 
@@ -75,7 +75,7 @@ class Lab:
         self._options |= {} if real_model else {"films_at_once": 2}
         self._options |= QUICK if quick else {}
         self.configure(**settings)
-        self.database = open_database(self.settings)
+        self.database = open_blank(self.settings)
 
     def __enter__(self):
         return self

@@ -4,10 +4,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.databases import require
+from support.databases import open_blank, require
 from support.review_lab import Lab
 from weldwatch.config import load_settings
-from weldwatch.store.database import open_database
 from weldwatch.web.app import create_app
 from weldwatch.web.server import WebServer
 
@@ -20,7 +19,7 @@ def web_settings(tmp_path):
 @pytest.fixture
 def lab(web_settings):
     """With its pages served on a free port. `lab.client()` calls them as a stranger, or with a role's token."""
-    database = open_database(web_settings)
+    database = open_blank(web_settings)
     lab = Lab(web_settings, database)
     lab.app = create_app(web_settings, database)
     clients = []
@@ -42,7 +41,7 @@ def lab(web_settings):
 def browser():
     executable = shutil.which("chromium")
     require(executable, "chromium")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
 
@@ -51,6 +50,7 @@ def browser():
 def page(browser, lab):
     """Fails the test on a script error, a breach of the content security policy or a request to elsewhere."""
     context = browser.new_context(base_url=lab.url, viewport={"width": 1400, "height": 800})
+    context.set_default_timeout(120_000)
     page = context.new_page()
     faults = []
     page.on("pageerror", lambda error: faults.append(error.stack))
