@@ -225,6 +225,8 @@ class Belt:
     unit_mm: float | None = None
     """10 or 25.4. None unless something else on or about the film bears it out."""
     strip: int = 1
+    circumference: float | None = None
+    """Of the logged pipe, in the belt's unit. An inspection does not know it."""
 
     @property
     def px_per_unit(self) -> float:
@@ -237,9 +239,14 @@ class Belt:
         ends = ((a, b) for a, b in pairwise(self.marks) if b.number < a.number)
         return next((a.number + math.dist(a.at, b.at) / self.px_per_unit - b.number for a, b in ends), None)
 
+    @property
+    def ends_at(self) -> float | None:
+        """The position that is 0 again, by the film or else by the log."""
+        return self.wraps_at or self.circumference
+
     def position(self, point: tuple[float, float]) -> float:
-        """The belt's reading abreast of a point, in its own unit. Unless its end shows, that is negative before 0."""
-        around, position = self.wraps_at, self._unwrapped(point)
+        """The belt's reading abreast of a point, in its own unit. With no known end, it is negative before 0."""
+        around, position = self.ends_at, self._unwrapped(point)
         return position % around if around else position
 
     def span(self, box: Box) -> tuple[float, float]:

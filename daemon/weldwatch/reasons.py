@@ -140,6 +140,10 @@ class Why(Enum):
         return Reason(code=self.code, values=plain, text=self.value.format(**plain))
 
 
+DOUBTS_OF_WELD = (Why.IDENTITY_CONFLICT, Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD)
+"""A film with one of these may not show the weld that it is filed under. No reshoot mends that."""
+
+
 def in_words(reasons: Iterable[Reason], between: str = "; ") -> str | None:
     """One sentence for them all, or None if there are none."""
     return (

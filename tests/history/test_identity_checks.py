@@ -1,32 +1,14 @@
 """Films that may not show the weld that they are filed under: by their lead letters, or by their beads."""
 
-from functools import cache
-
-import cv2
 import numpy as np
 import pytest
 
+from support.beads import band, bead, disguised
 from support.weld_records import found, lettered
 from weldwatch.domain import Belt, BeltMark, Disposition, Kind
 from weldwatch.errors import InputError
 from weldwatch.history import HistoryFilter, iter_films
-from weldwatch.inspection.fingerprint import fingerprint_of_band
-
-
-@cache
-def band(seed):
-    """A simulated bead, straightened: 48 px across and 40 of its widths long."""
-    ripple = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((48, 960), np.float32), (0, 0), 2)
-    return 60 + np.hanning(48).astype(np.float32)[:, None] * (100 + 80 * ripple)
-
-
-def bead(seed, start=0, stop=400, change=lambda levels: levels):
-    levels = np.ascontiguousarray(change(band(seed)[:, start:stop]))
-    return {"fingerprints": (fingerprint_of_band(levels, np.ones(levels.shape, bool)),)}
-
-
-def disguised(levels):
-    return 255 * (cv2.resize(levels, None, fx=0.87, fy=0.87)[:, ::-1] / 255) ** 1.4
+from weldwatch.records.assigning import likeliest_joints
 
 
 def codes(row):
@@ -73,6 +55,19 @@ def test_a_conflict_holds_the_film_and_its_joint_until_a_person_sets_the_joint(r
     assert (row.joint, row.identity_conflict, row.status) == ("J-15", None, "clear")
 
 
+def test_an_acceptance_does_not_follow_a_film_to_a_joint_that_its_letters_deny(sqlite_records):
+    records = sqlite_records
+    records.log("Joint", "J-14", "J-15")
+    film_id = records.film("IMG_0001.JPG", lettering=(lettered("J14"),))
+    accept(records, film_id)
+    records.review(film_id, "set_joint", "J-14", None, "", "0-30")
+    assert records.row(film_id).decided
+    records.review(film_id, "set_joint", "J-15")
+    assert not records.row(film_id).decided
+    accept(records, film_id)
+    assert records.row(film_id).decided
+
+
 def test_one_weld_under_two_joints_reopens_both_until_one_is_filed_rightly(records):
     records.log("Joint", "J-1", "J-2", "J-3")
     first, stranger = records.film("J-1_a.jpg", **bead(1)), records.film("J-3_a.jpg", **bead(2))
@@ -81,6 +76,9 @@ def test_one_weld_under_two_joints_reopens_both_until_one_is_filed_rightly(recor
     rows = [records.row(each) for each in (first, copy, stranger)]
     assert [row.same_weld_as for row in rows] == [(copy,), (first,), ()]
     assert (rows[0].reason, rows[0].decided) == ("it shows the same weld as a film of J-2", False)
+
+    with pytest.raises(InputError, match="although it shows the same weld as a film of J-1"):
+        records.review(copy, "dispose", Disposition.ACCEPT)
 
     records.review(copy, "set_joint", "J-1")
     assert (records.row(first).decided, records.row(first).same_weld_as) == (True, ())
@@ -140,3 +138,11 @@ def test_a_repair_must_show_its_originals_bead_where_both_show_one_stretch(sqlit
     repair = sqlite_records.film(name, **shown())
     sqlite_records.film("J-1_a.jpg", **bead(1), **belt(60))
     assert codes(sqlite_records.row(repair)) == ["repair_of_another_weld"] * is_flagged
+
+
+def test_a_joint_that_is_a_bare_number_is_offered_and_never_assigned(sqlite_records):
+    sqlite_records.log("Line,Joint", "L-104,14", "L-104,15", "L-200,14", "L-104,16", "L-9,P-20")
+    film_id = sqlite_records.film("IMG_0001.JPG", lettering=(lettered("10 15 20"), lettered("L-104 W14")))
+    with sqlite_records.database.connect() as connection:
+        offers = [(each.line, each.joint) for each in likeliest_joints(connection, film_id)]
+    assert (sqlite_records.row(film_id).joint, offers) == (None, [("L-104", "14"), ("L-104", "15"), ("L-200", "14")])

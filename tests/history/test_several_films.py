@@ -113,3 +113,17 @@ def test_a_picture_that_was_reviewed_whole_stays_whole(sqlite_records):
     sqlite_records.review(film_id, "dispose", Disposition.RESHOOT, "fogged")
     [whole] = record(sqlite_records, film_id, picture())
     assert (whole.part, whole.indications, whole.disposition) == (None, 1, "reshoot")
+
+
+def pages_lettered(*texts):
+    one = picture((0,), ())
+    pages = (replace(one.pages[0], number=n, lettering=(lettered(text),)) for n, text in enumerate(texts, 1))
+    return replace(one, pages=tuple(pages))
+
+
+def test_pages_become_films_of_their_own_only_if_they_spell_several_joints(sqlite_records):
+    records = sqlite_records
+    records.log("Joint", "J-14", "J-15")
+    record(records, records.seen("J-14.pdf", state="inspected"), pages_lettered("J-14", "J-14"))
+    rows = record(records, records.seen("J-15.pdf", state="inspected"), pages_lettered("J-14", "J-15", "6 FE JB"))
+    assert [(row.part, row.joint) for row in rows] == [(None, "J-14"), (1, "J-14"), (2, "J-15"), (3, None)]

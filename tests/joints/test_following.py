@@ -9,6 +9,8 @@ from support.weld_records import NOON, found
 from weldwatch.cli import build_app
 from weldwatch.domain import Disposition, Kind
 from weldwatch.history.joints import JointFilter, count_joints, find_joints, repair_rates
+from weldwatch.reports.joints.examination import lot_subject, read_examination
+from weldwatch.store.schema import upgrade_schema
 
 
 def accept(records, *film_ids):
@@ -67,3 +69,32 @@ def test_the_rates_charge_a_root_flaw_to_the_root_welder_alone(any_records):
         "W-1": (50, 2.5),
         "W-2": (0, 0),
     }
+
+
+def test_a_reshoot_does_not_clear_a_confirmed_crack(records):
+    records.log("Joint,Weld length", "J-1,400")
+    cracked = records.film("J-1.jpg", found(Kind.CRACK, 99))
+    records.review(cracked, "confirm", 1)
+    records.review(cracked, "dispose", Disposition.RESHOOT)
+    accept(records, records.film("J-1RS.jpg", hours=1))
+    assert verdicts(records, owes=("flaw",)) == {"J-1": "awaiting_review"}
+    records.review(cracked, "dismiss", 1, "a crimp mark, which the reshoot does not show")
+    assert verdicts(records) == {"J-1": "accepted"}
+
+
+def test_joints_that_differ_in_a_plus_are_two_also_in_older_records(records):
+    records.log("Joint,Weld length", "K31+001,400", "K31-001,400", "K32+001,400")
+    accept(records, records.film("K31-001.jpg"))
+    with records.database.begin() as connection:
+        connection.execute(text("UPDATE welds SET joint_key = 'k-32-001' WHERE joint = 'K32+001'"))
+        upgrade_schema(connection)
+    accept(records, records.film("K32+001.jpg"))
+    assert verdicts(records) == {"K31+001": "no_film", "K31-001": "accepted", "K32+001": "accepted"}
+
+
+def test_a_lot_that_is_not_sampled_is_not_called_accepted_while_joints_have_no_film(records):
+    records.log("Joint,Weld length,Lot", *(f"J-{number},400,Lot 4" for number in (1, 2, 3)))
+    accept(records, records.film("J-1.jpg"))
+    with records.database.connect() as connection:
+        lot = read_examination(connection, lot_subject(connection, "Lot 4", None))
+    assert (lot.title, lot.summary) == ("Lot 4", "1 accepted, 2 no film")

@@ -76,6 +76,7 @@ def said(weld, shown, statement=None):
         (SMALL, "0-1 1-2", "incomplete: no usable film of 2-0"),
         (BARE, "0-1 1-2", "incomplete: no usable film of 2-0"),
         (BARE, "0-1 1-2 2-0", "accepted"),
+        (BIG, "0-1 1-2 2-0", "incomplete: its films show 729 of 3,192 mm"),
         (SMALL, "0-1 2-0", "incomplete: no usable film of 1-2"),
         (SMALL, "0-1 1-0 1-2 2-3", "incomplete: no usable film of 3-0"),
         (SMALL, "1-2 2-3 3-1", "accepted"),
@@ -129,6 +130,47 @@ def test_belt_positions_win_over_names_and_lengths():
     assert said(SMALL, on_belt("0-1 1-2 2-0", (-1, 23), (22, 46), (45.5, 0.7))) == "accepted"
     assert said(SMALL, on_belt("0-1 1-2 2-0", (0, 24), (0, 24), (45, 0.2))) == "incomplete: no usable film of 24-45"
     assert said(SMALL, [*on_belt("a b", (0, 24), (1, 25)), films("a b c")[2]]).startswith("incomplete")
+
+
+def test_a_film_with_no_belt_fills_one_gap_at_most():
+    unplaced = films("a b c")[2]
+    assert said(SMALL, [*on_belt("a b", (0, 24), (23, 47)), unplaced]) == "accepted"
+    assert said(SMALL, [*on_belt("a b", (0, 24), (34, 58)), unplaced]) == "incomplete: no usable film of 24-34, 58-0"
+    named = [*on_belt("0-1 1-2", (0, 24), (0, 24)), films("0-1 1-2 2-0")[2]]
+    assert said(SMALL, named).startswith("incomplete")
+
+
+def test_no_more_than_an_inch_is_forgiven_at_the_end_of_a_large_pipe():
+    def up_to(end):
+        return [replace(film, length_mm=1600) for film in on_belt("a b", (0, 160), (158, end))]
+
+    assert (said(BIG, up_to(318)), said(BIG, up_to(314))) == ("accepted", "incomplete: no usable film of 314-0")
+
+
+def test_a_lone_film_across_zero_covers_its_own_stretch():
+    assert said(BIG, on_belt("?", (317, 22))) == "incomplete: no usable film of 22-317"
+
+
+def test_a_flaw_that_was_passed_over_holds_the_joint_unless_an_accepted_repair_shows_it():
+    held = "awaiting_review: a flaw on {} is neither dismissed nor repaired"
+    rejected, other, repair = on_belt("?:rejected ? ?/R1", (0, 36), (35, 1), (0, 20))
+    assert said(BARE, [replace(rejected, unsettled=[Span(5, 9)]), other, repair]) == "accepted"
+    assert said(BARE, [replace(rejected, unsettled=[Span(30, 32)]), other, repair]) == held.format("0-36")
+    for shown, verdict in (
+        ("0-30:rejected 30-0 0-30/R1", "accepted"),
+        ("0-30:rejected 30-0 10-25/R1", held.format("0-30")),
+        ("0-30:reshoot 30-0 0-30/RS", held.format("0-30")),
+        ("0-30:reshoot 30-0 0-30/RS:rejected 0-30/R1", "accepted"),
+    ):
+        first, *rest = films(shown)
+        assert said(BARE, [replace(first, unsettled=[None]), *rest]) == verdict
+
+
+def test_a_film_that_may_show_another_weld_asks_for_no_reshoot():
+    first, second = films("0-1 1-0:blurred")
+    result = assess_joint(BARE, [first, replace(second, is_in_conflict=True)])
+    assert (result.open_reshoots, list(result.owed)) == ([], ["conflict", "review"])
+    assert rate_joint([replace(first, is_in_conflict=True)]) is None
 
 
 def test_a_belt_that_seems_to_end_halfway_round_covers_only_its_film():

@@ -5,6 +5,7 @@ import re
 import pytest
 from sqlalchemy import update
 
+from support.beads import bead, disguised
 from support.report_records import at, flaw, section
 from support.weld_records import Records
 from weldwatch.domain import Belt, BeltMark, Box, Disposition, Kind, Lettering
@@ -114,6 +115,18 @@ def test_the_nightly_leads_with_joints_and_tells_where_a_flaw_lies_and_which_fil
     assert "Position belt 5 to 7" in section(page, "action")
     assert "filed under J-3, but its lead letters say J-5" in section(page, "identity")
     assert section(page, "reshoot").endswith("None.")
+
+
+def test_one_weld_under_two_joints_goes_to_an_inspector_and_not_to_the_radiographer(lab):
+    lab.log(J1="W-01", J2="W-02")
+    first, _ = lab.film("J-1.jpg", at(7), read=bead(1)), lab.film("J-2.jpg", at(8), read=bead(1, 60, 330, disguised))
+    page = lab.morning()
+    assert "2 awaiting review. 2 films that may show another weld" in section(page, "summary")
+    assert "film missing" not in page
+    assert re.search("same weld as a film of J-2.*same weld as a film of J-1", section(page, "identity"))
+    assert section(page, "reshoot").endswith("None.")
+    lab.review(first, at(14.6), Disposition.RESHOOT)
+    assert "1 film that may show another weld" in summary(lab)
 
 
 def test_a_lot_that_is_owed_joints_is_never_called_fine(lab):

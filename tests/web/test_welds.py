@@ -76,6 +76,11 @@ def test_a_joint_goes_from_a_gap_to_a_signed_report(lab, monkeypatch):
     assert (
         "lowest density must be below" in client.post("/techniques", data={"density_min": "4", "density_max": "2"}).text
     )
+    slip = client.post("/techniques", data={"source": "Co-60", "wire": "W12"}, follow_redirects=True).text
+    withdrawal = {"entry": re.search(r'name="entry" value="(\d+)"', slip)[1]}
+    assert "Co-60" in slip
+    assert "Co-60" not in client.post("/techniques/withdraw", data=withdrawal, follow_redirects=True).text
+    assert "withdrawn meanwhile" in client.post("/techniques/withdraw", data=withdrawal).text
     sheet = {"line": "L/1", "source": "Se-75", "density_min": "1,8"}
     assert "A density from 1.8" in client.post("/techniques", data=sheet, follow_redirects=True).text
     form = hidden(client.get("/examination", params={"of": stated["key"]})) | {"name": "One", "certificate": "7"}

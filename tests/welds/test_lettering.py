@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from weldwatch.domain import Box, Lettering, Page, Status
 from weldwatch.welds.identity import Clues
+from weldwatch.welds.lead_lines import Line
 from weldwatch.welds.lettering import JointIndex, Lead
 from weldwatch.welds.merging import group_by_joint
-from weldwatch.welds.spelling import Line
 from weldwatch.welds.weld import Weld
 
 LONG = ["7-KP012-004-A2-1B", "7-KP012-005-A2-1B", "7-KP012-008-A2-1B", "7-KP013-004-A2-1B"]
@@ -159,3 +159,19 @@ def test_lettering_that_the_films_edge_cuts_is_not_taken_for_whole():
     film = ((0, 0), (1000, 0), (1000, 300), (0, 300))
     page = Page(width=1200, height=300, status=Status.CLEAR, strips=(film,), lettering=tuple(lettering))
     assert [each.text for each in Line.all_on(page)] == ["J-1", "J-1?"]
+
+
+@pytest.mark.parametrize(
+    ("lettering", "path", "joint", "conflict"),
+    [
+        ("7-KP012 + 004-A2", "IMG_1.JPG", "7-KP012+004-A2", None),
+        ("7-KP012~+004-A2", "IMG_1.JPG", None, None),
+        ("7-KP012-004-A2", "IMG_1.JPG", None, None),
+        ("7-KP012-004-A2", "7-KP012+004-A2.jpg", "7-KP012+004-A2", None),
+        ("7-KP012-004-A2", "7-KP012-004-A2.jpg", "7-KP012-004-A2", None),
+        ("7-KP012+004-A2", "7-KP012-004-A2.jpg", "7-KP012-004-A2", "7-KP012+004-A2"),
+    ],
+)
+def test_the_joints_on_either_side_of_a_stake_are_two(lettering, path, joint, conflict):
+    found = identify(lettering, ["7-KP012+004-A2", "7-KP012-004-A2"], path)
+    assert (found.joint, found.conflict) == (joint, conflict)

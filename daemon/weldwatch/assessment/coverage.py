@@ -1,5 +1,6 @@
 """How much of a weld its films show: by their belt positions, else by their named intervals, else by their lengths."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,6 +14,10 @@ from weldwatch.welds.weld import Weld
 LENGTH_TOLERANCE = 0.02
 _UNITS_MM = (1.0, 10.0, 25.4)
 _SHORTEST_INTERVAL_MM = 50
+# The last position may be rounded down, by an inch at most.
+_ROUNDING_MM = 25.4
+# Two elliptical shots measure 2/π of their weld, and no technique less.
+_LEAST_MEASURED = 0.6
 # How far an interval may be longer than its film measures, or run on past the weld's end.
 _OVERRUN = 1.15
 
@@ -86,13 +91,17 @@ class Coverage:
 
 
 def coverage_of(weld: Weld | None, films: Sequence[JointFilm]) -> Coverage:
-    """Lays out the films of one weld. A way that cannot place every usable film counts only if it shows the whole."""
+    """Lays out the films of one weld. One way gives place to the next only if films that it lacks may fill its gaps."""
     usable = [film for film in films if film.is_usable and film.rescan_of is None]
     placed = [each for each in (_by_belt(weld, films), _by_intervals(weld, films)) if each]
+    by_lengths = _by_lengths(weld, films, placed)
     for each in placed:
-        if each.is_whole or all(film.id in each.places for film in usable):
-            return each
-    return _by_lengths(weld, films, placed)
+        unplaced = [film for film in usable if film.id not in each.places]
+        if each.is_whole:
+            return by_lengths if each.basis is Basis.INTERVALS and _are_far_too_short(usable, weld) else each
+        if not _may_fill(unplaced, each, weld):
+            return by_lengths if unplaced and by_lengths.gaps else each
+    return by_lengths
 
 
 def length_shown_mm(films: Sequence[JointFilm]) -> float | None:
@@ -101,8 +110,29 @@ def length_shown_mm(films: Sequence[JointFilm]) -> float | None:
     return sum(lengths) if all(lengths) else None
 
 
+def _are_far_too_short(films: Sequence[JointFilm], weld: Weld | None) -> bool:
+    """Whether the pictures cannot show the weld, whatever they are called."""
+    lengths = [film.length_mm for film in films]
+    return bool(weld and all(lengths) and sum(filter(None, lengths)) < _LEAST_MEASURED * (weld.length_mm or 0))
+
+
+def _may_fill(films: Sequence[JointFilm], laid: Coverage, weld: Weld | None) -> bool:
+    """Whether there is a film for each gap, and they are long enough."""
+    gaps = laid.gaps
+    crosses_zero = laid.is_ring and len(gaps) > 1 and (gaps[0].start, gaps[-1].end) == (laid.start, laid.end)
+    missing_mm = ((weld and weld.length_mm) or 0) * (1 - (laid.percent or 0) / 100)
+    reach_mm = sum(film.length_mm or math.inf for film in films)
+    return len(films) >= len(gaps) - crosses_zero and reach_mm * _OVERRUN >= missing_mm
+
+
 def _by_belt(weld: Weld | None, films: Sequence[JointFilm]) -> Coverage | None:
-    return _lay_out(Basis.BELT, weld, {film.id: film.belt for film in films if film.belt}, films, None)
+    spans = {film.id: film.belt for film in films if film.belt}
+    unit_mm = None
+    if spans and weld and weld.length_mm and all(span.wraps for span in spans.values()):
+        # No span has a known width, but each starts near the belt's end.
+        last = max(span.start for span in spans.values())
+        unit_mm = max((unit for unit in _UNITS_MM if last * unit <= weld.length_mm * _OVERRUN), default=None)
+    return _lay_out(Basis.BELT, weld, spans, films, unit_mm)
 
 
 def _by_intervals(weld: Weld | None, films: Sequence[JointFilm]) -> Coverage | None:
@@ -142,7 +172,8 @@ def _lay_out(
         whole = 0
     laid = Coverage(basis=basis, is_ring=is_ring, start=start, end=end, places=spans)
     gaps = _gaps(laid, (spans[film.id] for film in films if film.is_usable and film.id in spans))
-    if whole and gaps and gaps[-1].end == end and end - gaps[-1].start <= whole * LENGTH_TOLERANCE:
+    slack = min(whole * LENGTH_TOLERANCE, _ROUNDING_MM / (unit_mm or 1))
+    if gaps and gaps[-1].end == end and end - gaps[-1].start <= slack:
         gaps.pop()
     # Marks that only count the films do not say where a straight weld ends.
     return replace(laid, gaps=gaps) if gaps or is_ring or whole else None

@@ -14,6 +14,7 @@ from weldwatch.assessment.film import FilmAssessment
 from weldwatch.assessment.quality import Quality
 from weldwatch.domain import Belt, Box, Disposition, FlawName, Kind, Verdict
 from weldwatch.errors import InputError
+from weldwatch.reasons import in_words
 
 ROUTINE_REASON = "Judged from the film"
 WELD_LOG = "weld log"
@@ -190,6 +191,8 @@ def check_acceptance(film: FilmAssessment, missing: Sequence[str], reason: str) 
             raise ReasonNeededError(
                 f"say why the film is acceptable with indication {each.number} ({each.name.label}) confirmed"
             )
+    if doubts := [each for each in film.reasons if each not in film.evidence.film.reasons]:
+        raise ReasonNeededError(f"say why the film is acceptable although {in_words(doubts, ' and ')}")
     if not film.standing.is_fully_evaluated:
         raise ReasonNeededError("say why the film is acceptable although it could not be evaluated in full")
     if missing:
@@ -231,6 +234,14 @@ def check_bulk_confirmation(chosen: Sequence[RecordedIndication]) -> None:
     for each in chosen if len(chosen) > 1 else ():
         if each.other_kind:
             raise InputError(f"the name of indication {each.indication.number} is disputed: confirm it by itself")
+
+
+def gravest_name(chosen: Sequence[RecordedIndication]) -> FlawName:
+    """The name of a flaw that takes the place of these."""
+    if not chosen:
+        raise InputError("say what kind of flaw it is")
+    check_bulk_confirmation(chosen)
+    return min((each.name for each in chosen), key=lambda name: (name.kind.rank, not name.is_group))
 
 
 def check_overruling(earlier: Sequence[Decision], fields: Iterable[str], by: str, what: str, reason: str) -> None:

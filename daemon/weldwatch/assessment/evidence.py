@@ -1,11 +1,12 @@
 """All that a film's assessment rests on: its result, what people said of it, its logged weld and the lab's rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from weldwatch.assessment.belts import on_its_pipe
 from weldwatch.assessment.codes import Code, LabRules
 from weldwatch.assessment.geometry import inspected_box
 from weldwatch.assessment.kinship import Filed, Kin
@@ -13,11 +14,12 @@ from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.technique import Technique, technique_for
 from weldwatch.assessment.wire_tables import WireTable
 from weldwatch.domain import Disposition, FilmTags, FlawName, Indication, Kind, Page, ReviewState, Status, Verdict
+from weldwatch.errors import InputError
 from weldwatch.reasons import Reason
 from weldwatch.welds.identity import Clues, Identity, Log
+from weldwatch.welds.lead_lines import Line
 from weldwatch.welds.lettering import JointIndex, Lead
 from weldwatch.welds.names import name_key
-from weldwatch.welds.spelling import Line
 from weldwatch.welds.weld import WeldKey
 
 
@@ -93,10 +95,6 @@ class FilmReview:
     answers: Quality = Quality()
     """What a person saw of the radiograph itself. It wins over what the machine read."""
 
-    @property
-    def thinnest_wire(self) -> str | None:
-        return self.answers.wire
-
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class RecordedFilm:
@@ -116,10 +114,25 @@ class RecordedFilm:
     indications: tuple[RecordedIndication, ...] = ()
     review: FilmReview = FilmReview()
 
+    def numbered(self, numbers: Sequence[int]) -> list[RecordedIndication]:
+        """The indications that a person has chosen by their numbers, each once."""
+        by_number = {each.indication.number: each for each in self.indications}
+        if unknown := [number for number in numbers if number not in by_number]:
+            raise InputError(f"this film has no indication {unknown[0]}")
+        return [by_number[number] for number in dict.fromkeys(numbers)]
+
+    def page(self, number: int) -> Page:
+        for page in self.pages:
+            if page.number == number:
+                return page
+        raise InputError(f"this film has no page {number}")
+
     def scale_of(self, part: Page | RecordedIndication) -> float | None:
         """Millimetres a pixel. A person's scale wins over the inspection's."""
-        own = (part.scale.mm_per_px if part.scale else None) if isinstance(part, Page) else part.indication.mm_per_px
-        return self.review.mm_per_px or own
+        if isinstance(part, Page):
+            return self.review.mm_per_px or (part.scale.mm_per_px if part.scale else None)
+        of_page = (self.scale_of(page) for page in self.pages if page.number == part.indication.page)
+        return self.review.mm_per_px or part.indication.mm_per_px or next(of_page, None)
 
     def belt_span_of(self, indication: Indication) -> tuple[float, float] | tuple[None, None]:
         spans = (page.belt_span(indication.box) for page in self.pages if page.number == indication.page)
@@ -174,6 +187,8 @@ class Evidence:
         """
         identity = clues.identify(log)
         weld = identity.weld
+        if weld and not identity.conflict:
+            film = replace(film, pages=tuple(on_its_pipe(page, weld) for page in film.pages))
         code_name = (weld.code if weld else None) or rules.default_code
         return cls(
             film=film,

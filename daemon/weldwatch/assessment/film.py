@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.advising import advise, missing_for_advice
+from weldwatch.assessment.belts import shown_twice_mm
 from weldwatch.assessment.checks import failed_checks
 from weldwatch.assessment.evidence import Concern, Evidence, RecordedFilm
 from weldwatch.assessment.findings import Finding
@@ -51,6 +52,9 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
     status = Status.NOT_EVALUABLE if reasons and film.status is Status.CLEAR else film.status
     standing = Standing(Status.SUSPECT if flaws else status, in_words(reasons), film.review.disposition, decided=False)
     concerns = concerns_of(findings, standing.is_fully_evaluated, set(reasons) - set(film.reasons))
+    if evidence.identity.overrules_lead:
+        # An acceptance vouches for the film's identification, so it does not pass to a joint that the film denies.
+        concerns |= {Concern(None, f"filed as {evidence.identity.joint_key}")}
 
     # Beside a flaw that stands, the advice on a minor pore counts too.
     weighed = [each for each in findings if each.stands or each.ruling]
@@ -91,4 +95,4 @@ def _seam_length(film: RecordedFilm) -> float | None:
         if not scale and page.seam_length_px:
             return None
         total += page.seam_length_px * (scale or 0)
-    return round(total, 1) or None
+    return round(total - shown_twice_mm(film.pages), 1) or None

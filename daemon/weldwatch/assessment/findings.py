@@ -53,9 +53,7 @@ class Finding:
 
     @property
     def is_rejectable(self) -> bool:
-        """It stands and is over its limit. A planar flaw that no limit was applied to is presumed so."""
-        is_unmeasured = self.ruling is None or self.ruling.measured is None
-        return self.stands and (self.advice is Advice.EXCEEDS or (self.name.kind.is_planar and is_unmeasured))
+        return self.stands and is_rejectable(self.name.kind, self.advice, self.ruling.measured if self.ruling else None)
 
     @property
     def is_undecided(self) -> bool:
@@ -70,11 +68,17 @@ class Finding:
         return seriousness(self.name.kind, self.other_kind, self.advice)
 
 
+def is_rejectable(kind: Kind, advice: Advice | None, measured: float | None) -> bool:
+    """Whether a flaw is over its limit. A planar flaw that no limit was applied to is presumed so."""
+    return advice == Advice.EXCEEDS or (kind.is_planar and measured is None)
+
+
 def _is_flagged(recorded: RecordedIndication, evidence: Evidence) -> bool:
-    """A lone pore is flagged by its size, which a person's scale changes. What has no name is always flagged."""
-    own, scale = recorded.indication, evidence.film.review.mm_per_px
+    """A lone pore is flagged by its size, which a later scale changes. What has no name is always flagged."""
+    own, scale = recorded.indication, evidence.film.scale_of(recorded)
     if own.kind is Kind.OTHER:
         return True
-    if not scale or not own.kind.is_minor_when_small or FlawName(own.kind, own.iso_6520).is_group:
+    is_lone = own.kind.is_minor_when_small and not FlawName(own.kind, own.iso_6520).is_group
+    if not (is_lone and scale) or scale == own.mm_per_px:
         return own.relevant
     return round((own.largest_pore_px or own.length_px) * scale, 2) >= evidence.relevant_pore_mm

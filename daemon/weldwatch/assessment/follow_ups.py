@@ -1,4 +1,4 @@
-"""Which of a joint's repairs and reshoots are still open."""
+"""Which of a joint's repairs and reshoots are still open, and which flaws they have left unsettled."""
 
 from collections.abc import Iterable, Sequence
 
@@ -27,7 +27,7 @@ def open_repairs(films: Sequence[JointFilm]) -> list[JointFilm]:
 
 def open_reshoots(films: Sequence[JointFilm]) -> list[JointFilm]:
     """The films that need a reshoot, and whose stretch has no usable one yet. A second scan may be one too."""
-    wanted = [film for film in films if film.standing.needs_reshoot]
+    wanted = [film for film in films if film.needs_reshoot]
     usable = [film for film in films if not film.standing.needs_reshoot]
     still_open = []
     for stage in {film.stage for film in wanted}:
@@ -38,6 +38,24 @@ def open_reshoots(films: Sequence[JointFilm]) -> list[JointFilm]:
     return sorted(still_open, key=lambda film: film.id)
 
 
+def with_unsettled_flaws(films: Sequence[JointFilm]) -> list[JointFilm]:
+    """The films with an unsettled flaw whose place is on no accepted film of a later repair."""
+    found = []
+    for film in films:
+        repairs = [each for each in films if each.stage > film.stage and each.is_accepted]
+        if not all(any(_shows_flaw(each, film, flaw) for each in repairs) for flaw in film.unsettled):
+            found.append(film)
+    return found
+
+
+def _shows_flaw(new: JointFilm, old: JointFilm, flaw: Span | None) -> bool:
+    """Without belts, it must be on any film of the same stretch, but may be missed by one of a part of that."""
+    if new.belt and flaw:
+        return new.belt.holds(_middle(flaw))
+    shown, before = interval_in(new.segment), interval_in(old.segment)
+    return shown.span.holds(before.span) if shown and before else _shows_again(new, old) is not False
+
+
 def _is_repaired(rejected: JointFilm, sequels: Sequence[JointFilm]) -> bool:
     belts = [film.belt for film in sequels if film.belt]
     is_placed = len(belts) == len(sequels)
@@ -46,9 +64,13 @@ def _is_repaired(rejected: JointFilm, sequels: Sequence[JointFilm]) -> bool:
 
 
 def _spots(film: JointFilm) -> list[Span]:
-    """The middle of each flaw on the belt. Not its ends, since a belt is never laid twice quite alike."""
-    middles = ((0 if flaw.belt.wraps else sum(flaw.belt) / 2) for flaw in film.causes if flaw.belt)
-    return [Span(middle, middle + 1e-6) for middle in middles]
+    return [_middle(flaw.belt) for flaw in film.causes if flaw.belt]
+
+
+def _middle(flaw: Span) -> Span:
+    """It stands for the flaw, since a belt is never laid twice quite alike."""
+    middle = 0 if flaw.wraps else sum(flaw) / 2
+    return Span(middle, middle + 1e-6)
 
 
 def _replaces(new: JointFilm, old: JointFilm) -> bool:

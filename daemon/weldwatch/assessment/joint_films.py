@@ -38,6 +38,11 @@ class JointFilm:
     welders: Sequence[str] = ()
     flaws: Sequence[ConfirmedFlaw] = ()
     """Those of a rejected film. Any other has none here."""
+    unsettled: Sequence[Span | None] = ()
+    """The belt position of each flaw that its disposition does not settle.
+
+    An order to repair does not settle one that is undecided, nor an order to reshoot a rejectable one.
+    """
     is_in_conflict: bool = False
     """It may show another weld, and nobody has settled that."""
     rescan_of: int | None = None
@@ -49,9 +54,13 @@ class JointFilm:
 
     @property
     def is_usable(self) -> bool:
-        """A film that could not be evaluated is, once a person has read it."""
-        disposition = self.standing.in_force
-        return disposition != Disposition.RESHOOT if disposition else self.standing.status != Status.NOT_EVALUABLE
+        """A film that could not be evaluated is, once a person has read it. So is a flagged one."""
+        return not self.needs_reshoot or (self.standing.status == Status.SUSPECT and not self.standing.in_force)
+
+    @property
+    def needs_reshoot(self) -> bool:
+        """A doubt about its weld fails its checks too, but it is for an inspector to settle."""
+        return self.standing.needs_reshoot and not (self.is_in_conflict and self.standing.in_force is None)
 
     @property
     def is_accepted(self) -> bool:

@@ -1,10 +1,11 @@
 """Applies an acceptance table to the flaws in one picture."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from weldwatch.assessment.advice import Advice, Flaw, Picture, Ruling, ShownWeld
+from weldwatch.assessment.alternatives import gap_between, namings, sizings
 from weldwatch.assessment.codes import Code, Measure, Rule
 from weldwatch.assessment.windows import aligned, chains, worst_sums
 from weldwatch.domain import PORE_GROUP_GAP_MM, Kind
@@ -22,40 +23,13 @@ def judge(code: Code, flaws: Sequence[Flaw], weld: ShownWeld, elsewhere: Sequenc
     judged at the least and the most that the box can hold.
     `elsewhere` are the joint's other pictures. None means that what they hold is not known.
     """
-    readings = [_judge_as_sized(code, sized, weld, elsewhere) for sized in _sizings(flaws, weld.pixel)]
+    readings = [_judge_as_sized(code, sized, weld, elsewhere) for sized in sizings(flaws, weld.pixel)]
     return [
         replace(ruling, advice=Advice.NEEDS_PERSON, why=doubt)
         if ruling.advice is Advice.WITHIN and (doubt := _doubt(flaw, flaws))
         else ruling
         for flaw, ruling in zip(flaws, map(_over_all_sizes, *readings), strict=True)
     ]
-
-
-def _sizings(flaws: Sequence[Flaw], pixel: float) -> list[Sequence[Flaw]]:
-    """The flaws as recorded. With boxes, also the least that these hold, and a wide and a thin flaw on the diagonal."""
-    if not any(flaw.is_box for flaw in flaws):
-        return [flaws]
-    least = [_least(flaws, index, pixel) for index in range(len(flaws))]
-    diagonal = [replace(each, length=math.hypot(each.length, each.width)) if each.is_box else each for each in flaws]
-    return [flaws, least, diagonal, [_thin(each, pixel) for each in diagonal]]
-
-
-def _least(flaws: Sequence[Flaw], index: int, pixel: float) -> Flaw:
-    """A box may lie around a flaw that is on record already, and then only the longer of the two counts."""
-    flaw = flaws[index]
-    is_repeat = any(
-        (flaw.is_box or other.is_box)
-        and other.kind is flaw.kind
-        and (other.length, i) > (flaw.length, index)
-        and -flaw.length < flaw.along - other.along < other.length
-        and not _gap(flaw, other)
-        for i, other in enumerate(flaws)
-    )
-    return replace(flaw if flaw.kind.is_minor_when_small else _thin(flaw, pixel), is_repeat=is_repeat)
-
-
-def _thin(flaw: Flaw, pixel: float) -> Flaw:
-    return replace(flaw, width=pixel, area=flaw.length * pixel) if flaw.is_box else flaw
 
 
 def _over_all_sizes(recorded: Ruling, *others: Ruling) -> Ruling:
@@ -70,7 +44,7 @@ def _over_all_sizes(recorded: Ruling, *others: Ruling) -> Ruling:
 def _judge_as_sized(
     code: Code, flaws: Sequence[Flaw], weld: ShownWeld, elsewhere: Sequence[Picture] | None
 ) -> list[Ruling]:
-    readings = [_judge_as_named(code, named, weld, elsewhere) for named in _namings(flaws)]
+    readings = [_judge_as_named(code, named, weld, elsewhere) for named in namings(flaws)]
     return [min(rulings, key=_strictness) for rulings in zip(*readings, strict=True)]
 
 
@@ -81,22 +55,10 @@ def _doubt(flaw: Flaw, flaws: Sequence[Flaw]) -> Reason | None:
     if flaw.is_cut_off and not _is_lone_pore(flaw):
         return Why.CUT_OFF()
     if flaw.other_kind is Kind.PORE and any(
-        other.kind is Kind.PORE and _gap(flaw, other) <= PORE_GROUP_GAP_MM for other in flaws
+        other.kind is Kind.PORE and gap_between(flaw, other) <= PORE_GROUP_GAP_MM for other in flaws
     ):
         return Why.MAYBE_CLUSTER()
     return None
-
-
-def _namings(flaws: Sequence[Flaw]) -> list[Sequence[Flaw]]:
-    """Sums and neighbours tie flaws together, so the whole picture is read as named, and once each way."""
-    if not any(flaw.other_kind for flaw in flaws):
-        return [flaws]
-    return [flaws, *([_named(flaw, pick) for flaw in flaws] for pick in (min, max))]
-
-
-def _named(flaw: Flaw, pick: Callable[..., Kind]) -> Flaw:
-    kind = pick(flaw.kind, flaw.other_kind or flaw.kind, key=lambda each: each.rank)
-    return flaw if kind is flaw.kind else replace(flaw, kind=kind, iso_6520=kind.iso_6520)
 
 
 def _judge_as_named(
@@ -159,17 +121,11 @@ def _covers(rule: Rule, flaws: Sequence[Flaw], index: int) -> bool:
         return False
 
     def has_neighbour(within: float) -> bool:
-        return is_group or any(i != index and _gap(flaw, other) < within for i, other in enumerate(flaws))
+        return is_group or any(i != index and gap_between(flaw, other) < within for i, other in enumerate(flaws))
 
     if rule.nearest_at_least and has_neighbour(rule.nearest_at_least):
         return False
     return not rule.nearest_under or has_neighbour(rule.nearest_under)
-
-
-def _gap(one: Flaw, other: Flaw) -> float:
-    along = max(one.along - other.along - other.length, other.along - one.along - one.length, 0)
-    across = max(abs(one.across - other.across) - (one.width + other.width) / 2, 0)
-    return round(math.hypot(along, across), 6)
 
 
 def _measure(rule: Rule, flaws: Sequence[Flaw], weld: ShownWeld) -> Iterator[tuple[int, float | None]]:
@@ -218,7 +174,7 @@ def _most_elsewhere(rule: Rule, weld: ShownWeld, elsewhere: Sequence[Picture] | 
 
 
 def _worst_sum(rule: Rule, picture: Picture) -> float:
-    readings = (named for sized in _sizings(picture.flaws, picture.weld.pixel) for named in _namings(sized))
+    readings = (named for sized in sizings(picture.flaws, picture.weld.pixel) for named in namings(sized))
     counted = ([flaws[i] for i in _chosen(rule, flaws)] for flaws in readings)
     return max((max(_sums(rule, flaws, picture.weld)) for flaws in counted if flaws), default=0.0)
 

@@ -1,13 +1,15 @@
-"""Parts the result of a picture that holds several films into one result for each film."""
+"""Parts the result of a file that holds several films into one result for each film."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from weldwatch.domain import Indication, Inspection, Page, Pictures, Polygon, Status
+from weldwatch.domain import Indication, Inspection, Lettering, Page, Pictures, Polygon, Status
 from weldwatch.reasons import Why
+from weldwatch.welds.lead_lines import Line
+from weldwatch.welds.lettering import JointIndex, Lead
 
 Place = tuple[int, tuple[Polygon, ...]]
 """A page's number, and the corners of a film on it."""
@@ -19,8 +21,12 @@ class Parts(NamedTuple):
     new: list[Inspection]
 
 
-def holds_several_films(inspection: Inspection) -> bool:
-    return any(len(page.strips) > 1 for page in inspection.pages)
+def is_to_be_parted(inspection: Inspection, logged: Callable[[], JointIndex]) -> bool:
+    """Whether a picture holds several films, or the file's pages spell several logged joints."""
+    if _has_a_shared_picture(inspection):
+        return True
+    leads = (Lead(tuple(Line.all_on(page)), logged()) for page in _lettered_pages(inspection))
+    return len({lead.joints[0] for lead in leads if len(lead.joints) == 1}) > 1
 
 
 def part(inspection: Inspection, earlier: Mapping[int, Page]) -> Parts:
@@ -49,7 +55,7 @@ def part(inspection: Inspection, earlier: Mapping[int, Page]) -> Parts:
 def pictures_by_place(inspection: Inspection, pictures: Pictures) -> dict[Place, Pictures]:
     """Each film's own overlay and crops. The overlay is also its first, which is the one that lists show."""
     parted: dict[Place, Pictures] = {}
-    for page in inspection.pages if holds_several_films(inspection) else ():
+    for page in inspection.pages if _has_a_shared_picture(inspection) or _lettered_pages(inspection) else ():
         for strip, corners in enumerate(page.strips, 1):
             overlay = pictures.strips.get((page.number, strip)) or pictures.overlays[page.number]
             numbers = {each.number for each in _only(inspection, page, [strip]).indications}
@@ -60,6 +66,26 @@ def pictures_by_place(inspection: Inspection, pictures: Pictures) -> dict[Place,
 
 def place_of(result: Inspection) -> Place | None:
     return (result.pages[0].number, result.pages[0].strips) if len(result.pages) == 1 else None
+
+
+def _has_a_shared_picture(inspection: Inspection) -> bool:
+    return any(len(page.strips) > 1 for page in inspection.pages)
+
+
+def _lettered_pages(inspection: Inspection) -> list[Page]:
+    """Those with lead letters, if there are several."""
+    pages = [page for page in inspection.pages if page.lettering]
+    return pages if pages[1:] else []
+
+
+def _lettering_beside(inspection: Inspection, own: Page, strips: Sequence[int]) -> Iterator[Lettering]:
+    """That of the file's other films, which are numbered on from page to page."""
+    before = 0
+    for page in inspection.pages:
+        for each in page.lettering:
+            if page is not own or each.strip not in strips:
+                yield replace(each, strip=before + each.strip)
+        before += max(len(page.strips), 1)
 
 
 def _only(inspection: Inspection, page: Page, strips: Sequence[int]) -> Inspection:
@@ -86,7 +112,7 @@ def _only(inspection: Inspection, page: Page, strips: Sequence[int]) -> Inspecti
         strips=tuple(page.strips[strip - 1] for strip in strips),
         fingerprints=tuple(each for strip, each in enumerate(page.fingerprints, 1) if strip in strips),
         lettering=tuple(replace(each, strip=renumbered[each.strip]) for each in page.lettering if each.strip in strips),
-        lettering_beside=tuple(each for each in page.lettering if each.strip not in strips),
+        lettering_beside=tuple(_lettering_beside(inspection, page, strips)),
         belts=tuple(replace(each, strip=renumbered[each.strip]) for each in page.belts if each.strip in strips),
         iqis=tuple(replace(each, strip=renumbered[each.strip]) for each in page.iqis if each.strip in strips),
     )

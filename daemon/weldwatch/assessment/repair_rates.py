@@ -64,7 +64,9 @@ class Rating:
 
 def rate_joint(films: Sequence[JointFilm], root_welders: Collection[str] = ()) -> Rating | None:
     """None for a joint that has no usable film of its original weld."""
-    originals = [film for film in films if not repair_of(film.exposure)]
+    # A film that may show another weld must not fill a welder's sample.
+    own = [film for film in films if film.standing.is_rejected or not film.is_in_conflict]
+    originals = [film for film in own if not repair_of(film.exposure)]
     usable = [film for film in originals if film.is_usable]
     if not usable:
         return None
@@ -72,8 +74,8 @@ def rate_joint(films: Sequence[JointFilm], root_welders: Collection[str] = ()) -
     is_open = any(film.standing.is_open for film in usable)
     # A stretch that was filmed twice counts once, by its film with the longest reject.
     counted = [
-        max(own, key=lambda film: (bool(film.length_mm), film.rejected_length_mm, film.id))
-        for own in stretches_of(originals)
+        max(stretch, key=lambda film: (bool(film.length_mm), film.rejected_length_mm, film.id))
+        for stretch in stretches_of(originals)
     ]
 
     def charge(exempt: Collection[Kind]) -> Charge:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from weldwatch.assessment.codes import code_key
 from weldwatch.assessment.evidence import Evidence, RecordedFilm
 from weldwatch.assessment.technique import Technique, Walls
-from weldwatch.assessment.wire_tables import WIRES, WireTable
+from weldwatch.assessment.wire_tables import WireTable
+from weldwatch.assessment.wires import WIRES
 from weldwatch.reasons import Reason, Why
 
 NO_WIRE = "none"
@@ -20,6 +21,7 @@ class Sensitivity:
     """The thinnest wire, or NO_WIRE. A person's count wins over the machine's."""
     required: str | None
     table: WireTable | None
+    """That gives the required wire. None if the technique sheet does, or nothing."""
 
     @property
     def is_met(self) -> bool | None:
@@ -32,9 +34,11 @@ class Sensitivity:
     def shortfall(self) -> tuple[Reason, ...]:
         if self.is_met is not False:
             return ()
-        if self.seen == NO_WIRE or not (self.seen and self.required and self.table):
+        if self.seen == NO_WIRE or not (self.seen and self.required):
             return (Why.NO_WIRE_SEEN(),)
-        table = self.table.standard.label + " (unverified table)" * (not self.table.verified)
+        table = "the technique sheet"
+        if self.table:
+            table = self.table.standard.label + " (unverified table)" * (not self.table.verified)
         return (Why.WIRE_NOT_SEEN(seen=self.seen, required=self.required, table=table),)
 
 
@@ -42,13 +46,13 @@ def sensitivity(evidence: Evidence) -> Sensitivity:
     table, technique, required = _table_for(evidence), evidence.technique or Technique(), None
     if table and evidence.thickness_mm:
         required = table.required(evidence.thickness_mm, technique.iqi_side, technique.walls or Walls.SINGLE)
-    film = evidence.film
-    return Sensitivity(seen=film.review.thinnest_wire or _wire_read(film), required=required, table=table)
+    seen = evidence.film.review.answers.wire or _wire_read(evidence.film)
+    return Sensitivity(seen=seen, required=required or technique.wire, table=table if required else None)
 
 
 def _table_for(evidence: Evidence) -> WireTable | None:
     tables = evidence.wire_tables
-    if evidence.technique:
+    if evidence.technique and evidence.technique.iqi_standard:
         return next((table for table in tables if table.standard is evidence.technique.iqi_standard), None)
     code = code_key(evidence.code.name) if evidence.code else ""
     return next((table for table in tables if code in map(code_key, table.for_codes)), None)

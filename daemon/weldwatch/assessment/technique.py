@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from weldwatch.assessment.wires import Wire
 from weldwatch.welds.names import name_key
 
 _Text = Annotated[str, Field(max_length=200)]
@@ -65,8 +66,10 @@ class Technique(BaseModel):
     screens: _Text = Field("", title="Screens")
     walls: Walls | None = None
     iqi_standard: IqiStandard | None = None
-    """With none, the job asks for no particular wire."""
+    """With none, the joint's code may bring a table."""
     iqi_side: IqiSide = IqiSide.SOURCE
+    wire: Wire | None = None
+    """The one that the procedure requires where no table gives one."""
     density_min: _Density | None = None
     density_max: _Density | None = None
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from weldwatch.assessment.coverage import Basis, Coverage, coverage_of
-from weldwatch.assessment.follow_ups import open_repairs, open_reshoots
+from weldwatch.assessment.follow_ups import open_repairs, open_reshoots, with_unsettled_flaws
 from weldwatch.assessment.joint_films import JointFilm
 from weldwatch.domain import Disposition
 from weldwatch.welds.intervals import interval_in
@@ -40,6 +40,7 @@ class Owed(StrEnum):
     COVERAGE = "coverage"
     CONFLICT = "conflict"
     REVIEW = "review"
+    FLAW = "flaw"
 
     @property
     def label(self) -> str:
@@ -55,7 +56,9 @@ _OWED_LABELS = {
     Owed.COVERAGE: "coverage not known",
     Owed.CONFLICT: "identity in doubt",
     Owed.REVIEW: "film not yet read",
+    Owed.FLAW: "flaw not settled",
 }
+NEEDS_AN_INSPECTOR = (Owed.CONFLICT, Owed.REVIEW, Owed.FLAW)
 _NEEDS_FILMS = {Owed.REPAIR_FILM, Owed.FILM, Owed.GAP, Owed.RESHOOT}
 
 
@@ -109,6 +112,8 @@ def assess_joint(
     replaced = {film.id for film in current if not film.is_usable} - {film.id for film in reshoots}
     unread = [film for film in current if not film.standing.decided and film.id not in replaced]
     ordered = [film for film in reshoots if film.standing.in_force == Disposition.RESHOOT]
+    # The film that is still to come may settle them.
+    unsettled = [] if repairs or ordered else with_unsettled_flaws(current)
     said = {
         Owed.REPAIR: repairs and f"repair of {_places(repairs)}",
         Owed.REPAIR_FILM: ", ".join(f"{each} is logged but not shot" for each in _never_shot(weld, films)),
@@ -120,6 +125,7 @@ def assess_joint(
         Owed.COVERAGE: usable and not statement and not coverage.is_length_known and _unknown_coverage(weld),
         Owed.CONFLICT: any(film.is_in_conflict for film in current) and "a film may show another weld",
         Owed.REVIEW: unread and f"{len(unread)} {'film' if len(unread) == 1 else 'films'} to be read",
+        Owed.FLAW: unsettled and f"a flaw on {_places(unsettled)} is neither dismissed nor repaired",
     }
     owed = {what: words for what, words in said.items() if isinstance(words, str) and words}
     return JointAssessment(
@@ -143,7 +149,7 @@ def _verdict(owed: Collection[Owed]) -> JointVerdict:
         return JointVerdict.REPAIR
     if _NEEDS_FILMS.intersection(owed):
         return JointVerdict.INCOMPLETE
-    if Owed.REVIEW in owed or Owed.CONFLICT in owed:
+    if any(what in owed for what in NEEDS_AN_INSPECTOR):
         return JointVerdict.AWAITING_REVIEW
     return JointVerdict.INCOMPLETE if owed else JointVerdict.ACCEPTED
 

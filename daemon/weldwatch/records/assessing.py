@@ -4,12 +4,13 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from weldwatch.assessment.carrying import carry_over
 from weldwatch.assessment.evidence import Evidence
 from weldwatch.assessment.film import FilmAssessment, assess
 from weldwatch.assessment.judge import pore_limit
-from weldwatch.assessment.parting import Place, holds_several_films, part, place_of
+from weldwatch.assessment.parting import Place, is_to_be_parted, part, place_of
 from weldwatch.domain import Inspection
 from weldwatch.records.rules import rules_in_force
 from weldwatch.records.same_welds import kin_of_each, kindred_films, record_fingerprints
@@ -131,12 +132,13 @@ def _result_of_each_film(
     connection: Connection, film_id: int, inspection: Inspection, at: datetime
 ) -> dict[int, Inspection]:
     reviews.hold_film(connection, film_id)
+    logged = partial(joint_index, connection)
     if further := parts.further_films(connection, film_id):
         originals = {each: read_original(connection, each) for each in (film_id, *further)}
         known, new = part(inspection, {key: each.pages[0] for key, each in originals.items() if each and each.pages})
         parts.mark_further_films_changed(connection, film_id, at)
-    # What a person has decided of a whole picture cannot be shared out among its films.
-    elif holds_several_films(inspection) and not reviews.reviewed_among(connection, [film_id]):
+    # What a person has decided of a whole file cannot be shared out among its films.
+    elif is_to_be_parted(inspection, logged) and not reviews.reviewed_among(connection, [film_id]):
         first, *new = part(inspection, {}).new
         known = {film_id: first}
     else:

@@ -51,11 +51,15 @@ def likeliest_joints(connection: Connection, film_id: int) -> list[Offer]:
     if identity.joint and not identity.weld:
         offers.append(Offer(joint=identity.joint, line=identity.line, why="as it is filed", is_logged=False))
     twins = [twin.film for twin in twins_of(connection, [film_id]).get(film_id, ())]
+    numbered = [weld for welds in welds_by_joint(connection, set(lead.numbers)).values() for weld in welds]
+    # A bare number may be the belt's or the IQI's, so only a person can say that it is the joint's.
+    numbered.sort(key=lambda weld: (not lead.spells(weld.key[1]), int(weld.key[2]) % 5 == 0))
     reasons = [
         *((key, None, "its lead letters") for key in (name_key(identity.conflict), *lead.joints)),
         (identity.joint_key, identity.line, "as it is filed"),
         *((key, None, "its file's name") for key in sorted(clues.named_keys)),
         *((name_key(each.joint), each.line, "a film of it shows this bead") for each in twins),
+        *((weld.key[2], weld.line, "a number on the film") for weld in numbered[:_MOST_BY_LETTERING]),
         *((key, None, "like its lead letters") for key in logged.most_like(lead.lines, _MOST_BY_LETTERING)),
         *(
             (name_key(each.joint), each.line, "the film next to it")

@@ -17,6 +17,7 @@ from weldwatch.assessment.decisions import (
     check_overruling,
     check_repair,
     check_scale,
+    gravest_name,
     last_step,
     not_undone,
 )
@@ -24,7 +25,7 @@ from weldwatch.assessment.drawing import Extent, Sketch, Spot, drawn_indication,
 from weldwatch.assessment.evidence import RecordedFilm, RecordedIndication, StandingVerdict
 from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.sensitivity import NO_WIRE
-from weldwatch.assessment.wire_tables import WIRES
+from weldwatch.assessment.wires import WIRES
 from weldwatch.domain import PORE_CLUSTER, Belt, BeltMark, Box, Disposition, FlawName, Indication, Kind, Page, Verdict
 from weldwatch.errors import InputError
 from weldwatch.records.assessing import assess_film
@@ -76,7 +77,7 @@ class Review:
 
     def judge(self, numbers: Sequence[int], verdict: Verdict, name: Kind | FlawName | None, reason: str = "") -> None:
         """Confirms or dismisses indications. Without a name, each indication keeps the one it has."""
-        chosen = _chosen(self._film(), numbers)
+        chosen = self._film().numbered(numbers)
         if verdict is Verdict.CONFIRMED and name is None:
             check_bulk_confirmation(chosen)
         trail = self._trail()
@@ -100,27 +101,27 @@ class Review:
     ) -> int:
         """Adds a confirmed flaw, and returns its number. With no name, it takes the gravest of those replaced."""
         film = self._film()
-        replaced, shown = _chosen(film, replaces), _page(film, page)
+        replaced, shown = film.numbered(replaces), film.page(page)
         extent = extent_of(Sketch.of_box(sketch) if isinstance(sketch, Box) else sketch, shown)
-        return self._add_drawings(Action.DRAW, name or _gravest_name(replaced), [extent], shown, replaced, reason)
+        return self._add_drawings(Action.DRAW, name or gravest_name(replaced), [extent], shown, replaced, reason)
 
     def split(self, number: int, at: Spot, reason: str = "") -> int:
         """Cuts an indication in two confirmed flaws, across its length. The first part keeps the number."""
         film = self._film()
-        (whole,) = _chosen(film, [number])
+        (whole,) = film.numbered([number])
         parts = split_at(self._outlined()[whole.id], at)
-        return self._add_drawings(Action.SPLIT, whole.name, parts, _page(film, whole.indication.page), [whole], reason)
+        return self._add_drawings(Action.SPLIT, whole.name, parts, film.page(whole.indication.page), [whole], reason)
 
     def join(self, numbers: Sequence[int], reason: str = "") -> int:
         """Makes one confirmed flaw of several, under the first one's number and the gravest name."""
         film, outlined = self._film(), self._outlined()
-        pieces = _chosen(film, numbers)
+        pieces = film.numbered(numbers)
         if len(pieces) < 2:
             raise InputError("choose two or more indications to join")
-        name = _gravest_name(pieces)
+        name = gravest_name(pieces)
         name = PORE_CLUSTER if name == FlawName.of(Kind.PORE) else name
         whole = joined([outlined[each.id] for each in pieces], name.kind)
-        return self._add_drawings(Action.DRAW, name, [whole], _page(film, pieces[0].indication.page), pieces, reason)
+        return self._add_drawings(Action.DRAW, name, [whole], film.page(pieces[0].indication.page), pieces, reason)
 
     def undo(self, reason: str = "") -> int | None:
         """Takes back one's own last decision on indications. Returns the number of the first that stands as before."""
@@ -166,7 +167,7 @@ class Review:
 
     def set_belt(self, marks: Sequence[BeltMark], unit_mm: float, page: int = 1, reason: str = "") -> None:
         """Gives a page its belt, and the film its scale, by two of the belt's numbers on the same side of its 0."""
-        shown, (low, high) = _page(self._film(), page), sorted(marks, key=lambda mark: mark.number)
+        shown, (low, high) = self._film().page(page), sorted(marks, key=lambda mark: mark.number)
         if low.number == high.number or low.at == high.at:
             raise InputError("choose two different numbers of the belt")
         if not all(0 <= x <= shown.width and 0 <= y <= shown.height for x, y in (low.at, high.at)):
@@ -283,27 +284,6 @@ class Review:
         if not latest or seen.partition(".")[0] != str(self._inspection_id):
             return "This film was inspected again while you had it open."
         return f"While you had it open, {latest[0].decided_by} decided on this film ({latest[0].summary})."
-
-
-def _chosen(film: RecordedFilm, numbers: Sequence[int]) -> list[RecordedIndication]:
-    by_number = {each.indication.number: each for each in film.indications}
-    if unknown := [number for number in numbers if number not in by_number]:
-        raise InputError(f"this film has no indication {unknown[0]}")
-    return [by_number[number] for number in dict.fromkeys(numbers)]
-
-
-def _page(film: RecordedFilm, number: int) -> Page:
-    for page in film.pages:
-        if page.number == number:
-            return page
-    raise InputError(f"this film has no page {number}")
-
-
-def _gravest_name(chosen: Sequence[RecordedIndication]) -> FlawName:
-    if not chosen:
-        raise InputError("say what kind of flaw it is")
-    check_bulk_confirmation(chosen)
-    return min((each.name for each in chosen), key=lambda name: (name.kind.rank, not name.is_group))
 
 
 def _earlier(recorded: RecordedIndication) -> Earlier:

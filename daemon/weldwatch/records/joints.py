@@ -14,7 +14,7 @@ from weldwatch.store.database import Connection, Database
 from weldwatch.store.joint_records import JointRecord, add_coverage_statement, read_joints
 from weldwatch.store.joints import refresh_joints
 from weldwatch.store.results import current_inspection
-from weldwatch.store.techniques import add_technique
+from weldwatch.store.techniques import add_technique, technique_entries, withdraw_technique
 from weldwatch.welds.weld import WeldKey
 
 # The daemon does the rest.
@@ -52,4 +52,15 @@ def enter_technique(database: Database, sheet: Technique, by: str) -> None:
     with database.begin() as connection:
         hold_assessments(connection)
         add_technique(connection, sheet, by, datetime.now(UTC))
+    assess_stale(database, _ASSESSING_S)
+
+
+def take_back_technique(database: Database, entry_id: int, by: str) -> None:
+    """Withdraws a technique sheet, so that its job goes by its project's or the lab's."""
+    with database.begin() as connection:
+        hold_assessments(connection)
+        sheet = next((each.sheet for each in technique_entries(connection) if each.id == entry_id), None)
+        if sheet is None:
+            raise ConflictError("this sheet has been changed or withdrawn meanwhile: look again")
+        withdraw_technique(connection, sheet, by, datetime.now(UTC))
     assess_stale(database, _ASSESSING_S)

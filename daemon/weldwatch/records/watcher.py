@@ -155,9 +155,8 @@ class LogAndTableWatcher:
             # A file that is locked or out of reach can come back unchanged, so it is tried again.
             self._read[path] = None if isinstance(file.__cause__, OSError) else signature
         elif file:
-            with self._database.begin() as connection:
-                if changes := follow_log(connection, file, path, self._settings.weld_logs):
-                    log.info("read the weld log %s: %s", path, "; ".join([str(changes), *file.log.gaps]))
+            if changes := follow_log(self._database, file, path, self._settings.weld_logs):
+                log.info("read the weld log %s: %s", path, "; ".join([str(changes), *file.log.gaps]))
             self._read[path] = signature
             self._problems.pop(str(path), None)
 

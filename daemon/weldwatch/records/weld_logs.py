@@ -20,7 +20,7 @@ from weldwatch.store.assessments import hold_assessments, mark_joints_stale
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import read_recorded_films
 from weldwatch.store.joints import joints_without_films, refresh_joints
-from weldwatch.store.lettering import films_lettered_like
+from weldwatch.store.lettering import LetteringSearch, search_ahead
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.lettering import JointIndex
 from weldwatch.welds.log import WeldLog, parse_log
@@ -99,10 +99,10 @@ def import_log(database: Database, path: Path, settings: Settings) -> LogImport:
 
 def import_read_log(database: Database, file: LogFile, settings: Settings, by: str | None = None) -> LogImport:
     given = given_settings(settings)
-    tables = read_tables(settings, given)
+    tables, ahead = read_tables(settings, given), _search_ahead(database, file)
     with database.begin() as connection:
         adopt_rules(connection, settings, tables, given)
-        changes = store_log(connection, file, by)
+        changes = _store_log(connection, file, by, ahead)
         rules = rules_in_force(connection)
     assess_stale(database)
     return LogImport(log=file.log, changes=changes, unknown_codes=_unknown_codes(file, rules))
@@ -128,10 +128,18 @@ def preview_log(connection: Connection, file: LogFile) -> LogPreview:
     )
 
 
-def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Collection[Path]) -> Changes | None:
+def follow_log(database: Database, file: LogFile, named: Path, all_named: Collection[Path]) -> Changes | None:
     """Stores a log that the settings name, and retires those that they no longer do. None if that is no news."""
-    hold_assessments(connection)
     name, others = _as_text(named.absolute()), [_as_text(each.absolute()) for each in all_named if each != named]
+    ahead = _search_ahead(database, file)
+    with database.begin() as connection:
+        hold_assessments(connection)
+        is_news = _store_named_log(connection, file, name, others)
+        return _merge_logs(connection, f"Read from {file.path}", ahead) if is_news else None
+
+
+def _store_named_log(connection: Connection, file: LogFile, name: str, others: Collection[str]) -> bool:
+    """False if nothing has changed."""
     entries = welds.log_entries(connection)
     stored = entries.pop(file.path, None)
     # Among these is the file that this name led to before a link was changed.
@@ -141,17 +149,17 @@ def follow_log(connection: Connection, file: LogFile, named: Path, all_named: Co
         _replace_log(connection, file, name)
     elif stored.retired or stored.named_as != name:
         welds.name_log(connection, file.path, name)
-    elif not unnamed:
-        return None
-    return _merge_logs(connection, f"Read from {file.path}")
+    else:
+        return bool(unnamed)
+    return True
 
 
-def store_log(connection: Connection, file: LogFile, by: str | None = None) -> Changes:
+def _store_log(connection: Connection, file: LogFile, by: str | None, ahead: LetteringSearch) -> Changes:
     hold_assessments(connection)
     stored = welds.log_entries(connection).get(file.path)
     named_as = stored.named_as if stored and not stored.retired else None
     _replace_log(connection, file, named_as)
-    return _merge_logs(connection, f"Imported from {file.path}" + (f" by {by}" if by else ""))
+    return _merge_logs(connection, f"Imported from {file.path}" + (f" by {by}" if by else ""), ahead)
 
 
 def forget_log(database: Database, path: Path, by: str | None = None) -> Changes:
@@ -210,11 +218,19 @@ def _filmed(connection: Connection, asked: Sequence[Weld]) -> dict[WeldKey, set[
     return filmed
 
 
-def _merge_logs(connection: Connection, cause: str) -> Changes:
+def _search_ahead(database: Database, file: LogFile) -> LetteringSearch:
+    with database.connect() as connection:
+        return search_ahead(connection, {weld.key[2] for weld in file.log.welds})
+
+
+def _merge_logs(connection: Connection, cause: str, ahead: LetteringSearch | None = None) -> Changes:
+    logged = welds.logged_joint_keys(connection)
     wanted = merge_logs(welds.stored_logs(connection), partial(_filmed, connection))
     written, deleted = welds.replace_welds(connection, wanted)
     refresh_joints(connection, joints_without_films(connection, written | deleted.keys()))
-    lettered = films_lettered_like(connection, {joint for _, _, joint in written - deleted.keys()})
+    # A film that may spell a joint that was logged already has it among its candidates.
+    new = {joint for _, _, joint in written} - logged
+    lettered = (ahead if ahead and new <= ahead.joint_keys else LetteringSearch(new)).films(connection)
     affected = mark_joints_stale(connection, {joint for _, _, joint in written | deleted.keys()}, lettered)
     earlier = {key: weld for key, weld in wanted.items() if key not in written} | deleted
     _add_to_trails(connection, reviews.reviewed_among(connection, affected), earlier, wanted, cause)

@@ -98,7 +98,11 @@ def agenda_now(connection: Connection, report: ReportRow) -> Agenda:
 
 def is_outdated(connection: Connection, report: ReportRow) -> bool:
     """A batch never is, since the records do not hold which films it had."""
-    return report.kind is not ReportKind.BATCH and agenda_now(connection, report).fingerprint != report.fingerprint
+    if report.kind is ReportKind.BATCH:
+        return False
+    # Its own films are far quicker to compare than all that is open.
+    is_same = has_same_films(report, films_of(connection, Subject.of(report)))
+    return not is_same or agenda_now(connection, report).fingerprint != report.fingerprint
 
 
 def _carried_as(need: Need, film: FilmSummary, subject: Subject) -> Need | None:

@@ -161,6 +161,7 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
 def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize, joints: JointStatus) -> list[Task]:
     only_counted = {
         Need.OUTAGE: sum(outage.ended_at is None for outage in agenda.outages),
+        Need.UNSETTLED: joints.unsettled,
         Need.SAMPLE: joints.samples_total,
         Need.COVERAGE: joints.coverage_unknown,
         Need.LATER: len(set(_ids(agenda.needs[Need.LATER]))),

@@ -20,7 +20,7 @@ from weldwatch.store.database import Connection
 
 MAX_JOINTS = 15
 _LACKS_FILMS = (Owed.FILM, Owed.GAP, Owed.REPAIR_FILM)
-_OWES_WORK = (Owed.REPAIR, Owed.RESHOOT, Owed.CONFLICT, *_LACKS_FILMS)
+_IS_HELD = (Owed.REPAIR, Owed.RESHOOT, Owed.CONFLICT, Owed.FLAW)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,8 @@ class JointStatus:
     """Those of them that lack films."""
     lacking_total: int
     coverage_unknown: int
+    unsettled: int
+    """How many have a flaw that a repair or a reshoot has passed over."""
     samples: list[SampleRow]
     """The first of the welders' samples that are owed more joints."""
     samples_total: int
@@ -55,14 +57,15 @@ def joint_status(connection: Connection, own: Sequence[JointRow]) -> JointStatus
 
     # Each sort has its own limit, so that joints that were never filmed hide no repair.
     lacking = first_owing(_LACKS_FILMS)
-    owing = dict.fromkeys([*first_owing((Owed.REPAIR, Owed.RESHOOT, Owed.CONFLICT)), *lacking])
+    owing = dict.fromkeys([*first_owing(_IS_HELD), *lacking])
     return JointStatus(
         verdicts=Counter(row.verdict for row in own),
         owing=sorted(owing, key=lambda row: (row.verdict is not JointVerdict.REPAIR, not row.films)),
-        owing_total=count(*_OWES_WORK),
+        owing_total=count(*_IS_HELD, *_LACKS_FILMS),
         lacking=lacking,
         lacking_total=count(*_LACKS_FILMS),
         coverage_unknown=count(Owed.COVERAGE),
+        unsettled=count(Owed.FLAW),
         samples=find_samples(connection, owing=True, limit=MAX_JOINTS),
         samples_total=count_samples(connection)[1],
     )

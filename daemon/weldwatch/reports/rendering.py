@@ -125,6 +125,7 @@ def _environment(settings: Settings) -> jinja2.Environment:
         return f"{local.day} {local:%b %Y, %H:%M}" if year else f"{local.day} {local:%b %H:%M}"
 
     environment.filters |= {
+        "belt_span": wording.belt_span,
         "cause": wording.cause_of,
         "clock": clock,
         "counted": wording.counted,

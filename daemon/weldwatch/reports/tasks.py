@@ -18,6 +18,7 @@ _WORDS = {
     Need.EXCEEDS: ("film", "with a flaw over its limit", "Have an inspector decide", "action"),
     Need.LOOK: ("film", "flagged, with no clear advice", "Have an inspector decide", "action"),
     Need.IDENTITY: ("film", "that may show another weld", "Have an inspector settle which", "identity"),
+    Need.UNSETTLED: ("joint", "with a flaw that is not settled", "Have an inspector decide", "joints"),
     Need.RESHOOT: ("film", "to reshoot", "Tell the radiographer", "reshoot"),
     Need.DIGITIZE: ("file", "damaged or of poor quality", "Have the film digitized again", "reshoot"),
     Need.READ: ("film", "that the machine could not judge", "Have an inspector read it", "reshoot"),

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from weldwatch.assessment.seriousness import Gravity
 from weldwatch.domain import Disposition, FileState
-from weldwatch.reasons import Why
+from weldwatch.reasons import DOUBTS_OF_WELD, Why
 from weldwatch.store.summaries import FilmSummary
 
 
@@ -18,6 +18,7 @@ class Need(StrEnum):
     EXCEEDS = "exceeds"
     LOOK = "look"
     IDENTITY = "identity"
+    UNSETTLED = "unsettled"
     RESHOOT = "reshoot"
     DIGITIZE = "digitize"
     READ = "read"
@@ -49,7 +50,7 @@ REMEDIES = (Need.RESHOOT, Need.DIGITIZE, Need.READ, Need.SETUP)
 """For a film that could not be judged: by the radiographer, whoever digitizes, an inspector and the administrator."""
 
 _CAUSES = {
-    Need.IDENTITY: (Why.IDENTITY_CONFLICT, Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD),
+    Need.IDENTITY: DOUBTS_OF_WELD,
     Need.RESHOOT: (Why.COVERED, Why.STRETCH_COVERED),
     Need.DIGITIZE: (
         *(Why.EMPTY, Why.TOO_LARGE, Why.REMOVED, Why.OVERWRITTEN, Why.UNREADABLE, Why.TOO_SMALL, Why.BLANK),

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from weldwatch.history import FilmRow
+from weldwatch.history import FilmRow, IndicationRow
 
 _LONGEST_TEXT = 240
 # Controls, lone surrogates, and the marks that make a name read backwards.
@@ -53,3 +53,11 @@ def film_name(film: FilmRow) -> str:
 def cause_of(message: str) -> str:
     """A message's first sentence. The others name the fix in commands and settings, for the administrator."""
     return message.partition(". ")[0]
+
+
+def belt_span(row: FilmRow | IndicationRow) -> str | None:
+    """Where it lies on the number belt."""
+    if row.belt_from is None or row.belt_to is None:
+        return None
+    ends = dict.fromkeys((row.belt_from, row.belt_to))
+    return " to ".join(f"{abs(each):g}" + " before 0" * (each < 0) for each in ends)

@@ -9,10 +9,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, insert, select
 
+from weldwatch.assessment.findings import is_rejectable
 from weldwatch.assessment.joint_films import ConfirmedFlaw, JointFilm
 from weldwatch.assessment.verdict import CoverageStatement, JointAssessment, assess_joint
 from weldwatch.domain import Disposition, Kind, ReviewState
-from weldwatch.reasons import Why
+from weldwatch.reasons import DOUBTS_OF_WELD
 from weldwatch.store.assessments import STANDING, standing_in
 from weldwatch.store.database import batches
 from weldwatch.store.tables.joints import coverage_statements
@@ -24,8 +25,11 @@ from weldwatch.store.welds import weld_from
 from weldwatch.welds.intervals import Span
 from weldwatch.welds.weld import Weld, WeldKey, key_text
 
+_Row = Row[*tuple[Any, ...]]
+
 _NAMES = ("project_key", "line_key", "joint_key")
-_DOUBTS = {each.name.lower() for each in (Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD)}
+_DOUBTS = {each.code for each in DOUBTS_OF_WELD}
+_ORDERS = (Disposition.REPAIR, Disposition.RESHOOT)
 _FILM_COLUMNS = (
     *("film_id", "project", "line", "joint", "unmatched", "digitized_at"),
     *("segment", "exposure", "seam_length_mm", "welders", "belt_from", "belt_to", "rescan_of"),
@@ -44,10 +48,11 @@ _FILMS = (
 )
 _WELDS = select(welds).where(*(welds.c[name].in_(bindparam(name, expanding=True)) for name in _NAMES[1:]))
 _FLAWS = (
-    select(*findings.c["film_id", "kind", "mm_per_px", "length_mm", "advice", "belt_from", "belt_to"])
-    .add_columns(*indications.c["page", "along_px"])
+    select(*findings.c["film_id", "kind", "review", "mm_per_px", "length_mm", "advice", "measured"])
+    .add_columns(*findings.c["belt_from", "belt_to"], *indications.c["page", "along_px"])
     .join_from(findings, indications)
-    .where(findings.c.film_id.in_(bindparam("ids", expanding=True)), findings.c.review == ReviewState.CONFIRMED)
+    .where(findings.c.film_id.in_(bindparam("ids", expanding=True)))
+    .where(findings.c.relevant, findings.c.review != ReviewState.DISMISSED)
 )
 _STATEMENTS = (
     select(coverage_statements)
@@ -87,12 +92,12 @@ def wider_keys(key: WeldKey) -> list[WeldKey]:
 def read_joints(connection: Connection, keys: Collection[WeldKey]) -> list[JointRecord]:
     """Reads up to one batch of joints, in the order given. A key that no film and no log has is left out."""
     wanted = {"line_key": list({"", *(key[1] for key in keys)}), "joint_key": list({key[2] for key in keys})}
-    files: dict[WeldKey, list[Row[*tuple[Any, ...]]]] = {key: [] for key in keys}
+    files: dict[WeldKey, list[_Row]] = {key: [] for key in keys}
     for row in connection.execute(_FILMS, wanted):
         files.get(row[:3], []).append(row)
     logged = {tuple(row[name] for name in _NAMES): row for row in connection.execute(_WELDS, wanted).mappings()}
-    rejected = [row.film_id for own in files.values() for row in own if standing_in(row).is_rejected]
-    flaws = _confirmed_flaws(connection, rejected)
+    ordered = [row.film_id for own in files.values() for row in own if row.disposition in _ORDERS]
+    flaws = _standing_flaws(connection, ordered)
     statements = {
         row.key: CoverageStatement(frozenset(row.film_ids), row.stated_by, row.stated_at, row.reason)
         for row in connection.execute(_STATEMENTS, {"keys": [key_text(key) for key, own in files.items() if own]})
@@ -126,8 +131,13 @@ def add_coverage_statement(
     connection.execute(insert(coverage_statements), row)
 
 
-def _film(row: Row[*tuple[Any, ...]], flaws: Sequence[ConfirmedFlaw]) -> JointFilm:
+def _film(row: _Row, flaws: Sequence[_Row]) -> JointFilm:
     standing = standing_in(row)
+    confirmed = [each for each in flaws if each.review == ReviewState.CONFIRMED]
+    if standing.is_rejected:
+        unsettled = [each for each in flaws if each.review == ReviewState.UNREVIEWED]
+    else:
+        unsettled = [each for each in confirmed if is_rejectable(Kind(each.kind), each.advice, each.measured)]
     is_doubted = any(each["code"] in _DOUBTS for each in row.reasons or ()) and not standing.decided
     return JointFilm(
         id=row.film_id,
@@ -139,22 +149,26 @@ def _film(row: Row[*tuple[Any, ...]], flaws: Sequence[ConfirmedFlaw]) -> JointFi
         exposure=row.exposure,
         length_mm=row.seam_length_mm,
         welders=row.welders,
-        flaws=flaws,
+        flaws=list(map(_confirmed_flaw, confirmed)) if standing.is_rejected else (),
+        unsettled=list(map(_belt, unsettled)),
         belt=_belt(row),
         rescan_of=row.rescan_of,
         is_in_conflict=is_doubted or (row.identity_conflict is not None and standing.in_force != Disposition.RESHOOT),
     )
 
 
-def _belt(row: Row[*tuple[Any, ...]]) -> Span | None:
+def _belt(row: _Row) -> Span | None:
     return None if row.belt_from is None else Span(row.belt_from, row.belt_to)
 
 
-def _confirmed_flaws(connection: Connection, film_ids: Sequence[int]) -> defaultdict[int, list[ConfirmedFlaw]]:
+def _confirmed_flaw(row: _Row) -> ConfirmedFlaw:
+    start_mm = row.mm_per_px and row.along_px * row.mm_per_px
+    return ConfirmedFlaw(Kind(row.kind), row.page, start_mm, row.length_mm, row.advice, _belt(row))
+
+
+def _standing_flaws(connection: Connection, film_ids: Sequence[int]) -> defaultdict[int, list[_Row]]:
     by_film = defaultdict(list)
     for ids in batches(film_ids):
         for row in connection.execute(_FLAWS, {"ids": ids}):
-            start_mm = row.mm_per_px and row.along_px * row.mm_per_px
-            flaw = ConfirmedFlaw(Kind(row.kind), row.page, start_mm, row.length_mm, row.advice, _belt(row))
-            by_film[row.film_id].append(flaw)
+            by_film[row.film_id].append(row)
     return by_film

@@ -1,15 +1,13 @@
 """The films that wait for a person, worst first."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, and_, cast, false, func, select, true
+from sqlalchemy import BigInteger, ColumnElement, Connection, cast, false, func, select, true
 
 from weldwatch.assessment.sampling import Lane, QueueEntry, is_to_be_read, mix_queue
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.domain import Status
-from weldwatch.store.database import batches
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments
 
@@ -57,14 +55,6 @@ def lane_of(connection: Connection, film_id: int, spot_check_share: float) -> La
     """Why a film is in the queue, or None if it is not."""
     film = select(assessments.c.film_id).where(assessments.c.film_id == film_id)
     return next((lane for lane in Lane if connection.scalar(film.where(*_waiting(lane, spot_check_share)))), None)
-
-
-def unread_among(connection: Connection, film_ids: Iterable[int], spot_check_share: float) -> set[int]:
-    """Those of the films that are in the queue although nothing was found on them."""
-    # Selected and not filtered, or SQLite would walk the queue's index for each batch.
-    query = select(assessments.c.film_id, and_(*_waiting(Lane.SPOT_CHECK, spot_check_share)))
-    rows = (row for ids in batches(film_ids) for row in connection.execute(query.where(assessments.c.film_id.in_(ids))))
-    return {film_id for film_id, waits in rows if waits}
 
 
 def _head(connection: Connection, lane: Lane, share: float, count: int) -> list[QueueEntry]:

@@ -41,6 +41,7 @@ def upgrade_schema(connection: Connection, revision: str = "head") -> None:
     from alembic.config import Config
 
     from weldwatch.store.joints import fill_joints
+    from weldwatch.store.welds import renew_signed_keys
 
     if connection.dialect.name == "postgresql":
         connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _SCHEMA_LOCK})
@@ -50,4 +51,5 @@ def upgrade_schema(connection: Connection, revision: str = "head") -> None:
     config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
     command.upgrade(config, revision)
     if revision == "head":
+        renew_signed_keys(connection)
         fill_joints(connection)

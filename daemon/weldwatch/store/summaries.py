@@ -188,7 +188,7 @@ def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list
         .outerjoin(film_reviews, film_reviews.c.film_id == films.c.id)
         .where(*conditions)
     )
-    return sorted(map(_summary, connection.execute(query)), key=_by_date)
+    return sorted(map(_summary, connection.execute(query).all()), key=_by_date)
 
 
 def _summary(row: Sequence[Any]) -> FilmSummary:

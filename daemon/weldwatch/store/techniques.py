@@ -1,4 +1,4 @@
-"""Writes and reads technique sheets. A changed sheet is a new row, so the earlier ones stay."""
+"""Writes and reads technique sheets. A change is a new row and a withdrawal an empty one, so earlier sheets stay."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from weldwatch.store.tables.welds import assessments
 _NEWEST = select(func.max(techniques.c.id)).group_by(techniques.c.project_key, techniques.c.line_key)
 _IN_FORCE = (
     select(*techniques.c["id", "sheet", "entered_by", "entered_at"])
-    .where(techniques.c.id.in_(_NEWEST))
+    .where(techniques.c.id.in_(_NEWEST), techniques.c.sheet != "")
     .order_by(techniques.c.project_key, techniques.c.line_key)
 )
 
@@ -36,7 +36,15 @@ def techniques_in_force(connection: Connection) -> list[Technique]:
 
 def add_technique(connection: Connection, sheet: Technique, by: str, at: datetime) -> None:
     """Puts a sheet in force, and marks the films of its job as out of date."""
-    keys = dict(zip(("project_key", "line_key"), sheet.job_key, strict=True))
-    connection.execute(insert(techniques).values(**keys, sheet=sheet.model_dump_json(), entered_by=by, entered_at=at))
+    _add(connection, sheet.job_key, sheet.model_dump_json(), by, at)
+
+
+def withdraw_technique(connection: Connection, sheet: Technique, by: str, at: datetime) -> None:
+    _add(connection, sheet.job_key, "", by, at)
+
+
+def _add(connection: Connection, job_key: tuple[str, str], sheet: str, by: str, at: datetime) -> None:
+    keys = dict(zip(("project_key", "line_key"), job_key, strict=True))
+    connection.execute(insert(techniques).values(**keys, sheet=sheet, entered_by=by, entered_at=at))
     of_job = (assessments.c[name] == key for name, key in keys.items() if key)
     connection.execute(update(assessments).where(*of_job).values(stale=True))

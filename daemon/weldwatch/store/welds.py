@@ -106,6 +106,14 @@ def replace_welds(connection: Connection, wanted: Mapping[WeldKey, Weld]) -> tup
     return set(missing), {weld.key: weld for weld in deleted.values()}
 
 
+def renew_signed_keys(connection: Connection) -> None:
+    """Version 0.1.0 left a name's plus out of its key."""
+    signed = or_(*(column.contains("+") for column in welds.c["project", "line", "joint"]))
+    for row in connection.execute(select(welds).where(signed)).mappings().all():
+        keys = dict(zip(_KEYS, weld_from(row).key, strict=True))
+        connection.execute(update(welds).where(welds.c.id == row["id"]).values(keys))
+
+
 def log_entries(connection: Connection) -> dict[str, LogEntry]:
     """What is known of each imported log, by path, in the order of their import."""
     rows = connection.execute(select(weld_logs.c.path, *weld_logs.c[LogEntry._fields]).order_by(weld_logs.c.id))
@@ -175,3 +183,7 @@ def _as_json(weld: Weld) -> dict[str, Any]:
 def _from_json(values: dict[str, Any]) -> Weld:
     day = values["welded_on"]
     return weld_from(values | {"welded_on": day and date.fromisoformat(day)})
+
+
+def logged_joint_keys(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(welds.c.joint_key)))

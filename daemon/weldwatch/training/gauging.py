@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from weldwatch.assessment.wire_tables import WIRES
+from weldwatch.assessment.wires import WIRES
 from weldwatch.domain import Iqi, Wire
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain

@@ -14,7 +14,7 @@ from weldwatch.config import Settings
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.records.simulated import is_simulated
 from weldwatch.records.users import csrf_token
-from weldwatch.reports.wording import cause_of
+from weldwatch.reports.wording import belt_span, cause_of
 from weldwatch.resources import resource_folder
 
 
@@ -33,7 +33,7 @@ def make_templates(settings: Settings) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(when=when, share=_share, thousands="{:,}".format, sentence=_sentence)
-    templates.filters.update(cause=cause_of, with_code=_with_code)
+    templates.filters.update(belt_span=belt_span, cause=cause_of, with_code=_with_code)
     templates.globals.update(
         link=link,
         Kind=Kind,

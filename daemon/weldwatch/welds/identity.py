@@ -8,7 +8,15 @@ from pathlib import PurePosixPath
 from weldwatch.domain import FilmTags
 from weldwatch.reasons import Reason, Why, some_of
 from weldwatch.welds.lettering import Lead
-from weldwatch.welds.names import leading_names, name_key, of_one_series, split_joint, split_segment, tidy_suffix
+from weldwatch.welds.names import (
+    leading_names,
+    name_key,
+    of_one_series,
+    split_joint,
+    split_segment,
+    tidy_suffix,
+    unsigned,
+)
 from weldwatch.welds.patterns import read_path
 from weldwatch.welds.weld import Weld
 
@@ -32,6 +40,8 @@ class Identity:
     """The joint that the lead letters spell, where the film is filed under another."""
     is_lettered: bool = False
     """The lead letters were read, and spell this joint."""
+    overrules_lead: bool = False
+    """A person gave this joint, and the lead letters spell another."""
 
     @cached_property
     def joint_key(self) -> str:
@@ -72,6 +82,7 @@ class Clues:
         found = self._without_a_person(log)
         if self.given_joint:
             found = self._as_given(self.given_joint, found, log)
+            found = replace(found, overrules_lead=bool(found.joint) and _denies(self.lead, found))
         return replace(found, is_lettered=not found.conflict and self.lead.spells(found.joint_key))
 
     def _as_given(self, name: str, found: Identity, log: Log) -> Identity:
@@ -243,9 +254,10 @@ def _denies(lead: Lead, filed: Identity) -> bool:
     if key in lead.joints:
         return False
     if lead.spells(key):
-        # It may be only the start of a longer name.
-        return len(lead.joints) == 1 and lead.joints[0].startswith(key)
-    return lead.read_instead_of(key) is not None or (len(lead.joints) == 1 and not lead.may_spell(key))
+        # It may be only the start of a longer name, or lack that one's plus.
+        return len(lead.joints) == 1 and (lead.joints[0].startswith(key) or unsigned(lead.joints[0]) == key)
+    spells_one = len(set(map(unsigned, lead.joints))) == 1
+    return lead.read_instead_of(key) is not None or (spells_one and not lead.may_spell(key))
 
 
 def _as_suffix(text: str | None, letters: str) -> str:

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from string import digits
 
-from weldwatch.welds.names import is_suffix, letters_and_digits, tidy_suffix
-from weldwatch.welds.spelling import Line, Spelling, numbers_in, rough_shapes, shapes, spell, with_other_digits
+from weldwatch.welds.lead_lines import Line, rough_shapes, shapes
+from weldwatch.welds.names import is_suffix, letters_and_digits, tidy_suffix, unsigned
+from weldwatch.welds.spelling import Spelling, numbers_in, spell, with_other_digits
 
 _LEAST_SHARED = 0.45
 _CLOSELY_COMPARED = 40
+_LONE_NUMBER = re.compile(r"(?<![\w?])[A-Z]?(\d+)(?![\w?])")
 
 
 class JointIndex:
@@ -41,8 +43,10 @@ class JointIndex:
         text = " ".join(rough_shapes(line.shapes) for line in lines)
         shares = ((_shared(name, text), key) for own in self._by_number.values() for key, name, _ in own)
         close = [key for share, key in heapq.nlargest(_CLOSELY_COMPARED, shares) if share >= _LEAST_SHARED / 2]
-        misfits = {key: min(spell(key, line).cost for line in lines) / len(shapes(key)) for key in close}
-        return sorted(close, key=lambda key: (misfits[key], key))[:count]
+        laid = (spell(key, line) for key in close for line in lines)
+        # A short name's digits alone are on most belts.
+        misfits = sorted((each.cost / len(each.name), each.key) for each in laid if each.shows_a_letter)
+        return list(dict.fromkeys(key for _, key in misfits))[:count]
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,12 @@ class Lead:
 
     def spells(self, key: str) -> bool:
         return any(each.is_read for each in self._laid(key))
+
+    @property
+    def numbers(self) -> list[str]:
+        """The numbers that stand by themselves or after one letter, and were surely read, in reading order."""
+        found = ((line, each) for line in self.lines for each in _LONE_NUMBER.finditer(line.text))
+        return list(dict.fromkeys(each[1] for line, each in found if line.is_sure_of(*each.span())))
 
     def may_spell(self, key: str) -> bool:
         """Whether most of the name is there, and nothing speaks against the rest."""
@@ -117,6 +127,8 @@ def _shared(name: str, text: str) -> float:
 
 def _is_better(one: Spelling, other: Spelling) -> bool:
     """Whether it explains more of the same line, or as much with nothing left to suppose."""
+    if unsigned(one.key) == unsigned(other.key):
+        return one.shows_its_plus and one.key.count("+") > other.key.count("+")
     return one.places > other.places or (one.places == other.places and one.is_whole and not other.is_whole)
 
 

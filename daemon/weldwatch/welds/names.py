@@ -12,6 +12,8 @@ _LONGEST_KEY = 48
 
 # A point between digits stays inside its token, so that joint 1.5 is not joint 1.
 _TOKEN = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")
+# Pipelines number their joints both ways from a stake, so 031+001 is not 031-001.
+_SIGNED_TOKEN = re.compile(rf"(\+(?= *\d))? *({_TOKEN.pattern})")
 _LETTER_THEN_DIGIT = re.compile(r"(?<=[^\W\d_])(?=\d)")
 _STEP = r"(?:RW|RS)(?:0?\d)?|R0?\d"
 _SUFFIX = re.compile(rf"(?:{_STEP})+", re.IGNORECASE)
@@ -27,9 +29,14 @@ def search_name(text: str) -> str:
 @lru_cache(maxsize=4096)
 def name_key(name: str | None) -> str:
     """Reduces a name to a key that is the same for J-14, j14 and "J 14". No name gives an empty key."""
-    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", name or "").casefold())
-    key = _LETTER_THEN_DIGIT.sub("-", "-".join(tokens))
+    tokens = _SIGNED_TOKEN.findall(unicodedata.normalize("NFKC", name or "").casefold())
+    key = _LETTER_THEN_DIGIT.sub("-", "-".join(map("".join, tokens)))
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}~{zlib.crc32(key.encode()):x}"
+
+
+def unsigned(key: str) -> str:
+    """The key that a name has with a dash for each plus."""
+    return key.replace("+", "")
 
 
 def letters_and_digits(text: str) -> str:

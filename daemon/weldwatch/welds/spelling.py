@@ -1,85 +1,19 @@
 """Lays a name over a line of lead letters, and says which of its characters the line bears out."""
 
-import math
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import NamedTuple, Self
 
-from weldwatch.domain import Page
+from weldwatch.welds.lead_lines import LIKELY, MISREAD_DIGITS, SAME_SHAPE, SURE, UNREAD, Letter, Line, shapes
 from weldwatch.welds.names import is_suffix, letters_and_digits
 
-SURE, LIKELY = 0.9, 0.6
-"""Confidences in one character."""
 LONG_NAME = 8
 """A shorter name turns up by chance among a film's other lettering, so it must stand alone and be read whole."""
-_UNREAD = "?"
-_SAME_SHAPE = str.maketrans("OI", "01")
-_MISREAD_DIGITS = ("0U", "0D", "0Q", "5S", "8B", "2Z")
-_ROUGH_SHAPE = str.maketrans({pair[1]: pair[0] for pair in _MISREAD_DIGITS})
 _CONFUSABLE = ("CGOQDU0", "G6", "MWNH", "EF", "PRB", "B8", "UVY", "KXR", "ITLJ1", "S5", "Z2")
 _MISREAD_LETTERS = ("B8", "S5", "Z2", "G6")
 _MOST_UNCLEAR = 3
 _DOUBT, _DIFFERENCE, _GAP = 5, 10, 11
-
-
-def shapes(text: str) -> str:
-    """Letters and digits, with those that are cast alike in lead made one."""
-    return letters_and_digits(text).translate(_SAME_SHAPE)
-
-
-def rough_shapes(text: str) -> str:
-    """Its shapes, with letters that a digit is often misread as made that digit."""
-    return text.translate(_SAME_SHAPE).translate(_ROUGH_SHAPE)
-
-
-class Letter(NamedTuple):
-    text: str
-    confidence: float
-    place: int
-    """In the line's text."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """A line of lettering, in which `?` stands for what could not be read."""
-
-    text: str
-    confidences: tuple[float, ...]
-
-    @classmethod
-    def all_on(cls, page: Page) -> list[Self]:
-        """A line that reaches the film's edge may go on beyond it, so it gets a `?` at that end."""
-        lines = []
-        for each in page.lettering:
-            (x, y), turn = each.box.centre, math.radians(each.angle_deg)
-            reach = (max(each.box[2:]) + min(each.box[2:]) / 2) / 2
-            before, after = (
-                not page.is_on_a_film((x + way * math.cos(turn), y + way * math.sin(turn))) for way in (-reach, reach)
-            )
-            text = _UNREAD * before + each.text + _UNREAD * after
-            lines.append(cls(text, (0.0,) * before + each.confidences + (0.0,) * after))
-        return lines
-
-    @cached_property
-    def letters(self) -> list[Letter]:
-        return [
-            Letter(text, 0.0 if text == _UNREAD else confidence, place)
-            for place, (text, confidence) in enumerate(zip(self.text, self.confidences, strict=True))
-            if text.isalnum() or text == _UNREAD
-        ]
-
-    @cached_property
-    def shapes(self) -> str:
-        return "".join(letter.text for letter in self.letters).translate(_SAME_SHAPE)
-
-    def next_to(self, letter: Letter | None, way: int) -> Letter | None:
-        """What stands straight before or after a letter, with no space or sign between."""
-        return next((each for each in self.letters if letter and each.place == letter.place + way), None)
-
-    def is_sure_of(self, start: int, stop: int) -> bool:
-        return all(letter.confidence >= SURE for letter in self.letters if start <= letter.place < stop)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +66,7 @@ class Spelling:
 
     @property
     def is_whole(self) -> bool:
-        return min(self.support) >= LIKELY and not self.line.text.startswith(_UNREAD, self.span[1])
+        return min(self.support) >= LIKELY and not self.line.text.startswith(UNREAD, self.span[1])
 
     @cached_property
     def is_read(self) -> bool:
@@ -156,6 +90,17 @@ class Spelling:
         # Other lead often runs over a name's ends, and its digits then stand in the place of the name's.
         _, first, *_, last, _ = sorted(self.places)
         return any(read and read in self.differences and first < read.place < last for read in counting)
+
+    @property
+    def shows_a_letter(self) -> bool:
+        return any(sure for own, sure in zip(self.name, self.support, strict=True) if own.isalpha())
+
+    @property
+    def shows_its_plus(self) -> bool:
+        """Whether the name has a plus that was surely read. Signs are easily lost, so nothing else is told by them."""
+        signs = (index for index, sign in enumerate(self.key) if sign == "+")
+        after = [self.under[len(letters_and_digits(self.key[:index]))] for index in signs]
+        return bool(after) and all(read and self.line.has_plus_before(read) for read in after)
 
     @property
     def doubtful_digits(self) -> list[int]:
@@ -243,14 +188,14 @@ def spell(key: str, line: Line) -> Spelling:
 def with_other_digits(key: str, line: Line) -> str | None:
     """The line's own words, where they are plainly this name with other digits."""
     name = shapes(key)
-    for found in _series_of(key).finditer(line.text.translate(_SAME_SHAPE)):
+    for found in _series_of(key).finditer(line.text.translate(SAME_SHAPE)):
         read = [letter for letter in line.letters if found.start() <= letter.place < found.end()]
-        text = "".join(letter.text for letter in read).translate(_SAME_SHAPE)
+        text = "".join(letter.text for letter in read).translate(SAME_SHAPE)
         if len(name) < LONG_NAME:
             is_plain = text != name and line.is_sure_of(*found.span())
         else:
             changed = [letter for own, letter in zip(name, read, strict=True) if own.isdigit() and _cost(own, letter)]
-            is_plain = any(letter.confidence >= SURE for letter in changed) and text.count(_UNREAD) <= 1
+            is_plain = any(letter.confidence >= SURE for letter in changed) and text.count(UNREAD) <= 1
         if is_plain:
             return line.text[slice(*found.span())]
     return None
@@ -269,13 +214,13 @@ def _series_of(key: str) -> re.Pattern[str]:
 
 
 def _support(own: str, read: Letter) -> float:
-    if own + read.text in _MISREAD_DIGITS:
+    if own + read.text in MISREAD_DIGITS:
         return min(read.confidence, LIKELY)
     return 0.0 if _cost(own, read) else read.confidence
 
 
 def _cost(own: str, read: Letter) -> int:
-    if own.translate(_SAME_SHAPE) == read.text.translate(_SAME_SHAPE):
+    if own.translate(SAME_SHAPE) == read.text.translate(SAME_SHAPE):
         return 0
     if read.confidence < SURE or (own.isdigit() and not read.text.isdigit()):
         return _DOUBT

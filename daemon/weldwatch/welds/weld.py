@@ -25,7 +25,8 @@ def is_lot_key(text: str) -> bool:
 
 
 def lot_title(project: str | None, line: str | None, lot: str | None) -> str:
-    name = f"Lot {lot}" if lot else f"Line {line}" if line else "All joints"
+    word, own = ("Lot", lot) if lot else ("Line", line)
+    name = "All joints" if not own else own if own.casefold().startswith(word.casefold()) else f"{word} {own}"
     return f"{name} of {project}" if project else name
 
 

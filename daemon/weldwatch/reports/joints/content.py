@@ -18,6 +18,7 @@ from weldwatch.domain import Disposition, ReviewState
 from weldwatch.history import FilmRow, IndicationRow, indications_of
 from weldwatch.history.joints import JointHistory, histories_of
 from weldwatch.records.assessing import gather_evidence
+from weldwatch.reports.wording import belt_span
 from weldwatch.store.database import Connection, batches
 from weldwatch.store.reviews import list_decisions
 from weldwatch.store.techniques import techniques_in_force
@@ -46,7 +47,7 @@ class ExaminedFilm:
 
     @property
     def belt(self) -> str | None:
-        return belt_words(self.row.belt_from, self.row.belt_to)
+        return belt_span(self.row)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,16 +167,9 @@ def examine(connection: Connection, keys: Collection[WeldKey]) -> list[ExaminedJ
     ]
 
 
-def belt_words(start: float | None, end: float | None) -> str | None:
-    if start is None or end is None:
-        return None
-    ends = (f"{each:g}" if each >= 0 else f"{-each:g} before 0" for each in dict.fromkeys((start, end)))
-    return " to ".join(ends)
-
-
 def position_of(flaw: IndicationRow) -> str:
     """Where a flaw lies: on the number belt, or else along the seam that its film shows."""
-    if belt := belt_words(flaw.belt_from, flaw.belt_to):
+    if belt := belt_span(flaw):
         return f"belt {belt}"
     page = f", page {flaw.page}" if flaw.page > 1 else ""
     if flaw.along_mm is None:

@@ -23,6 +23,7 @@ _STROKES = {
     "repaired": ("#8795a3", "2 2"),
     "not usable": ("#c98a00", "1 4"),
 }
+_FLAW_COLOURS = {"flaw to repair": (_RED, _RED), "flaw": ("#fff", _INK)}
 _WELD, _FILMS, _LANE = 0, 13, 8
 _MOST_LANES = 3
 
@@ -81,7 +82,8 @@ def draw_joint(joint: ExaminedJoint) -> Markup:
     parts += _marks(canvas, placed, _FILMS + _LANE * len(lanes) + 8)
     dots = list(_flaws(canvas, placed))
     keys = [(name, *stroke) for name, stroke in _STROKES.items() if any(_state(film) == name for film, _ in placed)]
-    parts += [*dots, *_legend(canvas, keys + [("gap", _INK, "1.5 3")] * bool(gaps), has_flaws=bool(dots))]
+    names = [name for name in _FLAW_COLOURS if any(name == each for each, _ in dots)]
+    parts += [*(dot for _, dot in dots), *_legend(canvas, keys + [("gap", _INK, "1.5 3")] * bool(gaps), names)]
     if coverage.is_ring:
         percent = joint.assessment.covered_percent
         parts.append(_text(132, 126, "?" if percent is None else f"{percent}%", anchor="middle", size=20, colour=_INK))
@@ -144,30 +146,29 @@ def _marks(canvas: _Canvas, placed: list[tuple[ExaminedFilm, Span]], out: float)
             yield canvas.label(position, out + 3 * coverage.is_ring, name)
 
 
-def _flaws(canvas: _Canvas, placed: list[tuple[ExaminedFilm, Span]]) -> Iterator[Markup]:
+def _flaws(canvas: _Canvas, placed: list[tuple[ExaminedFilm, Span]]) -> Iterator[tuple[str, Markup]]:
     """Without a belt, nothing says which way round a film lies, so its flaws are drawn at its middle."""
     coverage = canvas.coverage
     for film, span in placed:
-        is_standing = film.is_open and film.facts.standing.is_rejected
+        name = "flaw to repair" if _state(film) == "rejected" else "flaw"
         for flaw in film.flaws:
             place = span
             if coverage.basis is Basis.BELT and flaw.belt_from is not None and flaw.belt_to is not None:
                 place = Span(flaw.belt_from, flaw.belt_to + 1e-9)
             x, y = canvas.at(_middle(coverage, place), _WELD)
-            yield _DOT.format(x, y, _RED if is_standing else "#fff", _RED if is_standing else _INK, flaw.label)
+            yield name, _DOT.format(x, y, *_FLAW_COLOURS[name], flaw.label)
 
 
-def _legend(canvas: _Canvas, keys: list[tuple[str, str, str]], *, has_flaws: bool) -> Iterator[Markup]:
-    count = len(keys) + has_flaws
+def _legend(canvas: _Canvas, keys: list[tuple[str, str, str]], flaws: list[str]) -> Iterator[Markup]:
+    count = len(keys) + len(flaws)
     if canvas.coverage.is_ring:
         places = [(272, 125 + 20 * (row - (count - 1) / 2)) for row in range(count)]
     else:
         places = [(20 + 88 * (place % 4), 102 + 18 * (place // 4)) for place in range(count)]
     for (name, colour, dashes), (x, y) in zip(keys, places, strict=False):
         yield _PATH.format(f"M{x} {y}h16", colour, 6, dashes, name) + _text(x + 21, y + 4, name)
-    if has_flaws:
-        x, y = places[-1]
-        yield _DOT.format(x + 8, y, "#fff", _INK, "flaw") + _text(x + 21, y + 4, "flaw")
+    for name, (x, y) in zip(flaws, places[len(keys) :], strict=True):
+        yield _DOT.format(x + 8, y, *_FLAW_COLOURS[name], name) + _text(x + 21, y + 4, name)
 
 
 def _text(x: float, y: float, text: str, *, anchor: str = "start", size: int = 12, colour: str = _MUTED) -> Markup:

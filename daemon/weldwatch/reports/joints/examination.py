@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from weldwatch.assessment.technique import Technique
-from weldwatch.assessment.verdict import JointVerdict, Owed
+from weldwatch.assessment.verdict import NEEDS_AN_INSPECTOR, JointVerdict
 from weldwatch.errors import InputError
 from weldwatch.history import HistoryFilter, search_caveats
 from weldwatch.history.joints import JointFilter, find_joints
@@ -30,6 +30,8 @@ class Examination:
     samples: list[SampleRow]
     unshot: int
     """The lot's joints that have no film."""
+    unshot_owed: int = 0
+    """Those of them that must have one, since they are not sampled."""
     issued: list[IssuedReport]
     """The revisions so far, the newest first."""
 
@@ -40,7 +42,7 @@ class Examination:
     @property
     def fingerprint(self) -> str:
         samples = [(each.welder, each.joints, each.owed) for each in self.samples]
-        return digest_of([[joint.fingerprint for joint in self.joints], samples, self.unshot])
+        return digest_of([[joint.fingerprint for joint in self.joints], samples, self.unshot, self.unshot_owed])
 
     @property
     def check_code(self) -> str:
@@ -62,6 +64,7 @@ class Examination:
         if not self.is_lot:
             return self.joints[0].history.verdict.label
         counts = Counter(joint.history.verdict for joint in self.joints)
+        counts[JointVerdict.NO_FILM] += self.unshot_owed
         told = [f"{counts[verdict]} {verdict.label}" for verdict in reversed(JointVerdict) if counts[verdict]]
         told += ["sampling not complete"] * any(each.owed for each in self.samples)
         return ", ".join(told) or "no film"
@@ -72,7 +75,7 @@ class Examination:
         if not any(joint.films for joint in self.joints):
             return "there is no film to report on"
         for joint in self.joints:
-            for what in (Owed.CONFLICT, Owed.REVIEW):
+            for what in NEEDS_AN_INSPECTOR:
                 if words := joint.assessment.owed.get(what):
                     return f"on {joint.label}: {words}"
         return None
@@ -84,6 +87,10 @@ class Examination:
         for joint in self.joints:
             by_sheet.setdefault(joint.technique, []).append(joint.label)
         return list(by_sheet.items())
+
+    @property
+    def lacks_required_wire(self) -> bool:
+        return any(film.quality.required_wire is None for joint in self.joints for film in joint.films)
 
     @property
     def codes(self) -> list[tuple[str, str | None, bool | None]]:
@@ -110,6 +117,7 @@ def read_examination(connection: Connection, subject: str) -> Examination:
         joints=examine(connection, filmed),
         samples=sorted(find_samples(connection, lot_keys=[subject]), key=lambda each: each.welder or ""),
         unshot=len(rows) - len(filmed),
+        unshot_owed=sum(bool(row.owes) for row in rows if not row.films),
         issued=reports_on(connection, subject),
     )
 

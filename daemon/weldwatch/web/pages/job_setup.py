@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from weldwatch.assessment.technique import IqiSide, IqiStandard, Technique, Walls
+from weldwatch.assessment.wires import WIRES
 from weldwatch.errors import InputError
 from weldwatch.incidents import IncidentKind
-from weldwatch.records.joints import enter_technique
+from weldwatch.records.joints import enter_technique, take_back_technique
 from weldwatch.records.log_uploads import Upload, hold_upload, import_upload
 from weldwatch.records.weld_logs import forget_log
 from weldwatch.store.incidents import open_incidents
@@ -93,6 +94,12 @@ async def save_technique(request: Request, site: ThisSite, user: Inspector) -> R
     return RedirectResponse("/techniques", status.HTTP_303_SEE_OTHER)
 
 
+@router.post("/techniques/withdraw")
+def withdraw(site: ThisSite, user: Inspector, entry: Annotated[int, Form()]) -> Response:
+    take_back_technique(site.database, entry, user.name)
+    return RedirectResponse("/techniques", status.HTTP_303_SEE_OTHER)
+
+
 def _logs_page(
     request: Request, site: Site, problem: str = "", days: object = None, changes: object = None
 ) -> Response:
@@ -119,6 +126,7 @@ def _techniques_page(
         problem=problem,
         days=days,
         texts={name: field.title for name, field in Technique.model_fields.items() if field.title},
+        wires=WIRES,
         choices={
             "walls": ("Walls", Walls),
             "iqi_standard": ("Required wire by", IqiStandard),

@@ -7,7 +7,7 @@ from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from weldwatch.assessment.geometry import film_box, inspected_box
 from weldwatch.assessment.sensitivity import NO_WIRE, sensitivity
-from weldwatch.assessment.wire_tables import ASTM_WIRES, ISO_WIRES
+from weldwatch.assessment.wires import ASTM_WIRES, ISO_WIRES
 from weldwatch.domain import Form, Kind
 from weldwatch.store.review_queue import queue_size
 from weldwatch.web.access import Anyone
