@@ -130,7 +130,7 @@ def test_a_new_check_reaches_the_queue_the_view_the_report_and_the_acceptance(la
     assert read(lab, lambda connection: connection.scalars(in_view).all()) == [None, "no welder is logged"]
     assert read(lab, lane_of, fails, 0) == "not_evaluable"
     assert "No welder is logged" in section(lab.morning(), "reshoot")
-    with pytest.raises(ReasonNeededError, match="could not be evaluated"):
+    with pytest.raises(ReasonNeededError, match="although no welder is logged"):
         decide(lab, fails, "dispose", ACCEPT)
 
     decide(lab, fails, "dispose", ACCEPT, "the welder is known")

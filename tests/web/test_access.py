@@ -31,6 +31,7 @@ LEAST_ROLE = {
     ("POST", "/joint/coverage"): "inspector",
     ("POST", "/examination"): "inspector",
     ("POST", "/techniques"): "inspector",
+    ("POST", "/techniques/withdraw"): "inspector",
     ("POST", "/weld-logs/preview"): "inspector",
     ("POST", "/weld-logs/load"): "inspector",
     ("POST", "/weld-logs/forget"): "admin",
@@ -39,7 +40,7 @@ LEAST_ROLE = {
     ("POST", "/tokens/{token_id}/revoke"): "admin",
 }
 # These need a joint, a lot or a file, which test_welds.py gives them.
-NEEDS_A_JOINT = re.compile(r"/(joint/|lot$|examination$|examinations/|weld-logs/|documents/|dossier)")
+NEEDS_A_JOINT = re.compile(r"/(joint/|lot$|examination$|examinations/|techniques/|weld-logs/|documents/|dossier)")
 
 
 def sign_in(client, name, password=PASSWORD, destination="/", **options):
