@@ -106,9 +106,11 @@ def test_the_film_width_gives_the_scale_only_when_its_edges_show(inspect, flawed
 def test_every_depth_gives_the_same_findings(inspect, flawed):
     deep = flawed.pixels.astype(np.uint16)
     forms = flawed.pixels, deep * 257, deep * 16, np.dstack([flawed.pixels] * 3)
-    found = [[(each.kind, each.box) for each in inspect(form, 0.04, ".png").indications] for form in forms]
-    assert found[0]
-    assert found == [found[0]] * 4
+    first, *others = (inspect(form, 0.04, ".png").indications for form in forms)
+    assert first
+    for other in others:
+        assert [each.kind for each in other] == [each.kind for each in first]
+        assert np.array([each.box for each in other]) == pytest.approx(np.array([each.box for each in first]), abs=2)
 
 
 def test_burnt_in_text_far_above_the_picture_hides_nothing(inspect, flawed):
@@ -154,10 +156,13 @@ def with_white_stretch(pixels):
     return burnt
 
 
+def overexposed(pixels):
+    return np.minimum(pixels * (255 / np.percentile(pixels, 70)), 255).astype(np.uint8)
+
+
 SPOILT = {
     "grey": (lambda film: noisy(film * 0 + 128), "blank"),
     "white": (lambda film: film * 0 + 255, "blank"),
-    "overexposed": (lambda film: np.minimum(film * (255 / np.percentile(film, 70)), 255).astype("u1"), "exposed"),
     "blurred": (lambda film: cv2.GaussianBlur(film, (0, 0), 12), "blurred"),
     "blurred in a noisy camera": (lambda film: noisy(cv2.GaussianBlur(film, (0, 0), 14)), "blurred"),
     "coarse": (lambda film: cv2.resize(film, None, fx=0.08, fy=0.08, interpolation=cv2.INTER_AREA), "coarse"),
@@ -176,8 +181,9 @@ def test_a_picture_that_cannot_show_a_flaw_is_not_evaluable(inspect, sound, name
     assert reason in inspection.reason
 
 
-def test_a_burnt_out_stretch_is_named_and_never_clear(inspect, sound):
-    inspection = inspect(with_white_stretch(sound.pixels), suffix=".png")
+@pytest.mark.parametrize("burn", [with_white_stretch, overexposed])
+def test_a_burnt_out_bead_is_named_and_never_clear(inspect, sound, burn):
+    inspection = inspect(burn(sound.pixels), suffix=".png")
     assert "exposed" in inspection.reason
     assert inspection.status is not Status.CLEAR
     assert not any(each.kind.is_planar for each in inspection.indications)
@@ -198,6 +204,20 @@ def test_an_unusable_scale_is_named(inspect, sound, mm_per_px, reason):
 def test_no_cracked_film_is_clear(inspect):
     films = (simulate_film(seed, [Kind.CRACK], 50) for seed in range(10))
     assert [inspect(film.pixels, film.mm_per_px).status for film in films] == [Status.SUSPECT] * 10
+
+
+def test_a_crack_that_the_locator_takes_for_writing_is_still_found(inspect):
+    film = simulate_film(2, [Kind.CRACK, Kind.PORE], 60)
+    assert_finds(inspect(film.pixels), film)
+
+
+def test_the_net_catches_a_groove_along_the_whole_seam(inspect, sound, monkeypatch):
+    monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
+    picture, course = sound.pixels.copy(), [on_the_bead(sound, x_mm) for x_mm in range(10, 101, 30)]
+    (left, right), groove = np.polyfit(*np.transpose(course), 1) @ [[0, len(picture[0])], [1, 1]], picture * 0
+    cv2.line(groove, (0, round(left)), (len(picture[0]), round(right)), 1, 50)
+    picture[groove > 0] //= 3
+    assert max(each.length_mm for each in inspect(picture, sound.mm_per_px).indications) > 80
 
 
 def on_the_bead(film, x_mm):

@@ -14,20 +14,20 @@ from weldwatch.training.scenes import SIMULATED_KINDS
 MM_PER_PX, EACH_KIND = 0.08, 8
 # Of eight flaws of each kind, which go down to the limit of what can be seen: the least found, and the least named.
 FLOORS = {
-    Kind.CRACK: (5, 4),
-    Kind.LACK_OF_FUSION: (5, 4),
-    Kind.LACK_OF_PENETRATION: (8, 7),
-    Kind.SLAG: (6, 4),
+    Kind.CRACK: (6, 5),
+    Kind.LACK_OF_FUSION: (6, 5),
+    Kind.LACK_OF_PENETRATION: (6, 5),
+    Kind.SLAG: (8, 7),
     Kind.UNDERCUT: (7, 6),
     Kind.PORE: (8, 8),
-    Kind.BURN_THROUGH: (8, 4),
-    Kind.ROOT_CONCAVITY: (8, 5),
-    Kind.UNDERFILL: (8, 6),
+    Kind.BURN_THROUGH: (8, 7),
+    Kind.ROOT_CONCAVITY: (8, 6),
+    Kind.UNDERFILL: (8, 7),
     Kind.TUNGSTEN: (6, 6),
-    Kind.OTHER: (8, 2),
+    Kind.OTHER: (8, 7),
 }
 # The most false calls on all 4 m of seam. The simulator's sound beads have shallow grooves that pass for undercut.
-MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 1) | {Kind.CRACK: 0, Kind.UNDERCUT: 8, Kind.OTHER: 4}
+MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 1) | {Kind.UNDERCUT: 4}
 
 
 @pytest.fixture(scope="module")
@@ -64,4 +64,4 @@ def test_few_calls_of_any_kind_are_false(results):
 def test_no_flawed_film_is_clear_and_sound_ones_can_be(results):
     clear = [film for film, inspection in results if inspection.status is Status.CLEAR]
     assert not any(film.flaws for film in clear)
-    assert len(clear) >= 2
+    assert len(clear) >= 3

@@ -52,11 +52,13 @@ def mirror_outside(picture: Floats, film: Mask) -> None:
     rows = np.flatnonzero(film.any(axis=1))
     if not rows.size:
         return
-    for row, inside in zip(picture[rows[0] : rows[-1] + 1], film[rows[0] : rows[-1] + 1], strict=True):
-        for line, own in (row, inside), (row[::-1], inside[::-1]):
-            if edge := int(own.argmax()):
-                mirrored = line[edge : edge + min(edge, int(own.sum()))][::-1].copy()
-                line[:edge] = np.resize(mirrored[::-1], edge)[::-1]
+    body, inside = picture[rows[0] : rows[-1] + 1], film[rows[0] : rows[-1] + 1]
+    lengths = np.count_nonzero(inside, axis=1)[:, None].clip(1)
+    for lines, own in (body, inside), (body[:, ::-1], inside[:, ::-1]):
+        edges = own.argmax(axis=1)[:, None]
+        columns = np.arange(edges.max())
+        sources = np.where(columns < edges, edges + (edges - 1 - columns) % lengths, columns)
+        lines[:, : len(columns)] = np.take_along_axis(lines, sources, axis=1)
     picture[: rows[0]], picture[rows[-1] + 1 :] = picture[rows[0]], picture[rows[-1]]
 
 

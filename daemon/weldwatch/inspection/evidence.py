@@ -18,6 +18,7 @@ Clues = dict[str, float]
 _CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of_penetration", "no_defect"))
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
+_SURE_PORE = 0.98
 # It was shown nothing light, and nothing wider than a large pore.
 _BEYOND_RESNET = (Family.HOLE, Family.CONCAVITY, Family.TUNGSTEN)
 
@@ -36,13 +37,21 @@ class Evidence:
 
 def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
     """Collects each proposal's clues. All of a film's tiles go through the classifier together."""
-    tiles = [[seam.tile(point, each.width_px) for point in tile_spots(each)] for each in proposals]
+    tiles = [
+        [] if _is_beyond_doubt(each) else [seam.tile(point, each.width_px) for point in tile_spots(each)]
+        for each in proposals
+    ]
     answers = networks.classify([tile for own in tiles for tile in own])
     starts = np.cumsum([0, *map(len, tiles)]).tolist()
     return [
         Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]), seam.picture)
         for proposal, start, stop in zip(proposals, starts, starts[1:], strict=False)
     ]
+
+
+def _is_beyond_doubt(proposal: Proposal) -> bool:
+    """No tile could overturn so sure a pore, and a porous film has hundreds."""
+    return proposal.family is Family.PORE and proposal.chance > _SURE_PORE
 
 
 def tile_spots(proposal: Proposal) -> list[Floats]:

@@ -7,7 +7,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, components, disc
 from weldwatch.imaging.cells import CELL_PX, shrunk
 from weldwatch.imaging.departure import Departure
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
@@ -21,7 +21,7 @@ _CONTEXT_MM = 1.5
 # A film's cut edge and the glare along it look like a crack.
 _FILM_EDGE_MM = 1.2
 _FLAWS_A_TILE = 2.2
-_LEAD_LEVELS = 12
+_LEAD_LEVELS, _BEADS_COMPARED = 12, 3
 _LARGEST_TAG_MM = 22
 
 
@@ -124,7 +124,9 @@ def _certain_markers(strip: Strip, original: Pixels, coarse_mm: float) -> Mask:
     area = np.bincount(labels.ravel(), minlength=count)
     off_bead = np.bincount(labels[~strip.bead], minlength=count) / np.maximum(area, 1)
     levels = strip.levels(strip.view, original)
-    lighter = np.bincount(labels.ravel(), (levels - blur(levels, 10)).ravel(), minlength=count) / np.maximum(area, 1)
+    # The bead itself is lighter than what lies beside it, so a mark is compared along the seam.
+    along = cv2.blur(levels, (round(_BEADS_COMPARED * strip.bead_width_px / strip.view.step), 1))
+    lighter = np.bincount(labels.ravel(), (levels - along).ravel(), minlength=count) / np.maximum(area, 1)
     certain = (off_bead > 0.35) | (lighter > _LEAD_LEVELS)
     covered = np.zeros(labels.shape, np.uint8)
     for label in np.flatnonzero(certain[1:]) + 1:
