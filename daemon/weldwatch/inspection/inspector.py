@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weldwatch.assessment.seriousness import Seriousness, seriousness
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import (
     FilmHints,
@@ -147,12 +148,13 @@ class Inspector:
             findings.faults.append(Why.BLACK_END())
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
-            self._inspect_strip(decoded, strip, scale, hints, findings)
+            # What is found must not hang on a setting that the film's own lead contradicts.
+            self._inspect_strip(decoded, strip, working_scale(reading.scale or scale, strip), scale, hints, findings)
             if len(strips) > 1:
                 findings.faults[known:] = [replace(fault, strip=number) for fault in findings.faults[known:]]
 
         found: list[Indication] = []
-        for indication, crop in sorted(findings.indications, key=lambda each: _seriousness(each[0])):
+        for indication, crop in sorted(findings.indications, key=lambda each: _numbering_order(each[0])):
             found.append(replace(indication, number=len(earlier) + len(found) + 1, page=decoded.number))
             made.crops[found[-1].number] = crop
         earlier += found
@@ -181,9 +183,15 @@ class Inspector:
         )
 
     def _inspect_strip(
-        self, decoded: DecodedPage, strip: Strip, scale: Scale | None, hints: FilmHints, findings: _Findings
+        self,
+        decoded: DecodedPage,
+        strip: Strip,
+        mm_per_px: float,
+        scale: Scale | None,
+        hints: FilmHints,
+        findings: _Findings,
     ) -> None:
-        mm_per_px = working_scale(scale, strip)
+        """`mm_per_px` steers the resampling, and `scale` gives the sizes."""
         if fault := quality.scale_fault(strip, scale, mm_per_px):
             findings.faults.append(fault)
             return
@@ -208,5 +216,6 @@ class Inspector:
         findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)
 
 
-def _seriousness(indication: Indication) -> tuple[bool, int, float]:
-    return not indication.relevant, indication.gravest_kind.rank, -indication.length_px
+def _numbering_order(indication: Indication) -> tuple[bool, Seriousness, float]:
+    serious = seriousness(indication.kind, indication.second_kind, None)
+    return not indication.relevant, serious, -indication.length_px

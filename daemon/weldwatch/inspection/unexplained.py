@@ -17,8 +17,8 @@ from weldwatch.inspection.seam import Seam
 # How far a place must depart from the rest of its seam: in the bead's own roughness, and in the seam's contrast.
 _ROUGHNESSES, _SPOT_ROUGHNESSES, _CONTRASTS = 7.0, 28.0, 2.0
 _TROUGH_CONTRASTS = 1.6
-# Sound welds pile metal up more often than they lack it.
-_LIGHT_ALLOWANCE = 1.6
+# Sound welds pile metal up more often than they lack it, and twice as high where two beads overlap.
+_LIGHT_ALLOWANCE = 2.2
 # Wires, scratches and dust are thinner than this.
 _THINNEST = np.ones((3, 3), np.uint8)
 _LEAST_CELLS = 12
