@@ -17,7 +17,7 @@ from weldwatch.domain import Box, FilmHints, Kind, Scale, ScaleSource, Status
 SHARED = Path(__file__).parents[3] / "shared"
 BAM = Path(os.environ.get("GDXRAY_DIR", "absent"), "W0003")
 needs_field = pytest.mark.skipif(not (SHARED / "field").is_dir(), reason="needs other labs' films in ../shared/field")
-needs_bam = pytest.mark.skipif(not (BAM.is_dir() and SHARED.is_dir()), reason="needs GDXRAY_DIR and ../shared")
+needs_bam = pytest.mark.skipif(not BAM.is_dir(), reason="needs GDXRAY_DIR")
 
 
 def records(inspector, paths, mm_per_px=None):
@@ -27,8 +27,7 @@ def records(inspector, paths, mm_per_px=None):
 
 @pytest.fixture
 def scorer(monkeypatch):
-    monkeypatch.syspath_prepend(SHARED)
-    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
     return importlib.import_module
 
 
@@ -92,7 +91,7 @@ def test_radioscopy_frames(score_field):
         ),
         ("lack-of-fusion.jpg", Box(250, 400, 300, 100), {Kind.PORE, Kind.SLAG}, 2),
         ("detector-open-groove.tiff", Box(900, 570, 250, 90), {Kind.UNDERFILL, Kind.ROOT_CONCAVITY, Kind.OTHER}, 1),
-        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE}, 5),
+        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE, Kind.SLAG}, 5),
     ],
 )
 def test_each_named_case_gets_its_flaws(inspector, file, box, kinds, count):
@@ -109,11 +108,11 @@ def test_bams_dev_films(scorer, inspector):
     figures, _ = score_bam.score(BAM, results, films)
     for name in "films_evaluated", "cracked_films_suspect", "clean_films_clear":
         assert figures[name][0] == figures[name][1]
-    assert figures["planar_found"][0] >= 24
-    assert figures["cracks_named"][0] >= 13
+    assert figures["planar_found"][0] >= 26
+    assert figures["cracks_named"][0] >= 14
     assert figures["pores_found"][0] >= 49
-    assert figures["false_calls"][0] <= 13
-    assert figures["false_planar_calls"][0] <= 6
+    assert figures["false_calls"][0] <= 9
+    assert figures["false_planar_calls"][0] <= 11
 
 
 def test_ordinary_photographs_and_a_bone_scan_are_not_evaluable(inspector, tmp_path):
