@@ -49,9 +49,9 @@ def with_unsettled_flaws(films: Sequence[JointFilm]) -> list[JointFilm]:
 
 
 def _shows_flaw(new: JointFilm, old: JointFilm, flaw: Span | None) -> bool:
-    """Without belts, it must be on any film of the same stretch, but may be missed by one of a part of that."""
+    """Without belts, only a film of the old one's whole stretch is sure to."""
     if new.belt and flaw:
-        return new.belt.holds(_middle(flaw))
+        return new.belt.holds(flaw.middle)
     shown, before = interval_in(new.segment), interval_in(old.segment)
     return shown.span.holds(before.span) if shown and before else _shows_again(new, old) is not False
 
@@ -64,13 +64,8 @@ def _is_repaired(rejected: JointFilm, sequels: Sequence[JointFilm]) -> bool:
 
 
 def _spots(film: JointFilm) -> list[Span]:
-    return [_middle(flaw.belt) for flaw in film.causes if flaw.belt]
-
-
-def _middle(flaw: Span) -> Span:
-    """It stands for the flaw, since a belt is never laid twice quite alike."""
-    middle = 0 if flaw.wraps else sum(flaw) / 2
-    return Span(middle, middle + 1e-6)
+    """The middle of each flaw on the belt. Not its ends, since a belt is never laid twice quite alike."""
+    return [flaw.belt.middle for flaw in film.causes if flaw.belt]
 
 
 def _replaces(new: JointFilm, old: JointFilm) -> bool:

@@ -3,13 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.standing import Standing
 from weldwatch.domain import Disposition, Kind, Status
 from weldwatch.welds.intervals import Span
 from weldwatch.welds.names import name_key, repair_stage
+
+
+class _Advised(Protocol):
+    @property
+    def advice(self) -> Advice | None: ...
+
+
+_Flaw = TypeVar("_Flaw", bound=_Advised)
 
 
 class ConfirmedFlaw(NamedTuple):
@@ -68,8 +76,7 @@ class JointFilm:
 
     @property
     def causes(self) -> Sequence[ConfirmedFlaw]:
-        """The flaws that it was rejected for. Those within limits count only on a film that has no others."""
-        return [flaw for flaw in self.flaws if flaw.advice != Advice.WITHIN] or self.flaws
+        return causes_among(self.flaws)
 
     @property
     def rejected_length_mm(self) -> float:
@@ -83,6 +90,11 @@ class JointFilm:
             total += max(0.0, start + length - max(start, reached))
             reached = max(reached, start + length)
         return min(total, self.length_mm or 0)
+
+
+def causes_among(flaws: Sequence[_Flaw]) -> Sequence[_Flaw]:
+    """The flaws that a film was rejected for. Those within limits count only on a film that has no others."""
+    return [flaw for flaw in flaws if flaw.advice != Advice.WITHIN] or flaws
 
 
 def stretches_of(films: Iterable[JointFilm]) -> list[list[JointFilm]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from weldwatch.welds.intervals import Span
 from weldwatch.welds.names import name_key, repair_stage
 
 _WHOLE = 0.85
@@ -88,8 +89,5 @@ def _is_same_stretch(film: Filed, other: Filed) -> bool:
     is_named_alike = name_key(film.segment) == name_key(other.segment)
     if film.belt_from is None or film.belt_to is None or other.belt_from is None or other.belt_to is None:
         return is_named_alike
-    # The middle of a film that runs across the belt's 0 is not known, but it lies near 0.
-    middle = (film.belt_from + film.belt_to) / 2 if film.belt_from <= film.belt_to else 0
-    after_start, before_end = other.belt_from <= middle, middle <= other.belt_to
-    is_abreast = after_start and before_end if other.belt_from <= other.belt_to else after_start or before_end
+    is_abreast = Span(other.belt_from, other.belt_to).holds(Span(film.belt_from, film.belt_to).middle)
     return is_abreast or (is_named_alike and film.segment is not None)

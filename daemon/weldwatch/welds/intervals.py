@@ -21,6 +21,12 @@ class Span(NamedTuple):
     def wraps(self) -> bool:
         return self.end < self.start or self.start == self.end == 0
 
+    @property
+    def middle(self) -> "Span":
+        """One point. That of a span across the zero mark is not known, but it lies near 0."""
+        at = 0 if self.end < self.start else (self.start + self.end) / 2
+        return Span(at, at + 1e-6)
+
     def holds(self, other: "Span") -> bool:
         return all(any(a <= c and d <= b for a, b in self._pieces()) for c, d in other._pieces())
 

@@ -11,8 +11,8 @@ import numpy as np
 from markupsafe import Markup
 
 from weldwatch.archive.films import Archive
-from weldwatch.assessment.advice import Advice
 from weldwatch.assessment.geometry import inspected_box, overlap
+from weldwatch.assessment.joint_films import causes_among
 from weldwatch.assessment.repair_rates import ROOT_FLAWS
 from weldwatch.config import Settings
 from weldwatch.domain import Box, Page
@@ -57,7 +57,7 @@ def render_notices(connection: Connection, settings: Settings, joint: ExaminedJo
 
 
 def _notice(archive: Archive, film: ExaminedFilm, pages: Sequence[Page]) -> Notice:
-    causes = [flaw for flaw in film.flaws if flaw.advice is not Advice.WITHIN] or film.flaws
+    causes = causes_among(film.flaws)
     worst = sorted(causes, key=lambda flaw: flaw.seriousness)
     page = next((each for each in pages if not worst or each.number == worst[0].page), None)
     rewelds = re.match(r"RW\d*", film.row.exposure or "")
