@@ -28,6 +28,7 @@ from weldwatch.training.gauging import gauge_of
 from weldwatch.training.planting import RANGES, Gauge, Host, Planted, hosts_in, orders, plant
 from weldwatch.training.stages import Report
 
+_LONGEST_CALL_TIMES, _LONGEST_CALL_MORE_MM = 3, 8
 _COPIES_IN_ALL, _COPIES_A_FILM = 120, (2, 16)
 
 
@@ -128,7 +129,9 @@ def _outcomes(
     calls = inspector.inspect_page(copy, hints)[1]
     for flaw in planted:
         there = [call for call in calls if meets(call, LabelledFlaw(flaw.kind, flaw.box, copy.number), mm_per_px)]
-        hits = [call for call in there if _finds(call, flaw.kind)]
+        # A long call on something else can take a small flaw in by chance.
+        longest_mm = _LONGEST_CALL_TIMES * flaw.size_mm + _LONGEST_CALL_MORE_MM
+        hits = [call for call in there if _finds(call, flaw.kind) and call.length_px * mm_per_px <= longest_mm]
         call = max(hits or there, key=lambda each: each.length_px, default=None)
         yield Trial(
             kind=flaw.kind,
