@@ -65,9 +65,9 @@ def main():
         page.locator("#strip image").evaluate("image => image.decode()")
         save(page, options.out / "viewer.jpg")
 
-        for name, (address, width, height) in (PAGES | {"report": (f"/reports/{report.path}", 1000, 800)}).items():
+        for name, (address, width, height) in (PAGES | {"report": (f"/reports/{report.path}", 1000, 850)}).items():
             page.set_viewport_size({"width": width, "height": height})
-            if not page.goto(address).ok:
+            if not page.goto(address, wait_until="networkidle").ok:
                 sys.exit(f"{address} did not open")
             save(page, options.out / f"{name}.jpg")
 
