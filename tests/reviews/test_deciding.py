@@ -244,11 +244,11 @@ def test_decisions_feed_training_and_the_agreement_figures(lab):
     accept(lab, sound, at=april)
 
     examples = lab.read(lambda connection: list(reviewed_indications(connection)))
-    assert [(each.sha256, each.box.x, each.mm_per_px, each.machine_kind, each.kind) for each in examples] == [
-        (lab.film(film).sha256, 100, 0.1, Kind.CRACK, Kind.CRACK),
-        (lab.film(film).sha256, 300, 0.1, Kind.PORE, Kind.SLAG),
-        (lab.film(film).sha256, 500, 0.1, Kind.PORE, None),
-        (lab.film(missed).sha256, 10, 0.2, None, Kind.CRACK),
+    assert [(each.sha256, each.box.x, each.mm_per_px, each.kind, each.is_loose) for each in examples] == [
+        (lab.film(film).sha256, 100, 0.1, Kind.CRACK, False),
+        (lab.film(film).sha256, 300, 0.1, Kind.SLAG, False),
+        (lab.film(film).sha256, 500, 0.1, None, False),
+        (lab.film(missed).sha256, 10, 0.2, Kind.CRACK, True),
     ]
 
     later, earlier = lab.read(agreement_by_month, lab.settings.calendar, april.replace(day=20), 12)
