@@ -23,6 +23,8 @@ _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 _ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
 _HALF_WAY = 2.54**0.5
 _LIKE_PITCH = 1.5
+# In heights of a digit. The recogniser places each only to about a third of one.
+_PITCH_SLACK = 0.4
 _MOST_CANDIDATES, _PROBED_STEPS = 60, 3
 
 
@@ -130,7 +132,7 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
     if len(run) == 2:
         narrow, wide = sorted(mark.pitch for mark in run)
-        if wide > _LIKE_PITCH * narrow > 0 or all(mark.confidence < SURE for mark in run):
+        if wide - _PITCH_SLACK * run[0].height > _LIKE_PITCH * narrow > 0 or all(mark.confidence < SURE for mark in run):
             return False
         if rough_scales and not _unit_mm(_px_per_unit(run), rough_scales, _HALF_WAY):
             return False

@@ -17,6 +17,7 @@ from weldwatch.reading.recogniser import LINE_PX
 _STROKE_PX, _BAR_PX = 25, 71
 _HEIGHTS_PX = (13, 72)
 _STROKE_GRAINS, _LETTER_GRAINS = 4, 7.5
+_LEAST_GRAINY = 0.2
 _SLOPES = np.linspace(-0.06, 0.06, 13)
 _MOST_ROWS, _MOST_GLYPHS = 6, 240
 # In the recogniser's pixels.
@@ -159,7 +160,9 @@ def _square(side: int) -> Pixels:
 
 def _grain(relief: Pixels, ground: Pixels, metal: Mask) -> Floats:
     """The relief of bare film at each place. It grows with the grey level, in a way that each scanner has to itself."""
-    metal = metal[::3, ::3] & (relief[::3, ::3] > 0)
+    is_uneven = metal[::3, ::3] & (relief[::3, ::3] > 0)
+    # Where the grain is under one level, the letters would be all that is measured.
+    metal = is_uneven & (np.count_nonzero(is_uneven) > _LEAST_GRAINY * np.count_nonzero(metal[::3, ::3]))
     seen, level = np.append(relief[::3, ::3][metal], 1), np.append(ground[::3, ::3][metal], 0)
     parts = np.array_split(np.argsort(level, kind="stable"), min(4, len(level)))
     levels, grains = np.array([(level[part].mean(), np.percentile(seen[part], 30)) for part in parts]).T
