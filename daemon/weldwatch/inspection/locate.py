@@ -32,9 +32,9 @@ _LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
 _LOOK_STEP_PX = 64
 
 
-def locate(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
-    """The films that show a weld, from the top down."""
-    for size in _FIRST_LOOKS_PX:
+def locate(pixels: Pixels, networks: Networks, polarity: Polarity, looks: int = len(_FIRST_LOOKS_PX)) -> list[Strip]:
+    """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
+    for size in _FIRST_LOOKS_PX[:looks]:
         view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
         picture = view.sample(pixels)
         maps = _chances(*_look(picture, None, networks))

@@ -1,6 +1,7 @@
 """Finds every film in a picture of several. The locator misses some when it looks at them all at once."""
 
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ _SAMPLES = 400
 _LIT, _BLACK = 200, 2
 _NARROWEST_IN_BEADS = 1.5
 _MOSTLY = 0.8
+# A film fills much of its panel, so the slow last look for a small one is not needed.
+_PANEL_LOOKS = 2
 
 
 def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
@@ -26,12 +29,17 @@ def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> 
         return strips
     across = int(abs(np.cos(strips[0].view.angle)) > 0.5**0.5)
     panels = _panels(pixels if across else pixels.T, strips, across)
-    found: list[list[Strip]] = []
-    for start, stop in panels if panels[1:] else ():
+
+    @cache
+    def films_in(start: int, stop: int) -> list[Strip]:
         panel = pixels[start:stop] if across else pixels[:, start:stop]
-        found.append([_moved(each, across, start) for each in locate(panel, networks, polarity)])
-    if sum(map(bool, found)) > 1:
-        strips = [strip for own in found for strip in own]
+        return [_moved(each, across, start) for each in locate(panel, networks, polarity, _PANEL_LOOKS)]
+
+    # A dark film can look like several panels. If the others show no weld, the first find stands.
+    bead = np.median(strips[0].view.to_source(np.argwhere(strips[0].bead)[:, ::-1])[:, across])
+    others = sorted(panels, key=lambda panel: abs(sum(panel) / 2 - bead))[1:]
+    if any(films_in(*panel) for panel in others) and sum(bool(films_in(*panel)) for panel in panels) > 1:
+        strips = [strip for panel in panels for strip in films_in(*panel)]
     return [strip for strip in strips if not any(_is_part_of(strip, other) for other in strips)]
 
 
@@ -48,7 +56,7 @@ def _panels(pixels: Pixels, strips: list[Strip], across: int) -> list[tuple[int,
     first, last = np.clip([along.min(), along.max()], 0, pixels.shape[1]).astype(int).tolist()
     step = max(max(pixels.shape) // _SAMPLES, 1)
     levels = pixels[::step, first : last + 1 : step]
-    low, high = np.percentile(stretch(levels, *np.percentile(levels, [1, 99]).tolist()), [2, 98], axis=1)
+    low, most, high = np.percentile(stretch(levels, *np.percentile(levels, [1, 99]).tolist()), [2, 70, 98], axis=1)
     is_film = (low < _LIT) & (high > _BLACK)
     for strip in strips:
         # A bead that is burnt out looks like a gap. Beads that lie further apart are those of two films, taken for one.
@@ -58,7 +66,12 @@ def _panels(pixels: Pixels, strips: list[Strip], across: int) -> list[tuple[int,
     narrowest = _NARROWEST_IN_BEADS * min(strip.bead_width_px for strip in strips) / step
     films = [(top, bottom) for top, bottom in runs(is_film) if bottom - top > narrowest]
     starts, stops = [0, *(bottom for _, bottom in films)], [*(top for top, _ in films[1:]), len(is_film)]
-    return [(start * step, stop * step) for start, stop in zip(starts, stops, strict=False)]
+    # On a black film, a row of lead letters stands alone like a film. But it is mostly black, and a bead is not.
+    return [
+        (start * step, stop * step)
+        for (top, bottom), start, stop in zip(films, starts, stops, strict=False)
+        if most[top:bottom].max() > _BLACK
+    ]
 
 
 def _moved(strip: Strip, axis: int, by: int) -> Strip:

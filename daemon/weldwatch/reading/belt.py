@@ -132,7 +132,9 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
     if len(run) == 2:
         narrow, wide = sorted(mark.pitch for mark in run)
-        if wide - _PITCH_SLACK * run[0].height > _LIKE_PITCH * narrow > 0 or all(mark.confidence < SURE for mark in run):
+        if wide - _PITCH_SLACK * run[0].height > _LIKE_PITCH * narrow > 0 or all(
+            mark.confidence < SURE for mark in run
+        ):
             return False
         if rough_scales and not _unit_mm(_px_per_unit(run), rough_scales, _HALF_WAY):
             return False
