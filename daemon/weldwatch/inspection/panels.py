@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Pixels, stretch
+from weldwatch.imaging.arrays import Pixels, blur, stretch
 from weldwatch.inspection.bands import runs
 from weldwatch.inspection.locate import locate
 from weldwatch.inspection.strip import Strip
@@ -16,6 +16,7 @@ from weldwatch.models.runtime import Networks
 _SAMPLES = 400
 # Grey levels from 0 to 255. A light box is less even than a scanner's black.
 _LIT, _BLACK = 200, 2
+_LEAST_DETAIL = 2.5
 _NARROWEST_IN_BEADS = 1.5
 _MOSTLY = 0.8
 # A film fills much of its panel, so the slow last look for a small one is not needed.
@@ -56,7 +57,8 @@ def _panels(pixels: Pixels, strips: list[Strip], across: int) -> list[tuple[int,
     first, last = np.clip([along.min(), along.max()], 0, pixels.shape[1]).astype(int).tolist()
     step = max(max(pixels.shape) // _SAMPLES, 1)
     levels = pixels[::step, first : last + 1 : step]
-    low, most, high = np.percentile(stretch(levels, *np.percentile(levels, [1, 99]).tolist()), [2, 70, 98], axis=1)
+    levels = stretch(levels, *np.percentile(levels, [1, 99]).tolist())
+    low, high = np.percentile(levels, [2, 98], axis=1)
     is_film = (low < _LIT) & (high > _BLACK)
     for strip in strips:
         # A bead that is burnt out looks like a gap. Beads that lie further apart are those of two films, taken for one.
@@ -64,14 +66,15 @@ def _panels(pixels: Pixels, strips: list[Strip], across: int) -> list[tuple[int,
         top, bottom = np.clip(np.percentile(bead, [5, 95]), 0, len(is_film)).astype(int).tolist()
         is_film[top : bottom + 1] |= (bottom - top) * step < 2 * strip.bead_width_px
     narrowest = _NARROWEST_IN_BEADS * min(strip.bead_width_px for strip in strips) / step
-    films = [(top, bottom) for top, bottom in runs(is_film) if bottom - top > narrowest]
-    starts, stops = [0, *(bottom for _, bottom in films)], [*(top for top, _ in films[1:]), len(is_film)]
-    # On a black film, a row of lead letters stands alone like a film. But it is mostly black, and a bead is not.
-    return [
-        (start * step, stop * step)
-        for (top, bottom), start, stop in zip(films, starts, stops, strict=False)
-        if most[top:bottom].max() > _BLACK
+    # The dim side of a light box is as dark as a thin film, but nothing shows on it.
+    detail = np.abs(blur(levels, 1) - blur(levels, 4)).max(axis=1)
+    films = [
+        (top, bottom)
+        for top, bottom in runs(is_film)
+        if bottom - top > narrowest and np.percentile(detail[top:bottom], 75) > _LEAST_DETAIL
     ]
+    starts, stops = [0, *(bottom for _, bottom in films)], [*(top for top, _ in films[1:]), len(is_film)]
+    return [(start * step, stop * step) for start, stop in zip(starts, stops, strict=False)]
 
 
 def _moved(strip: Strip, axis: int, by: int) -> Strip:
