@@ -70,7 +70,7 @@ def _no_spare_jobs(monkeypatch):
     monkeypatch.setattr(queue, "_SPARE_JOBS", 0)
 
 
-def test_jobs_run_by_rank_and_one_that_is_stopped_or_left_undone_runs_again(settings, database):
+def test_jobs_run_by_rank_and_one_that_is_stopped_or_left_undone_runs_again(settings, database, monkeypatch):
     def stop(job_id):
         ran.append(job_id.film_id)
         raise StoppingError
@@ -91,9 +91,12 @@ def test_jobs_run_by_rank_and_one_that_is_stopped_or_left_undone_runs_again(sett
         add_job(database, "e")
         step_until(lambda: len(DBOS.list_workflows()) == 5)
         assert ran == [1], "a stop must not run through the queue"
+    offered, enqueue = [], queue._enqueue
+    monkeypatch.setattr(queue, "_enqueue", lambda job: offered.append(job.id) or enqueue(job))
     with launched(settings, database, run) as step_until:
         step_until(lambda: jobs_left(database) == 1 and len(DBOS.list_workflows()) == 1)
     assert ran == [1, 5, 1, 2, 3, 3]
+    assert offered == [(3, 1)], "a job that is offered again loses its turn while its row is locked"
 
 
 def test_a_copy_waits_for_its_original_and_a_lost_queue_is_filled_from_the_ledger(settings, database, monkeypatch):

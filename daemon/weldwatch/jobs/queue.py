@@ -71,7 +71,7 @@ class JobQueue:
     def step(self) -> None:
         """Brings DBOS up to date with the ledger. While the database is down, it waits or raises."""
         if self._is_first_step:
-            # The queue's tables may be new, as after a restore. DBOS ignores the jobs that it has already.
+            # The queue's tables may be new, as after a restore.
             with self._database.begin() as connection:
                 jobs.mark_none_enqueued(connection)
             self._is_first_step = False
@@ -108,7 +108,12 @@ class JobQueue:
     def _enqueue_new_jobs(self) -> None:
         with self._database.connect() as connection:
             new = jobs.jobs_to_enqueue(connection, _ENQUEUED_IN_A_STEP)
-        if taken := [job.id for job in new if _enqueue(job)]:
+        if not new:
+            return
+        # Offering a job again locks its row, and PostgreSQL would meanwhile hand out a less urgent one.
+        held = DBOS.list_workflows(workflow_ids=[_workflow_id(job) for job in new], load_output=False)
+        held_jobs = set(map(_job_of, held))
+        if taken := [job.id for job in new if job.id in held_jobs or _enqueue(job)]:
             with self._database.begin() as connection:
                 jobs.mark_enqueued(connection, taken)
 
@@ -151,7 +156,7 @@ def _enqueue(job: Job) -> bool:
         "queue_name": _QUEUE,
         "workflow_name": _WORKFLOW,
         "app_version": _VERSION,
-        "workflow_id": f"film-{job.film_id}-job-{job.job_number}",
+        "workflow_id": _workflow_id(job),
         # DBOS counts from 1.
         "priority": job.priority + 1,
     }
@@ -164,6 +169,10 @@ def _enqueue(job: Job) -> bool:
     except error.DBOSQueueDeduplicatedError:
         return False
     return True
+
+
+def _workflow_id(job: Job) -> str:
+    return f"film-{job.film_id}-job-{job.job_number}"
 
 
 def _job_of(workflow: WorkflowStatus) -> JobId:
