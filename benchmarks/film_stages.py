@@ -15,7 +15,7 @@ STAGES = {
     "read": [(inspector.Reader, "read")],
     "cut": [(inspector.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
     "outline": [(inspector, "outline"), (inspector, "propose")],
-    "classify": [(inspector, "gather_evidence")],
+    "classify": [(inspector, "flaws_among")],
     "measure": [(inspector, "measure")],
     "fingerprint": [(inspector, "fingerprint")],
     "pictures": [(inspector.pictures, "overlay"), (inspector.pictures, "crop")],

@@ -292,6 +292,16 @@ def test_a_scale_that_is_off_keeps_the_flaws(inspect, flawed, factor):
     assert_finds(inspect(flawed.pixels, factor * flawed.mm_per_px), flawed)
 
 
+def test_a_pore_is_not_made_too_small_to_matter_by_a_scale_that_the_belt_contradicts(inspect):
+    film = simulate_film(3, [Kind.PORE], 180, mm_per_px=0.08, joint="J-47")
+    (true,) = at(inspect(film.pixels), film.flaws[0].box)
+    inspection = inspect(film.pixels, 0.02)
+    (pore,) = at(inspection, film.flaws[0].box)
+    assert [reason.code for reason in inspection.reasons] == ["scale_disagrees"]
+    assert pore.length_mm < 0.8 < true.length_mm
+    assert pore.relevant
+
+
 def test_a_smooth_detector_image_with_little_noise_is_not_blurred(inspect):
     rows, columns = np.ogrid[:900, :1100]
     thickness = np.maximum(1 - ((rows - 450) / 95) ** 2, 0) ** 2

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from weldwatch.domain import Kind
 from weldwatch.inspection.evidence import Evidence, tile_spots
-from weldwatch.inspection.judging import judge
+from weldwatch.inspection.judging import judge, least_confidence
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
@@ -28,7 +28,7 @@ def always(kind, chance=0.9):
     return Perceptron(kinds=NETWORK.kinds, mean=[0] * 9, spread=[1] * 9, hidden=[[0] * 10], output=output)
 
 
-def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3):
+def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3, cracked=False):
     """`also` is a kind to which the outliner gives 40%."""
     points = np.argwhere(cv2.ellipse(np.zeros((60, 400), np.uint8), (200, 30), axes, 0, 0, 360, 1, -1))[:, ::-1]
     shares = {kind: 0.6} | ({also: 0.4} if also else {})
@@ -38,7 +38,7 @@ def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3
     clues = {
         "flaw": odds,
         "pore": -9,
-        "crack": 9 if kind is CRACK else -9,
+        "crack": 9 if kind is CRACK or cracked else -9,
         "off_middle": place,
     }
     flaw = judge(Evidence(proposal, clues, np.full((60, 400), 130.0)), CALIBRATION, Thresholds(), network)
@@ -47,7 +47,7 @@ def judged(kind, network, *, confidence=0.99, also=None, axes=(60, 4), place=0.3
 
 @pytest.mark.parametrize("name", [PENETRATION, SLAG, UNDERCUT, PORE])
 def test_a_crack_call_stands_whatever_its_shape(name):
-    assert judged(CRACK, always(name, 0.999), also=name, confidence=0.7) == (CRACK, None, None)
+    assert judged(CRACK, always(name, 0.999), also=name, confidence=0.75) == (CRACK, None, None)
 
 
 @pytest.mark.parametrize("first", [FUSION, PENETRATION, PORE])
@@ -69,11 +69,30 @@ def test_a_large_pore_needs_less_confidence_than_a_speck():
 
 
 @pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
-def test_agreement_keeps_slag_and_undercut_that_are_too_doubtful_alone(kind):
-    assert judged(kind, always(kind), confidence=0.7) == (kind, None, None)
-    assert judged(kind, always(kind), confidence=0.5) is None
-    assert judged(kind, always(PORE), confidence=0.7) is None
-    assert judged(kind, None, confidence=0.7) is None
+def test_shape_neither_keeps_nor_drops_a_flaw(kind):
+    for network in always(kind), always(PORE), None:
+        assert judged(kind, network, confidence=0.85) == (kind, None, None)
+        assert judged(kind, network, confidence=0.7) is None
+
+
+def test_the_least_confidence_moves_by_little_when_the_likeliest_name_changes():
+    points = np.argwhere(np.ones((60, 5)))
+    slag, lack, mostly_slag, mostly_lack = (
+        least_confidence(Proposal(family, points, np.ones(300), {SLAG: share, FUSION: 1 - share}), Thresholds())
+        for family, share in [(Family.SLAG, 1), (Family.PLANAR, 0), (Family.SLAG, 0.51), (Family.PLANAR, 0.49)]
+    )
+    assert (slag, lack) == pytest.approx((Thresholds().other, Thresholds().lack))
+    assert 0 < mostly_slag - mostly_lack < 0.02
+
+
+def test_a_released_model_keeps_slag_from_its_lower_threshold():
+    assert Thresholds(other=0.9, other_agreed=0.6).of(SLAG) == 0.6
+
+
+@pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
+def test_a_line_of_another_name_is_a_crack_if_its_tiles_say_so_and_the_outliner_allows_it(kind):
+    assert judged(kind, None, also=CRACK, cracked=True) == (CRACK, None, None)
+    assert judged(kind, None, also=CRACK) == judged(kind, None, cracked=True) == (kind, None, None)
 
 
 def test_resnet50_is_not_asked_about_a_wide_flaw_so_no_tile_can_veto_it():

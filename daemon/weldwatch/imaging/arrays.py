@@ -51,9 +51,18 @@ def sigmoid(logits: Floats) -> Floats:
     return probabilities
 
 
+def logit(chances: Floats) -> Floats:
+    log_odds: Floats = np.log(chances / (1 - chances))
+    return log_odds
+
+
 def asinh(values: Floats) -> Floats:
     """A quick inverse hyperbolic sine. NumPy's own is several times slower without AVX-512."""
-    squashed: Floats = np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
+    squashed: Floats = values * values
+    squashed += 1
+    np.sqrt(squashed, out=squashed)
+    squashed += np.abs(values)
+    np.copysign(np.log(squashed, out=squashed), values, out=squashed)
     return squashed
 
 

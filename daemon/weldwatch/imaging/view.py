@@ -64,7 +64,7 @@ class View:
 
     def sample(self, source: Pixels, *, quick: bool = False) -> Floats:
         """The source's values. Past its edges, the edge repeats. A `quick` sample is noisier, and only for show."""
-        skip = max(1, int(self.step / (_MOST_AVERAGED / 2 if quick else _MOST_AVERAGED)))
+        skip = max(1, round(self.step / 2) if quick else int(self.step / _MOST_AVERAGED))
         picture = np.empty((self.height, self.width), np.float32)
         for y in range(0, self.height, _PIECE_PX):
             for x in range(0, self.width, _PIECE_PX):

@@ -1,5 +1,7 @@
-"""The clues by which a proposal is judged: its outline, its contrast, its place, and ResNet50's answers."""
+"""The clues by which a proposal is judged: its outline, its place, and ResNet50's answers."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from weldwatch.domain import Kind, Shape
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, valleys
-from weldwatch.inspection.proposals import Family, Proposal, principal_axes
+from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.shape import shape_at
 from weldwatch.models.labels import TILE_LABELS
@@ -19,6 +21,9 @@ _CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
 _SURE_PORE = 0.98
+_NEVER_SURE = 0.005
+SUREST_TILES = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
+"""The most that ResNet50 can say for a flaw."""
 # It was shown nothing light, and nothing wider than a large pore.
 _BEYOND_RESNET = (Family.HOLE, Family.CONCAVITY, Family.TUNGSTEN)
 
@@ -35,17 +40,30 @@ class Evidence:
         return shape_at(self.proposal.points, self.picture)
 
 
-def gather_evidence(seam: Seam, proposals: list[Proposal], networks: Networks) -> list[Evidence]:
-    """Collects each proposal's clues. All of a film's tiles go through the classifier together."""
+def gather_evidence(
+    seam: Seam,
+    proposals: list[Proposal],
+    networks: Networks,
+    is_wanted: Callable[[Proposal, Clues], bool] = lambda *_: True,
+) -> list[Evidence]:
+    """Collects the clues of the proposals that are still wanted on their outlines' clues alone.
+
+    All of a film's tiles go through the classifier together.
+    """
+    outlined = (
+        (each, _outline_clues(seam, each) | (_format_1_clues(seam, each) if networks.is_format_1 else {}))
+        for each in proposals
+    )
+    wanted = [(each, clues) for each, clues in outlined if is_wanted(each, clues)]
     tiles = [
         [] if _is_beyond_doubt(each) else [seam.tile(point, each.width_px) for point in tile_spots(each)]
-        for each in proposals
+        for each, _ in wanted
     ]
     answers = networks.classify([tile for own in tiles for tile in own])
     starts = np.cumsum([0, *map(len, tiles)]).tolist()
     return [
-        Evidence(proposal, _outline_clues(seam, proposal) | _tile_clues(answers[start:stop]), seam.picture)
-        for proposal, start, stop in zip(proposals, starts, starts[1:], strict=False)
+        Evidence(proposal, clues | _tile_clues(answers[start:stop]), seam.picture)
+        for (proposal, clues), start, stop in zip(wanted, starts, starts[1:], strict=False)
     ]
 
 
@@ -75,22 +93,26 @@ def off_middle(offset: float, half_width: float) -> float:
 
 
 def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
-    points = proposal.points
-    offset, half_width = seam.across(points)
-    long_axis = principal_axes(points - points.mean(axis=0))[0]
+    offset, half_width = seam.across(proposal.points)
     return {
         "constant": 1.0,
         "outline": _log_odds(proposal.chance),
-        "area": float(np.log(proposal.chances.sum())),
-        "length": float(np.log(proposal.length_mm)),
-        "contrast": float(np.log(_contrast(seam, points))),
+        "length": math.log(proposal.length_mm),
         "off_middle": off_middle(offset, half_width),
-        "off_bead": float(np.clip((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0, 3)),
-        "slant": abs(float(long_axis[1])),
-        "waviness": float(np.log(_waviness(proposal) + 0.01)),
+        "off_bead": min(max((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0), 3),
+        "slant": abs(float(proposal.directions[0, 1])),
         "outline_pore": _log_odds(proposal.share(Kind.PORE)),
-        "outline_crack": _log_odds(proposal.share(Kind.CRACK) / (proposal.share(*Family.PLANAR.value) + 1e-9)),
         "outline_crack_of_all": _log_odds(proposal.share(Kind.CRACK)),
+    }
+
+
+def _format_1_clues(seam: Seam, proposal: Proposal) -> Clues:
+    """Those that only the calibration of a model of format 1 asks for."""
+    return {
+        "area": math.log(proposal.chances.sum()),
+        "contrast": math.log(_contrast(seam, proposal.points)),
+        "waviness": math.log(_waviness(proposal) + 0.01),
+        "outline_crack": _log_odds(proposal.share(Kind.CRACK) / (proposal.share(*Family.PLANAR.value) + 1e-9)),
     }
 
 
@@ -130,4 +152,4 @@ def _waviness(proposal: Proposal) -> float:
 
 
 def _log_odds(chance: float) -> float:
-    return float(np.log((chance + 0.005) / (1.005 - chance)))
+    return math.log((chance + _NEVER_SURE) / (1 + _NEVER_SURE - chance))

@@ -30,9 +30,8 @@ from weldwatch.imaging.decode import DecodedPage, read_pages
 from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.inspection import pictures, quality
 from weldwatch.inspection.coverage import unseen_stretches
-from weldwatch.inspection.evidence import gather_evidence
 from weldwatch.inspection.fingerprint import fingerprint
-from weldwatch.inspection.judging import judge
+from weldwatch.inspection.judging import flaws_among
 from weldwatch.inspection.measuring import measure, polygons
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.panels import locate_each_film
@@ -142,14 +141,19 @@ class Inspector:
             findings.faults.append(fault or quality.why_no_weld(pixels))
         scale = known_scale(hints, decoded.mm_per_px, strips)
         reading = self._reader.read(pixels, strips, replace(hints, scale=scale))
-        findings.faults += scale_doubts(scale, reading.scale)
+        findings.faults += (doubts := scale_doubts(scale, reading.scale))
+        relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
+        if doubts and scale and reading.scale:
+            # Where two scales disagree, a pore is too small to matter only if it is so by both.
+            relevant_pore_mm *= min(scale.mm_per_px / reading.scale.mm_per_px, 1)
         scale = scale or reading.scale
         if decoded.may_be_partial:
             findings.faults.append(Why.BLACK_END())
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
             # What is found must not hang on a setting that the film's own lead contradicts.
-            self._inspect_strip(decoded, strip, working_scale(reading.scale or scale, strip), scale, hints, findings)
+            mm_per_px = working_scale(reading.scale or scale, strip)
+            self._inspect_strip(decoded, strip, mm_per_px, scale, relevant_pore_mm, findings)
             if len(strips) > 1:
                 findings.faults[known:] = [replace(fault, strip=number) for fault in findings.faults[known:]]
 
@@ -188,7 +192,7 @@ class Inspector:
         strip: Strip,
         mm_per_px: float,
         scale: Scale | None,
-        hints: FilmHints,
+        relevant_pore_mm: float,
         findings: _Findings,
     ) -> None:
         """`mm_per_px` steers the resampling, and `scale` gives the sizes."""
@@ -200,12 +204,8 @@ class Inspector:
             findings.faults.append(fault)
             return
         findings.faults += [*quality.doubts(seam, scale), *unseen_stretches(seam)]
-        thresholds, calibration = self._manifest.thresholds, self._manifest.calibration
-        proposals = propose(outline(seam, self._networks), thresholds)
-        evidence = gather_evidence(seam, proposals, self._networks)
-        judged = (judge(each, calibration, thresholds, self._manifest.shape_network) for each in evidence)
-        relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
-        flaws = [flaw for flaw in judged if flaw]
+        proposals = propose(outline(seam, self._networks), self._manifest.thresholds)
+        flaws = flaws_among(seam, proposals, self._networks, self._manifest)
         flaws += list(unexplained(seam, flaws))
         for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
             # Positions run on from one strip to the next, so that flaws on two strips never seem to be neighbours.

@@ -1,26 +1,29 @@
 """Keeps or drops each proposal, and names it."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import sigmoid
-from weldwatch.inspection.evidence import Clues, Evidence
+from weldwatch.imaging.arrays import logit, sigmoid
+from weldwatch.inspection.evidence import SUREST_TILES, Clues, Evidence, gather_evidence
 from weldwatch.inspection.proposals import LINES, Family, Proposal
+from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.second_opinion import second_opinion, shape_class
-from weldwatch.models.manifest import Calibration, Thresholds
+from weldwatch.models.manifest import Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
+from weldwatch.models.runtime import Networks
 
-# What ResNet50 cannot name.
-_BY_SHAPE = (Kind.SLAG, Kind.UNDERCUT)
 _LONGEST_WORMHOLE_MM = 6.0
 # Below this an outline has no shape to name it by. As a pore it still counts, from the relevant size.
 SHORTEST_LINE_MM = 1.4
 # Shape alone is wrong too often to be worth an inspector's time, so the outliner must give its name this share too.
 _SECONDED = 1 / 3
 # Doubtful specks are common and harmless. A large pore is neither.
-_LARGE_PORE_MM = 1.9
+_SMALL_AND_LARGE_PORE_MM = (1.4, 2.0)
+# On a coarse film a crack is as wide as a slag line, so the outliner's first choice does not settle it.
+_MAY_BE_A_CRACK = 0.1
 _NAMED = 0.45
 _LETTER_MM, _LETTERS_LIE = 5.0, 0.5
 
@@ -36,40 +39,64 @@ class Flaw:
     """Both None unless the opinions differ."""
 
 
+def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manifest: Manifest) -> list[Flaw]:
+    """The proposals that are kept. ResNet50 is not asked about those that no answer of its could save."""
+    calibration, thresholds = manifest.calibration, manifest.thresholds
+
+    def has_a_chance(proposal: Proposal, clues: Clues) -> bool:
+        best = confidence_in(proposal, clues | {"tiles": SUREST_TILES}, calibration)
+        return best >= least_confidence(proposal, thresholds)
+
+    evidence = gather_evidence(seam, proposals, networks, has_a_chance)
+    return [flaw for each in evidence if (flaw := judge(each, calibration, thresholds, manifest.shape_network))]
+
+
 def judge(
     evidence: Evidence, calibration: Calibration, thresholds: Thresholds, shape_network: Perceptron | None
 ) -> Flaw | None:
-    """Names a proposal, or drops it.
-
-    The shape network never drops a flaw, and is asked only about the kinds that it knows.
-    """
+    """Names a proposal, or drops it. The shape network only ever adds a second name."""
     proposal = evidence.proposal
-    confidence = chance(
-        calibration.line_is_flaw if proposal.family in LINES else calibration.pore_is_flaw, evidence.clues
-    )
+    confidence = confidence_in(proposal, evidence.clues, calibration)
+    if confidence < least_confidence(proposal, thresholds):
+        return None
     kind = _name(evidence, calibration, thresholds)
     if kind is Kind.TUNGSTEN and proposal.length_mm > _LETTER_MM and evidence.clues["off_middle"] > _LETTERS_LIE:
         # Tungsten falls into the pool. What is as dense, large and near the toe is a lead letter.
         return None
-    least = {
-        Kind.CRACK: thresholds.crack,
-        Kind.LACK_OF_FUSION: thresholds.lack,
-        Kind.LACK_OF_PENETRATION: thresholds.lack,
-        Kind.TUNGSTEN: thresholds.tungsten,
-        Kind.PORE: thresholds.large_pore if proposal.length_mm >= _LARGE_PORE_MM else thresholds.pore,
-    }.get(kind, thresholds.other)
-    least_if_agreed = min(least, thresholds.other_agreed) if kind in _BY_SHAPE else least
-    if confidence < least_if_agreed:
-        return None
-    flaw = Flaw(kind, confidence, proposal)
-    if shape_network and shape_class(kind) and proposal.length_mm >= SHORTEST_LINE_MM:
+    return Flaw(kind, confidence, proposal, *_dispute(kind, evidence, thresholds, shape_network))
+
+
+def _dispute(
+    kind: Kind, evidence: Evidence, thresholds: Thresholds, shape_network: Perceptron | None
+) -> tuple[Kind, Kind] | tuple[None, None]:
+    """Both names, if the shape network is sure of another that the outliner seconds."""
+    proposal, own = evidence.proposal, shape_class(kind)
+    rivals: dict[Kind, float] = defaultdict(float)
+    for each, share in proposal.shares.items():
+        if (rival := shape_class(each)) and rival is not own:
+            rivals[rival] += share
+    seconded = {rival for rival, share in rivals.items() if share >= _SECONDED}
+    if own and seconded and shape_network and proposal.length_mm >= SHORTEST_LINE_MM:
         opinion = second_opinion(shape_network, evidence.shape, evidence.clues["off_middle"])
-        if opinion.kind is shape_class(kind):
-            return flaw
-        seconded = sum(share for each, share in proposal.shares.items() if shape_class(each) is opinion.kind)
-        if opinion.chance >= thresholds.dispute and seconded >= _SECONDED:
-            flaw = replace(flaw, first_kind=kind, second_kind=opinion.kind)
-    return flaw if confidence >= least else None
+        if opinion.kind in seconded and opinion.chance >= thresholds.dispute:
+            return kind, opinion.kind
+    return None, None
+
+
+def confidence_in(proposal: Proposal, clues: Clues, calibration: Calibration) -> float:
+    return chance(calibration.line_is_flaw if proposal.family in LINES else calibration.pore_is_flaw, clues)
+
+
+def least_confidence(proposal: Proposal, thresholds: Thresholds) -> float:
+    """The confidence from which it is kept.
+
+    Each kind's threshold counts by its share, so that a flaw is not lost when its likeliest name changes.
+    """
+    is_speck = proposal.length_mm < SHORTEST_LINE_MM and proposal.family in (*LINES, Family.PORE)
+    shares = {Kind.PORE: 1.0} if is_speck else proposal.shares
+    pore = np.interp(proposal.length_mm, _SMALL_AND_LARGE_PORE_MM, (thresholds.pore, thresholds.large_pore))
+    least = [pore if kind is Kind.PORE else thresholds.of(kind) for kind in shares]
+    return float(sigmoid(np.average(logit(np.array(least)), weights=list(shares.values()))))
 
 
 def chance(weights: dict[str, float], clues: Clues) -> float:
@@ -86,8 +113,8 @@ def _name(evidence: Evidence, calibration: Calibration, thresholds: Thresholds) 
     is_round = chance(calibration.line_is_pore, evidence.clues) >= thresholds.pore_name
     if proposal.length_mm < (_LONGEST_WORMHOLE_MM if is_round else SHORTEST_LINE_MM):
         return Kind.PORE
-    if proposal.family is not Family.PLANAR:
-        return likeliest
-    if chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
+    is_planar = proposal.family is Family.PLANAR
+    may_be_a_crack = is_planar or proposal.share(Kind.CRACK) > _MAY_BE_A_CRACK
+    if may_be_a_crack and chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
         return Kind.CRACK
-    return max(Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, key=proposal.share)
+    return max(Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, key=proposal.share) if is_planar else likeliest

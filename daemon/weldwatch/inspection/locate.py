@@ -160,6 +160,7 @@ def _look_closely(
     )
     strip = Strip(
         view=view,
+        picture=levels,
         film=film,
         bead=bead,
         tracks=tracks,

@@ -19,8 +19,9 @@ _CONFIDENT, _GUESS_MARGIN = 0.95, 1.8
 def measure(seam: Seam, flaws: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float) -> list[Indication]:
     """Groups and sizes flaws. The indications are not numbered yet."""
     groups = [(flaw.kind.iso_6520, [flaw]) for flaw in flaws if flaw.kind is not Kind.PORE]
-    groups += group_pores([flaw for flaw in flaws if flaw.kind is Kind.PORE])
-    return [_indication(seam, code, members, mm_per_px, relevant_pore_mm) for code, members in groups]
+    pores = {flaw: diameter(flaw) for flaw in flaws if flaw.kind is Kind.PORE}
+    groups += group_pores(pores)
+    return [_indication(seam, code, members, pores, mm_per_px, relevant_pore_mm) for code, members in groups]
 
 
 def polygons(seam: Seam, mask: Mask, corner: Floats, tolerance: float) -> tuple[Polygon, ...]:
@@ -33,7 +34,7 @@ def polygons(seam: Seam, mask: Mask, corner: Floats, tolerance: float) -> tuple[
 
 
 def _indication(
-    seam: Seam, code: str, members: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float
+    seam: Seam, code: str, members: list[Flaw], pores: dict[Flaw, float], mm_per_px: float | None, relevant_mm: float
 ) -> Indication:
     kind, step = members[0].kind, seam.view.step
     points = np.concatenate([flaw.proposal.points for flaw in members])
@@ -46,18 +47,18 @@ def _indication(
     if members[0].proposal.family in LINES and kind is not Kind.PORE:
         width = min(width, members[0].proposal.width_px)
     elif kind is Kind.PORE:
-        largest_pore = max(map(diameter, members)) * step
+        largest_pore = max(pores[each] for each in members) * step
         if len(members) == 1:
             length, width = largest_pore / step, min(width, largest_pore / step)
     relevant = True
     if kind.is_minor_when_small and len(members) == 1:
         if mm_per_px:
-            relevant = round(length * step * mm_per_px, 2) >= relevant_pore_mm
+            relevant = round(length * step * mm_per_px, 2) >= relevant_mm
         else:
             # Doubtful pores are common on rough beads, and doubtful tungsten is not.
             margin = _GUESS_MARGIN if kind is Kind.PORE else 1
-            relevant = confidence >= _CONFIDENT or length * OUTLINE_MM_PER_PX >= margin * relevant_pore_mm
-    rims = points[:, None] + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+            relevant = confidence >= _CONFIDENT or length * OUTLINE_MM_PER_PX >= margin * relevant_mm
+    rims = cv2.convexHull(points.astype(np.int32)) + 0.49 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return Indication(
         number=0,
         kind=kind,

@@ -27,24 +27,25 @@ def _distance_to_outside(mask: Mask) -> Floats:
     return cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
 
 
-def group_pores(pores: list[Flaw]) -> list[tuple[str, list[Flaw]]]:
-    """Each cluster, line or lone pore, with its ISO 6520 code."""
+def group_pores(pores: dict[Flaw, float]) -> list[tuple[str, list[Flaw]]]:
+    """Each cluster, line or lone pore, with its ISO 6520 code. `pores` gives each one's diameter."""
     groups = []
     for members in _neighbourhoods(pores):
         if len(members) >= _LEAST_GROUP:
-            groups.append((ISO_PORE_LINE if _in_line(members) else ISO_PORE_CLUSTER, members))
+            is_line = _in_line(members, max(pores[each] for each in members))
+            groups.append((ISO_PORE_LINE if is_line else ISO_PORE_CLUSTER, members))
         else:
-            groups += [(ISO_ELONGATED_CAVITY if _elongated(pore) else Kind.PORE.iso_6520, [pore]) for pore in members]
+            groups += [(_lone_code(pore, pores[pore]), [pore]) for pore in members]
     return groups
 
 
-def _neighbourhoods(pores: list[Flaw]) -> list[list[Flaw]]:
+def _neighbourhoods(pores: dict[Flaw, float]) -> list[list[Flaw]]:
     if not pores:
         return []
     centres = np.array([pore.proposal.points.mean(axis=0) for pore in pores]).round().astype(int)
     canvas = np.zeros(centres.max(axis=0)[::-1] + 1, np.uint8)
     for pore, (x, y) in zip(pores, centres.tolist(), strict=True):
-        cv2.circle(canvas, (x, y), round((diameter(pore) + PORE_GROUP_GAP_MM / OUTLINE_MM_PER_PX) / 2), (1,), -1)
+        cv2.circle(canvas, (x, y), round((pores[pore] + PORE_GROUP_GAP_MM / OUTLINE_MM_PER_PX) / 2), (1,), -1)
     labels = cv2.connectedComponents(canvas)[1]
     groups: dict[int, list[Flaw]] = {}
     for pore, (x, y) in zip(pores, centres.tolist(), strict=True):
@@ -52,13 +53,13 @@ def _neighbourhoods(pores: list[Flaw]) -> list[list[Flaw]]:
     return list(groups.values())
 
 
-def _in_line(members: list[Flaw]) -> bool:
+def _in_line(members: list[Flaw], largest: float) -> bool:
     centres = np.array([pore.proposal.points.mean(axis=0) for pore in members])
     centres -= centres.mean(axis=0)
     along, across = np.ptp(centres @ principal_axes(centres).T, axis=0)
-    return bool(across < max(map(diameter, members)) and along > 4 * across)
+    return bool(across < largest and along > 4 * across)
 
 
-def _elongated(pore: Flaw) -> bool:
-    across = pore.proposal.axes[1]
-    return bool(diameter(pore) > 3 * (np.ptp(across) + 1))
+def _lone_code(pore: Flaw, length: float) -> str:
+    is_elongated = length > 3 * (np.ptp(pore.proposal.axes[1]) + 1)
+    return ISO_ELONGATED_CAVITY if is_elongated else Kind.PORE.iso_6520

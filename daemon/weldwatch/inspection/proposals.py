@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, components, sigmoid
+from weldwatch.imaging.arrays import Floats, components, logit, sigmoid
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.bands import depth
 from weldwatch.inspection.joining import join
@@ -61,10 +61,13 @@ class Proposal:
         return float(np.percentile(self.chances, 80))
 
     @cached_property
+    def directions(self) -> Floats:
+        return principal_axes(self.points - self.points.mean(axis=0))
+
+    @cached_property
     def axes(self) -> tuple[Floats, Floats]:
         """Each pixel's position along and across the outline's own long axis."""
-        centred = self.points - self.points.mean(axis=0)
-        along, across = (centred @ direction for direction in principal_axes(centred))
+        along, across = self.directions @ (self.points - self.points.mean(axis=0)).T
         return along, across
 
     @cached_property
@@ -72,7 +75,7 @@ class Proposal:
         """Its mean width, which for a winding line is its own and not that of the band in which it winds."""
         return len(self.points) / len(np.unique(self.axes[0].round()))
 
-    @property
+    @cached_property
     def length_mm(self) -> float:
         return (float(np.ptp(self.axes[0])) + 1) * OUTLINE_MM_PER_PX
 
@@ -84,7 +87,7 @@ def principal_axes(centred: Floats) -> Floats:
 
 def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
     """Outlines whatever may be a flaw. The pieces of one broken line become one proposal."""
-    flawed = cv2.findNonZero((maps.logits > np.log(thresholds.outline / (1 - thresholds.outline))).view(np.uint8))
+    flawed = cv2.findNonZero((maps.logits > logit(np.array(thresholds.outline, np.float32))).view(np.uint8))
     pieces = [
         _proposal(maps, points, family)
         for region in _pieces(np.zeros((0, 2), int) if flawed is None else flawed.reshape(-1, 2))
@@ -103,20 +106,27 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
 
 def _by_family(maps: FlawMaps, region: Floats) -> Iterator[tuple[Family, Floats]]:
     """Parts flaws that touch. A part has a family of its own only where it is plainly not that of the rest."""
-    shares = maps.shares(region) @ np.array([[kind in family.value for family in Family] for kind in maps.kinds])
+    shares = maps.shares(region) @ _membership(maps.kinds)
     votes = shares * _chances(maps, region)[:, None] * _FAVOUR
     main, likeliest = int(votes.sum(axis=0).argmax()), votes.argmax(axis=1)
     is_rest = np.ones(len(region), bool)
-    for family in set() if _is_compact(region) else set(likeliest.tolist()) - {main}:
+    others = set(likeliest.tolist()) - {main}
+    for family in others if others and not _is_compact(region) else ():
         own = np.flatnonzero(likeliest == family)
         for part in (own[members] for members in _connected(region[own])):
             if len(part) >= _LEAST_PART and shares[part, family].mean() > _PLAINLY:
                 is_rest[part] = False
                 yield _FAMILIES[family], region[part]
     # What a crack cuts in two is still one flaw, but pores that a line linked are not.
-    rest = region[is_rest]
-    for points in _pieces(rest) if _FAMILIES[main] is Family.PORE else [rest][: len(rest) // _LEAST_PIXELS]:
+    rest, are_pores = region[is_rest], _FAMILIES[main] is Family.PORE and not is_rest.all()
+    for points in _pieces(rest) if are_pores else [rest][: len(rest) // _LEAST_PIXELS]:
         yield _FAMILIES[main], points
+
+
+@cache
+def _membership(kinds: tuple[Kind, ...]) -> Floats:
+    """A row for each kind, with 1 under its family."""
+    return np.array([[kind in family.value for family in Family] for kind in kinds], np.float32)
 
 
 def _is_compact(points: Floats) -> bool:

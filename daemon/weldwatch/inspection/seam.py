@@ -23,6 +23,7 @@ _FILM_EDGE_MM = 1.2
 _FLAWS_A_TILE = 2.2
 _LEAD_LEVELS, _BEADS_COMPARED = 12, 3
 _LARGEST_TAG_MM = 22
+_MOST_STATIONS, _PIXELS_A_STATION = 7, 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class Seam:
         )
         view = replace(view, width=view.width + -view.width % CELL_PX, height=view.height + -view.height % CELL_PX)
         on_film = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
-        picture, covered = _picture(strip, view, original, on_film), _certain_markers(strip, original, coarse_mm)
+        picture, covered = _picture(strip, view, original, on_film), _certain_markers(strip, coarse_mm)
         inspected = zone & on_film & ~covered
         bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
         return cls(
@@ -97,7 +98,8 @@ class Seam:
     def across(self, points: Floats) -> tuple[float, float]:
         """An outline's signed distance from the middle of the nearest bead, and half that bead's width."""
         offsets, halves = [], []
-        for x, y in points[np.argsort(points[:, 0])[len(points) // 14 :: -(-len(points) // 7)]].tolist():
+        stride = max(-(-len(points) // _MOST_STATIONS), min(len(points), _PIXELS_A_STATION))
+        for x, y in points[np.argsort(points[:, 0])[stride // 2 :: stride]].tolist():
             column = self.bead[:, x] if self.bead[:, x].any() else self.inspected[:, x]
             top, bottom = min(runs(column), key=lambda run: max(run[0] - y, y - run[1]))
             offsets.append(y - (top + bottom - 1) / 2)
@@ -118,15 +120,14 @@ def _zone(strip: Strip, coarse_mm: float) -> Mask:
     return zone
 
 
-def _certain_markers(strip: Strip, original: Pixels, coarse_mm: float) -> Mask:
+def _certain_markers(strip: Strip, coarse_mm: float) -> Mask:
     """A mark on the bead stays in unless it is plainly lead: it could be an open crack, or the glow beside one."""
     count, labels = components(strip.markers)
     area = np.bincount(labels.ravel(), minlength=count)
     off_bead = np.bincount(labels[~strip.bead], minlength=count) / np.maximum(area, 1)
-    levels = strip.levels(strip.view, original)
     # The bead itself is lighter than what lies beside it, so a mark is compared along the seam.
-    along = cv2.blur(levels, (round(_BEADS_COMPARED * strip.bead_width_px / strip.view.step), 1))
-    lighter = np.bincount(labels.ravel(), (levels - along).ravel(), minlength=count) / np.maximum(area, 1)
+    along = cv2.blur(strip.picture, (round(_BEADS_COMPARED * strip.bead_width_px / strip.view.step), 1))
+    lighter = np.bincount(labels.ravel(), (strip.picture - along).ravel(), minlength=count) / np.maximum(area, 1)
     certain = (off_bead > 0.35) | (lighter > _LEAD_LEVELS)
     covered = np.zeros(labels.shape, np.uint8)
     for label in np.flatnonzero(certain[1:]) + 1:

@@ -15,6 +15,8 @@ class Strip:
     """One film in a frame. Its masks are in `view`, which is coarse and whose x axis runs along the seam."""
 
     view: View
+    picture: Floats
+    """The `levels` in `view`."""
     film: Mask
     bead: Mask
     tracks: tuple[Track, ...]

@@ -33,11 +33,22 @@ class Thresholds(_Strict):
     pore: float = Field(default=0.75, gt=0, lt=1)
     large_pore: float = Field(default=0.6, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
-    other: float = Field(default=0.9, gt=0, lt=1, description="Likewise for any other kind.")
-    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="Likewise where the shape network agrees.")
+    other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
+    other_agreed: float | None = Field(default=None, gt=0, lt=1, description="Format 1's for slag and undercut.")
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
     dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
+
+    def of(self, kind: Kind) -> float:
+        """The least confidence for any kind but a pore, whose own goes by its size."""
+        match kind:
+            case Kind.CRACK:
+                return self.crack
+            case Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
+                return self.lack
+            case Kind.TUNGSTEN:
+                return self.tungsten
+        return self.other_agreed or self.other
 
 
 class Calibration(_Strict):
@@ -110,7 +121,8 @@ class Model:
         """
         # Only what the file says counts, so that a field added by a later version changes no checksum.
         digest = hashlib.sha256(self.manifest.model_dump_json(exclude_unset=True).encode()).hexdigest()
-        return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=self.manifest.thresholds.model_dump())
+        thresholds = self.manifest.thresholds.model_dump(exclude_none=True)
+        return ModelStamp(name=self.manifest.name, sha256=digest, thresholds=thresholds)
 
 
 def conventions(form: TileForm) -> dict[str, object]:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Kind
-from weldwatch.imaging.arrays import Floats, to_bytes
+from weldwatch.imaging.arrays import Floats, stretch, to_bytes
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import Proposal, propose
@@ -79,6 +79,7 @@ def _true_strip(scene: Scene) -> Strip:
     black, white = np.percentile(scene.pixels[::4, ::4], [0.1, 99.9]).tolist()
     return Strip(
         view=view,
+        picture=stretch(view.sample(scene.pixels), black - 10, white + 10),
         film=np.ones(markers.shape, bool),
         bead=np.any([track.band(view.height) for track in tracks], axis=0),
         tracks=tracks,
