@@ -15,6 +15,7 @@ from weldwatch.config import Settings
 from weldwatch.errors import SettingsError
 from weldwatch.records.simulated import is_simulated
 from weldwatch.reports import charts, wording
+from weldwatch.reports.compiled import COMPILED_TEMPLATES
 from weldwatch.reports.content import Report
 from weldwatch.reports.pictures import Gallery, choose_pictures, data_address
 from weldwatch.reports.subject import Subject
@@ -112,6 +113,7 @@ def _environment(settings: Settings) -> jinja2.Environment:
         loader=jinja2.ChoiceLoader(
             [jinja2.FileSystemLoader(site, "utf-8-sig"), shipped, jinja2.PrefixLoader({"shipped": shipped})]
         ),
+        bytecode_cache=COMPILED_TEMPLATES,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: wording.one_line(value) if type(value) is str else value,

@@ -14,6 +14,7 @@ from weldwatch.config import Settings
 from weldwatch.domain import NAMES_TO_GIVE, Disposition, Kind
 from weldwatch.records.simulated import is_simulated
 from weldwatch.records.users import csrf_token
+from weldwatch.reports.compiled import COMPILED_TEMPLATES
 from weldwatch.reports.wording import belt_span, cause_of
 from weldwatch.resources import resource_folder
 
@@ -26,6 +27,7 @@ def make_templates(settings: Settings) -> Environment:
 
     templates = Environment(
         loader=FileSystemLoader(resource_folder("templates") / "web"),
+        bytecode_cache=COMPILED_TEMPLATES,
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
