@@ -1,4 +1,7 @@
+import gc
 import os
+import socket
+import time
 
 import pytest
 from hypothesis import settings
@@ -6,11 +9,28 @@ from hypothesis import settings
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The tests start hundreds of processes, and each would otherwise compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["TZ"] = "UTC"
+time.tzset()
+# As in the command line: imports make many objects and no garbage.
+gc.set_threshold(50_000)
 
 pytest_plugins = ["support.databases"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture
+def port():
+    """On loopback. It refuses connections until a server binds it, and no other test is given it meanwhile."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @pytest.fixture(autouse=True, scope="session")

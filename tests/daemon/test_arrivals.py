@@ -85,8 +85,9 @@ def test_two_files_of_zeros_are_not_duplicates(lab):
 
 
 def test_an_empty_file_waits_and_fails_only_if_it_stays_empty(lab):
-    lab.put("empty.jpg", b"")
-    assert lab.film("empty.jpg", "waiting").reason == "the file is empty"
+    with lab.fault("patient"):
+        lab.put("empty.jpg", b"")
+        assert lab.film("empty.jpg", "waiting").reason == "the file is empty"
     assert lab.film("empty.jpg", "failed").status == "not_evaluable"
     lab.put("empty.jpg")
     assert lab.film("empty.jpg").status == "clear"
@@ -94,8 +95,9 @@ def test_an_empty_file_waits_and_fails_only_if_it_stays_empty(lab):
 
 def test_a_busy_file_is_retried_even_after_it_has_failed(lab):
     with lab.fault("locked"):
-        lab.put("busy.jpg")
-        assert "busy" in lab.film("busy.jpg", "waiting").reason
+        with lab.fault("patient"):
+            lab.put("busy.jpg")
+            assert "busy" in lab.film("busy.jpg", "waiting").reason
         lab.film("busy.jpg", "failed")
     assert lab.film("busy.jpg").status == "clear"
 
@@ -172,7 +174,7 @@ def test_the_same_bytes_under_another_name_are_a_duplicate(lab):
 
 def test_clutter_is_accounted_for_but_not_inspected(lab):
     clutter = ["._name.jpg", "Thumbs.db", ".DS_Store", "notes.txt", "@eaDir/x.jpg", "#recycle/y.jpg", "raw.CR2"]
-    for name in [*clutter, "raw.JPG"]:
+    for name in ["raw.JPG", *clutter]:
         lab.put(f"nas/{name}", b"BM notes" if name.endswith(".txt") else None)
     os.mkfifo(lab.share / "nas/pipe.jpg")
     for name in [*clutter, "pipe.jpg"]:

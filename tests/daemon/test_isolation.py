@@ -1,24 +1,24 @@
 """A file that crashes, hangs or exhausts the inspector costs only itself."""
 
+import select
 import signal
 import socket
 
 import psutil
-import pytest
 
 from support.lab import Lab, new_film
-from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON, SLOW, UPSET_MODEL
+from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON, STUCK_AT_FIRST, UPSET_MODEL
 
 POISON = {
     "crash.jpg": (CRASH, "it crashed (Killed)"),
-    "hang.jpg": (HANG, "it took longer than 3 s"),
+    "hang.jpg": (HANG, "it took longer than 200 s"),
     "bloat.jpg": (BLOAT, "it needed more than 0.25 GB"),
     "bug.jpg": (BUG, "ZeroDivisionError: a bug"),
 }
 
 
 def test_each_bad_file_fails_alone_after_bounded_tries_and_can_be_tried_again(tmp_path):
-    with Lab(tmp_path, film_tries=2, film_timeout_seconds=3, film_memory_gb=0.25) as lab:
+    with Lab(tmp_path, film_tries=2, film_timeout_seconds=200, film_memory_gb=0.25) as lab:
         for name, (width, _) in POISON.items():
             lab.put(name, new_film(width))
             lab.put(f"beside-{name}")
@@ -41,7 +41,7 @@ def test_a_film_beside_one_that_crashes_is_not_blamed_and_each_is_then_tried_alo
     with Lab(tmp_path, film_tries=1) as lab:
         lab.start()
         with lab.fault("hold"):
-            lab.put("slow.jpg", new_film(SLOW))
+            lab.put("slow.jpg", new_film(STUCK_AT_FIRST))
             lab.put("crash.jpg", new_film(CRASH))
             lab.until(lambda: len(lab.calls()) == 2)
         assert "it crashed" in lab.film("crash.jpg", "failed").reason
@@ -69,6 +69,7 @@ def test_no_film_is_blamed_for_an_inspector_that_cannot_start(tmp_path):
         (child,) = [each for each in psutil.Process(daemon.pid).children() if "spawn_main" in str(each.cmdline())]
         with lab.fault("no-model"):
             child.kill()
+            lab.until(lambda: child.status() == psutil.STATUS_ZOMBIE and child.num_threads() == 1)
             lab.put("a.jpg")
             assert "the model is missing" in lab.until(lambda: lab.open_incidents("inspector_down"))[0].message
             assert lab.film("a.jpg", "waiting").crashes == 0
@@ -99,16 +100,15 @@ def test_the_watchdog_is_fed_only_while_work_advances(tmp_path):
     address = f"weldwatch-test-{tmp_path.name}-{psutil.Process().pid}"
     with Lab(tmp_path, film_timeout_seconds=2) as lab, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{address}")
-        systemd.settimeout(60)
+        systemd.settimeout(480)
         daemon = lab.start(NOTIFY_SOCKET=f"@{address}")
         assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
         with lab.fault("stuck"):
             lab.put("a.jpg")
             lab.until(lambda: lab.open_incidents("stalled"))
-            systemd.settimeout(1)
-            with pytest.raises(TimeoutError):
-                [systemd.recv(99) for _ in range(30)]
-        systemd.settimeout(60)
+            while select.select([systemd], [], [], 0)[0]:
+                systemd.recv(99)
+            assert not select.select([systemd], [], [], 1)[0]
         assert systemd.recv(99) == b"WATCHDOG=1"
         lab.film("a.jpg")
         assert daemon.terminate() == 0

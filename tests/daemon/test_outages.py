@@ -120,7 +120,8 @@ def test_a_database_restart_pauses_work_and_is_alerted_without_the_database(tmp_
             lab.put("during.jpg")
             lab.until(lab.calls)
             admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-            admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
+            cut_off = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+            lab.until(lambda: not admin.execute(cut_off, [name]).rowcount)
         lab.put("meanwhile.jpg")
         lab.until(lambda: hook.about("Database unavailable"))
         admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")

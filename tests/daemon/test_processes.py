@@ -47,9 +47,11 @@ def test_kills_lose_and_repeat_nothing_and_a_dead_workers_films_are_taken_over(l
 
 def test_a_second_daemon_is_refused_and_status_tells_monitors(tmp_path):
     with Lab(tmp_path, damaged_wait_seconds=0) as lab:
+        # A share that starts empty raises an alarm, whose end is recorded only a while after the first film.
+        lab.put("marker.jpg")
         daemon = lab.start()
         assert "already running on the data folder" in lab.run("run", code=2).log
-        lab.pass_a_film()
+        lab.film("marker.jpg")
         status = json.loads(lab.run("status", "--json").output)
         assert (status["level"], status["device"], status["counts"]["inspected"]) == ("ok", "scripted", 1)
 
@@ -81,6 +83,7 @@ def test_backlog_waits_behind_new_arrivals_and_each_share_has_its_own_settings(t
             lab.put("new.jpg")
             (other / "L4_J7.jpg").write_bytes(new_film())
             new = [lab.film(name, "waiting") for name in ("new.jpg", "L4_J7.jpg")]
+            lab.until(lambda: all(lab.films(film.relative_path)[0].enqueued for film in new))
             assert sum(film.sha256 is not None for film in lab.films()) < 20, "old films stay on the share"
             (lab.share / "2025/29.jpg").unlink()
         lab.film("2025/28.jpg")

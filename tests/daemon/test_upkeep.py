@@ -7,7 +7,6 @@ import logging
 import os
 import random
 import re
-import socket
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -81,11 +80,9 @@ class Inbox(list):
         return "250 OK"
 
 
-def test_backlog_disk_and_cracks_are_mailed_once_also_across_a_restart(settings, database, arrive):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def test_backlog_disk_and_cracks_are_mailed_once_also_across_a_restart(settings, database, arrive, port):
     inbox = Inbox()
-    server = Controller(inbox, hostname="127.0.0.1", port=port)
+    server = Controller(inbox, hostname="127.0.0.1", port=port, ready_timeout=60)
     mail = {"smtp_host": "127.0.0.1", "smtp_port": port, "smtp_security": "none", "mail_from": "ww@lab.example"}
     settings = settings.model_copy(update=mail | {"alert_mail_to": ("it@lab.example",), "low_disk_gb": 1e9})
     arrive("late.jpg", b"1")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from support.databases import on_sqlite
 from support.weld_records import found
 from weldwatch.assessment.belts import on_its_pipe, shown_twice_mm
 from weldwatch.domain import Belt, BeltMark, Kind, Page, Status
@@ -39,6 +40,7 @@ def test_the_pipe_gives_a_scale_only_where_one_unit_is_possible(numbers, weld, m
     assert (scale and round(scale.mm_per_px, 3)) == mm_per_px
 
 
+@on_sqlite
 def test_a_later_log_wraps_a_flaw_before_zero_and_gives_another_film_its_scale(records):
     crack = found(Kind.CRACK, 20, along=30)
     wrapped = records.film("J-1_a.jpg", crack, belts=(belt(0, 5, start=2000),))

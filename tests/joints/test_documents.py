@@ -47,10 +47,10 @@ def prepared(records):
 
 
 @pytest.fixture
-def lab(records, monkeypatch):
+def lab(sqlite_records, monkeypatch):
     """It issues no PDF, which takes a second."""
     monkeypatch.setattr(issuing, "can_print", lambda: False)
-    return prepared(records)
+    return prepared(sqlite_records)
 
 
 def accepted(lab, name):
@@ -84,8 +84,8 @@ def command(*arguments):
     return CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
 
 
-def test_a_signed_report_says_what_a_client_asks_and_outlives_a_restore(records, tmp_path):
-    lab = prepared(records)
+def test_a_signed_report_says_what_a_client_asks_and_outlives_a_restore(sqlite_records, tmp_path):
+    lab = prepared(sqlite_records)
     enter_technique(lab.database, Technique(line="l1", client="A & B", source="Ir-192", density_min=2), "inspector1")
     rejected(lab, "J-1.png", flag("crack"))
     repair = lab.add_film(name="J-1R1.png")
@@ -119,9 +119,9 @@ def test_a_signed_report_says_what_a_client_asks_and_outlives_a_restore(records,
     assert back_up(lab.settings, tmp_path / "second", new=True).missing == ["RT-00001-rev0.pdf"]
 
 
-def test_a_report_is_fixed_and_changes_only_by_a_revision(any_records, monkeypatch):
+def test_a_report_is_fixed_and_changes_only_by_a_revision(records, monkeypatch):
     monkeypatch.setattr(issuing, "can_print", lambda: False)
-    lab = prepared(any_records)
+    lab = prepared(records)
     with pytest.raises(InputError, match="no film"):
         issue(lab, J1)
     film = lab.add_film(name="J-1.png")

@@ -5,6 +5,7 @@ import json
 from sqlalchemy import text
 from typer.testing import CliRunner
 
+from support.databases import on_sqlite
 from support.weld_records import NOON, found
 from weldwatch.cli import build_app
 from weldwatch.domain import Disposition, Kind
@@ -30,8 +31,7 @@ def verdicts(records, **where):
         return {row.label: row.verdict for row in find_joints(connection, JointFilter(**where))}
 
 
-def test_a_verdict_follows_films_decisions_and_the_log(any_records):
-    records = any_records
+def test_a_verdict_follows_films_decisions_and_the_log(records):
     records.log("Line,Joint,Welder,Weld length", "L-1,J-10,W-1,400", "L-1,J-9,W-2,400")
     assert list(verdicts(records).items()) == [("L-1 J-9", "no_film"), ("L-1 J-10", "no_film")]
     film = records.film("J-9.jpg")
@@ -49,7 +49,8 @@ def test_a_verdict_follows_films_decisions_and_the_log(any_records):
     assert (counts.total, counts.by_owed["film"], len(view)) == (2, 1, 2)
 
 
-def test_films_on_two_lines_are_two_joints_though_the_log_names_no_line(records):
+def test_films_on_two_lines_are_two_joints_though_the_log_names_no_line(sqlite_records):
+    records = sqlite_records
     records.log("Joint,Weld length", "J-1,400", name_patterns=("{line}/{joint}",))
     accept(records, records.film("L-1/J-1.jpg"))
     reject(records, "L-2/J-1.jpg")
@@ -59,18 +60,19 @@ def test_films_on_two_lines_are_two_joints_though_the_log_names_no_line(records)
     assert [(row["joint"], row["verdict"]) for row in listed] == [("J-1", "repair")]
 
 
-def test_the_rates_charge_a_root_flaw_to_the_root_welder_alone(any_records):
-    any_records.log("Joint,Root welder,Cap welder", "J-1,W-1,W-2", "J-2,W-1,W-2")
-    reject(any_records, "J-1.jpg", Kind.LACK_OF_PENETRATION)
-    any_records.film("J-2.jpg")
-    with any_records.database.connect() as connection:
-        rates = repair_rates(connection, any_records.settings.calendar.working_days(NOON.date()))
+def test_the_rates_charge_a_root_flaw_to_the_root_welder_alone(records):
+    records.log("Joint,Root welder,Cap welder", "J-1,W-1,W-2", "J-2,W-1,W-2")
+    reject(records, "J-1.jpg", Kind.LACK_OF_PENETRATION)
+    records.film("J-2.jpg")
+    with records.database.connect() as connection:
+        rates = repair_rates(connection, records.settings.calendar.working_days(NOON.date()))
     assert {name: (rate.by_joint, rate.by_length) for name, rate in rates.by_welder.items()} == {
         "W-1": (50, 2.5),
         "W-2": (0, 0),
     }
 
 
+@on_sqlite
 def test_a_reshoot_does_not_clear_a_confirmed_crack(records):
     records.log("Joint,Weld length", "J-1,400")
     cracked = records.film("J-1.jpg", found(Kind.CRACK, 99))
@@ -82,6 +84,7 @@ def test_a_reshoot_does_not_clear_a_confirmed_crack(records):
     assert verdicts(records) == {"J-1": "accepted"}
 
 
+@on_sqlite
 def test_joints_that_differ_in_a_plus_are_two_also_in_older_records(records):
     records.log("Joint,Weld length", "K31+001,400", "K31-001,400", "K32+001,400")
     accept(records, records.film("K31-001.jpg"))
@@ -92,6 +95,7 @@ def test_joints_that_differ_in_a_plus_are_two_also_in_older_records(records):
     assert verdicts(records) == {"K31+001": "no_film", "K31-001": "accepted", "K32+001": "accepted"}
 
 
+@on_sqlite
 def test_a_lot_that_is_not_sampled_is_not_called_accepted_while_joints_have_no_film(records):
     records.log("Joint,Weld length,Lot", *(f"J-{number},400,Lot 4" for number in (1, 2, 3)))
     accept(records, records.film("J-1.jpg"))

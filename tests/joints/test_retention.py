@@ -9,8 +9,8 @@ from weldwatch.records.retention import prune_originals
 from weldwatch.store.tables.ledger import films
 
 
-def test_originals_stay_while_undecided_or_in_an_open_joint(any_records):
-    records, archive, later = any_records, Archive(any_records.settings.archive_folder), NOON + timedelta(days=99)
+def test_originals_stay_while_undecided_or_in_an_open_joint(records):
+    archive, later = Archive(records.settings.archive_folder), NOON + timedelta(days=99)
     archive.prepare()
 
     def kept():

@@ -62,18 +62,18 @@ def test_shooting_what_is_owed_without_a_reject_completes_the_sample(results, un
     assert not owed or sample(results + "." * (owed - 1), joints).owed == 1
 
 
-def test_a_lot_owes_the_films_and_a_root_flaw_calls_for_the_root_welders_joints(any_records):
+def test_a_lot_owes_the_films_and_a_root_flaw_calls_for_the_root_welders_joints(records):
     def standing():
-        with any_records.database.connect() as connection:
+        with records.database.connect() as connection:
             assert count_joints(connection, JointFilter()).by_owed["film"] == 0
             return {row.welder: (row.title, row.shot, row.owed) for row in find_samples(connection)}
 
     rows = [f"L-1,J-{number},W-1,W-2,10%" for number in range(1, 11)]
-    any_records.log("Line,Joint,Root welder,Cap welder,RT %", *rows)
+    records.log("Line,Joint,Root welder,Cap welder,RT %", *rows)
     assert standing() == {"W-1": ("Line L-1", 0, 1), "W-2": ("Line L-1", 0, 1)}
-    film = any_records.film("J-1.jpg", found(Kind.LACK_OF_PENETRATION, 30))
-    any_records.review(film, "confirm", 1)
-    any_records.review(film, "dispose", Disposition.REPAIR)
+    film = records.film("J-1.jpg", found(Kind.LACK_OF_PENETRATION, 30))
+    records.review(film, "confirm", 1)
+    records.review(film, "dispose", Disposition.REPAIR)
     assert standing() == {"W-1": ("Line L-1", 1, 2), "W-2": ("Line L-1", 1, 0)}
-    any_records.log("Line,Joint,Root welder,Cap welder,RT %,Lot", *(f"{row},7" for row in rows))
+    records.log("Line,Joint,Root welder,Cap welder,RT %,Lot", *(f"{row},7" for row in rows))
     assert standing() == {"W-1": ("Lot 7", 1, 2), "W-2": ("Lot 7", 1, 0)}

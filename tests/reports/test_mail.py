@@ -2,7 +2,6 @@ import asyncio
 import email
 import email.policy
 import smtplib
-import socket
 import ssl
 from contextlib import contextmanager
 
@@ -35,12 +34,6 @@ class Inbox:
     async def handle_DATA(self, server, session, envelope):
         self.mails.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
         return "250 OK"
-
-
-@pytest.fixture
-def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -4,6 +4,14 @@ from playwright.sync_api import expect
 
 from weldwatch.records.users import one_time_link
 
+PATIENCE_MS = 120_000
+
+
+def new_context(browser, url, **options):
+    context = browser.new_context(base_url=url, **options)
+    context.set_default_timeout(PATIENCE_MS)
+    return context
+
 
 def enter(page, lab, path, name="inspector1"):
     page.goto(f"{one_time_link(lab.database, lab.settings, name, base_url=lab.url)}&next={path}")

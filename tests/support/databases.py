@@ -12,6 +12,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
+from support.weld_records import Records
 from weldwatch.config import load_settings
 from weldwatch.data_folder import make_data_folder
 from weldwatch.resources import resource_folder
@@ -20,6 +21,7 @@ from weldwatch.store.database import open_database
 
 on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 """For a test of rules, whose storage other tests cover on both databases."""
+_dialects, _compiled_statements = {}, {}
 
 
 def require(available, what):
@@ -51,7 +53,11 @@ def open_blank(settings):
     if not settings.database_url and not settings.sqlite_file.exists():
         make_data_folder(settings)
         settings.sqlite_file.write_bytes(_blank_sqlite_file())
-    return open_database(settings)
+    database = open_database(settings)
+    # Or each test would compile every statement again. SQLAlchemy files them under the dialect object.
+    database.dialect = _dialects.setdefault(database.dialect.name, database.dialect)
+    database.update_execution_options(compiled_cache=_compiled_statements)
+    return database
 
 
 @contextmanager
@@ -95,3 +101,19 @@ def database(settings):
     engine = open_blank(settings)
     yield engine
     engine.dispose()
+
+
+@pytest.fixture
+def records(database, settings):
+    return Records(database, settings)
+
+
+@pytest.fixture
+def sqlite_records(tmp_path, monkeypatch):
+    """For what does not depend on the database. Commands find it by themselves."""
+    monkeypatch.setenv("WELDWATCH_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("WELDWATCH_TIME_ZONE", "Europe/Berlin")
+    settings = load_settings()
+    database = open_blank(settings)
+    yield Records(database, settings)
+    database.dispose()

@@ -10,13 +10,13 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import tomlkit
 from sqlalchemy import select
 
 from support.databases import open_blank
 from support.film_files import grainy, jpeg
+from support.forks import Fork
 from weldwatch.config import load_settings
 from weldwatch.monitoring.health import read_health
 from weldwatch.store.tables.ledger import films, incidents
@@ -33,9 +33,9 @@ def new_film(width=320):
 
 
 class Process:
-    def __init__(self, command, env):
+    def __init__(self, popen):
         self.lines = []
-        self.popen = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.popen = popen
         self.pid = self.popen.pid
         self._reader = threading.Thread(target=lambda: self.lines.extend(self.popen.stderr), daemon=True)
         self._reader.start()
@@ -53,7 +53,8 @@ class Process:
         code = self.popen.wait(_PATIENCE_S)
         self._reader.join(_PATIENCE_S)
         if not self.popen.stdout.closed:
-            self.output = self.popen.communicate()[0]
+            with self.popen.stdout, self.popen.stderr:
+                self.output = self.popen.stdout.read()
         return code
 
     def terminate(self):
@@ -91,11 +92,14 @@ class Lab:
         self.settings = load_settings(self.config)
 
     def spawn(self, *arguments, **variables):
-        module = "weldwatch" if self.real_model else "support.scripted_daemon"
-        env = os.environ | {"LAB_CONTROL": str(self.control), "PYTHONPATH": str(Path(__file__).parents[1])}
-        env["XDG_CACHE_HOME"] = str(self.folder / "cache")
-        command = [sys.executable, "-m", module, *map(str, arguments), "--config", str(self.config)]
-        self.processes.append(Process(command, env | variables))
+        env = os.environ | {"LAB_CONTROL": str(self.control), "XDG_CACHE_HOME": str(self.folder / "cache")} | variables
+        arguments = [*map(str, arguments), "--config", str(self.config)]
+        if self.real_model:
+            command = [sys.executable, "-m", "weldwatch", *arguments]
+            popen = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        else:
+            popen = Fork("support.scripted_daemon", arguments, env)
+        self.processes.append(Process(popen))
         return self.processes[-1]
 
     def start(self, command="run", **variables):

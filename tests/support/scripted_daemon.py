@@ -17,7 +17,7 @@ from weldwatch.domain import Box, Indication, Inspection, Kind, ModelStamp, Page
 from weldwatch.errors import ModelError, UnreadableFilmError
 from weldwatch.reasons import Why
 
-CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL, SLOW = range(301, 309)
+CRACK, CRASH, HANG, BLOAT, BUG, KILL_DAEMON, UPSET_MODEL, STUCK_AT_FIRST = range(301, 309)
 STAMP = ModelStamp(name="scripted", sha256="0" * 64, thresholds={})
 CRACK_FOUND = Indication(
     number=1,
@@ -72,20 +72,22 @@ class ScriptedInspector:
         if control("slow").exists():
             time.sleep(0.1)
         if not control("cured").exists():
-            misbehave(width)
+            misbehave(width, path.name)
         status = Status.SUSPECT if width == CRACK else Status.CLEAR
         page = Page(width=width, height=height, status=status, scale=hints.scale)
         found = (CRACK_FOUND,) if width == CRACK else ()
         return Inspection(status=status, pages=(page,), indications=found, model=self.stamp), Pictures()
 
 
-def misbehave(width):
+def misbehave(width, sha256):
     if width == CRASH:
         os.kill(os.getpid(), signal.SIGKILL)
     elif width == HANG:
+        control("hanging").unlink(missing_ok=True)
+        control("hanging").symlink_to(f"/proc/{os.getpid()}")
         time.sleep(3600)
-    elif width == SLOW:
-        time.sleep(1)
+    elif width == STUCK_AT_FIRST and control("calls").read_text().count(sha256) == 1:
+        time.sleep(3600)
     elif width == BLOAT:
         hoard = b"x" * 400_000_000
         time.sleep(len(hoard))
@@ -98,17 +100,29 @@ def misbehave(width):
         time.sleep(3600)
 
 
+class HangClock:
+    """Runs only while an inspector hangs, and then fast, so that a busy machine makes no other film late."""
+
+    now = 0
+
+    def monotonic(self):
+        self.now += 100 * control("hanging").exists()
+        return self.now
+
+
 def inject_faults():
     from support import scripted_daemon
     from weldwatch.archive.films import Archive
     from weldwatch.intake import copying, watcher
     from weldwatch.intake.events import Events
+    from weldwatch.intake.uncopied import Uncopied
     from weldwatch.jobs import attempt, isolation, worker
     from weldwatch.service import reporting
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
-        # Other tests keep the cores busy, and the limits here are a few seconds.
+        isolation.time = HangClock()
+        # Or the other tests would leave it no share of the cores.
         isolation.NICENESS = 0
     worker.STALL_MARGIN_S = 0
     attempt.MODEL_RETRY_S = 0.2
@@ -121,6 +135,7 @@ def inject_faults():
     if control("eager-reports").exists():
         reporting.start_schedule = partial(reporting.start_schedule, every_s=0.3)
     scandir, open_path, save_pictures = os.scandir, Path.open, Archive.save_pictures
+    note_busy = Uncopied.note_busy
 
     def hanging_scandir(path="."):
         if str(path).endswith("/share"):
@@ -136,11 +151,17 @@ def inject_faults():
             raise ValueError("a bug")
         return open_path(path, *args, **options)
 
+    def patient_note(self, file, previous, reason):
+        if control("patient").exists():
+            return self._enter(file, previous, reason, None)
+        return note_busy(self, file, previous, reason)
+
     def stuck_save(self, pictures):
         wait_while("stuck")
         return save_pictures(self, pictures)
 
     os.scandir, Path.open, Archive.save_pictures = hanging_scandir, busy_open, stuck_save
+    Uncopied.note_busy = patient_note
 
 
 if __name__ == "__main__":

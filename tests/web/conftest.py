@@ -1,9 +1,11 @@
 import shutil
+from datetime import UTC, datetime
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.browsing import PATIENCE_MS, new_context
 from support.databases import open_blank, require
 from support.review_lab import Lab
 from weldwatch.config import load_settings
@@ -13,7 +15,8 @@ from weldwatch.web.server import WebServer
 
 @pytest.fixture
 def web_settings(tmp_path):
-    return load_settings(data=tmp_path / "data", web_port=0)
+    """In a time zone where it is now about noon, so that today does not end during a test."""
+    return load_settings(data=tmp_path / "data", web_port=0, time_zone=f"Etc/GMT{datetime.now(UTC).hour - 12:+}")
 
 
 @pytest.fixture
@@ -26,7 +29,8 @@ def lab(web_settings):
 
     def client(role=None, name=None):
         headers = {"Authorization": f"Bearer {lab.secret(name or f'{role}1', role)}"} if role else {}
-        clients.append(httpx.Client(base_url=lab.url, headers=headers, trust_env=False, timeout=60))
+        # There is no TLS here, and loading the certificates takes longer than most requests.
+        clients.append(httpx.Client(base_url=lab.url, headers=headers, trust_env=False, timeout=60, verify=False))
         return clients[-1]
 
     with WebServer(lab.app, web_settings) as server:
@@ -41,7 +45,7 @@ def lab(web_settings):
 def browser():
     executable = shutil.which("chromium")
     require(executable, "chromium")
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
 
@@ -49,8 +53,7 @@ def browser():
 @pytest.fixture
 def page(browser, lab):
     """Fails the test on a script error, a breach of the content security policy or a request to elsewhere."""
-    context = browser.new_context(base_url=lab.url, viewport={"width": 1400, "height": 800})
-    context.set_default_timeout(120_000)
+    context = new_context(browser, lab.url, viewport={"width": 1400, "height": 800})
     page = context.new_page()
     faults = []
     page.on("pageerror", lambda error: faults.append(error.stack))

@@ -254,9 +254,10 @@ def test_a_user_added_at_the_terminal_reaches_what_serve_serves(tmp_path, monkey
     weldwatch("add", "mes", "--no-password")
     with pytest.raises(InputError, match="already a user named admin1"):
         weldwatch("add", "ADMIN1", "--no-password")
+    before = datetime.now(UTC)
     token = weldwatch("token", "mes", "--label", "plant", "--days", "30").strip()
-    until = datetime.now(UTC) + timedelta(30)
-    assert re.fullmatch(rf"admin1  admin\nmes     viewer\n  token 1, .* {until:%Y-%m-%d}  plant\n", weldwatch("list"))
+    listed = re.fullmatch(r"admin1  admin\nmes     viewer\n  token 1, .* until (\S+)  plant\n", weldwatch("list"))
+    assert listed[1] in {f"{moment + timedelta(30):%Y-%m-%d}" for moment in (before, datetime.now(UTC))}
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("*.sqlite*"))
     assert b"$argon2id$" in stored
     assert token.encode() not in stored

@@ -3,7 +3,6 @@
 import csv
 import re
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from support.browsing import new_context
 from support.certificates import self_signed
 from support.databases import require
 from support.review_lab import PASSWORD, flag, plain_film
@@ -133,15 +133,14 @@ def test_an_admin_on_a_phone_is_asked_first_and_can_sign_out_of_an_older_tab(pag
 
 
 @contextmanager
-def nginx(folder, upstream):
+def nginx(folder, port, upstream):
     """Runs the manual's own configuration, and yields its address."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     require(program, "nginx")
     manual = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/*.md"))
     server = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1].replace("http://127.0.0.1:8750", upstream)
     certificate, key = self_signed(folder)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{port}"
     for pattern, ours in (("443", address), (r"\S+\.crt", certificate), (r"\S+\.key", key)):
         server = re.sub(pattern, str(ours), server, count=1)
     own_files = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -155,11 +154,11 @@ def nginx(folder, upstream):
         subprocess.run([*command, "-s", "stop"], check=True)
 
 
-def test_the_pages_work_behind_nginx_with_tls(browser, lab, tmp_path):
+def test_the_pages_work_behind_nginx_with_tls(browser, lab, tmp_path, port):
     film = lab.add_film(flag("crack"), pixels=plain_film())
     subject = publish_today(lab)
     lab.add_user("inspector1", "inspector")
-    with nginx(tmp_path, lab.url) as url, browser.new_context(base_url=url, ignore_https_errors=True) as context:
+    with nginx(tmp_path, port, lab.url) as url, new_context(browser, url, ignore_https_errors=True) as context:
         page, asked = context.new_page(), set()
         page.on("request", lambda request: asked.add(request.url[: len(url)]))
         page.goto(f"/reports/{subject.name}")

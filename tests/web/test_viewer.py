@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import click, drag, enter, on_screen, press, wait_for_film
+from support.browsing import click, drag, enter, new_context, on_screen, press, wait_for_film
 from support.firefox import firefox
 from support.review_lab import flag, plain_film
 from support.weld_records import lettered
@@ -178,7 +178,7 @@ def test_two_inspectors_work_one_queue(browser, page, lab):
     first = lab.add_film(flag("crack"), name="first.png", pixels=plain_film())
     enter(page, lab, "/queue/next")
     wait_for_film(page, "first.png")
-    with browser.new_context(base_url=lab.url) as context:
+    with new_context(browser, lab.url) as context:
         other = context.new_page()
         lab.secret("inspector2", "inspector")
         enter(other, lab, "/queue", "inspector2")
