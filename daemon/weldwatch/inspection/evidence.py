@@ -21,6 +21,8 @@ _CRACK, _PORE, _LACK, _SOUND = map(TILE_LABELS.index, ("crack", "pore", "lack_of
 _MM_A_TILE = 4.0
 _MOST_TILES = 6
 _SURE_PORE = 0.98
+# The locator can make a low cap this much too narrow, and lack of fusion lies along a toe.
+_WIDEST_BEAD = 1.2
 _NEVER_SURE = 0.005
 SUREST_TILES = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
 """The most that ResNet50 can say for a flaw."""
@@ -99,7 +101,7 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "outline": _log_odds(proposal.chance),
         "length": math.log(proposal.length_mm),
         "off_middle": off_middle(offset, half_width),
-        "off_bead": min(max((abs(offset) - half_width) * OUTLINE_MM_PER_PX, 0), 3),
+        "off_bead": min(max((abs(offset) - _WIDEST_BEAD * half_width) * OUTLINE_MM_PER_PX, 0), 3),
         "slant": abs(float(proposal.directions[0, 1])),
         "outline_pore": _log_odds(proposal.share(Kind.PORE)),
         "outline_crack_of_all": _log_odds(proposal.share(Kind.CRACK)),

@@ -63,6 +63,9 @@ def judge(
     if kind is Kind.TUNGSTEN and proposal.length_mm > _LETTER_MM and evidence.clues["off_middle"] > _LETTERS_LIE:
         # Tungsten falls into the pool. What is as dense, large and near the toe is a lead letter.
         return None
+    if kind is Kind.CRACK and confidence < thresholds.crack:
+        # A person must see it, but it is too doubtful to wake one.
+        kind = Kind.OTHER
     return Flaw(kind, confidence, proposal, *_dispute(kind, evidence, thresholds, shape_network))
 
 

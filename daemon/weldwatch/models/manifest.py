@@ -28,8 +28,8 @@ class _Strict(BaseModel):
 class Thresholds(_Strict):
     outline: float = Field(default=0.25, gt=0, lt=1, description="Pixels above this belong to an outline.")
     proposal: float = Field(default=0.4, gt=0, lt=1, description="An outline must reach this somewhere.")
-    crack: float = Field(default=0.6, gt=0, lt=1, description="The least confidence at which a crack is kept.")
-    lack: float = Field(default=0.3, gt=0, lt=1, description="Likewise for lack of fusion or penetration.")
+    crack: float = Field(default=0.6, gt=0, lt=1, description="A crack of less confidence is reported as `other`.")
+    lack: float = Field(default=0.3, gt=0, lt=1, description="The least confidence at which a planar flaw is kept.")
     pore: float = Field(default=0.75, gt=0, lt=1)
     large_pore: float = Field(default=0.6, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
@@ -42,9 +42,7 @@ class Thresholds(_Strict):
     def of(self, kind: Kind) -> float:
         """The least confidence for any kind but a pore, whose own goes by its size."""
         match kind:
-            case Kind.CRACK:
-                return self.crack
-            case Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
+            case Kind.CRACK | Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
                 return self.lack
             case Kind.TUNGSTEN:
                 return self.tungsten

@@ -85,6 +85,11 @@ def test_the_least_confidence_moves_by_little_when_the_likeliest_name_changes():
     assert 0 < mostly_slag - mostly_lack < 0.02
 
 
+def test_a_doubtful_crack_goes_to_a_person_without_its_name():
+    assert judged(CRACK, None, confidence=0.45) == (Kind.OTHER, None, None)
+    assert judged(CRACK, None, confidence=0.25) is None
+
+
 def test_a_released_model_keeps_slag_from_its_lower_threshold():
     assert Thresholds(other=0.9, other_agreed=0.6).of(SLAG) == 0.6
 
