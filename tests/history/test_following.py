@@ -17,7 +17,7 @@ from weldwatch.records.assessing import assess_film, pore_limit_mm
 from weldwatch.records.rules import SHIPPED_TABLES
 from weldwatch.records.watcher import LogAndTableWatcher
 from weldwatch.records.weld_logs import forget_log
-from weldwatch.store.ledger import close_uncopied
+from weldwatch.store.entering import close_uncopied
 from weldwatch.store.ledger_counts import latest_failures
 from weldwatch.store.review_queue import lane_of
 from weldwatch.store.tables.ledger import films

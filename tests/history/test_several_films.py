@@ -21,7 +21,7 @@ from weldwatch.domain import (
 from weldwatch.history import HistoryFilter, iter_films
 from weldwatch.reasons import Why
 from weldwatch.records.assessing import record_inspection
-from weldwatch.store import ledger
+from weldwatch.store import entering, ledger
 from weldwatch.store.jobs import add_reinspections
 from weldwatch.store.ledger_counts import files_by_state
 from weldwatch.store.tables.ledger import films
@@ -80,7 +80,7 @@ def test_the_file_is_counted_renamed_and_inspected_again_as_one(records):
         assert files_by_state(connection)[FileState.INSPECTED] == 1
         [entry] = ledger.entries_under(connection, "/share")
         renamed = ledger.Sighting(source="/share", path="/share/b.jpg", size=0, signature="", modified_at=NOON, at=NOON)
-        ledger.follow_file(connection, entry, renamed)
+        entering.follow_file(connection, entry, renamed)
         connection.execute(films.update().values(sha256="0" * 64))
         add_reinspections(connection, [second.id])
         assert connection.scalars(select(films.c.id).where(films.c.due_at.is_not(None))).all() == [first.id]

@@ -20,7 +20,7 @@ from weldwatch.intake.names import path_as_text
 from weldwatch.intake.renames import Renames, follow
 from weldwatch.intake.uncopied import Uncopied
 from weldwatch.reasons import Why
-from weldwatch.store import ledger
+from weldwatch.store import entering, ledger
 from weldwatch.store.database import Database
 from weldwatch.store.jobs import Priority
 from weldwatch.store.ledger import LedgerEntry, Sighting
@@ -63,7 +63,7 @@ class Admission:
         previous = self.uncopied.previous(file, stat)
         if reason := reason_to_pass_over(path, stat):
             with self._database.begin() as connection:
-                ledger.enter_ignored(connection, file, reason, previous)
+                entering.enter_ignored(connection, file, reason, previous)
             return NextStep.NOTHING
         if stat.size == 0:
             self.uncopied.note_busy(file, previous, Why.EMPTY())
@@ -86,7 +86,7 @@ class Admission:
             self.uncopied.note_gone(entry)
         elif entry and entry.has_reason(Why.SET_ASIDE()):
             with self._database.begin() as connection:
-                ledger.change_reason(connection, entry, Why.TEMPORARY_FILE(), datetime.now(UTC))
+                entering.change_reason(connection, entry, Why.TEMPORARY_FILE(), datetime.now(UTC))
         elif entry:
             self._renames.follow_to_copy(entry)
 
@@ -96,11 +96,11 @@ class Admission:
         entry = self._renames.entry_of(file, stat, sha256, previous)
         with self._database.begin() as connection:
             if previous and previous.is_uncopied and entry and entry != previous:
-                ledger.give_way(connection, previous, entry, file.at)
+                entering.give_way(connection, previous, entry, file.at)
             if entry and entry.sha256 == sha256 and not entry.awaits_copy:
                 follow(connection, entry, file)
                 return NextStep.COMPARE_LATER if entry.is_unfinished and entry.reason else NextStep.NOTHING
-            film_id = ledger.enter_copied(connection, file, sha256, _priority(file, entry, in_flood), entry)
+            film_id = entering.enter_copied(connection, file, sha256, _priority(file, entry, in_flood), entry)
             fragment = entry.sha256 if entry and entry.state == FileState.WAITING else None
             unused = fragment if fragment and not ledger.is_copy_used(connection, fragment) else None
         if unused:

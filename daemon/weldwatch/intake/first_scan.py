@@ -10,7 +10,7 @@ from itertools import chain
 
 from weldwatch.intake.files import FRESH, SAME_TIME, FileStat, sighting_of, stat_of
 from weldwatch.intake.names import path_as_text, text_as_path
-from weldwatch.store import ledger, shares
+from weldwatch.store import entering, ledger, shares
 from weldwatch.store.database import Database
 from weldwatch.store.ledger import LedgerEntry
 
@@ -61,8 +61,8 @@ class FirstScan:
         old.sort(key=lambda path: self.found[path].modified_ns)
         sighting = partial(sighting_of, self._source)
         with self._database.begin() as connection:
-            ledger.relocate(connection, [(entry, sighting(path, self.found[path])) for path, entry in moved.items()])
-            ledger.add_backlog(connection, (sighting(path, self.found[path]) for path in old))
+            entering.relocate(connection, [(entry, sighting(path, self.found[path])) for path, entry in moved.items()])
+            entering.add_backlog(connection, (sighting(path, self.found[path]) for path in old))
             shares.mark_scanned(connection, self._source, since or now)
             if own is None or own.empty_inode:
                 shares.inherit_scale_date(connection, self._source, {entry.source for entry in moved.values()})

@@ -20,7 +20,7 @@ from weldwatch.intake.files import (
 )
 from weldwatch.intake.names import text_as_path
 from weldwatch.records.assessing import assess_film
-from weldwatch.store import ledger
+from weldwatch.store import entering, ledger
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.incidents import rename_in_event
 from weldwatch.store.ledger import LedgerEntry, Sighting
@@ -54,7 +54,7 @@ class Renames:
             if is_copy and (stat := stat_of(path)) and stat.signature == twin.signature:
                 file = sighting_of(entry.source, path, stat)
                 with self._database.begin() as connection:
-                    ledger.give_way(connection, twin, entry, file.at)
+                    entering.give_way(connection, twin, entry, file.at)
                     follow(connection, entry, file)
                     if twin.state == FileState.DUPLICATE:
                         assess_film(connection, twin.id)
@@ -141,7 +141,7 @@ def _may_have_moved(entry: LedgerEntry, file: Sighting) -> bool:
 
 def follow(connection: Connection, entry: LedgerEntry, file: Sighting) -> None:
     """Gives an entry its file's present name and times."""
-    ledger.follow_file(connection, entry, file)
+    entering.follow_file(connection, entry, file)
     if file.path != entry.path:
         # The new name may be another weld's.
         is_news = Path(entry.path).name != Path(file.path).name

@@ -17,7 +17,7 @@ from weldwatch.intake.files import (
 )
 from weldwatch.reasons import Reason, Why
 from weldwatch.records.assessing import record_inspection
-from weldwatch.store import ledger
+from weldwatch.store import entering, ledger
 from weldwatch.store.database import Connection, Database
 from weldwatch.store.ledger import LedgerEntry, Sighting
 
@@ -36,14 +36,14 @@ class Uncopied:
         now = datetime.now(UTC)
         seen = (replace(sighting_of(self._source, path, stat), at=now) for path, stat in files.items())
         with self._database.begin() as connection:
-            ledger.add_unknown(connection, seen)
+            entering.add_unknown(connection, seen)
 
     def note_gone(self, entry: LedgerEntry) -> None:
         """One that only waited for its turn may have been renamed, and be on record again under its new name."""
         with self._database.begin() as connection:
             if not entry.reason and (path := ledger.later_path_of(connection, entry)):
                 reason = Why.EARLIER_NAME(path=path)
-                ledger.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
+                entering.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
                 return
         self._close(entry, Why.REMOVED())
 
@@ -81,7 +81,7 @@ class Uncopied:
             return None
         # It may have been half written at the first scan.
         with self._database.begin() as connection:
-            ledger.leave_backlog(connection, entry)
+            entering.leave_backlog(connection, entry)
         return replace(entry, backlog=False)
 
     def _close(self, entry: LedgerEntry, reason: Reason) -> None:
@@ -93,7 +93,7 @@ class Uncopied:
             if was_film:
                 _fail(connection, entry.id, reason, model)
             else:
-                ledger.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
+                entering.close_uncopied(connection, entry.id, FileState.IGNORED, reason, datetime.now(UTC))
 
     def newest(self, path: str) -> LedgerEntry | None:
         with self._database.connect() as connection:
@@ -110,7 +110,7 @@ class Uncopied:
             return
         model = self._model()
         with self._database.begin() as connection:
-            film_id = ledger.enter_uncopied(connection, file, reason, entry)
+            film_id = entering.enter_uncopied(connection, file, reason, entry)
             if overdue:
                 _fail(connection, film_id, reason, model)
         log.warning("failed" if overdue else "waiting", extra={"path": file.path, "reason": reason.text})
@@ -119,6 +119,6 @@ class Uncopied:
 def _fail(connection: Connection, film_id: int, reason: Reason, model: ModelStamp) -> None:
     """Fails a file that could not even be copied. Its result names no SHA-256."""
     now = datetime.now(UTC)
-    if ledger.close_uncopied(connection, film_id, FileState.FAILED, reason, now):
+    if entering.close_uncopied(connection, film_id, FileState.FAILED, reason, now):
         unread = Inspection.unread(reason, model)
         record_inspection(connection, film_id, "", unread, None, now)

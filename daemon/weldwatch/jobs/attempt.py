@@ -24,7 +24,7 @@ from weldwatch.jobs.loops import OUTAGE_PAUSE_S
 from weldwatch.monitoring.alarms import Alarms
 from weldwatch.reasons import Reason, Why
 from weldwatch.records.assessing import pore_limit_mm
-from weldwatch.store import jobs, ledger
+from weldwatch.store import entering, jobs
 from weldwatch.store.database import DATABASE_OUTAGES, Connection, Database
 from weldwatch.store.jobs import Job, JobId
 from weldwatch.store.shares import share_settings
@@ -135,7 +135,7 @@ class JobRunner:
         reason = next(iter(inspection.reasons), Why.UNREADABLE(cause="unreadable")) if intact else Why.COPY_DAMAGED()
         wait = timedelta(seconds=self._settings.damaged_wait_seconds)
         if not intact:
-            self._write(ledger.distrust_copy, job.film_id, job.sha256)
+            self._write(entering.distrust_copy, job.film_id, job.sha256)
         if wait and job.state == FileState.WAITING and job.reason is None:
             self._write(outcomes.retry_when_complete, job, reason, wait)
         else:

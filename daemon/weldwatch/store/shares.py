@@ -10,7 +10,7 @@ from weldwatch.config import Settings
 from weldwatch.config.daemon import Share
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FileState
-from weldwatch.store.ledger import claim_entries
+from weldwatch.store.entering import claim_entries
 from weldwatch.store.tables.ledger import films, shares
 from weldwatch.store.tables.results import inspections
 
