@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from functools import cache, partial
 from itertools import chain, groupby, islice
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ import orjson
 
 from weldwatch.history.flat import IndicationRecords, Record
 from weldwatch.store.database import batches
+from weldwatch.store.search.columns import IndicationBatch
 
 XLSX_ROWS_PER_SHEET = 1_048_575
 
@@ -45,20 +47,33 @@ def _csv_chunks(columns: Sequence[str], records: Iterable[Record], processes: in
     """The byte-order mark tells Excel that it is UTF-8."""
     yield codecs.BOM_UTF8 + _csv_lines([map(_csv_cell, columns)])
     if isinstance(records, IndicationRecords):
-        yield from records.map_batches(lambda batch: _csv_rows(batch[name] for name in columns), processes)
+        yield from records.map_batches(partial(_csv_indications, columns), processes)
     else:
         for batch in batches(records, 200):
-            yield _csv_rows([record.get(name) for record in batch] for name in columns)
+            parts = _csv_parts([record.get(name) for record in batch] for name in columns)
+            yield _csv_lines(zip(*parts, strict=True))
 
 
-def _csv_rows(columns: Iterable[Sequence[object]]) -> bytes:
+def _csv_indications(columns: Sequence[str], batch: IndicationBatch) -> bytes:
+    parts: list[Iterable[str]] = []
+    for are_of_films, names in groupby(columns, batch.of_films.__contains__):
+        if are_of_films:
+            each_film = list(map(",".join, zip(*_csv_parts(batch.of_films[name] for name in names), strict=True)))
+            parts.append(map(each_film.__getitem__, batch.film_of_row))
+        else:
+            parts += _csv_parts(batch.own[name] for name in names)
+    return _csv_lines(zip(*parts, strict=True))
+
+
+def _csv_parts(columns: Iterable[Sequence[object]]) -> list[Iterable[str]]:
+    """The rows' text, from left to right, in parts of one column or several."""
     parts: list[Iterable[str]] = []
     for are_numbers, neighbours in groupby(columns, _are_numbers):
         if are_numbers:
             parts.append(_number_cells(neighbours))
         else:
             parts += map(_text_cells, neighbours)
-    return _csv_lines(zip(*parts, strict=True))
+    return parts
 
 
 def _are_numbers(values: Sequence[object]) -> bool:
@@ -72,7 +87,7 @@ def _number_cells(columns: Iterable[Sequence[object]]) -> list[str]:
 
 def _text_cells(values: Sequence[object]) -> Iterator[str]:
     """Most values repeat, and to look one up is far quicker than to write it."""
-    return map({value: _csv_cell(value) for value in set(values)}.__getitem__, values)
+    return map(cache(_csv_cell), values)
 
 
 def _xlsx_chunks(columns: Sequence[str], records: Iterable[Record]) -> Iterator[bytes]:

@@ -12,7 +12,7 @@ from weldwatch.background import forked_map
 from weldwatch.domain import SHAPE_FEATURES
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
-from weldwatch.store.search.columns import Columns, indication_columns, iter_film_ids
+from weldwatch.store.search.columns import IndicationBatch, indication_batch, iter_film_ids
 from weldwatch.store.search.filters import HistoryFilter
 from weldwatch.store.search.paging import iter_indications
 from weldwatch.store.search.rows import FilmRow, GroupRow, IndicationRow
@@ -97,7 +97,7 @@ class IndicationRecords:
         rows = iter_indications(self.database, self.where, self.calendar)
         return (indication_record(row, self.calendar.zone) for row in rows)
 
-    def map_batches(self, write: Callable[[Columns], bytes], processes: int) -> Iterator[bytes]:
+    def map_batches(self, write: Callable[[IndicationBatch], bytes], processes: int) -> Iterator[bytes]:
         """Yields what `write` makes of each batch, in order. Several batches are shared among forked processes."""
         work = partial(self._write_batch, write)
         remaining = iter_film_ids(self.database, self.where, self.calendar)
@@ -108,14 +108,14 @@ class IndicationRecords:
         self.database.dispose()
         return forked_map(work, chain(first, remaining), processes)
 
-    def _write_batch(self, write: Callable[[Columns], bytes], film_ids: list[int]) -> bytes:
+    def _write_batch(self, write: Callable[[IndicationBatch], bytes], film_ids: list[int]) -> bytes:
         with self.database.snapshot() as connection:
-            batch = indication_columns(connection, film_ids, self.where)
+            batch = indication_batch(connection, film_ids, self.where)
         if not batch:
             return b""
-        for name in ("digitized_at", "reviewed_at"):
-            local = {moment: moment and self.calendar.local(moment) for moment in set(batch[name])}
-            batch[name] = list(map(local.__getitem__, batch[name]))
+        for columns, name in (batch.of_films, "digitized_at"), (batch.own, "reviewed_at"):
+            local = {moment: moment and self.calendar.local(moment) for moment in set(columns[name])}
+            columns[name] = list(map(local.__getitem__, columns[name]))
         return write(batch)
 
 

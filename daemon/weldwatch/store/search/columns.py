@@ -1,14 +1,14 @@
 """Loads indications a column at a time, for exports of millions. To build an `IndicationRow` takes far longer."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Engine, Text, bindparam, cast, select
+from sqlalchemy import Connection, Engine, Text, bindparam, case, cast, select
 
-from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.domain import SHAPE_FEATURES, Box
 from weldwatch.reasons import in_words, read_reasons
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import batches
@@ -22,10 +22,21 @@ from weldwatch.store.tables.reviews import film_reviews, verdicts
 from weldwatch.store.tables.welds import assessments, findings
 
 Columns = dict[str, Sequence[Any]]
-"""Values by the names that exports use. Enumerations are text, and times are in UTC."""
+"""Values by the names that exports use. Enumerations and boxes are text, and times are in UTC."""
+
+
+class IndicationBatch(NamedTuple):
+    """Some films' indications. What a film's indications share is held once, so that it is written once."""
+
+    own: Columns
+    of_films: Columns
+    film_of_row: list[int]
+    """Each indication's place in `of_films`."""
+
 
 _FILMS_PER_BATCH = 500
 _IDS = bindparam("ids", expanding=True, type_=films.c.id.type)
+_X, _Y, _WIDTH, _HEIGHT = (cast(indications.c[name], Text) for name in Box._fields)
 _FILMS = (
     select(
         *films.c["id", "path", "digitized_at", "sha256"],
@@ -42,13 +53,14 @@ _FILMS = (
 )
 _INDICATIONS = (
     select(
-        *findings.c["film_id", "number", "kind", "iso_6520", "confidence", "relevant", "review", "drawn", "disputed"],
+        *findings.c["film_id", "number", "kind", "iso_6520", "confidence", "relevant", "review", "disputed"],
         *findings.c["mm_per_px", "length_mm", "advice", "rule", "measured", "unit", "note", "belt_from", "belt_to"],
         findings.c.allowed.label("limit"),
-        *indications.c["id", "page", "x", "y", "width", "height", "length_px", "width_px", "area_px"],
+        *indications.c["id", "page", "length_px", "width_px", "area_px"],
+        (_X + ", " + _Y + ", " + _WIDTH + ", " + _HEIGHT).label("box"),
         indications.c.drawing.is_not(None).label("has_drawing"),
         *indications.c["largest_pore_px", "along_px", "across_px", "first_kind", "second_kind"],
-        indications.c.kind.label("machine_kind"),
+        case((~findings.c.drawn, indications.c.kind)).label("machine_kind"),
         cast(indications.c.shape, Text).label("shape"),
         cast(findings.c.note_reasons, Text).label("note_reasons"),
     )
@@ -59,6 +71,7 @@ _INDICATIONS = (
 _VERDICTS = select(*verdicts.c["indication_id", "decided_by", "decided_at"]).where(verdicts.c.film_id.in_(_IDS))
 _DRAWINGS = select(*indications.c["id", "drawing"]).where(indications.c.id.in_(_IDS))
 _NO_SHAPE = dict.fromkeys(SHAPE_FEATURES)
+_AS_TUPLE = itemgetter(slice(None))
 
 
 def iter_film_ids(database: Engine, where: HistoryFilter, calendar: ShiftCalendar) -> Iterator[list[int]]:
@@ -73,20 +86,19 @@ def iter_film_ids(database: Engine, where: HistoryFilter, calendar: ShiftCalenda
         start = places[-1]
 
 
-def indication_columns(connection: Connection, film_ids: list[int], where: HistoryFilter) -> Columns:
-    """The films' indications that pass, in the order of the films and then by number. Empty if there are none."""
+def indication_batch(connection: Connection, film_ids: list[int], where: HistoryFilter) -> IndicationBatch | None:
+    """The films' indications that pass, in the order of the films and then by number. None if there are none."""
     found = connection.execute(_INDICATIONS.where(*finding_tests(where)), {"ids": film_ids})
-    order = {film_id: place for place, film_id in enumerate(film_ids)}
-    rows = sorted(found.all(), key=lambda row: (order[row[0]], row[1]))
-    if not rows:
-        return {}
+    by_film: dict[int, list[Sequence[Any]]] = {film_id: [] for film_id in film_ids}
+    for row in sorted(map(_AS_TUPLE, found.all()), key=itemgetter(1)):
+        by_film[row[0]].append(row)
+    if not (rows := list(chain.from_iterable(by_film.values()))):
+        return None
     own: Columns = dict(zip(found.keys(), zip(*rows, strict=True), strict=True))
     own |= _reviews(connection, film_ids, own)
     of_films = _of_films(connection, film_ids)
     places = {film_id: place for place, film_id in enumerate(of_films.pop("id"))}
-    film_of_row = [places[film_id] for film_id in own["film_id"]]
-    spread = {name: list(map(values.__getitem__, film_of_row)) for name, values in of_films.items()}
-    return own | spread | _derived(own)
+    return IndicationBatch(own | _derived(own), of_films, list(map(places.__getitem__, own["film_id"])))
 
 
 def _reviews(connection: Connection, film_ids: list[int], own: Columns) -> Columns:
@@ -115,15 +127,11 @@ def _derived(own: Columns) -> Columns:
         pairs = zip(own[name], scales, strict=True)
         return [None if scale is None or px is None else round(px * scale**power, 2) for px, scale in pairs]
 
-    shapes = [shape or _NO_SHAPE for shape in _parsed(own["shape"])]
+    shapes = map(itemgetter(*SHAPE_FEATURES), [shape or _NO_SHAPE for shape in _parsed(own["shape"])])
     return {
         **{f"{name}_mm": in_mm(f"{name}_px") for name in ("width", "largest_pore", "along", "across")},
-        **{name: list(map(itemgetter(name), shapes)) for name in SHAPE_FEATURES},
+        **dict(zip(SHAPE_FEATURES, zip(*shapes, strict=True), strict=True)),
         "area_mm2": in_mm("area_px", 2),
-        "box": list(zip(own["x"], own["y"], own["width"], own["height"], strict=True)),
-        "machine_kind": [
-            None if drawn else kind for kind, drawn in zip(own["machine_kind"], own["drawn"], strict=True)
-        ],
         "note": _worded(own["note_reasons"], own["note"]),
         "drawn_as": [drawing and drawing.form for drawing in own["drawing"]],
         "machine_length_mm": list(map(machine_length_mm, own["drawing"], scales)),

@@ -55,4 +55,5 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        # `combine` is several times quicker than `replace`, which counts in reports and exports.
+        return value and (value.astimezone(UTC) if value.tzinfo else datetime.combine(value, value.time(), UTC))
