@@ -1,12 +1,15 @@
 """A few facts on each film: enough to count a period, and to choose what its report shows."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, false, func, insert, or_, select
 
 from weldwatch.assessment.seriousness import CRACK_URGENCY
 from weldwatch.assessment.standing import Standing
@@ -23,6 +26,10 @@ from weldwatch.store.tables.welds import assessments
 _REVIEW_VERSION = func.coalesce(film_reviews.c.version, 0)
 _UNDECIDED = (assessments.c.settled == false(), assessments.c.status.in_((Status.SUSPECT, Status.NOT_EVALUABLE)))
 _IS_CRACK = assessments.c.urgency == CRACK_URGENCY
+_ORDERED = select(film_reviews.c.film_id).where(
+    film_reviews.c.disposition.in_((Disposition.REPAIR, Disposition.RESHOOT))
+)
+_by_date = attrgetter("digitized_at", "id")
 
 
 class FilmSummary(NamedTuple):
@@ -141,7 +148,8 @@ def open_summaries(connection: Connection) -> list[FilmSummary]:
         film.id: film
         for conditions in (
             (*_UNDECIDED, ~films.c.backlog | _IS_CRACK),
-            (film_reviews.c.disposition.in_((Disposition.REPAIR, Disposition.RESHOOT)),),
+            # As a join, SQLite would walk all films.
+            (films.c.id.in_(_ORDERED.correlate(None)),),
             (films.c.state == FileState.WAITING, ~films.c.backlog),
             (films.c.state == FileState.IGNORED, ~films.c.backlog, films.c.reason == Why.SET_ASIDE().text),
         )
@@ -180,7 +188,7 @@ def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list
             *films.c["id", "state", "backlog", "part_of", "digitized_at", "changed_at"],
             *assessments.c["worst_kind_confirmed", "urgency", "gravity", "digest"],
             _REVIEW_VERSION,
-            func.coalesce(assessments.c.reasons, films.c.reason_codes),
+            cast(func.coalesce(assessments.c.reasons, films.c.reason_codes), Text),
             *STANDING,
         )
         .select_from(films)
@@ -193,8 +201,10 @@ def _summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list
 
 def _summary(row: Sequence[Any]) -> FilmSummary:
     *facts, reasons = row[: -len(STANDING)]
-    return FilmSummary._make((*facts, tuple(each["code"] for each in reasons or ()), standing_in(row)))
+    return FilmSummary._make((*facts, _codes_in(reasons), standing_in(row)))
 
 
-def _by_date(film: FilmSummary) -> tuple[datetime, int]:
-    return film.digitized_at, film.id
+@lru_cache
+def _codes_in(reasons: str | None) -> tuple[str, ...]:
+    """Most films have the same few reasons, which are slow to parse."""
+    return tuple(each["code"] for each in json.loads(reasons or "[]") or ())
