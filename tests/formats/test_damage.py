@@ -7,6 +7,7 @@ import pytest
 
 from support.film_files import FORMS, grainy, jpeg, padded_jpeg, tiff
 from weldwatch.errors import UnreadableFilmError
+from weldwatch.imaging.formats import zeros
 
 FILM = grainy()
 UNCOMPRESSED = ["tiff", "tiff-48", "tiff-planar", "tiff-tiled", "bmp", "bmp-24", "diconde"]
@@ -237,3 +238,10 @@ def test_a_scrambled_header_gives_pixels_or_a_reason(decode, form):
         except UnreadableFilmError:
             refused += 1
     assert refused
+
+
+def test_a_hole_in_compressed_data_is_found_wherever_it_starts():
+    for start in range(130):
+        zeros.check_stream(b"\x80" * start + bytes(1023) + b"\x80")
+        with pytest.raises(UnreadableFilmError, match="zeros"):
+            zeros.check_stream(b"\x80" * start + bytes(1024))

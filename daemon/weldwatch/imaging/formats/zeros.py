@@ -29,7 +29,9 @@ _FADE_ROWS = 10
 
 def check_stream(data: bytes) -> None:
     """Refuses a long run of zero bytes, for codings that never produce one, even from a black picture."""
-    if bytes(_SHORTEST_HOLE_BYTES) in data:
+    # Probing first is far quicker for each of a TIFF's thousands of strips.
+    probes = data[:: _SHORTEST_HOLE_BYTES // _PROBES_IN_A_HOLE]
+    if bytes(_PROBES_IN_A_HOLE) in probes and bytes(_SHORTEST_HOLE_BYTES) in data:
         raise zeroed()
 
 
