@@ -1,5 +1,6 @@
 """Runs a weldwatch command as a user would, and measures it."""
 
+import compileall
 import os
 import resource
 import subprocess
@@ -8,14 +9,19 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import cache
+from itertools import count
 
 import psutil
 import tomlkit
-from daemon_rig import memory_mb
+from daemon_rig import family, memory_mb
+
+import weldwatch
 
 
 def run_command(*arguments, settings=None, may_fail=False):
     """Seconds, processor seconds, and the peak memory in MB of all its processes together."""
+    _compile_bytecode()
     environment = dict(os.environ)
     if settings:
         # From a file, as in an installation.
@@ -31,15 +37,26 @@ def run_command(*arguments, settings=None, may_fail=False):
         # Popen.wait with a timeout only polls, and would add up to 50 ms.
         ending = threading.Thread(target=process.wait)
         ending.start()
-        while ending.is_alive():
+        members = []
+        for tick in count():
             with suppress(psutil.Error):
-                peak = max(peak, memory_mb(process))
+                # Looking for its children at every tick would take a twentieth of a core from it.
+                members = members if tick % 5 else family(process)
+                peak = max(peak, memory_mb(process, members))
             ending.join(0.05)
+            if not ending.is_alive():
+                break
         seconds = time.perf_counter() - started
         if process.returncode and not may_fail:
             log.seek(0)
             sys.exit(f"{command[3:9]} failed: {log.read()[-2000:]}")
     return seconds, _children_cpu() - used, peak
+
+
+@cache
+def _compile_bytecode():
+    """As an installer does. Where Python writes none, each command would compile the package anew."""
+    compileall.compile_dir(weldwatch.__path__[0], quiet=1)
 
 
 def _children_cpu():

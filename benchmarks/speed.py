@@ -7,6 +7,7 @@ Each line gives seconds, processor seconds and peak memory. Only the second mean
 """
 
 import argparse
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -133,20 +134,19 @@ def _histories(bench):
             yield films, settings
 
 
-def _time_each(films, settings, commands):
+def _time_each(films, settings, commands, repeats=1):
     for label, arguments in commands.items():
         # With no daemon running, `status` exits with an error by design.
-        show(f"{label}, {films:,} films", *run_command(*arguments, settings=settings, may_fail=label == "status"))
+        runs = [run_command(*arguments, settings=settings, may_fail=label == "status") for _ in range(repeats)]
+        show(f"{label}, {films:,} films", *statistics.median_low(runs))
 
 
 def searches(bench):
     for films, settings in _histories(bench):
-        commands = {
-            "status": ["status"],
-            "query": ["query", "--class", "crack", "--welder", "W-07"],
-            f"CSV of {films * INDICATIONS_PER_FILM:,} rows": ["query", "--output", bench.folder / "all.csv"],
-        }
-        _time_each(films, settings, commands)
+        quick = {"status": ["status"], "query": ["query", "--class", "crack", "--welder", "W-07"]}
+        _time_each(films, settings, quick, repeats=5)
+        export = {f"CSV of {films * INDICATIONS_PER_FILM:,} rows": ["query", "--output", bench.folder / "all.csv"]}
+        _time_each(films, settings, export)
 
 
 def records(bench):
