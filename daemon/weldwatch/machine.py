@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
+from typing import NamedTuple
 
 # Past this, Python's own share of the work holds one process back, and a second worker does better.
 _MOST_CORES = 8
@@ -20,6 +19,12 @@ _NETWORK_TYPES = re.compile(
 )
 
 
+class _Mount(NamedTuple):
+    number: str
+    place: Path
+    filesystem: str
+
+
 def usable_cores() -> int:
     """The cores that this process may keep busy. A container sees all of its host's, however few it may use."""
     quotas = [*_cgroup_limits("cpu.max"), *_cgroup_limits("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")]
@@ -28,6 +33,8 @@ def usable_cores() -> int:
 
 def usable_memory_gb() -> float:
     """The memory of the machine, the container or the systemd unit, whichever is least."""
+    import psutil
+
     limits = [*_cgroup_limits("memory.max"), *_cgroup_limits("memory/memory.limit_in_bytes")]
     return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]) / 1e9
 
@@ -47,23 +54,27 @@ def reuse_freed_memory() -> None:
 def filesystem_type(path: Path) -> str:
     """Names the file system of a path, such as ext4 or nfs4. The path need not exist yet."""
     real = path.resolve()
-    above = [mount for mount in psutil.disk_partitions(all=True) if real.is_relative_to(mount.mountpoint)]
+    above = [mount for mount in _mounts() if real.is_relative_to(mount.place)]
     # Of several mounts on one folder, such as autofs and then nfs, the last is the one in use.
-    above.sort(key=lambda mount: len(mount.mountpoint))
-    return above[-1].fstype.removeprefix("fuse.") if above else "unknown"
+    above.sort(key=lambda mount: len(mount.place.parts))
+    return above[-1].filesystem.removeprefix("fuse.") if above else "unknown"
 
 
 def mounts_around(folder: str) -> list[str]:
     """The numbers of the mounts above and below a folder. It goes by names alone, so a hung mount cannot block it."""
-    with suppress(OSError):
-        mounts = (line.split() for line in _MOUNTS.read_text(errors="replace").splitlines())
-        places = ((number, Path(place.replace("\\040", " "))) for number, _, _, _, place, *_ in mounts)
-        return [number for number, place in places if place.is_relative_to(folder) or place in Path(folder).parents]
-    return []
+    return [number for number, place, _ in _mounts() if place.is_relative_to(folder) or place in Path(folder).parents]
 
 
 def is_network(path: Path) -> bool:
     return bool(_NETWORK_TYPES.fullmatch(filesystem_type(path)))
+
+
+def _mounts() -> Iterator[_Mount]:
+    with suppress(OSError):
+        for line in _MOUNTS.read_bytes().splitlines():
+            number, _, _, _, place, *rest = os.fsdecode(line).split(" ")
+            unescaped = re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), place)
+            yield _Mount(number, Path(unescaped), rest[rest.index("-") + 1])
 
 
 def _cgroup_limits(*files: str) -> Iterator[list[int]]:

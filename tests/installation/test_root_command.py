@@ -31,9 +31,13 @@ def imported_by(*arguments):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_quick_look_at_the_records_imports_only_what_it_needs(settings, database):
-    needless = {"sqlalchemy.dialects.postgresql", "filelock", "weldwatch.assessment.verdict"}
-    for command in ("status", "query"):
-        assert imported_by(command, "--data", settings.data) & (HEAVY | needless) == {"pydantic", "sqlalchemy"}
+    needless = {"filelock", "openpyxl", "psutil", "psycopg", "pydantic_settings", "rich.console", "tomlkit"}
+    needless |= {"sqlalchemy.dialects.postgresql", "sqlalchemy.orm"}
+    needless |= {"weldwatch.assessment.verdict", "weldwatch.store.tables.joints", "weldwatch.welds.workbooks"}
+    config = settings.data / "lab.toml"
+    config.write_text('data = "."')
+    for command, own in ("status", "weldwatch.archive.models"), ("query", "weldwatch.history.export"):
+        assert imported_by(command, "--config", config) & {*HEAVY, *needless, own} == {"pydantic", "sqlalchemy", own}
 
 
 def test_help_imports_nothing_heavy():

@@ -5,9 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from types import SimpleNamespace
 
-import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -99,14 +97,15 @@ def test_a_reader_creates_nothing(settings):
 
 @pytest.mark.parametrize("kind", ["nfs4", "cifs", "fuse.sshfs"])
 def test_sqlite_on_a_network_mount_is_refused(tmp_path, monkeypatch, kind):
-    mounts = [("/", "ext4"), (tmp_path / "nas", "autofs"), (tmp_path / "nas", kind)]
-    table = [SimpleNamespace(mountpoint=str(point), fstype=name) for point, name in mounts]
-    monkeypatch.setattr(psutil, "disk_partitions", lambda all: table)
-    (tmp_path / "link").symlink_to(tmp_path / "nas")
+    mounts = [("/", "ext4"), (tmp_path / r"qc\040nas", "autofs"), (tmp_path / r"qc\040nas", kind)]
+    table = tmp_path / "mountinfo"
+    table.write_text("".join(f"36 35 0:50 / {point} rw shared:1 - {name} nas:/qc rw\n" for point, name in mounts))
+    monkeypatch.setattr("weldwatch.machine._MOUNTS", table)
+    (tmp_path / "link").symlink_to(tmp_path / "qc nas")
     with pytest.raises(StoreError, match=r"network mount.*local folder.*database_url"):
         open_database(load_settings(data=tmp_path / "link" / "data"))
-    assert not (tmp_path / "nas").exists()
-    with opened(load_settings(data=tmp_path / "nasal", archive=tmp_path / "nas")) as database:
+    assert not (tmp_path / "qc nas").exists()
+    with opened(load_settings(data=tmp_path / "qc nasal", archive=tmp_path / "qc nas")) as database:
         assert read_revision(database)
 
 

@@ -26,7 +26,7 @@ MODELS_FOLDER = "models"
 _SWITCH_FILE = re.compile(r"\d{6}-\w+\.json")
 
 
-class Switch(BaseModel, frozen=True):
+class Switch(BaseModel, frozen=True, defer_build=True):
     folder: str | None = Field(pattern=r"^\w[\w.-]*$")
     """Among the installed ones. None for the shipped model."""
     name: str

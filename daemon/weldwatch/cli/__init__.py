@@ -49,9 +49,9 @@ def build_command(only: str | None = None) -> TyperGroup:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage. Searching them, also at exit, took a fifth of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    _collect_garbage_rarely()
+    # We use none, and pydantic would read every installed package's metadata to find them.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Our matrices are small, and OpenBLAS's threads would spin on cores that other films need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -78,6 +78,13 @@ def main() -> None:
             print(f"weldwatch: {message}{access_hint(error)}", file=sys.stderr)
         sys.exit(2)
     sys.exit(code if isinstance(code, int) else 0)
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports make many objects and no garbage. So the first search comes later than a short command's end."""
+    gc.set_threshold(300_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(50_000))
+    atexit.register(gc.freeze)
 
 
 def _print_version(wanted: bool) -> None:

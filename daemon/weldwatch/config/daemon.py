@@ -11,7 +11,7 @@ from weldwatch.domain import Polarity
 
 
 class Share(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     path: Path = Field(description="The folder to watch.", examples=["/mnt/scanner"])
     mm_per_px: float | None = Field(

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+import tomli
 from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
@@ -64,8 +65,6 @@ class Source:
 
 
 def file_source(path: Path) -> Source:
-    import tomlkit
-
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_LARGEST_FILE_BYTES + 1)
@@ -84,9 +83,11 @@ def file_source(path: Path) -> Source:
     if len(text) > _LARGEST_FILE_BYTES:
         raise SettingsError(f"{path} is over 1 MB, so it is no settings file. Check the name")
     try:
-        return Source(tomlkit.parse(text).unwrap(), f"in {path}", path.absolute().parent)
-    except tomlkit.exceptions.TOMLKitError as error:
-        raise SettingsError(f"{path} is not valid TOML{_syntax_fault(text, error)}") from None
+        return Source(tomli.loads(text), f"in {path}", path.absolute().parent)
+    except tomli.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML at line {error.lineno}. {_syntax_fix(error)}") from None
+    except RecursionError:
+        raise SettingsError(f"{path} has brackets hundreds deep, so it is no settings file. Check the name") from None
 
 
 def prepared(source: Source, model: type[BaseModel], table: Mapping[str, object], *at: object) -> dict[str, object]:
@@ -138,19 +139,13 @@ def _name_fix(name: str, value: object, model: type[BaseModel], at: tuple[object
     return f"Did you mean {' or '.join(close[:2])}?" if close else "`weldwatch init -` lists all settings"
 
 
-def _syntax_fault(text: str, error: Exception) -> str:
-    """Says where the fault is and how to mend it. It quotes nothing of a value, which may be a password."""
-    from tomlkit.exceptions import KeyAlreadyPresent, ParseError
-
-    cause = error.__cause__ or error
-    if isinstance(cause, KeyAlreadyPresent) or not isinstance(error, ParseError):
-        return f": {str(cause).rstrip('.')}. Give each setting only once"
-    return f" at line {error.line}. {_line_fix(''.join(text.splitlines()[error.line - 1 : error.line]))}"
-
-
-def _line_fix(line: str) -> str:
+def _syntax_fix(error: tomli.TOMLDecodeError) -> str:
+    """Says how to mend the faulty line. It quotes nothing of a value, which may be a password."""
+    line = error.doc.split("\n")[error.lineno - 1]
     key = re.match(r"\s*(\w+)\s*=", line)
     subject = key[1] if key else "each setting"
+    if error.msg.startswith(("Cannot", "Duplicate")):
+        return f"Give {subject} only once"
     if "\\" in line:
         return f"Put {subject} in 'single quotes', where a backslash is plain text"
     if re.search("[\u2018-\u201e]", line):

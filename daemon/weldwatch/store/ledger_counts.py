@@ -23,12 +23,13 @@ class Failure:
 
 
 def files_by_state(connection: Connection) -> dict[FileState, int]:
-    rows = connection.execute(select(films.c.state, func.count()).group_by(films.c.state))
+    """Call it in a snapshot. Inspected files are what is left over, since SQLite counts a whole table far faster."""
+    rare = films.c.state.in_([state for state in FileState if state is not FileState.INSPECTED])
+    rows = connection.execute(select(films.c.state, func.count()).where(rare).group_by(films.c.state))
     counts = dict.fromkeys(FileState, 0) | {FileState(state): count for state, count in rows}
-    # Taken off afterwards, so that each count reads only an index.
-    counts[FileState.INSPECTED] -= connection.execute(
-        select(func.count()).where(films.c.part_of.is_not(None))
-    ).scalar_one()
+    entries = connection.execute(select(func.count()).select_from(films)).scalar_one()
+    further = connection.execute(select(func.count()).where(films.c.part_of.is_not(None))).scalar_one()
+    counts[FileState.INSPECTED] = entries - further - sum(counts.values())
     return counts
 
 

@@ -4,9 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from weldwatch.welds.names import search_name
-from weldwatch.welds.workbooks import MergedRange
+
+if TYPE_CHECKING:
+    from weldwatch.welds.workbooks import MergedRange
 
 
 class LogField(StrEnum):
@@ -110,7 +113,7 @@ def choose_columns(headings: Sequence[Heading]) -> list[Heading]:
     return chosen
 
 
-def with_unit_from_above(heading: Heading, above: Sequence[Sequence[str]], merged: Sequence[MergedRange]) -> Heading:
+def with_unit_from_above(heading: Heading, above: Sequence[Sequence[str]], merged: Sequence["MergedRange"]) -> Heading:
     """Gives a size that names no unit the one in the rows above it, such as "Dimensions (in)".
 
     Raises ValueError where it cannot be told whether that unit reaches this column.
