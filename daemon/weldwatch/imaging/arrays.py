@@ -56,13 +56,11 @@ def logit(chances: Floats) -> Floats:
     return log_odds
 
 
-def asinh(values: Floats) -> Floats:
+def asinh(image: Floats) -> Floats:
     """A quick inverse hyperbolic sine. NumPy's own is several times slower without AVX-512."""
-    squashed: Floats = values * values
-    squashed += 1
-    np.sqrt(squashed, out=squashed)
-    squashed += np.abs(values)
-    np.copysign(np.log(squashed, out=squashed), values, out=squashed)
+    root = cv2.magnitude(image, np.ones_like(image))
+    root += np.abs(image)
+    squashed: Floats = np.copysign(cv2.log(root), image, out=root)
     return squashed
 
 

@@ -1,5 +1,6 @@
 """Turned and scaled windows on a picture. Points are (x, y), and a pixel's centre is at whole numbers."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -82,19 +83,25 @@ class View:
         size, corners, margin = np.array(source.shape[::-1]), self.corners, 2 * self.step
         low = np.clip(np.floor(corners.min(axis=0) + 0.5 - margin), 0, size - 1).astype(int)
         high = np.clip(np.ceil(corners.max(axis=0) + 0.5 + margin), low + 1, size).astype(int)
-        crop: Floats = source[low[1] : high[1] : skip, low[0] : high[0] : skip].astype(np.float32)
-        shrink = max(1.0, self.step / skip)
-        if shrink > 1 and min(crop.shape) >= shrink:
-            crop = cv2.resize(crop, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        else:
-            shrink = 1.0
+        crop = source[low[1] : high[1] : skip, low[0] : high[0] : skip]
+        # Several times quicker than a resize by area, and the same wherever the view's pixels fall.
+        weights = _box_weights(self.step / skip)
+        smooth = cv2.sepFilter2D(crop, cv2.CV_32F, weights, weights, borderType=cv2.BORDER_REPLICATE)
         matrix = self.matrix
-        matrix[:, 2] -= low + skip * (shrink - 1) / 2
-        return self._warp(crop, matrix / (skip * shrink), cv2.INTER_CUBIC)
+        matrix[:, 2] -= low
+        return self._warp(smooth, matrix / skip, cv2.INTER_CUBIC)
 
     def _warp(self, values: Floats, matrix: Floats, interpolation: int) -> Floats:
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(values, matrix, (self.width, self.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _box_weights(width: float) -> Floats:
+    """Each pixel's part in the mean over a width that need not be whole."""
+    reach = math.ceil((width - 1) / 2)
+    covered = np.minimum((width + 1) / 2 - np.abs(np.arange(-reach, reach + 1)), 1)
+    weights: Floats = covered / covered.sum()
+    return weights
 
 
 def edges_of(shape: tuple[int, ...]) -> Floats:

@@ -9,7 +9,8 @@ _SQUARE_ENOUGH = np.radians(1.5)
 
 
 def hull_points(mask: Mask) -> Floats:
-    return cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2)
+    rims = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.convexHull(np.concatenate(rims)).reshape(-1, 2)
 
 
 def hull(mask: Mask) -> Mask:

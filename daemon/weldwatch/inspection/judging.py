@@ -8,6 +8,7 @@ import numpy as np
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import logit, sigmoid
 from weldwatch.inspection.evidence import SUREST_TILES, Clues, Evidence, gather_evidence
+from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import LINES, Family, Proposal
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.second_opinion import second_opinion, shape_class
@@ -25,7 +26,6 @@ _SMALL_AND_LARGE_PORE_MM = (1.4, 2.0)
 # On a coarse film a crack is as wide as a slag line, so the outliner's first choice does not settle it.
 _MAY_BE_A_CRACK = 0.1
 _NAMED = 0.45
-_LETTER_MM, _LETTERS_LIE = 5.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manif
 
     def has_a_chance(proposal: Proposal, clues: Clues) -> bool:
         best = confidence_in(proposal, clues | {"tiles": SUREST_TILES}, calibration)
-        return best >= least_confidence(proposal, thresholds)
+        return best >= least_confidence(proposal, thresholds) and not is_a_letter(seam, proposal, clues["off_middle"])
 
     evidence = gather_evidence(seam, proposals, networks, has_a_chance)
     return [flaw for each in evidence if (flaw := judge(each, calibration, thresholds, manifest.shape_network))]
@@ -59,13 +59,7 @@ def judge(
     confidence = confidence_in(proposal, evidence.clues, calibration)
     if confidence < least_confidence(proposal, thresholds):
         return None
-    kind = _name(evidence, calibration, thresholds)
-    if kind is Kind.TUNGSTEN and proposal.length_mm > _LETTER_MM and evidence.clues["off_middle"] > _LETTERS_LIE:
-        # Tungsten falls into the pool. What is as dense, large and near the toe is a lead letter.
-        return None
-    if kind is Kind.CRACK and confidence < thresholds.crack:
-        # A person must see it, but it is too doubtful to wake one.
-        kind = Kind.OTHER
+    kind = _name(evidence, confidence, calibration, thresholds)
     return Flaw(kind, confidence, proposal, *_dispute(kind, evidence, thresholds, shape_network))
 
 
@@ -106,7 +100,7 @@ def chance(weights: dict[str, float], clues: Clues) -> float:
     return float(sigmoid(np.array(sum(weight * clues[name] for name, weight in weights.items()))))
 
 
-def _name(evidence: Evidence, calibration: Calibration, thresholds: Thresholds) -> Kind:
+def _name(evidence: Evidence, confidence: float, calibration: Calibration, thresholds: Thresholds) -> Kind:
     proposal = evidence.proposal
     likeliest: Kind = max(proposal.family.value, key=proposal.share)
     if proposal.family is Family.HOLE:
@@ -118,6 +112,7 @@ def _name(evidence: Evidence, calibration: Calibration, thresholds: Thresholds) 
         return Kind.PORE
     is_planar = proposal.family is Family.PLANAR
     may_be_a_crack = is_planar or proposal.share(Kind.CRACK) > _MAY_BE_A_CRACK
-    if may_be_a_crack and chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
-        return Kind.CRACK
+    if may_be_a_crack and confidence * chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
+        # A person must see a doubtful crack, but need not be woken for it.
+        return Kind.CRACK if confidence >= thresholds.crack else Kind.OTHER
     return max(Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, key=proposal.share) if is_planar else likeliest

@@ -36,7 +36,7 @@ class Thresholds(_Strict):
     other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
     other_agreed: float | None = Field(default=None, gt=0, lt=1, description="Format 1's for slag and undercut.")
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
-    crack_name: float = Field(default=0.35, gt=0, lt=1, description="A planar flaw this likely a crack is named one.")
+    crack_name: float = Field(default=0.35, gt=0, lt=1, description="A line this likely a crack is named one.")
     dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
 
     def of(self, kind: Kind) -> float:

@@ -1,0 +1,29 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from weldwatch.inspection.letters import is_a_letter
+from weldwatch.inspection.proposals import Family, Proposal
+
+
+@pytest.mark.parametrize(
+    ("family", "rows", "level", "off_middle", "is_lead"),
+    [
+        (Family.TUNGSTEN, (170, 240), 60, 0.9, True),
+        (Family.HOLE, (170, 240), 60, 0.9, True),
+        (Family.TUNGSTEN, (100, 170), 60, 0.9, True),
+        (Family.TUNGSTEN, (150, 170), 60, 0.9, False),
+        (Family.TUNGSTEN, (100, 170), 60, 0.2, False),
+        (Family.HOLE, (170, 240), -60, 0.9, False),
+    ],
+)
+def test_a_light_shape_at_a_toe_is_lead_if_it_is_large_or_goes_on(family, rows, level, off_middle, is_lead):
+    # One wall is thicker, and so as light as the shape.
+    picture = np.repeat(np.linspace(60, 200, 240, dtype="f4")[:, None], 600, axis=1)
+    picture[slice(*rows), 290:310] += level
+    inspected = np.zeros(picture.shape, bool)
+    inspected[20:200] = True
+    points = np.argwhere(inspected & (picture != picture[:, :1]))[:, ::-1]
+    seam = SimpleNamespace(picture=picture, grain=np.full_like(picture, 2), inspected=inspected)
+    assert is_a_letter(seam, Proposal(family, points, np.ones(len(points))), off_middle) is is_lead
