@@ -19,11 +19,22 @@ from weldwatch.inspection.proposals import Family, Proposal
     ],
 )
 def test_a_light_shape_at_a_toe_is_lead_if_it_is_large_or_goes_on(family, rows, level, off_middle, is_lead):
+    assert taken_for_lead(family, rows, level, off_middle) is is_lead
+
+
+@pytest.mark.parametrize(("letters", "is_lead"), [([200, 380], True), ([200], False)])
+def test_a_hyphen_stands_between_two_letters(letters, is_lead):
+    assert taken_for_lead(Family.TUNGSTEN, (140, 155), 60, 0.9, letters) is is_lead
+
+
+def taken_for_lead(family, rows, level, off_middle, letters=()):
     # One wall is thicker, and so as light as the shape.
     picture = np.repeat(np.linspace(60, 200, 240, dtype="f4")[:, None], 600, axis=1)
     picture[slice(*rows), 290:310] += level
     inspected = np.zeros(picture.shape, bool)
     inspected[20:200] = True
     points = np.argwhere(inspected & (picture != picture[:, :1]))[:, ::-1]
+    for x in letters:
+        picture[110:190, x : x + 20] += level
     seam = SimpleNamespace(picture=picture, grain=np.full_like(picture, 2), inspected=inspected)
-    assert is_a_letter(seam, Proposal(family, points, np.ones(len(points))), off_middle) is is_lead
+    return is_a_letter(seam, Proposal(family, points, np.ones(len(points))), off_middle)

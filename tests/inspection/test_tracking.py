@@ -37,6 +37,12 @@ def test_a_bulge_does_not_pull_the_track_aside():
     assert (np.abs(track.centre - 80).max(), track.usual_width) == pytest.approx((0, 30), abs=1.5)
 
 
+@pytest.mark.parametrize(("above", "below", "toes"), [(20, 200, (62, 95)), (200, 20, (66, 99)), (70, 110, (66, 95))])
+def test_between_unequal_walls_the_bead_reaches_further_onto_the_thinner(above, below, toes):
+    bead, _ = follow_beads(bead_at(80), FILM, METAL * 0 + np.interp(ROWS, (65, 95), (above, below)))
+    assert runs(bead[:, 300]) == [list(toes)]
+
+
 def test_a_second_bead_gets_a_track_and_a_branch_is_kept():
     chance = np.maximum(bead_at(30, 24), bead_at(120, 24))
     chance[30:120, 200:224] = 0.97

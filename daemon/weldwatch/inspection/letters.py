@@ -1,8 +1,8 @@
 """Tells tungsten from a lead letter that reaches into the inspected region, where the locator has missed it."""
 
+import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import components
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
@@ -10,12 +10,15 @@ from weldwatch.inspection.seam import Seam
 # Tungsten falls into the pool, and letters are laid beside the weld.
 _NEAR_A_TOE = 0.5
 _LEAST_LETTER_MM = 5.0
-_AROUND_PX = 160
-_LEAST_GRAINS = 4
+_AROUND_PX = 200
+_LEAST_GRAINS, _AS_LIGHT = 4, 0.9
 
 
 def is_a_letter(seam: Seam, proposal: Proposal, off_middle: float) -> bool:
-    """Whether it is part of a light shape near a toe that is as large as a letter, or leaves the inspected region."""
+    """Whether it is part of a light shape near a toe that is lead.
+
+    Such a shape is as tall as a letter, leaves the inspected region, or stands between two letters as a hyphen does.
+    """
     if proposal.family not in (Family.TUNGSTEN, Family.HOLE) or off_middle <= _NEAR_A_TOE:
         return False
     x, y = proposal.points.T
@@ -26,8 +29,11 @@ def is_a_letter(seam: Seam, proposal: Proposal, off_middle: float) -> bool:
     height = np.median(lighter[own])
     if height < _LEAST_GRAINS * np.median(seam.grain[y, x]):
         return False
-    labels = components(lighter > height / 2)[1]
-    shape = np.isin(labels, np.setdiff1d(labels[own], [0]))
-    is_large = np.ptp(np.argwhere(shape), axis=0).max() * OUTLINE_MM_PER_PX > _LEAST_LETTER_MM
-    is_dense = proposal.family is Family.TUNGSTEN
-    return bool((is_dense and is_large) or not seam.inspected[around][shape].all())
+    _, labels, stats, centres = cv2.connectedComponentsWithStats((lighter > height / 2).astype(np.uint8))
+    is_tall = stats[:, cv2.CC_STAT_HEIGHT] * OUTLINE_MM_PER_PX > _LEAST_LETTER_MM
+    shapes = np.setdiff1d(labels[own], [0])
+    if is_tall[shapes].any() or not seam.inspected[around][np.isin(labels, shapes)].all():
+        return True
+    as_light = np.unique(labels[np.unique(y)][lighter[np.unique(y)] > _AS_LIGHT * height])
+    sides = np.sign(centres[as_light[is_tall[as_light]], 0] - own[1].mean())
+    return {-1, 1} <= set(sides.tolist())

@@ -22,6 +22,9 @@ _SMOOTHED_OVER_BEADS = 5
 _SECOND_BEAD_SHARE = 0.5
 _BARE_LEVEL = 14
 _FLUSH = 0.12
+_FURTHER_ON_A_RAMP = 0.12
+# The difference in level between the two walls at which a ramp begins, and at which it is steep.
+_RAMP_LEVELS = (60, 120)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +107,19 @@ def _follow(chance: Floats, film: Mask, levels: Floats) -> Track | None:
     window = round(_SMOOTHED_OVER_BEADS * width) | 1
     centre = _carried_on(columns[even], running_median((top + bottom - 1)[even] / 2, window // 2 | 1), columns, window)
     widths = np.interp(columns, columns[even], running_median((bottom - top)[even], window))
+    # Between unequal walls, the toe on the thinner one is lost in the dark, and the locator stops short of it.
+    further = _FURTHER_ON_A_RAMP * width * _ramp(levels, centre, width, seen)
+    centre, widths = centre - further / 2, widths + abs(further)
     on_film = (film & (np.abs(rows - centre) < widths / 2)).any(axis=0)
     on_metal = on_film & ~_past_the_part(levels, film & (np.abs(rows - centre) < 1.5 * widths), seen)
     followed = seen & ~_flush(levels, centre, width, seen)
     return Track(centre=centre, width=widths, on_metal=on_metal, followed=followed if followed.any() else seen)
+
+
+def _ramp(levels: Floats, centre: Floats, width: float, seen: Mask) -> float:
+    """From 1 where the wall above the bead is far thinner than that below, to -1 where it is far thicker."""
+    above, below = (np.median(shifted_columns(levels, centre + side * width, 1)[0, seen]) for side in (-0.6, 0.6))
+    return float(np.sign(below - above) * np.interp(abs(below - above), _RAMP_LEVELS, (0, 1)))
 
 
 def _flush(levels: Floats, centre: Floats, width: float, seen: Mask) -> Mask:
