@@ -2,8 +2,9 @@
 
     python benchmarks/stability.py --mm-per-px 0.135 FILM...
 
-Prints, for each change, the flaws that were kept and the flaws on the films as they are. A flaw is kept when a relevant
-indication of any kind lies within 1 mm of it. Those that the crop cuts off do not count.
+Prints, for each change, the flaws that were kept and the flaws on the films as they are: first all of them, then the
+plain ones, which have a confidence of 0.95 and are longer than a pore that the wrong scale makes too small to matter.
+A flaw is kept when a relevant indication of any kind lies within 1 mm of it. Those that the crop cuts off do not count.
 """
 
 import argparse
@@ -35,27 +36,31 @@ def changes(pixels):
 
 
 def flaws_on(inspector, pixels, mm_per_px):
-    """The top left and bottom right corners of each relevant indication."""
+    """The top left and bottom right corners of each relevant indication, and whether it is plain."""
     with tempfile.TemporaryDirectory() as folder:
         cv2.imwrite(f"{folder}/film.png", pixels, [cv2.IMWRITE_PNG_COMPRESSION, 0])
         hints = FilmHints(scale=Scale(mm_per_px=mm_per_px, source=ScaleSource.OPTION))
         found = inspector.inspect(Path(folder, "film.png"), hints)[0].indications
-    return [np.array([each.box[:2], np.add(each.box[:2], each.box[2:])]) for each in found if each.relevant]
+    return [
+        (np.array([each.box[:2], np.add(each.box[:2], each.box[2:])]), each.confidence >= 0.95 and each.length_mm > 1.2)
+        for each in found
+        if each.relevant
+    ]
 
 
 def measure(films, mm_per_px):
-    inspector, figures = Inspector(InspectionSettings()), defaultdict(lambda: [0, 0])
+    inspector, figures = Inspector(InspectionSettings()), defaultdict(lambda: np.zeros((2, 2), int))
     for film in films:
         pixels = next(read_pages(film)).pixels
         before = flaws_on(inspector, pixels, mm_per_px)
         for name, changed, factor, move in changes(pixels) if before else ():
             after = flaws_on(inspector, changed, mm_per_px * factor)
-            for low, high in (np.sort(move(corners), axis=0) for corners in before):
+            for corners, is_plain in before:
+                low, high = np.sort(move(corners), axis=0)
                 if ((low + high) / 2 > 0).all() and ((low + high) / 2 < changed.shape[::-1]).all():
-                    gaps = [np.maximum(other[0] - high, low - other[1]).max() for other in after]
-                    figures[name][0] += bool(min(gaps, default=np.inf) * mm_per_px < 1)
-                    figures[name][1] += 1
-    return figures
+                    gaps = [np.maximum(other[0] - high, low - other[1]).max() for other, _ in after]
+                    figures[name][: 1 + is_plain] += int(min(gaps, default=np.inf) * mm_per_px < 1), 1
+    return {name: counts.tolist() for name, counts in figures.items()}
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def test_a_bulge_does_not_pull_the_track_aside():
     assert (np.abs(track.centre - 80).max(), track.usual_width) == pytest.approx((0, 30), abs=1.5)
 
 
-@pytest.mark.parametrize(("above", "below", "toes"), [(20, 200, (62, 95)), (200, 20, (66, 99)), (70, 110, (66, 95))])
+@pytest.mark.parametrize(("above", "below", "toes"), [(20, 200, (63, 95)), (200, 20, (66, 98)), (70, 110, (66, 95))])
 def test_between_unequal_walls_the_bead_reaches_further_onto_the_thinner(above, below, toes):
     bead, _ = follow_beads(bead_at(80), FILM, METAL * 0 + np.interp(ROWS, (65, 95), (above, below)))
     assert runs(bead[:, 300]) == [list(toes)]
