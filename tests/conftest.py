@@ -6,18 +6,31 @@ import time
 import pytest
 from hypothesis import settings
 
+from weldwatch.machine import reuse_freed_memory
+
+# The workers keep every core busy, so a pool's threads would only spin while they wait for one another.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 # The tests start hundreds of processes, and each would otherwise compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["TZ"] = "UTC"
 time.tzset()
 # As in the command line: imports make many objects and no garbage.
 gc.set_threshold(50_000)
+reuse_freed_memory()
 
-pytest_plugins = ["support.databases"]
+pytest_plugins = ["support.databases", "support.networks"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Workers take whole files in this order, so the long ones come first, and the run ends on short ones.
+_SLOW_FOLDERS = ("inspection", "training", "web", "daemon", "switching", "models", "reports", "storage", "qualifying")
+
+
+def pytest_collection_modifyitems(items):
+    places = {folder: place for place, folder in enumerate(_SLOW_FOLDERS)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 def pytest_collection_finish():
