@@ -22,7 +22,7 @@ from weldwatch.assessment.quality import Quality
 from weldwatch.assessment.technique import Technique
 from weldwatch.cli import build_app
 from weldwatch.config import load_settings
-from weldwatch.domain import Disposition
+from weldwatch.domain import Box, Disposition
 from weldwatch.errors import InputError, StoreError
 from weldwatch.records.joints import enter_technique
 from weldwatch.records.retention import prune_originals
@@ -117,6 +117,22 @@ def test_a_signed_report_says_what_a_client_asks_and_outlives_a_restore(sqlite_r
     with pytest.raises(StoreError, match="damaged"):
         issuing.issued_file(lab.archive, report, "pdf")
     assert back_up(lab.settings, tmp_path / "second", new=True).missing == ["RT-00001-rev0.pdf"]
+
+
+def test_a_report_rules_on_each_flaw_and_says_what_an_accepted_film_lacks(lab, tmp_path):
+    def draft():
+        command("report", "--joint", "J-1", "-o", tmp_path / "draft.html")
+        return (tmp_path / "draft.html").read_text()
+
+    rejected(lab, "J-1.png", flag("crack"), flag("pore") | {"box": Box(500, 330, 8, 8)}, flag("undercut", 900))
+    rulings = re.findall("Over the limit|Within the limit|Left to the interpreter", draft())
+    assert rulings == ["Over the limit", "Within the limit", "Left to the interpreter"]
+    # The pore is no reason to repair. The last dot is the legend's.
+    assert len(re.findall('<circle[^>]+fill="#b3261e"', draft())) == 2 + 1
+    accepted(lab, "J-1R1.png")
+    for said in ("Not confirmed: its identification, its position marks", "repaired flaw", "at its film’s middle"):
+        assert said in words(draft())
+    assert "flaw to repair" not in draft()
 
 
 def test_a_report_is_fixed_and_changes_only_by_a_revision(records, monkeypatch):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from support.installations import command_line
 from support.report_records import at, section
 from weldwatch.demo.folder import prepare_folder
 from weldwatch.errors import InputError
 from weldwatch.records.simulated import mark_simulated
 
 
-def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_alone(tmp_path):
+def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_alone(tmp_path, monkeypatch, capsys):
     real = tmp_path / "real"
     variables = {"DATA": real, "ARCHIVE": real, "CONFIG": real / "x.toml", "DATABASE_URL": "not a URL", "MAIL_TO": "?"}
     environment = os.environ | {f"WELDWATCH_{name}": str(value) for name, value in variables.items()}
@@ -31,6 +32,10 @@ def test_the_demo_finds_its_crack_fills_every_section_and_leaves_real_settings_a
     assert 'class="empty"' not in page
     for report in (tmp_path / "weldwatch-demo" / "reports").rglob("*.html"):
         assert "Simulated data." in report.read_text()
+    data, draft = tmp_path / "weldwatch-demo", tmp_path / "draft.html"
+    command_line(monkeypatch, capsys)("report", "--joint", "J-1", "--data", data, "-o", draft)
+    text = draft.read_text()
+    assert ("X-ray, 200 kV" in text, "W14 / W14" in text, "Not confirmed" in text) == (True, True, False)
 
 
 def test_only_an_earlier_demo_is_replaced(lab):

@@ -8,17 +8,23 @@ from datetime import date, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
+from weldwatch.assessment.technique import Technique, Walls
 from weldwatch.domain import (
+    Belt,
+    BeltMark,
     Box,
     Disposition,
     Indication,
     Inspection,
+    Iqi,
     Kind,
+    Lettering,
     ModelStamp,
     Page,
     Scale,
     ScaleSource,
     Status,
+    Wire,
 )
 from weldwatch.records.decisions import Review
 from weldwatch.records.simulated import NAME_MARK, add_simulated_film
@@ -30,11 +36,26 @@ DAYS = 30
 _WELDERS = {"W-01": 0.01, "W-03": 0.02, "W-04": 0.02, "W-07": 0.12, "W-12": 0.03}
 _CAUSES = {Kind.LACK_OF_FUSION: 4, Kind.SLAG: 3, Kind.LACK_OF_PENETRATION: 2, Kind.CRACK: 1}
 _MM_PER_PX = 0.04
-_SEAM_MM = 300
+_SEAM_MM = 200
 # Shorter than any film's seam, so that one film covers a joint.
 _WELD_MM = 170
+_PROCEDURE = {"Material": "S355", "Process": "141/111", "WPS": "WPS-1"}
 _WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
+_BELT = Belt(marks=tuple(BeltMark(number=cm, at=(10 * cm / _MM_PER_PX, 1300)) for cm in range(0, 20, 5)), unit_mm=10)
+_WIRES = tuple(Wire(ends=((4000 + 125 * n, 400), (4000 + 125 * n, 1000)), name=f"W{10 + n}") for n in range(5))
+TECHNIQUE = Technique(
+    client="Simulated client",
+    procedure="RT-1",
+    source="X-ray, 200 kV",
+    source_size="3 mm",
+    source_to_object="700 mm",
+    object_to_film="14 mm",
+    exposure="8 mA min",
+    film="Class C4",
+    screens="Lead, 0.1 mm",
+    walls=Walls.SINGLE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,10 +103,10 @@ def write_weld_log(path: Path, past: Sequence[PastFilm], new_joints: Iterable[tu
     last_day = max(first_filmed.values())
     with path.open("w", newline="") as file:
         log = csv.writer(file)
-        log.writerow(["Line", "Joint", "Welder", "Weld date", "Thickness", "Weld length", "Code"])
+        log.writerow(["Line", "Joint", "Welder", "Weld date", "Thickness", "Weld length", "Code", *_PROCEDURE])
         for weld, welder in welders.items():
             welded = first_filmed.get(weld, last_day) - _WAIT_FOR_A_FILM
-            log.writerow([*weld, welder, welded, 12, _WELD_MM, "ISO 5817 B"])
+            log.writerow([*weld, welder, welded, 12, _WELD_MM, "ISO 5817 B", *_PROCEDURE.values()])
 
 
 def record_history(connection: Connection, films: Iterable[PastFilm]) -> None:
@@ -101,13 +122,22 @@ def _inspection(film: PastFilm) -> Inspection:
     status = Status.SUSPECT if film.flaw else Status.CLEAR
     seam_px = round(_SEAM_MM / _MM_PER_PX)
     scale = Scale(mm_per_px=_MM_PER_PX, source=ScaleSource.SETTINGS)
-    page = Page(width=seam_px, height=1400, status=status, scale=scale, seam_length_px=seam_px)
+    page = Page(
+        width=seam_px,
+        height=1400,
+        status=status,
+        scale=scale,
+        seam_length_px=seam_px,
+        lettering=(Lettering(text=film.joint, confidences=(1.0,) * len(film.joint), box=Box(150, 50, 900, 200)),),
+        belts=(_BELT,),
+        iqis=(Iqi(wires=_WIRES, box=Box(3950, 400, 600, 600)),),
+    )
     if not film.flaw:
         return Inspection(status=status, pages=(page,), model=_MODEL)
     rng = random.Random(film.joint)
     length = film.size_mm / _MM_PER_PX
     width = length if film.flaw is Kind.PORE else rng.uniform(0.4, 1.4) / _MM_PER_PX
-    box = Box(rng.randrange(seam_px - round(length)), 700, round(length), round(width))
+    box = Box(rng.randrange(round(_WELD_MM / _MM_PER_PX - length)), 700, round(length), round(width))
     right, bottom = box.x + box.width, box.y + box.height
     flaw = Indication(
         number=1,

@@ -10,11 +10,12 @@ from statistics import median
 from weldwatch.config import Settings
 from weldwatch.demo.films import FAULTY_FILES, LINE, DemoFile, add_faulty_files, joint_name, plan_films, shoot
 from weldwatch.demo.folder import prepare_folder, share_of
-from weldwatch.demo.history import DAYS, plan_history, record_history, write_weld_log
+from weldwatch.demo.history import DAYS, TECHNIQUE, plan_history, record_history, write_weld_log
 from weldwatch.domain import Box, Disposition, Kind
 from weldwatch.history import FilmRow, IndicationRow, films_by_id, indications_of
 from weldwatch.incidents import IncidentKind
 from weldwatch.records.decisions import Review
+from weldwatch.records.joints import enter_technique
 from weldwatch.records.simulated import NAME_MARK
 from weldwatch.records.weld_logs import import_log
 from weldwatch.reports.due import GRACE, write_due_reports
@@ -116,6 +117,7 @@ def _make_past(publisher: Publisher, day: Period, new_joints: list[tuple[str, st
     log = settings.data / f"weld-log-{NAME_MARK}.csv"
     write_weld_log(log, past, new_joints)
     import_log(database, log, settings)
+    enter_technique(database, TECHNIQUE, "inspector1")
     with database.begin() as connection:
         begin_schedule(connection, calendar.working_days(last_day - timedelta(days=1)).start)
         record_history(connection, (film for film in past if film.digitized_at < day.start))

@@ -60,4 +60,5 @@ def belt_span(row: FilmRow | IndicationRow) -> str | None:
     if row.belt_from is None or row.belt_to is None:
         return None
     ends = dict.fromkeys((row.belt_from, row.belt_to))
-    return " to ".join(f"{abs(each):g}" + " before 0" * (each < 0) for each in ends)
+    to = ", to " if row.belt_from < 0 else " to "
+    return to.join(f"{abs(each):g}" + " before 0" * (each < 0) for each in ends)

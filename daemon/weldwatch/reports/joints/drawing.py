@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from weldwatch.assessment.coverage import Basis, Coverage
+from weldwatch.assessment.joint_films import causes_among
 from weldwatch.assessment.verdict import films_of_present_weld
 from weldwatch.reports.joints.content import ExaminedFilm, ExaminedJoint
 from weldwatch.welds.intervals import Span
@@ -23,7 +24,7 @@ _STROKES = {
     "repaired": ("#8795a3", "2 2"),
     "not usable": ("#c98a00", "1 4"),
 }
-_FLAW_COLOURS = {"flaw to repair": (_RED, _RED), "flaw": ("#fff", _INK)}
+_FLAW_COLOURS = {"flaw to repair": (_RED, _RED), "repaired flaw": (_METAL, _MUTED), "flaw": ("#fff", _INK)}
 _WELD, _FILMS, _LANE = 0, 13, 8
 _MOST_LANES = 3
 
@@ -34,7 +35,7 @@ class _Canvas:
 
     @property
     def size(self) -> tuple[int, int]:
-        return (380, 250) if self.coverage.is_ring else (380, 135)
+        return (380, 250) if self.coverage.is_ring else (380, 150)
 
     def at(self, position: float, out: float) -> tuple[float, float]:
         """`out` is the distance from the weld: outwards from a ring, upwards from a strip."""
@@ -150,8 +151,9 @@ def _flaws(canvas: _Canvas, placed: list[tuple[ExaminedFilm, Span]]) -> Iterator
     """Without a belt, nothing says which way round a film lies, so its flaws are drawn at its middle."""
     coverage = canvas.coverage
     for film, span in placed:
-        name = "flaw to repair" if _state(film) == "rejected" else "flaw"
+        causes = causes_among(film.flaws) if film.facts.standing.is_rejected else ()
         for flaw in film.flaws:
+            name = "flaw" if flaw not in causes else "flaw to repair" if film.is_open else "repaired flaw"
             place = span
             if coverage.basis is Basis.BELT and flaw.belt_from is not None and flaw.belt_to is not None:
                 place = Span(flaw.belt_from, flaw.belt_to + 1e-9)
@@ -164,7 +166,7 @@ def _legend(canvas: _Canvas, keys: list[tuple[str, str, str]], flaws: list[str])
     if canvas.coverage.is_ring:
         places = [(272, 125 + 20 * (row - (count - 1) / 2)) for row in range(count)]
     else:
-        places = [(20 + 88 * (place % 4), 102 + 18 * (place // 4)) for place in range(count)]
+        places = [(20 + 116 * (place % 3), 102 + 18 * (place // 3)) for place in range(count)]
     for (name, colour, dashes), (x, y) in zip(keys, places, strict=False):
         yield _PATH.format(f"M{x} {y}h16", colour, 6, dashes, name) + _text(x + 21, y + 4, name)
     for name, (x, y) in zip(flaws, places[len(keys) :], strict=True):
