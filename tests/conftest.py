@@ -1,5 +1,7 @@
 import gc
+import logging
 import os
+import signal
 import socket
 import time
 
@@ -44,6 +46,17 @@ def port():
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))
         yield holder.getsockname()[1]
+
+
+@pytest.fixture(autouse=True)
+def _commands_leave_the_process_as_it_was():
+    levels = {logger: logger.level for logger in (logging.root, logging.getLogger("weldwatch"))}
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    for logger, level in levels.items():
+        logger.setLevel(level)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
 @pytest.fixture(autouse=True, scope="session")
