@@ -211,6 +211,14 @@ def test_a_crack_that_the_locator_takes_for_writing_is_still_found(inspect):
     assert_finds(inspect(film.pixels), film)
 
 
+@pytest.mark.parametrize("x_mm", [30, 80])
+def test_a_shallow_round_spot_with_a_flat_bottom_is_not_taken_for_a_dent(inspect, sound, x_mm):
+    (x, y), spot = on_the_bead(sound, x_mm), np.zeros(sound.pixels.shape, "f4")
+    cv2.circle(spot, (x, y), 32, 12, -1)
+    inspection = inspect((sound.pixels - cv2.GaussianBlur(spot, (0, 0), 6)).round().astype("u1"), sound.mm_per_px)
+    assert [each.kind for each in at(inspection, Box(x - 20, y - 20, 40, 40))] == [Kind.PORE]
+
+
 def test_the_net_catches_a_groove_along_the_whole_seam(inspect, sound, monkeypatch):
     monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
     picture, course = sound.pixels.copy(), [on_the_bead(sound, x_mm) for x_mm in range(10, 101, 30)]

@@ -63,11 +63,6 @@ def test_both_lacks_are_one_shape():
     assert judged(SLAG, always(PENETRATION), also=FUSION) == (SLAG, SLAG, PENETRATION)
 
 
-def test_a_large_pore_needs_less_confidence_than_a_speck():
-    assert judged(PORE, None, confidence=0.65, axes=(14, 13)) == (PORE, None, None)
-    assert judged(PORE, None, confidence=0.65, axes=(7, 6)) is None
-
-
 @pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
 def test_shape_neither_keeps_nor_drops_a_flaw(kind):
     for network in always(kind), always(PORE), None:

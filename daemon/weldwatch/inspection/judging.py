@@ -21,8 +21,6 @@ _LONGEST_WORMHOLE_MM = 6.0
 SHORTEST_LINE_MM = 1.4
 # Shape alone is wrong too often to be worth an inspector's time, so the outliner must give its name this share too.
 _SECONDED = 1 / 3
-# Doubtful specks are common and harmless. A large pore is neither.
-_SMALL_AND_LARGE_PORE_MM = (1.4, 2.0)
 # On a coarse film a crack is as wide as a slag line, so the outliner's first choice does not settle it.
 _MAY_BE_A_CRACK = 0.1
 _NAMED = 0.45
@@ -91,9 +89,7 @@ def least_confidence(proposal: Proposal, thresholds: Thresholds) -> float:
     """
     is_speck = proposal.length_mm < SHORTEST_LINE_MM and proposal.family in (*LINES, Family.PORE)
     shares = {Kind.PORE: 1.0} if is_speck else proposal.shares
-    pore = np.interp(proposal.length_mm, _SMALL_AND_LARGE_PORE_MM, (thresholds.pore, thresholds.large_pore))
-    least = [pore if kind is Kind.PORE else thresholds.of(kind) for kind in shares]
-    return float(sigmoid(np.average(logit(np.array(least)), weights=list(shares.values()))))
+    return float(sigmoid(np.average(logit(np.array([*map(thresholds.of, shares)])), weights=list(shares.values()))))
 
 
 def chance(weights: dict[str, float], clues: Clues) -> float:

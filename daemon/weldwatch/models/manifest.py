@@ -31,7 +31,6 @@ class Thresholds(_Strict):
     crack: float = Field(default=0.6, gt=0, lt=1, description="A crack of less confidence is reported as `other`.")
     lack: float = Field(default=0.3, gt=0, lt=1, description="The least confidence at which a planar flaw is kept.")
     pore: float = Field(default=0.75, gt=0, lt=1)
-    large_pore: float = Field(default=0.6, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
     other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
     other_agreed: float | None = Field(default=None, gt=0, lt=1, description="Format 1's for slag and undercut.")
@@ -40,10 +39,12 @@ class Thresholds(_Strict):
     dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
 
     def of(self, kind: Kind) -> float:
-        """The least confidence for any kind but a pore, whose own goes by its size."""
+        """The least confidence at which a flaw of this kind is kept."""
         match kind:
             case Kind.CRACK | Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
                 return self.lack
+            case Kind.PORE:
+                return self.pore
             case Kind.TUNGSTEN:
                 return self.tungsten
         return self.other_agreed or self.other

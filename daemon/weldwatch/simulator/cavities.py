@@ -68,7 +68,7 @@ def lens(
 
 
 def bubble(plate: Plate, centre: tuple[float, float], diameter: float, depth: float, angle: float) -> None:
-    """A pore: round, drawn out or shaped like a drop, and always smooth."""
+    """A pore: round, drawn out or shaped like a drop, and always smooth. Some are nearly flat."""
     rng = plate.rng
     long, short = diameter / 2, diameter / 2 * rng.uniform(0.6 if rng.random() < 0.75 else 0.3, 1.0)
     if patch := plate.patch(centre, (1.3 * long, 1.3 * long), angle):
@@ -76,8 +76,9 @@ def bubble(plate: Plate, centre: tuple[float, float], diameter: float, depth: fl
         tapering = sign(rng) * rng.uniform(0.4, 0.9) if rng.random() < 0.2 else rng.normal(0, 0.1)
         pear = 1 + tapering * np.clip(patch.along / long, -1, 1)
         radius = ((patch.along / long) ** 2 + (patch.across / (short * pear)) ** 2) * np.maximum(1 + dent, 0.7)
-        depth = max(depth, least_depth(plate, 2 * short))
-        plate.hollow(patch, depth * np.maximum(1 - radius, 0) ** between(rng, 0.45, 1.4), radius < 1)
+        # A pore may be flattened to half its width.
+        depth = max(depth, least_depth(plate, short))
+        plate.hollow(patch, depth * np.maximum(1 - radius, 0) ** between(rng, 0.2, 1.4), radius < 1)
 
 
 def blotch(

@@ -52,7 +52,9 @@ def _dent(plate: Plate) -> None:
     if patch := plate.patch(plate.anywhere(), (1.6 * long, 1.6 * short)):
         radius = np.hypot(patch.along / long, patch.across / short)
         radius *= np.maximum(1 + 0.18 * plate.texture(short, short, radius.shape), 0.7)
-        shape = np.clip((1 - radius) * rng.uniform(1, 5), 0, 1)
+        # On the bead, a spot with a clear rim could be a pore, and must never be learnt as harmless.
+        steepness = np.where(plate.bead[patch.where], 1, rng.uniform(1, 5)).astype(np.float32)
+        shape = np.clip((1 - radius) * steepness, 0, 1)
         if rng.random() < 0.25:
             shape = sign(rng) * 0.4 * shape + 0.8 * np.exp(-(((radius - 1) * short / 0.25) ** 2))
         depth = max(plate.grain * rng.uniform(0.6, 2.2), BEAD_HEIGHT * rng.uniform(0, 0.025) * min(long, short))
