@@ -110,7 +110,8 @@ def test_every_depth_gives_the_same_findings(inspect, flawed):
     assert first
     for other in others:
         assert [each.kind for each in other] == [each.kind for each in first]
-        assert np.array([each.box for each in other]) == pytest.approx(np.array([each.box for each in first]), abs=2)
+        # Rounding can move the end of a line that fades out by a cell of the outliner, which is 8 px here.
+        assert np.array([each.box for each in other]) == pytest.approx(np.array([each.box for each in first]), abs=16)
 
 
 def test_burnt_in_text_far_above_the_picture_hides_nothing(inspect, flawed):
