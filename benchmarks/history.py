@@ -114,16 +114,16 @@ def main():
     parser.add_argument("--films", type=int, default=200_000)
     parser.add_argument("--postgres", metavar="URL", help="a server on which to make a database")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the history there, for the next run")
-    parser.add_argument("--pages-only", action="store_true")
+    parser.add_argument("--no-commands", action="store_true", help="time only the first pages and the groups")
     options = parser.parse_args()
     with simulated_history(options.films, options.postgres, options.keep) as settings:
         with opened(settings) as database, database.connect() as connection:
             films, total = (connection.scalar(text(f"SELECT count(*) FROM {t}")) for t in ("films", "findings"))
             print(f"{total} simulated indications on {films} films, in {database.dialect.name}")
             time_pages(connection, settings.calendar)
-            if options.pages_only:
-                return
             time_groups(connection, settings.calendar)
+        if options.no_commands:
+            return
         with tempfile.TemporaryDirectory() as folder:
             time_commands(settings, Path(folder), total)
 

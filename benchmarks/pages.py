@@ -65,7 +65,7 @@ LISTS = {
     "/joints?owed=repair": "Repair of",
     "/joints?welder=W-07&verdict=incomplete": ">W-07</a>",
     "/agreement": "By class",
-    "/decisions": "Confirmed",
+    "/decisions": "by=inspector1",
     "/api/v1/indications?class=crack": '"crack"',
     "/api/v1/films": '"sha256"',
 }
