@@ -69,6 +69,8 @@ class Why(Enum):
     NO_WELD = "no weld found in the picture"
     NO_WELD_OVEREXPOSED = "no weld found in the picture, {share:.0%} of which is overexposed"
     BLURRED = "blurred: the picture is out of focus or shaken; digitize it again"
+    FILMS_NOT_PARTED = "the picture may hold another film that could not be told from this one; lay the films apart"
+    FILM_ENDS_MEET = "some weld may be hidden where it meets the next film in the picture; lay the films apart"
 
     # The scale
     BEAD_TOO_NARROW = "too coarse: the bead is only {bead_px:.0f} px wide; digitize it at a higher resolution"

@@ -1,17 +1,80 @@
 """Pictures of several films, and the fingerprints of real beads."""
 
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from weldwatch.domain import Polarity
+from weldwatch.domain import Polarity, Status
 from weldwatch.inspection.fingerprint import fingerprint
 from weldwatch.inspection.panels import locate_each_film
+from weldwatch.simulator import simulate_film
 from weldwatch.welds.fingerprints import overlap
 
 FILMS = Path(__file__).parents[3] / "shared" / "field" / "films"
+MM = 0.2
+
+
+@cache
+def film(seed):
+    return simulate_film(seed, [], 180, mm_per_px=MM, joint=f"J-{seed}").pixels
+
+
+def laid(*places, backdrop=250, degrees=0):
+    """Films, each with its left and top. Where they overlap, the light passes through both."""
+    size = np.max([np.add(pixels.shape, (y, x)) for pixels, x, y in places], axis=0) + 160
+    light, is_bare = np.ones(size), np.ones(size, bool)
+    for pixels, x, y in places:
+        window = np.s_[y + 80 : y + 80 + len(pixels), x + 80 : x + 80 + len(pixels[0])]
+        light[window] *= pixels / 255
+        is_bare[window] = False
+    turn = cv2.getRotationMatrix2D((size[::-1] / 2).tolist(), degrees, 1)
+    picture = np.where(is_bare, backdrop, 255 * light).astype(np.uint8)
+    return cv2.warpAffine(picture, turn, picture.shape[::-1], borderValue=backdrop)
+
+
+def doubts(inspector, pixels):
+    strips = locate_each_film(pixels, inspector._networks, Polarity.AUTO)
+    return [{each.code for each in strip.doubts} for strip in strips]
+
+
+def test_films_that_touch_each_get_their_own_lettering_and_belt(inspect):
+    inspection = inspect(laid((film(5), 0, 0), (film(6), 40, len(film(5))), degrees=3), MM)
+    [page] = inspection.pages
+    assert [(each.strip, each.text[-3:]) for each in page.lettering if "J-" in each.text] == [(1, "J-5"), (2, "J-6")]
+    assert ([belt.strip for belt in page.belts], inspection.reason) == ([1, 2], None)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "backdrop", "doubt"),
+    [
+        pytest.param(0, 310, 5, set(), id="long edges overlap"),
+        pytest.param(920, 20, 250, set(), id="ends lie close"),
+        pytest.param(850, 20, 250, {"film_ends_meet"}, id="ends overlap"),
+    ],
+)
+def test_films_are_parted_and_doubted_only_if_weld_may_be_hidden(inspector, x, y, backdrop, doubt):
+    assert doubts(inspector, laid((film(5), 0, 0), (film(6), x, y), backdrop=backdrop)) == [doubt] * 2
+
+
+def test_a_film_whose_weld_cannot_be_found_keeps_its_neighbour_from_being_clear(inspect):
+    spoilt = film(6).copy()
+    spoilt[70:-70] = np.median(spoilt[70:90])
+    inspection = inspect(laid((film(5), 0, 0), (spoilt, 0, len(film(5)) + 10)), MM)
+    assert (inspection.status, inspection.reasons[0].code) == (Status.NOT_EVALUABLE, "films_not_parted")
+
+
+def test_a_white_bar_across_one_film_is_not_taken_for_a_harmless_gap(inspector):
+    barred = film(5).copy()
+    barred[:, 430:470] = 250
+    assert doubts(inspector, laid((barred, 0, 0))) == [{"film_ends_meet"}] * 2
+
+
+def test_the_shadow_of_the_next_cassette_parts_no_film(inspector):
+    shade = 1 + 0.6 * np.clip((np.arange(len(film(5)[0])) - 500) / 8, 0, 1)
+    assert doubts(inspector, laid((np.minimum(film(5) * shade, 255), 0, 0))) == [set()]
 
 
 @pytest.mark.skipif(not FILMS.is_dir(), reason="needs the field films")

@@ -151,6 +151,7 @@ class Inspector:
             findings.faults.append(Why.BLACK_END())
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
+            findings.faults += strip.doubts
             # What is found must not hang on a setting that the film's own lead contradicts.
             mm_per_px = working_scale(reading.scale or scale, strip)
             self._inspect_strip(decoded, strip, mm_per_px, scale, relevant_pore_mm, findings)

@@ -1,47 +1,142 @@
-"""Finds every film in a picture of several. The locator misses some when it looks at them all at once."""
+"""Finds every film in a picture of several. The locator misses or joins some when it looks at them all at once.
+
+So the picture is cut along each border that has a weld on both sides, and each panel is looked at by itself.
+"""
 
 from dataclasses import replace
-from functools import cache
+from itertools import combinations, islice
 
 import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Pixels, blur, stretch
-from weldwatch.inspection.bands import runs
+from weldwatch.imaging.arrays import Floats, Pixels, components
+from weldwatch.imaging.view import edges_of
+from weldwatch.inspection.bands import distance_to
+from weldwatch.inspection.borders import Border, Survey, courses
 from weldwatch.inspection.locate import locate
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.runtime import Networks
+from weldwatch.reasons import Why
 
-_SAMPLES = 400
-# Grey levels from 0 to 255. A light box is less even than a scanner's black.
-_LIT, _BLACK = 200, 2
-_LEAST_DETAIL = 2.5
-_NARROWEST_IN_BEADS = 1.5
-_MOSTLY = 0.8
 # A film fills much of its panel, so the slow last look for a small one is not needed.
 _PANEL_LOOKS = 2
+_MOST_TRIED, _MOST_CUTS = 3, 24
+_MARGIN, _SECOND_BEAD, _MOSTLY = 0.02, 0.3, 0.8
+# In widths of the bead.
+_CLEAR_OF_A_BEAD, _NEAR_AN_END, _ALIKE = 0.6, 8.0, 0.12
 
 
 def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
-    """Like `locate`, but where bare gaps run between films, each is looked at by itself."""
-    strips = locate(pixels, networks, polarity)
-    if not strips:
-        return strips
-    across = int(abs(np.cos(strips[0].view.angle)) > 0.5**0.5)
-    panels = _panels(pixels if across else pixels.T, strips, across)
+    """Like `locate`, but films that lie close, touch or overlap are parted. Where that fails, `doubts` says so."""
+    strips = _Parting(networks, polarity).films(pixels, locate(pixels, networks, polarity))
+    strips = [strip for strip in strips if not any(_is_part_of(strip, other) for other in strips)]
+    return [_doubted(strip, Why.FILMS_NOT_PARTED) if _has_beads_apart(strip) else strip for strip in strips]
 
-    @cache
-    def films_in(start: int, stop: int) -> list[Strip]:
-        panel = pixels[start:stop] if across else pixels[:, start:stop]
-        return [_moved(each, across, start) for each in locate(panel, networks, polarity, _PANEL_LOOKS)]
 
-    # A dark film can look like several panels. If the others show no weld, the first find stands.
-    bead = np.median(strips[0].view.to_source(np.argwhere(strips[0].bead)[:, ::-1])[:, across])
-    others = sorted(panels, key=lambda panel: abs(sum(panel) / 2 - bead))[1:]
-    if any(films_in(*panel) for panel in others) and sum(bool(films_in(*panel)) for panel in panels) > 1:
-        strips = [strip for panel in panels for strip in films_in(*panel)]
-    return [strip for strip in strips if not any(_is_part_of(strip, other) for other in strips)]
+class _Parting:
+    def __init__(self, networks: Networks, polarity: Polarity) -> None:
+        self._networks, self._polarity = networks, polarity
+        self._cuts_left = _MOST_CUTS
+        self._backdrop: float | None = None
+
+    def films(self, pixels: Pixels, strips: list[Strip]) -> list[Strip]:
+        """The films in a picture in which the locator found `strips`."""
+        if not strips:
+            return strips
+        survey, is_one_unseen = Survey(pixels, strips), False
+        for border in islice(survey.borders(), _MOST_TRIED):
+            if not self._cuts_left:
+                return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips]
+            self._cuts_left -= 1
+            if parted := self._parted(pixels, strips, border, survey.backdrop):
+                return parted
+            is_one_unseen |= border.is_beside_a_film
+        is_one_unseen = is_one_unseen or survey.shows_more_film()
+        return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips] if is_one_unseen else strips
+
+    def _parted(self, pixels: Pixels, strips: list[Strip], border: Border, backdrop: float) -> list[Strip]:
+        """The films on both sides of a border. None unless each side shows a weld."""
+        self._backdrop = backdrop = backdrop if self._backdrop is None else self._backdrop
+        panels = {}
+        # The side that is likelier to be bare comes first, which spares looking at the other.
+        for way in sorted((-1, 1), key=lambda way: float((way * border.past(_course(strips))).max())):
+            panel, origin = _panel(pixels, border, way, backdrop)
+            found = locate(panel, self._networks, self._polarity, _PANEL_LOOKS)
+            if not found or any(_lies_along(_moved(each, origin), border) for each in found):
+                return []
+            panels[way] = panel, origin, found
+        parted = [
+            _cut_off(_moved(strip, origin), border, way)
+            for way, (panel, origin, found) in sorted(panels.items())
+            for strip in self.films(panel, found)
+        ]
+        if border.hides_weld or any(_runs_on(*pair, border) for pair in combinations(parted, 2)):
+            return [_doubted(each, Why.FILM_ENDS_MEET) if _ends_at(each, border) else each for each in parted]
+        return parted
+
+
+def _panel(pixels: Pixels, border: Border, way: int, backdrop: float) -> tuple[Pixels, Floats]:
+    """What lies on one side of a border, with bare backdrop beyond it, and where that picture starts."""
+    reach, along = 2 * max(pixels.shape), np.array([-border.normal[1], border.normal[0]])
+
+    def half(way: int, margin: float = 0) -> Floats:
+        corners = [a * along + b * way * border.normal for a, b in ((-1, 0), (1, 0), (1, 1), (-1, 1))]
+        points: Floats = border.point - margin * way * border.normal + reach * np.array(corners)
+        return points
+
+    wanted, frame = half(way, _MARGIN * min(pixels.shape)), edges_of(pixels.shape)
+    kept = cv2.intersectConvexConvex(wanted.astype(np.float32), frame.astype(np.float32))[1]
+    x, y, width, height = cv2.boundingRect(np.maximum(kept, 0))
+    panel = pixels[y : y + height, x : x + width].copy()
+    cv2.fillConvexPoly(panel, (half(-way) - (x, y)).round().astype(np.int32), (backdrop,))
+    return panel, np.array([x, y])
+
+
+def _course(strips: list[Strip]) -> Floats:
+    return np.concatenate([each for strip in strips for each in courses(strip)])
+
+
+def _lies_along(strip: Strip, border: Border) -> bool:
+    """Whether the border is only the toe of this bead."""
+    return bool(np.median(np.abs(border.past(_course([strip])))) < _CLEAR_OF_A_BEAD * strip.bead_width_px)
+
+
+def _ends_at(strip: Strip, border: Border) -> bool:
+    return bool(np.abs(border.past(_course([strip]))).min() < _NEAR_AN_END * strip.bead_width_px)
+
+
+def _runs_on(one: Strip, other: Strip, border: Border) -> bool:
+    """Whether two beads look like one across a gap, which may then be a bar of lead or a burnt-out stretch."""
+    first, second = (points[np.abs(border.past(points)).argmin()] for points in (_course([one]), _course([other])))
+    _, aside = one.view.from_source(first) - one.view.from_source(second)
+    unlike = max(abs(aside) * one.view.step, abs(one.bead_width_px - other.bead_width_px))
+    return bool(unlike < _ALIKE * one.bead_width_px)
+
+
+def _cut_off(strip: Strip, border: Border, way: int) -> Strip:
+    """The strip, less whatever reaches over the border."""
+    view = strip.view
+    grid = np.dstack(np.meshgrid(np.arange(view.width), np.arange(view.height)))
+    own = way * border.past(view.to_source(grid)) > 0
+    tracks = tuple(
+        replace(track, on_metal=track.on_metal & (track.band(view.height) <= own).all(axis=0))
+        if abs(border.normal @ view.matrix[:, 0]) > view.step / 2
+        else track
+        for track in strip.tracks
+    )
+    return replace(strip, film=strip.film & own, bead=strip.bead & own, markers=strip.markers & own, tracks=tracks)
+
+
+def _has_beads_apart(strip: Strip) -> bool:
+    """Whether a second bead runs beside the first and nowhere meets it, as the far side of a pipe's ellipse would."""
+    count, labels = components(strip.bead)
+    if count < 3:
+        return False
+    first = np.isin(labels, labels[strip.bead & strip.tracks[0].band(len(labels))])
+    is_near = distance_to(first) < _CLEAR_OF_A_BEAD * strip.tracks[0].usual_width
+    apart = strip.bead & ~np.isin(labels, labels[is_near])
+    return bool(apart.any(axis=0).sum() > _SECOND_BEAD * first.any(axis=0).sum())
 
 
 def _is_part_of(strip: Strip, other: Strip) -> bool:
@@ -51,32 +146,10 @@ def _is_part_of(strip: Strip, other: Strip) -> bool:
     return area < cv2.contourArea(theirs) and cv2.intersectConvexConvex(own, theirs)[0] > _MOSTLY * area
 
 
-def _panels(pixels: Pixels, strips: list[Strip], across: int) -> list[tuple[int, int]]:
-    """The rows of each band of the picture that may be a film, with the gaps on both sides of it."""
-    along = np.concatenate([strip.film_corners for strip in strips])[:, 1 - across]
-    first, last = np.clip([along.min(), along.max()], 0, pixels.shape[1]).astype(int).tolist()
-    step = max(max(pixels.shape) // _SAMPLES, 1)
-    levels = pixels[::step, first : last + 1 : step]
-    levels = stretch(levels, *np.percentile(levels, [1, 99]).tolist())
-    low, high = np.percentile(levels, [2, 98], axis=1)
-    is_film = (low < _LIT) & (high > _BLACK)
-    for strip in strips:
-        # A bead that is burnt out looks like a gap. Beads that lie further apart are those of two films, taken for one.
-        bead = strip.view.to_source(np.argwhere(strip.bead)[:, ::-1])[:, across] / step
-        top, bottom = np.clip(np.percentile(bead, [5, 95]), 0, len(is_film)).astype(int).tolist()
-        is_film[top : bottom + 1] |= (bottom - top) * step < 2 * strip.bead_width_px
-    narrowest = _NARROWEST_IN_BEADS * min(strip.bead_width_px for strip in strips) / step
-    # The dim side of a light box is as dark as a thin film, but nothing shows on it.
-    detail = np.abs(blur(levels, 1) - blur(levels, 4)).max(axis=1)
-    films = [
-        (top, bottom)
-        for top, bottom in runs(is_film)
-        if bottom - top > narrowest and np.percentile(detail[top:bottom], 75) > _LEAST_DETAIL
-    ]
-    starts, stops = [0, *(bottom for _, bottom in films)], [*(top for top, _ in films[1:]), len(is_film)]
-    return [(start * step, stop * step) for start, stop in zip(starts, stops, strict=False)]
+def _doubted(strip: Strip, why: Why) -> Strip:
+    return replace(strip, doubts=(*strip.doubts, why()))
 
 
-def _moved(strip: Strip, axis: int, by: int) -> Strip:
-    x, y = strip.view.origin
-    return replace(strip, view=replace(strip.view, origin=(x, y + by) if axis else (x + by, y)))
+def _moved(strip: Strip, by: Floats) -> Strip:
+    x, y = (strip.view.origin + by).tolist()
+    return replace(strip, view=replace(strip.view, origin=(x, y)))

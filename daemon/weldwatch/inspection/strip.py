@@ -8,6 +8,7 @@ import numpy as np
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, stretch
 from weldwatch.imaging.view import View
 from weldwatch.inspection.tracking import Track
+from weldwatch.reasons import Reason
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,8 @@ class Strip:
     """In the original's pixels, like the next."""
     film_width_px: float | None
     """None unless both long edges are in the frame."""
+    doubts: tuple[Reason, ...] = ()
+    """Why it may not be one whole film."""
 
     @property
     def film_corners(self) -> Floats:

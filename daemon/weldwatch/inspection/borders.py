@@ -1,0 +1,212 @@
+"""Finds the straight lines along which one film in a picture may end and another begin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from statistics import fmean
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from weldwatch.imaging.arrays import Floats, Pixels
+from weldwatch.imaging.view import View, edges_of
+from weldwatch.inspection.strip import Strip
+
+_SURVEY_PX, _CLOSE_FILM_PX = 560, 240
+_BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
+# In the logarithm of the grey level. A faint edge will do between two beads, but a row of letters has one too.
+_FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.03
+# Of a place's length, the share with detail that makes it worth a look, and that makes it a film.
+_SOME, _MUCH, _STRETCHES = 0.3, 0.55, 6
+# In shares of the picture's range.
+_LEAST_DETAIL, _LIT, _BLACK, _EVEN = 0.012, 0.6, 0.025, 0.012
+# In widths of the bead.
+_CLEAR_OF_A_BEAD, _SHORTEST_FILM = 0.75, 3.0
+# Within one real film, `_break_at` gave at most 0.04.
+_LEAST_BREAK = 0.07
+
+
+@dataclass(frozen=True)
+class Border:
+    """A line in the picture."""
+
+    point: Floats
+    normal: Floats
+    hides_weld: bool = False
+    """The films' ends meet here with no bare gap, so one may lie over the other."""
+    is_beside_a_film: bool = False
+    """What lies on either side has a film's size and detail, whether or not a weld can be found there."""
+
+    def past(self, points: Floats) -> Floats:
+        """How far points lie after the line. Negative before it."""
+        distances: Floats = (points - self.point) @ self.normal
+        return distances
+
+
+def courses(strip: Strip) -> list[Floats]:
+    """Points along the middle of each bead, where it was seen."""
+    seen = ((track, np.flatnonzero(track.followed)[::4]) for track in strip.tracks)
+    return [strip.view.to_source(np.column_stack([columns, track.centre[columns]])) for track, columns in seen]
+
+
+class Survey:
+    """A small copy of a picture in which `strips` were found, turned so that their seams run along its rows."""
+
+    def __init__(self, pixels: Pixels, strips: list[Strip]) -> None:
+        self._pixels, self._strips = pixels, strips
+        # Films are numbered from the top down, or from the left.
+        angle = (strips[0].view.angle + 0.75 * np.pi) % np.pi - 0.75 * np.pi
+        self._view = view = View.around(edges_of(pixels.shape), max(max(pixels.shape) / _SURVEY_PX, 1), angle)
+        picture = view.sample(pixels, quick=True)
+        self._black, self._white = np.percentile(picture[::4, ::4], [0.5, 99.5]).tolist()
+        self._levels = self._in_range(picture)
+        self._logs = _logs(self._levels)
+        self._bead = min(strip.bead_width_px for strip in strips) / view.step
+        self._course = view.from_source(np.concatenate([each for strip in strips for each in courses(strip)]))
+
+    @property
+    def backdrop(self) -> float:
+        """The stored value of what the films lie on."""
+        return float(np.median(np.r_[self._pixels[[0, -1], ::8].ravel(), self._pixels[::8, [0, -1]].ravel()]))
+
+    def borders(self) -> Iterator[Border]:
+        """Those along the seams come first, and then those across them, each kind with the plainest first."""
+        yield from self._side_by_side()
+        for strip in self._strips:
+            yield from self._end_to_end(strip)
+
+    def shows_more_film(self) -> bool:
+        """Whether something with a film's size and detail lies next to a strip, and is on none of them."""
+        boxes = [self._view.from_source(strip.film_corners) for strip in self._strips]
+        for box in boxes:
+            along, across = box[1] - box[0], box[3] - box[0]
+            length, width, turn = np.hypot(*along), np.hypot(*across), np.arctan2(along[1], along[0])
+            # They start some way out, which leaves room for a ruler or a label.
+            places = (1.3 * across, length, 0.6 * width), (along * (0.5 + 1.2 * width / length), 2 * width, width)
+            for (offset, *size), way in product(places, (-1, 1)):
+                view = View.centred(box.mean(axis=0) + way * offset, 1, turn, *(round(each) + 1 for each in size))
+                own = view.corners.astype(np.float32)
+                is_taken = any(cv2.intersectConvexConvex(own, each.astype(np.float32))[0] > 0 for each in boxes)
+                if not is_taken and self._detailed(view) > _MUCH:
+                    return True
+        return False
+
+    def _side_by_side(self) -> Iterator[Border]:
+        x, y = self._course.T
+        first, last = np.clip([x.min(), x.max()], 0, self._view.width).astype(int).tolist()
+        for row, slope, strength in _edges(self._logs[:, first:last]):
+            middle, turn = np.array([(first + last) / 2, row]), np.arctan(slope)
+            below = y - row - slope * (x - middle[0])
+            if np.abs(below).min() < _CLEAR_OF_A_BEAD * self._bead:
+                continue
+            if below.min() < 0 < below.max():
+                yield self._border(middle, turn + np.pi / 2)
+            elif strength > _PLAIN_EDGE:
+                # The line is about half a film from the bead, so the far half of another film would lie here.
+                half = max(float(np.percentile(np.abs(below), 20)), 1.5 * self._bead)
+                beyond = middle - (0, np.sign(below[0]) * 1.9 * half)
+                if (share := self._detailed(View.centred(beyond, 1, turn, last - first, round(2.2 * half)))) > _SOME:
+                    yield self._border(middle, turn + np.pi / 2, is_beside_a_film=share > _MUCH)
+
+    def _end_to_end(self, strip: Strip) -> Iterator[Border]:
+        x, y = self._view.from_source(courses(strip)[0]).T
+        film = np.sort(self._view.from_source(strip.film_corners)[:, 1])[1:3]
+        rows = np.clip(film, y.min() - _SHORTEST_FILM * self._bead, y.max() + _SHORTEST_FILM * self._bead)
+        top, bottom = np.clip(rows, 0, self._view.height).astype(int).tolist()
+        shortest = _SHORTEST_FILM * self._bead
+        for column, slope, strength in _edges(self._logs[top:bottom].T):
+            if strength < _PLAIN_END:
+                return
+            row = y[np.abs(x - column).argmin()]
+            point, turn = np.array([column + slope * (row - (top + bottom) / 2), row]), -np.arctan(slope)
+            share, length = 1.0, max(np.ptp(x) / 2, shortest)
+            if min(column - x.min(), x.max() - column) < shortest:
+                beyond = column + np.sign(column - x.mean()) * (shortest + length / 2), (top + bottom) / 2
+                if (share := self._detailed(View.centred(beyond, 1, 0, round(length), bottom - top))) < _SOME:
+                    continue
+            step = (bottom - top) * self._view.step / _CLOSE_FILM_PX
+            close = View.centred(self._view.to_source(point), step, self._view.angle + turn, 80, 200)
+            levels = self._in_range(close.sample(self._pixels))
+            if (gap := self._gap_in(levels)) is not None:
+                middle = self._view.from_source(close.to_source((gap, 99.5)))
+                yield self._border(middle, turn, is_beside_a_film=share > _MUCH)
+            elif _break_at(_logs(levels), strip.bead_width_px / step) > _LEAST_BREAK:
+                yield self._border(point, turn, hides_weld=True, is_beside_a_film=share > _MUCH)
+
+    def _gap_in(self, levels: Floats) -> float | None:
+        """The column of a bare gap near the middle. A black one on a lit box may be a flaw, and does not count."""
+        near = levels[30:-30, 28:52]
+        level, unevenness = np.median(near, axis=0), np.abs(near - cv2.blur(near, (1, 61))).mean(axis=0)
+        is_masked = (self.backdrop - self._black) / (self._white - self._black + 1) < _BLACK
+        bare = np.flatnonzero((unevenness < _EVEN) & ((level > _LIT) | (is_masked & (level < _BLACK))))
+        # A film that is burnt out or dense shows no edge to it.
+        is_sharp = np.abs(np.diff(_logs(level[None]))).max() > 0.15
+        return 28 + float(np.median(bare)) if len(bare) and is_sharp else None
+
+    def _detailed(self, view: View) -> float:
+        """The share of a view's length that shows something like letters or a bead's ripple, and not just an edge."""
+        size, flags = (view.width, view.height), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        columns = cv2.warpAffine(self._detail, view.matrix, size, flags=flags).any(axis=0)
+        return fmean(stretch.sum() > 2 for stretch in np.array_split(columns, _STRETCHES))
+
+    @cached_property
+    def _detail(self) -> Pixels:
+        in_frame = np.zeros(self._levels.shape, np.uint8)
+        cv2.fillConvexPoly(in_frame, self._view.from_source(edges_of(self._pixels.shape)).astype(np.int32), (1,))
+        detail = cv2.absdiff(cv2.blur(self._levels, (3, 3)), cv2.blur(self._levels, (11, 3))) > _LEAST_DETAIL
+        return cv2.morphologyEx(in_frame * detail, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
+
+    def _border(self, point: ArrayLike, normal: float, **known: bool) -> Border:
+        angle = self._view.angle + normal
+        return Border(self._view.to_source(point), np.array([np.cos(angle), np.sin(angle)]), **known)
+
+    def _in_range(self, picture: Floats) -> Floats:
+        levels: Floats = np.maximum(picture - self._black, 0) / (self._white - self._black + 1)
+        return levels
+
+
+def _logs(levels: Floats) -> Floats:
+    """On a logarithmic scale, the edge between two dark films is as plain as any."""
+    return cv2.log(levels + 0.05)
+
+
+def _edges(logs: Floats) -> Iterator[tuple[int, float, float]]:
+    """The sharp, straight edges that run most of the way along the rows: each one's middle row, slope and strength."""
+    height, width = logs.shape
+    if min(height, width) < _BLOCKS:
+        return
+    # A row of letters has straight edges too, so they are wiped out first.
+    blocks = cv2.resize(cv2.erode(logs, np.ones((1, 9), np.uint8)), (_BLOCKS, height), interpolation=cv2.INTER_AREA)
+    rise = np.gradient(blocks, axis=0)
+    sharp = cv2.blur(np.abs(rise - cv2.blur(rise, (1, 11))), (1, 3))
+    slopes = np.linspace(-_STEEPEST, _STEEPEST, 2 * round(_STEEPEST * width / 4) + 1)
+    shifts = np.rint(slopes[:, None] * (np.arange(_BLOCKS) - (_BLOCKS - 1) / 2) * width / _BLOCKS).astype(int)
+    reach = int(shifts.max())
+    shifted = np.lib.stride_tricks.sliding_window_view(np.pad(sharp.T, ((0, 0), (reach, reach))), height, axis=1)
+    strength = np.sort(shifted[np.arange(_BLOCKS), shifts + reach], axis=1)[:, 3:8].mean(axis=1)
+    best = strength.max(axis=0)
+    for _ in range(_MOST_EDGES):
+        row = int(best.argmax())
+        if best[row] < _FAINT_EDGE:
+            return
+        yield row, float(slopes[strength[:, row].argmax()]), float(best[row])
+        best[max(row - 6, 0) : row + 7] = 0
+
+
+def _break_at(logs: Floats, bead_px: float) -> float:
+    """How surely two films meet near the middle column: the step is high and sharp, and the bead does not run on.
+
+    The shadow of the next film's cassette is a step too, but a soft one, under which the bead goes on.
+    """
+    steps = np.abs(np.diff(cv2.blur(logs, (1, 9)), axis=1)).mean(axis=0)
+    edge = 30 + int(steps[30:49].argmax())
+    # An IQI's wire is as steep, but comes down again.
+    step = min(steps[edge - 1 : edge + 2].sum(), np.abs(logs[:, edge + 4] - logs[:, edge - 3]).mean())
+    rows = slice(max(round(100 - bead_px), 0), round(100 + bead_px))
+    sides = np.column_stack([np.median(logs[:, start : start + 8], axis=1) for start in (edge - 10, edge + 4)])
+    before, after = np.diff(cv2.GaussianBlur(sides, (1, 0), 0.1, sigmaY=bead_px / 20)[rows], axis=0).T
+    before, after = before - before.mean(), after - after.mean()
+    likeness = before @ after / np.sqrt((before @ before) * (after @ after) + 1e-12)
+    return float(step * (step / (steps[edge - 7 : edge + 8].sum() + 1e-6)) ** 2 * (1 - likeness))
