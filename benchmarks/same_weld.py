@@ -1,6 +1,6 @@
-"""Looks up real films, and a disguised copy of each, among simulated fingerprints with the same statistics.
+"""Looks up real films, and disguised copies of each, among simulated fingerprints with the same statistics.
 
-python benchmarks/same_weld.py FILM... [--films 200000] [--database-url URL_OF_AN_EMPTY_DATABASE]
+python benchmarks/same_weld.py FILM... [--copies 3] [--films 200000] [--database-url URL_OF_AN_EMPTY_DATABASE]
 """
 
 import argparse
@@ -41,14 +41,16 @@ def disguise(pixels, rng):
     return through_jpeg(255 * mirrored, int(rng.uniform(60, 90))).astype(np.uint8)
 
 
-def take_fingerprints(paths, settings):
-    """Those of each film and of a disguised copy, by name."""
+def take_fingerprints(paths, copies, settings):
+    """Those of each film and then of its disguised copies, by name."""
     networks = Networks.of(read_model(settings.model), runtime=settings.runtime, require_gpu=False)
     rng, taken, seconds = np.random.default_rng(0), {}, []
     for path in paths:
         pixels = next(iter(read_pages(path))).pixels
-        taken[path.name] = [], []
-        for own, picture in zip(taken[path.name], (pixels, disguise(pixels, rng)), strict=True):
+        taken[path.name] = [[] for _ in range(1 + copies)]
+        for own, picture in zip(
+            taken[path.name], [pixels, *(disguise(pixels, rng) for _ in range(copies))], strict=True
+        ):
             for strip in locate(picture, networks, Polarity.AUTO):
                 started = time.thread_time()
                 own.append(fingerprint(picture, strip))
@@ -92,7 +94,7 @@ def add_simulated(connection, real, ids):
 
 
 def scrambled(real, seed):
-    spots = np.frombuffer(real[1:], np.uint8).reshape(-1, 19).copy()
+    spots = np.frombuffer(real[1:], np.uint8).reshape(-1, 23).copy()
     spots[:, :8] = np.random.default_rng(seed).integers(256, size=(len(spots), 8))
     return real[:1] + spots.tobytes()
 
@@ -100,18 +102,20 @@ def scrambled(real, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("--copies", type=int, default=3)
     parser.add_argument("--films", type=int, default=200_000)
     parser.add_argument("--database-url")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(data=Path(folder), database_url=arguments.database_url)
-        taken = {name: pair for name, pair in take_fingerprints(arguments.paths, settings).items() if pair[0]}
+        taken = take_fingerprints(arguments.paths, arguments.copies, settings)
+        taken = {name: prints for name, prints in taken.items() if prints[0]}
         names = dict(enumerate(taken, 1))
         with opened(settings) as database:
             with database.begin() as connection:
                 add_films(connection, range(1, len(names) + arguments.films + 1))
                 if arguments.films:
-                    real = [each for own, _ in taken.values() for each in own if each]
+                    real = [each for own, *_ in taken.values() for each in own if each]
                     add_simulated(connection, real, range(len(names) + 1, len(names) + arguments.films + 1))
                 for film_id, name in names.items():
                     for other in find_twins(connection, taken[name][0]):
@@ -121,11 +125,14 @@ def main():
             seconds, missed = [], []
             with database.connect() as connection:
                 for film_id, name in names.items():
-                    started = np.array([time.perf_counter(), time.process_time()])
-                    twins = find_twins(connection, taken[name][1])
-                    seconds.append((time.perf_counter(), time.process_time()) - started)
-                    missed += [name + " (no weld found)" * (not taken[name][1])] * (film_id not in twins)
-    print(f"disguised copies found: {len(names) - len(missed)} of {len(names)}; missed: {', '.join(missed)}")
+                    for copy in taken[name][1:]:
+                        started = np.array([time.perf_counter(), time.process_time()])
+                        twins = find_twins(connection, copy)
+                        seconds.append((time.perf_counter(), time.process_time()) - started)
+                        missed += [name + " (no weld found)" * (not copy)] * (film_id not in twins)
+                        for other in twins.keys() - {film_id}:
+                            print(f"a copy of {name} shows the same weld as {names.get(other, 'a simulated film')}")
+    print(f"disguised copies found: {len(seconds) - len(missed)} of {len(seconds)}; missed: {', '.join(missed)}")
     for clock, own in zip(("on the clock", "of this process's CPU"), np.transpose(seconds), strict=True):
         print(f"lookup among {arguments.films:,}: median {np.median(own):.3f} s, longest {max(own):.3f} s {clock}")
 

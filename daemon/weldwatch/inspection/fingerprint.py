@@ -9,11 +9,12 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Floats, Mask, Pixels, to_bytes
 from weldwatch.imaging.departure import shifted_columns
+from weldwatch.imaging.view import View
 from weldwatch.inspection.strip import Strip
-from weldwatch.welds.fingerprints import ORDERS, pack_spots
+from weldwatch.welds.fingerprints import BEAD_PX, ORDERS, pack_spots
 
-_BEAD_PX = 24
-_BAND_PX = 2 * _BEAD_PX
+# A short bead has few large spots, so it is looked at more closely.
+_BEAD_PX, _BAND_AREA_PX = (24, 48), 28_000
 _MOST_SPOTS = 160
 # In widths of the bead, like the next two. Lettering, which other films share, lies further out.
 _SPOTS_WITHIN = 0.65
@@ -30,35 +31,36 @@ def fingerprint(pixels: Pixels, strip: Strip) -> bytes:
 
 
 def fingerprint_of_band(levels: Floats, on_metal: Mask) -> bytes:
-    """The same, from a band along the bead's middle."""
+    """The same, from a band along the bead's middle that is twice as wide as the bead."""
     usable = cv2.erode(on_metal.astype(np.float32), np.ones((3, 7), np.uint8))
     if not usable.any():
         return b""
-    texture = _texture(levels, usable)
+    texture, bead_px = _texture(levels, usable), len(levels) / 2
     off_middle = np.abs(np.arange(len(levels)) - (len(levels) - 1) / 2)[:, None]
     finder = cv2.SIFT.create(contrastThreshold=0.005, edgeThreshold=12, enable_precise_upscale=True)
-    found = finder.detect(to_bytes(128 + 40 * texture), to_bytes(usable * (off_middle < _SPOTS_WITHIN * _BEAD_PX)))
+    found = finder.detect(to_bytes(128 + 40 * texture), to_bytes(usable * (off_middle < _SPOTS_WITHIN * bead_px)))
     # Large spots outlast a coarse copy and another film's grain.
     worth = {(*each.pt, each.size / 2): each.response * each.size**0.5 for each in found}
     spots = np.array(sorted(worth, key=worth.__getitem__, reverse=True)[:_MOST_SPOTS], np.float32)
-    return pack_spots(spots, _waves_around(texture, spots)) if len(spots) else b""
+    return pack_spots(spots * BEAD_PX / bead_px, _waves_around(texture, spots)) if len(spots) else b""
 
 
 def _straightened(pixels: Pixels, strip: Strip) -> tuple[Floats, Mask]:
-    track = strip.tracks[0]
-    width = track.usual_width
-    centre = cv2.GaussianBlur(
+    track, coarse = strip.tracks[0], strip.view
+    width, (first, *_, last) = track.usual_width, np.flatnonzero(track.on_metal | track.followed).repeat(2).tolist()
+    bead_px = round(np.clip((_BAND_AREA_PX / 2 * width / (last + 1 - first)) ** 0.5, *_BEAD_PX))
+    course = cv2.GaussianBlur(
         track.centre[None].astype(np.float32), (0, 0), 1.5 * width, borderType=cv2.BORDER_REPLICATE
-    )
-    rows = round(width * _BAND_PX / _BEAD_PX)
-    size = (max(round(strip.view.width * _BEAD_PX / width), 1), _BAND_PX)
-    levels, on_metal = (
-        cv2.resize(shifted_columns(each, centre[0] - (rows - 1) / 2, rows), size, interpolation=cv2.INTER_AREA)
-        for each in (
-            strip.levels(strip.view, pixels),
-            (strip.film & ~strip.markers & track.on_metal).astype(np.float32),
-        )
-    )
+    )[0, first : last + 1]
+    around = coarse.window(first, course.min() - width, len(course), round(np.ptp(course) + 2 * width) + 2)
+    view = View.around(around.corners, strip.bead_width_px / bead_px, coarse.angle)
+    x, y = view.from_source(coarse.to_source(np.column_stack([np.arange(first, last + 1), course]))).T
+    top = np.interp(np.arange(view.width), x, y).astype(np.float32) - bead_px + 0.5
+    # The film's mask has a bare rim, or it would be drawn on past the picture's edge.
+    metal = np.pad(strip.film & ~strip.markers & track.on_metal, 1).astype(np.float32)
+    on_metal = view.carry(metal, coarse.window(-1, -1, *metal.shape[::-1]))
+    picture = view.carry(strip.picture, coarse) if view.step >= coarse.step else strip.levels(view, pixels)
+    levels, on_metal = (shifted_columns(each, top, 2 * bead_px) for each in (picture, on_metal))
     return levels, on_metal > 0.9
 
 
@@ -71,7 +73,7 @@ def _texture(levels: Floats, usable: Floats) -> Floats:
         average: Floats = total / (weight + 1e-4)
         return average
 
-    slow, wide = _SLOWEST_CHANGE * _BEAD_PX, _CONTRAST_OVER * _BEAD_PX
+    slow, wide = _SLOWEST_CHANGE * len(levels) / 2, _CONTRAST_OVER * len(levels) / 2
     texture = np.log(np.maximum(levels, -20) + 40)
     texture = (texture - mean(texture, slow, 0.1)) * usable
     # IQI wires and the ends of overlapping films cross the whole band, and are alike on every film.

@@ -9,7 +9,7 @@ from weldwatch.store.database import Connection
 from weldwatch.welds import fingerprints
 from weldwatch.welds.names import name_key, repair_of
 
-_MOST_COMPARED = 10
+_MOST_COMPARED = 16
 _LATEST_FILMS = 128
 
 

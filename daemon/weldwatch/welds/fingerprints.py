@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_FORMAT = b"\x01"
-_DOUBTFUL_BITS = 3
+_FORMAT = b"\x02"
+BEAD_PX = 24
+"""The width of a bead, in the unit of the spots' places and radii."""
+_DOUBTFUL_BITS = 7
 _SPOT = np.dtype(
     [("pattern", "<u8"), ("x", "<f4"), ("y", "<f2"), ("radius", "<f2"), ("doubtful", "u1", _DOUBTFUL_BITS)]
 )
@@ -30,7 +32,12 @@ _MIRRORS = ((1, 1, np.uint64(0)), (-1, 1, _ODD_ALONG), (1, -1, _ODD_ACROSS), (-1
 
 KEY_BITS = 28
 _KEY = np.uint64(2**KEY_BITS - 1)
-SPOTS_INDEXED = 64
+SPOTS_INDEXED = 96
+_MOST_KEYS_TRIED = 6000
+# For each set of doubtful bits. The further a wave is from 0, the less often it turns over.
+_FLIPS_UNLIKELINESS = np.exp(
+    (np.arange(2**_DOUBTFUL_BITS)[:, None] >> np.arange(_DOUBTFUL_BITS) & 1) @ (0.3 * np.arange(1, _DOUBTFUL_BITS + 1))
+)
 _MOST_BITS_APART = 17
 _MOST_BITS_APART_IN_INDEX = 13
 _SAME_RADIUS, _SAME_PLACE_PX, _SAME_ROW_PX = 0.2, 2.5, 6
@@ -71,11 +78,17 @@ def index_entries(fingerprint: bytes) -> dict[int, int]:
 
 
 def keys_to_try(fingerprint: bytes) -> list[int]:
-    """The keys that another picture of this bead may have: mirrored, or with a doubtful bit the other way."""
+    """The keys that another picture of this bead may have: mirrored, or with doubtful bits the other way.
+
+    The plainest spots are the likeliest to be in the index, so more of their bits are tried.
+    """
     spots = _spots(fingerprint)
-    keys = spots["pattern"][:, None] ^ np.array([mirror for *_, mirror in _MIRRORS])
+    flips = np.zeros((len(spots), 1), np.uint64)
     for bit in _BITS[spots["doubtful"]].T:
-        keys = np.hstack([keys, keys ^ bit[:, None]])
+        flips = np.hstack([flips, flips ^ bit[:, None]])
+    unlikeliness = np.outer(np.arange(len(spots)) + SPOTS_INDEXED / 3, _FLIPS_UNLIKELINESS)
+    tried = np.argsort(unlikeliness, axis=None, kind="stable")[: _MOST_KEYS_TRIED // len(_MIRRORS)]
+    keys = (spots["pattern"][:, None] ^ flips).ravel()[tried, None] ^ np.array([mirror for *_, mirror in _MIRRORS])
     return list(np.unique(keys & _KEY).tolist())
 
 
@@ -118,6 +131,8 @@ def _overlap(own: Array, theirs: Array, along: int, across: int, mirror: np.uint
     paired = np.flatnonzero(apart.argmin(axis=0)[partners] == np.arange(len(own)))
     paired = paired[np.argsort(apart[paired, partners[paired]], kind="stable")]
     paired = paired[apart[paired, partners[paired]] <= _MOST_BITS_APART]
+    if len(paired) < _SPOTS_BEYOND_CHANCE:
+        return Overlap()
     a, b = own[paired], theirs[partners[paired]]
     x, growth = along * a["x"], b["radius"].astype(float) / a["radius"]
 
