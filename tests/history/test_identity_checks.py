@@ -33,6 +33,14 @@ def test_a_later_log_matches_the_lettering_and_a_new_neighbour_can_unmatch_it(re
         assert len(list(iter_films(records.database, HistoryFilter(lettering=text)))) == count
 
 
+def test_a_film_from_beyond_the_stake_waits_for_its_own_row_in_the_log(sqlite_records):
+    sqlite_records.log("Joint,Welder", "031-001,W-1")
+    film_id = sqlite_records.film("IMG_0001.JPG", lettering=(lettered("031+001"),))
+    assert (sqlite_records.row(film_id).joint, sqlite_records.row(film_id).welders) == ("031+001", ())
+    sqlite_records.log("Joint,Welder", "031+001,W-2", name="more.csv")
+    assert sqlite_records.row(film_id).welders == ("W-2",)
+
+
 def test_lead_letters_spell_a_roman_numeral_with_the_letter_i(sqlite_records):
     joints = [f"KP\N{ROMAN NUMERAL TWO}-AB12+T{number:03}" for number in range(1, 5)]
     film_id = sqlite_records.film("IMG_0001.JPG", lettering=(lettered("KPII-AB12+T002"),))

@@ -105,6 +105,10 @@ def test_hidden_characters_never_give_another_joint_or_a_conflict(form, number, 
         (f"{LONG[0]}_a.jpg", "7-KP012-00~6-A2-1B", None),
         (f"{LONG[0]}_a.jpg", "7-xc012-002-hS-1B", None),
         ("J-14_a.jpg", "J-14 J-15", None),
+        ("J-14_a.jpg", "J-14|85|J-15", "J-15"),
+        ("J-14_a.jpg", "J-14|J-16", None),
+        (f"{LONG[0]}_a.jpg", f"{LONG[0]}|7-KP012-006-A2-1B", "7-KP012-006-A2-1B"),
+        (f"{LONG[0]}_a.jpg", f"{LONG[0]}|7-KP012-00", None),
         ("85_a.jpg", "80|86|90", None),
     ],
 )
@@ -175,3 +179,25 @@ def test_lettering_that_the_films_edge_cuts_is_not_taken_for_whole():
 def test_the_joints_on_either_side_of_a_stake_are_two(lettering, path, joint, conflict):
     found = identify(lettering, ["7-KP012+004-A2", "7-KP012-004-A2"], path)
     assert (found.joint, found.conflict) == (joint, conflict)
+
+
+@pytest.mark.parametrize(
+    ("lettering", "logged", "joint", "conflict"),
+    [
+        ("F031+001", "F031-001", "F031+001", "F031+001"),
+        ("7-KP012 + 004-A2", "7-KP012-004-A2", "7-KP012+004-A2", "7-KP012+004-A2"),
+        ("F031-001", "F031+001", None, None),
+        ("F031 001", "F031+001", "F031+001", None),
+        ("+F031-001", "F031-001", "F031-001", None),
+        ("85 031 + 001 90", "031+001", "031+001", None),
+        ("031+001", "031-001", "031+001", "031+001"),
+        *((unclear, "031+001", None, None) for unclear in ("031 001", "031+00~1", "031+0012", "7-031+001")),
+        ("2021-04-28", "2021-04", None, None),
+        ("10-15", "10-15", None, None),
+        ("12521", "12521", None, None),
+    ],
+)
+def test_signs_count_when_only_one_joint_is_logged(lettering, logged, joint, conflict):
+    found = identify(lettering, [logged])
+    assert (found.joint, bool(found.weld)) == (joint, joint == logged)
+    assert identify(lettering, [logged], f"{logged}.jpg").conflict == conflict

@@ -93,10 +93,7 @@ class Clues:
             line=self.given_line or (self._by_pattern.line if self._by_pattern else None),
             joint=joint,
             segment=self.given_segment or found.segment,
-            exposure=suffix
-            or found.exposure
-            or self.lead.suffix_beside(name_key(joint))
-            or split_segment(PurePosixPath(self.relative_path).stem)[1],
+            exposure=suffix or found.exposure or self._suffix_of(name_key(joint)),
         )
         return self._look_up([given], log) or _unlogged(given)
 
@@ -112,9 +109,9 @@ class Clues:
             if self.part and not self._is_denied_by_all_beside(filed):
                 return lettered if lettered and lettered.joint else Identity(unmatched=Why.LETTERED_UNLOGGED(read=said))
             return replace(filed, conflict=said)
-        for page in self.leads_of_pages:
-            if said := _said_instead(page, filed, None):
-                return replace(filed, conflict=said)
+        on_pages = (_said_instead(page, filed, None) for page in self.leads_of_pages)
+        if said := next(filter(None, on_pages), None) or self.lead.read_apart_from(filed.joint_key):
+            return replace(filed, conflict=said)
         if not self.lead.spells(filed.joint_key) and any(_denies(lead, filed) for lead in self.leads_beside):
             return Identity(unmatched=Why.AMONG_OTHER_JOINTS())
         return filed
@@ -137,7 +134,10 @@ class Clues:
         return bool(self.leads_beside) and all(_denies(lead, filed) for lead in self.leads_beside)
 
     def _as_lettered(self, log: Log) -> Identity | None:
-        """None if the lead letters spell no logged joint."""
+        """None if the lead letters spell no logged joint, nor one that differs from such a joint only by a plus."""
+        if (near := self.lead.logged_but_for_a_plus) and near.key in log:
+            joint = near.with_its_pluses(log[near.key][0].joint)
+            return _unlogged(Identity(by="lettering", joint=joint, exposure=self._suffix_of(near.key)))
         keys = [key for key in self.lead.joints if key in log]
         if len(keys) != 1:
             labels = [weld.label for key in keys for weld in log[key]]
@@ -146,8 +146,10 @@ class Clues:
         welds = [weld for weld in log[key] if self.lead.spells(weld.key[1])] or [
             weld for weld in log[key] if not self.lead.read_instead_of(weld.key[1])
         ]
-        exposure = self.lead.suffix_beside(key) or split_segment(PurePosixPath(self.relative_path).stem)[1]
-        return self._look_up([Identity(by="lettering", joint=key, exposure=exposure)], {key: welds})
+        return self._look_up([Identity(by="lettering", joint=key, exposure=self._suffix_of(key))], {key: welds})
+
+    def _suffix_of(self, key: str) -> str | None:
+        return self.lead.suffix_beside(key) or split_segment(PurePosixPath(self.relative_path).stem)[1]
 
     def _as_filed(self, log: Log) -> Identity:
         if self._by_pattern:
@@ -255,7 +257,7 @@ def _denies(lead: Lead, filed: Identity) -> bool:
         return False
     if lead.spells(key):
         # It may be only the start of a longer name, or lack that one's plus.
-        return len(lead.joints) == 1 and (lead.joints[0].startswith(key) or unsigned(lead.joints[0]) == key)
+        return (len(lead.joints) == 1 and lead.joints[0].startswith(key)) or bool(lead.with_a_plus(key))
     spells_one = len(set(map(unsigned, lead.joints))) == 1
     return lead.read_instead_of(key) is not None or (spells_one and not lead.may_spell(key))
 

@@ -70,9 +70,10 @@ class Line:
         """What stands straight before or after a letter, with no space or sign between."""
         return next((each for each in self.letters if letter and each.place == letter.place + way), None)
 
-    def has_plus_before(self, letter: Letter) -> bool:
+    def sign_before(self, letter: Letter) -> str | None:
+        """The plus or dash that was surely read before a letter."""
         before = self.text[: letter.place].rstrip()
-        return before.endswith("+") and self.confidences[len(before) - 1] >= SURE
+        return before[-1] if before.endswith(("+", "-")) and self.confidences[len(before) - 1] >= SURE else None
 
     def is_sure_of(self, start: int, stop: int) -> bool:
         return all(letter.confidence >= SURE for letter in self.letters if start <= letter.place < stop)

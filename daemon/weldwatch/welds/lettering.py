@@ -8,11 +8,11 @@ from functools import cached_property
 from string import digits
 
 from weldwatch.welds.lead_lines import Line, rough_shapes, shapes
-from weldwatch.welds.names import is_suffix, letters_and_digits, tidy_suffix, unsigned
-from weldwatch.welds.spelling import Spelling, numbers_in, spell, with_other_digits
+from weldwatch.welds.names import is_suffix, letters_and_digits, of_one_series, tidy_suffix, unsigned
+from weldwatch.welds.spelling import LONG_NAME, Spelling, numbers_in, spell, with_other_digits
 
 _LEAST_SHARED = 0.45
-_CLOSELY_COMPARED = 40
+_CLOSELY_COMPARED, _FEWEST_DIGITS = 40, 5
 _LONE_NUMBER = re.compile(r"(?<![\w?])[A-Z]?(\d+)(?![\w?])")
 
 
@@ -24,7 +24,7 @@ class JointIndex:
         self._by_number: dict[str, list[tuple[str, str, list[str]]]] = {}
         for key in self.keys:
             name = rough_shapes(shapes(key))
-            if (numbers := [name[start:stop] for start, stop in numbers_in(key)]) and _has_letter(key):
+            if (numbers := [name[start:stop] for start, stop in numbers_in(key)]) and _can_be_spelt(key):
                 self._by_number.setdefault(max(reversed(numbers), key=len), []).append((key, name, numbers))
         self._widths = {len(number) for number in self._by_number}
 
@@ -65,14 +65,29 @@ class Lead:
     @cached_property
     def joints(self) -> list[str]:
         """The logged joints that it may spell. Only with exactly one is the film's joint known."""
+        if len(self._best_keys) != 1:
+            return self._best_keys
+        [key] = self._best_keys
+        # Two copies of the lettering that differ leave it open which was misread.
+        is_open = self.read_instead_of(key) or any(each.is_read and each.shows_another_sign for each in self._laid(key))
+        return [] if is_open else [key]
+
+    @property
+    def logged_but_for_a_plus(self) -> Spelling | None:
+        """The one logged joint that it spells in all but a plus. That one lies on the other side of the stake."""
+        read = [each for key in self._best_keys for each in self._laid(key) if each.is_read]
+        is_plain = len(self._best_keys) == 1 and all(each.shows_another_plus for each in read)
+        return read[0] if read and is_plain and not self._with_other_digits(read[0].key) else None
+
+    @cached_property
+    def _best_keys(self) -> list[str]:
         keys: set[str] = set()
         for spellings in self._spellings:
             read = [each for each in spellings if each.is_read]
             for each in read:
                 if not any(_is_better(other, each) for other in read):
                     keys |= {each.key, *self.logged.keys.intersection(_mistakable(each))}
-        # Two copies of the lettering that differ leave it open which was misread.
-        return [] if len(keys) == 1 and self.read_instead_of(*keys) else sorted(keys)
+        return sorted(keys)
 
     def spells(self, key: str) -> bool:
         return any(each.is_read for each in self._laid(key))
@@ -91,10 +106,29 @@ class Lead:
         )
 
     def read_instead_of(self, key: str) -> str | None:
-        """What it says, where that is plainly this name with other digits."""
-        others = (with_other_digits(key, line) for line in self.lines if _has_letter(key))
-        changed = (each.line.text[slice(*each.span)] for each in self._laid(key) if each.is_of_another_joint)
+        """What it says, where that is plainly this name with other digits, or with a plus."""
+        return self._with_other_digits(key) or self.with_a_plus(key)
+
+    def with_a_plus(self, key: str) -> str | None:
+        return next((each.text for each in self._laid(key) if each.is_read and each.shows_another_plus), None)
+
+    def _with_other_digits(self, key: str) -> str | None:
+        if not _has_letter(key):
+            return None
+        others = (with_other_digits(key, line) for line in self.lines)
+        changed = (each.text for each in self._laid(key) if each.is_of_another_joint)
         return next(filter(None, others), None) or next(changed, None)
+
+    def read_apart_from(self, key: str) -> str | None:
+        """Another joint that it spells on a line of its own, as where two films were taken for one."""
+        own = {each.line for each in self._laid(key) if each.is_read}
+        rest = Lead(tuple(line for line in self.lines if line not in own), self.logged)
+        if not own or not rest.lines:
+            return None
+        if len(rest.joints) == 1 and of_one_series(key, rest.joints[0]):
+            return next(each.text for each in rest._laid(rest.joints[0]) if each.is_read)
+        # A short name with other digits may be a welder's stamp.
+        return rest.read_instead_of(key) if len(letters_and_digits(key)) >= LONG_NAME else None
 
     def suffix_beside(self, key: str) -> str | None:
         """A repair's or a reshoot's suffix, after the name or standing by itself."""
@@ -108,7 +142,7 @@ class Lead:
 
     def _laid(self, key: str) -> Iterator[Spelling]:
         name = shapes(key)
-        return (spell(key, line) for line in self.lines if _has_letter(key) and 2 * len(line.shapes) > len(name))
+        return (spell(key, line) for line in self.lines if _can_be_spelt(key) and 2 * len(line.shapes) > len(name))
 
     @cached_property
     def _spellings(self) -> list[list[Spelling]]:
@@ -116,8 +150,12 @@ class Lead:
 
 
 def _has_letter(key: str) -> bool:
-    """A joint that is a bare number cannot be told from the belt's numbers."""
     return any(map(str.isalpha, key))
+
+
+def _can_be_spelt(key: str) -> bool:
+    """A bare number cannot be told from the belt's, the date or the pipe's size. One such as 031+001 can."""
+    return _has_letter(key) or ("-" in key and len(letters_and_digits(key)) >= _FEWEST_DIGITS)
 
 
 def _shared(name: str, text: str) -> float:

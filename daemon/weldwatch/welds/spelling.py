@@ -6,12 +6,13 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from weldwatch.welds.lead_lines import LIKELY, MISREAD_DIGITS, SAME_SHAPE, SURE, UNREAD, Letter, Line, shapes
-from weldwatch.welds.names import is_suffix, letters_and_digits
+from weldwatch.welds.names import is_suffix, letters_and_digits, name_key, unsigned
 
 LONG_NAME = 8
 """A shorter name turns up by chance among a film's other lettering, so it must stand alone and be read whole."""
 _CONFUSABLE = ("CGOQDU0", "G6", "MWNH", "EF", "PRB", "B8", "UVY", "KXR", "ITLJ1", "S5", "Z2")
 _MISREAD_LETTERS = ("B8", "S5", "Z2", "G6")
+_SIGNED_NUMBER = re.compile(r"(?<![\w?+/.-])\d++(?: ?[-+/] ?\d++)++(?![\w?+/.-])")
 _MOST_UNCLEAR = 3
 _DOUBT, _DIFFERENCE, _GAP = 5, 10, 11
 
@@ -73,6 +74,9 @@ class Spelling:
         """Whether the line spells the name. Of a long name, a few letters and lone digits may be hidden."""
         if self.differences or not self.stands_alone:
             return False
+        if self.name.isdigit():
+            words = (word for word in _SIGNED_NUMBER.finditer(self.line.text) if self.line.is_sure_of(*word.span()))
+            return any(unsigned(name_key(word[0])) == unsigned(self.key) for word in words)
         if len(self.name) < LONG_NAME:
             return min(self.support) >= SURE
         seen = [sure >= LIKELY for sure in self.support]
@@ -95,12 +99,35 @@ class Spelling:
     def shows_a_letter(self) -> bool:
         return any(sure for own, sure in zip(self.name, self.support, strict=True) if own.isalpha())
 
+    @cached_property
+    def signs(self) -> list[tuple[bool, str | None]]:
+        """For each number: whether it has a plus, and the sign that was read between it and what comes before."""
+        firsts = (self.under[start] if start else None for start, _ in _digit_runs(self.key))
+        read = (first and self.line.sign_before(first) for first in firsts)
+        return [(bool(plus), sign or None) for plus, sign in zip(re.findall(r"(\+?)\d+", self.key), read, strict=True)]
+
+    def with_its_pluses(self, name: str) -> str:
+        """The name as the log writes it, but with each plus that was read."""
+        signs = (sign for _, sign in self.signs)
+        return re.sub(r"[-_ ]*(\d+)", lambda found: f"+{found[1]}" if next(signs, None) == "+" else found[0], name)
+
     @property
     def shows_its_plus(self) -> bool:
-        """Whether the name has a plus that was surely read. Signs are easily lost, so nothing else is told by them."""
-        signs = (index for index, sign in enumerate(self.key) if sign == "+")
-        after = [self.under[len(letters_and_digits(self.key[:index]))] for index in signs]
-        return bool(after) and all(read and self.line.has_plus_before(read) for read in after)
+        return {read for has_plus, read in self.signs if has_plus} == {"+"}
+
+    @property
+    def shows_another_plus(self) -> bool:
+        return (False, "+") in self.signs
+
+    @property
+    def shows_another_sign(self) -> bool:
+        """A faint plus can pass for a dash, so that is enough to withhold a joint, but not to deny one."""
+        return self.shows_another_plus or (True, "-") in self.signs
+
+    @property
+    def text(self) -> str:
+        """What was read in its place."""
+        return self.line.text[slice(*self.span)]
 
     @property
     def doubtful_digits(self) -> list[int]:
