@@ -36,6 +36,7 @@ class WholePicture:
         height, width = np.maximum(np.array(self.pixels.shape) // 4, 1)
         self.view, self.film = View((1.5, 1.5), 4, 0, width, height), np.ones((height, width), bool)
         self.bead = self.film & (np.abs(np.arange(height) / height - 0.5) < 0.1)[:, None]
+        self.picture = self.levels(self.view, self.pixels)
 
     def levels(self, view, pixels):
         return stretch(view.sample(pixels), *np.percentile(pixels[::4, ::4], [0.5, 99.5]))
@@ -147,6 +148,23 @@ def test_a_date_a_size_and_film_numbers_make_no_belt_and_the_iqi_gives_the_scale
 def test_wires_that_are_spaced_unevenly_give_no_scale_and_without_a_tag_no_names():
     reading = read(film(lambda plate: markers.iqi_wires(plate, (100, HEIGHT / 2))))
     assert ([each.thinnest_wire for each in reading.iqis], reading.scale) == ([None], None)
+
+
+def test_three_lines_are_an_iqi_only_across_the_bead_and_clear_of_the_films_end():
+    def iqis(left, rows):
+        pixels = film().astype(float)
+        for index, rise in enumerate((40, 22, 12)):
+            pixels[rows, left + 40 * index : left + 40 * index + 3] += rise
+        return [len(each.wires) for each in read(to_bytes(pixels)).iqis]
+
+    assert [iqis(900, np.s_[100:460]), iqis(900, np.s_[:205]), iqis(20, np.s_[100:460])] == [[3], [], []]
+
+
+def test_a_black_mask_that_is_taken_for_film_does_not_shrink_the_lettering(whole):
+    masked = np.pad(whole, ((1200, 1200), (0, 0)))
+    strip = WholePicture(masked)
+    strip.bead &= np.abs(np.arange(len(strip.bead)) - len(strip.bead) / 2)[:, None] < 14
+    assert numbers(reader().read(masked, [strip], FilmHints())) == [115, 120, 125, 130, 135]
 
 
 def test_a_scanners_even_streaks_are_no_iqi():

@@ -40,6 +40,7 @@ def test_nothing_is_misread(number, head_down, says):
     networks, reader = tools()
     reading = reader.read(pixels, locate(pixels, networks, Polarity.AUTO), FilmHints())
     assert any(says in line.text.replace(" ", "") for line in reading.lettering)
+    assert {iqi.wires[0].name for iqi in reading.iqis} <= {None, "W10" if number in (15, 26) else "W6"}
     true = dict(label["belt"])
     assert all(abs(true[mark.number] - mark.at[0]) < 60 for belt in reading.belts for mark in belt.marks)
     assert not reading.scale or reading.scale.mm_per_px == pytest.approx(label["mm_per_px"], rel=0.04)

@@ -45,6 +45,6 @@ class WireSet:
 
 
 def wire_sets(combs: list[Comb], rows: list[Row], lead: Lead, recogniser: Recogniser) -> list[WireSet]:
-    """The combs that are IQIs. Two lines may be scratches, so they count only under a tag."""
+    """The combs that are IQIs. A few lines may be scratches, letters or the film's end, unless they have a tag."""
     sets = (WireSet(comb, tag_of(comb, rows, lead, recogniser)) for comb in combs)
-    return [each for each in sets if each.seen >= (2 if each.tag else 3)]
+    return [each for each in sets if each.seen >= (2 if each.tag else 3 if each.comb.is_in_place else 4)]

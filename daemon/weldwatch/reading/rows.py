@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ SURE, _CERTAIN, _DOUBTED = 0.9, 0.99, 0.75
 # Turned writing can read well too, but hardly ever as these.
 _ONLY_UPRIGHT = "45679FGLQ"
 # In certain characters.
-_PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD = 8, 3, 2
+_PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD, _LEAD_ON_ONE_LINE = 8, 3, 2, 5
 _MOST_COLUMNS = 3000
 
 
@@ -70,23 +70,33 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
 
 def _lie_of(lines: list[Line], recogniser: Recogniser, pool: Executor) -> tuple[Lie, list[Row], bool]:
     """Reads lines each way until one is plainly right. Gives that way, its rows, and whether it is sure."""
-    rows: dict[Lie, list[Row]] = {}
-    scores: dict[Lie, int] = {}
-    untried = list(LIES)
-    while untried:
-        lie = untried.pop(0)
-        rows[lie] = list(pool.map(partial(read_line, lie=lie, recogniser=recogniser), lines))
-        if any(map(_is_plainly_right, rows[lie])):
-            return lie, rows[lie], True
-        certain = [text for row in rows[lie] for text in row.read_with(_CERTAIN)]
-        scores[lie] = len(certain) + sum(text in _ONLY_UPRIGHT for text in certain)
-        if scores[lie] > 2 * len(lines):
-            # Writing that only stands on its head is half legible. Writing that runs backwards is not.
-            untried.sort(key=Lie(lie.backwards, not lie.head_down).__ne__)
-    best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
-    if scores[best] - scores[second] >= _LEAST_LEAD:
-        return best, rows[best], True
-    return Lie(), rows[Lie()], False
+
+    @cache
+    def read(lie: Lie, index: int) -> Row:
+        return read_line(lines[index], lie, recogniser)
+
+    def rows(lie: Lie, count: int = len(lines)) -> list[Row]:
+        return list(pool.map(partial(read, lie), range(count)))
+
+    if any(map(_is_plainly_right, rows(Lie()))):
+        return Lie(), rows(Lie()), True
+    # The fullest line nearly always settles it, so the other is read every way only if it does not.
+    for count in range(1, len(lines) + 1):
+        scores: dict[Lie, int] = {}
+        untried = list(LIES)
+        while untried:
+            lie = untried.pop(0)
+            if any(map(_is_plainly_right, tried := rows(lie, count))):
+                return lie, rows(lie), True
+            certain = [text for row in tried for text in row.read_with(_CERTAIN)]
+            scores[lie] = len(certain) + sum(text in _ONLY_UPRIGHT for text in certain)
+            if scores[lie] > 2 * count:
+                # Writing that only stands on its head is half legible. Writing that runs backwards is not.
+                untried.sort(key=Lie(lie.backwards, not lie.head_down).__ne__)
+        best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
+        if scores[best] - scores[second] >= (_LEAST_LEAD if count == len(lines) else _LEAD_ON_ONE_LINE):
+            return best, rows(best), True
+    return Lie(), rows(Lie()), False
 
 
 def _is_plainly_right(row: Row) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ _METALS = {"FE": "[FE]?[FE]", "AL": "[AH]L", "CU": "CU", "TI": "TI", "NI": "NI"}
 _STANDARDS = {"EN": "EN", "JB": "JB", "DIN": "[DUV]IN", "ISO": "ISO"}
 _ASTM_TAG = re.compile(r"(?<![\dA-Z])(?:ASTM)?(0?[1-5])(A(?=0?6)|B(?=11)|C(?=16)|D(?=21))(\d\d?)(?!\d)")
 _LEGIBLE = 0.5
-_PX_A_PITCH, _TAG_PX = 16, 128
+_PX_A_PITCH, _BAR_PX, _TAG_PX = 16, 3, 128
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,13 @@ def tag_in(text: str) -> Tag | None:
     if "ASTM" in text and (astm := _ASTM_TAG.search(text)):
         thickest = int(astm[3])
         return Tag(f"{astm[1]} {astm[2]} {thickest}", tuple(str(thickest - n) for n in range(6)))
+    return next((tag for tag, form in _forms() if form.search(text)), None)
+
+
+@cache
+def _forms() -> list[tuple[Tag, re.Pattern[str]]]:
+    """Each tag of a set of wires, and how it may be read."""
+    known = []
     for number, as_read in _NUMBERS.items():
         last = str(int(number) + MOST_WIRES - 1)
         names = tuple(f"W{int(number) + n}" for n in range(MOST_WIRES))
@@ -46,9 +54,8 @@ def tag_in(text: str) -> Tag | None:
             forms = {f"{number} {metal} {end}": as_read + metal_as_read + read for end, read in _STANDARDS.items()}
             forms |= {f"{a} {metal} {b}": rf"{a}{metal}{b}(?!\d)" for a, b in ((number, last), (last, number))}
             forms |= {f"{number} FE": rf"{number}FE(?!\d)"} if metal == "FE" else {}
-            if found := next((tag for tag, form in forms.items() if re.search(rf"(?<!\d){form}", text)), None):
-                return Tag(found, names)
-    return None
+            known += [(Tag(tag, names), re.compile(rf"(?<!\d){form}")) for tag, form in forms.items()]
+    return known
 
 
 def tag_of(comb: Comb, rows: list[Row], lead: Lead, recogniser: Recogniser) -> Tag | None:
@@ -84,7 +91,7 @@ def _framed(lead: Lead, x: float, y: float, pitch: float, slant: float) -> Float
     across = np.arange(-9, 9, 1 / _PX_A_PITCH)[:, None] * abs(pitch)
     ink = lead.ink(x + along + slant * across, y + across - slant * along, 2 * lead.faintest)
     middle = ink[:, 2 * _PX_A_PITCH : -2 * _PX_A_PITCH]
-    bars = np.percentile(middle, 15, axis=1) > 0.4
+    bars = np.percentile(middle, 25, axis=1) > 0.4
     strokes = np.abs(np.diff(middle, axis=1)).sum(axis=1) * ~bars
     bands = []
     for edge in np.flatnonzero(np.diff(bars)):
@@ -95,5 +102,7 @@ def _framed(lead: Lead, x: float, y: float, pitch: float, slant: float) -> Float
     if not bands:
         return None
     band = max(bands, key=lambda rows: float(strokes[rows].mean()))
-    letters = ink[band.min() : band.max() + 1]
-    return np.pad(cv2.resize(letters, (_TAG_PX, LINE_PX - 10)), ((5, 5), (0, 0)))
+    # The letters run into the bars, so those are kept, but dimmed.
+    rows = slice(max(band.min() - _BAR_PX, 0), band.max() + 1 + _BAR_PX)
+    letters = np.maximum(ink[rows] - 0.7 * np.percentile(middle[rows], 15, axis=1, keepdims=True), 0)
+    return np.pad(cv2.resize(letters, (_TAG_PX, LINE_PX - 4)), ((2, 2), (0, 0)))

@@ -3,7 +3,7 @@
 Sizes are in pixels of a level film, which is 600 wide.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import cv2
@@ -33,6 +33,8 @@ class Comb:
     """Half of the wires' length."""
     slant: float
     """How far a wire moves to the right for each row down."""
+    is_in_place: bool = False
+    """It lies as an IQI should: across the bead, and clear of the film's ends."""
 
     @property
     def pitch(self) -> float:
@@ -58,9 +60,16 @@ def find_combs(film: LevelFilm) -> list[Comb]:
         strength[max(x - 14, 0) : x + 15] = 0
         comb = _comb_through(relief, ridges, x + slants[x] * (middles[x] - len(ridges) / 2), middles[x], slants[x])
         if comb and not any(other.x.min() - 20 < comb.x.max() and comb.x.min() < other.x.max() + 20 for other in combs):
-            combs.append(comb)
+            combs.append(replace(comb, is_in_place=_is_in_place(comb, film)))
             strength[max(int(comb.x.min() - comb.pitch), 0) : int(comb.x.max() + comb.pitch)] = 0
     return combs
+
+
+def _is_in_place(comb: Comb, film: LevelFilm) -> bool:
+    first, last = round(comb.x.min() - comb.pitch), round(comb.x.max() + comb.pitch)
+    if first < 0 or last >= film.view.width or not film.film[round(comb.middle), [first, last]].all():
+        return False
+    return bool(film.bead[max(round(comb.middle - comb.reach), 0) : round(comb.middle + comb.reach), first:last].any())
 
 
 def _ridges(film: LevelFilm) -> tuple[Floats, Floats]:
