@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from weldwatch.assessment.technique import Technique, Walls
+from weldwatch.assessment.technique import IqiStandard, Technique, Walls
 from weldwatch.domain import (
     Belt,
     BeltMark,
@@ -36,14 +36,14 @@ DAYS = 30
 _WELDERS = {"W-01": 0.01, "W-03": 0.02, "W-04": 0.02, "W-07": 0.12, "W-12": 0.03}
 _CAUSES = {Kind.LACK_OF_FUSION: 4, Kind.SLAG: 3, Kind.LACK_OF_PENETRATION: 2, Kind.CRACK: 1}
 _MM_PER_PX = 0.04
-_SEAM_MM = 200
+_SEAM_MM = 180
 # Shorter than any film's seam, so that one film covers a joint.
 _WELD_MM = 170
 _PROCEDURE = {"Material": "S355", "Process": "141/111", "WPS": "WPS-1"}
 _WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
 _BELT = Belt(marks=tuple(BeltMark(number=cm, at=(10 * cm / _MM_PER_PX, 1300)) for cm in range(0, 20, 5)), unit_mm=10)
-_WIRES = tuple(Wire(ends=((4000 + 125 * n, 400), (4000 + 125 * n, 1000)), name=f"W{10 + n}") for n in range(5))
+_WIRES = tuple(Wire(ends=((3000 + 125 * n, 400), (3000 + 125 * n, 1000)), name=f"W{10 + n}") for n in range(5))
 TECHNIQUE = Technique(
     client="Simulated client",
     procedure="RT-1",
@@ -55,6 +55,7 @@ TECHNIQUE = Technique(
     film="Class C4",
     screens="Lead, 0.1 mm",
     walls=Walls.SINGLE,
+    iqi_standard=IqiStandard.ISO_B,
 )
 
 
@@ -130,7 +131,7 @@ def _inspection(film: PastFilm) -> Inspection:
         seam_length_px=seam_px,
         lettering=(Lettering(text=film.joint, confidences=(1.0,) * len(film.joint), box=Box(150, 50, 900, 200)),),
         belts=(_BELT,),
-        iqis=(Iqi(wires=_WIRES, box=Box(3950, 400, 600, 600)),),
+        iqis=(Iqi(wires=_WIRES, box=Box(2950, 400, 600, 600)),),
     )
     if not film.flaw:
         return Inspection(status=status, pages=(page,), model=_MODEL)
