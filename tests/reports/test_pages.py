@@ -1,14 +1,12 @@
 import os
 import re
-import shutil
 import sys
 from html.parser import HTMLParser
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
-from support.databases import require
+from support.browsing import chromium
 from support.report_records import Lab, at, flaw, section
 from weldwatch.archive.films import Archive
 from weldwatch.domain import Kind, Pictures
@@ -70,16 +68,13 @@ def test_a_lost_picture_costs_no_finding(lab):
 
 
 def test_it_fits_a_phone_asks_for_nothing_and_prints_on_a4(lab, tmp_path):
-    require(shutil.which("chromium"), "chromium")
     lab.log(J1="W-01")
     pictures = Pictures(overlays={1: jpeg(tmp_path, (1400, 400))}, crops={1: jpeg(tmp_path, (320, 200))})
     lab.film(f"J-1_{'x' * 200}.jpg", at(7), flaw(Kind.LACK_OF_PENETRATION, 9), pictures=pictures)
     lab.film(f"{'y' * 200}.jpg", at(8), reason="blank")
     html = lab.morning()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": 360, "height": 640}
-        )
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 360, "height": 640})
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.set_content(html)

@@ -1,10 +1,27 @@
 """What an inspector does in a browser."""
 
-from playwright.sync_api import expect
+import shutil
+from contextlib import closing, contextmanager
 
+from playwright.sync_api import expect, sync_playwright
+
+from support.databases import require
 from weldwatch.records.users import one_time_link
 
 PATIENCE_MS = 120_000
+
+
+@contextmanager
+def chromium():
+    # The shell is the same engine without the windows and toolbars, which cost more than the pages.
+    executable = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    require(executable, "chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])) as browser,
+    ):
+        yield browser
 
 
 def new_context(browser, url, **options):

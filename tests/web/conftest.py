@@ -1,14 +1,15 @@
-import shutil
 from datetime import UTC, datetime
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from argon2 import PasswordHasher
+from argon2.profiles import CHEAPEST
 
-from support.browsing import PATIENCE_MS, new_context
-from support.databases import open_blank, require
+from support.browsing import chromium, new_context
+from support.databases import open_blank
 from support.review_lab import Lab
 from weldwatch.config import load_settings
+from weldwatch.records import users
 from weldwatch.web.app import create_app
 from weldwatch.web.server import WebServer
 
@@ -20,8 +21,10 @@ def web_settings(tmp_path):
 
 
 @pytest.fixture
-def lab(web_settings):
+def lab(web_settings, monkeypatch):
     """With its pages served on a free port. `lab.client()` calls them as a stranger, or with a role's token."""
+    # Hashing is slow by design. The test of `serve` pays the full price.
+    monkeypatch.setattr(users, "_hasher", PasswordHasher.from_parameters(CHEAPEST))
     database = open_blank(web_settings)
     lab = Lab(web_settings, database)
     lab.app = create_app(web_settings, database)
@@ -43,11 +46,8 @@ def lab(web_settings):
 
 @pytest.fixture(scope="module")
 def browser():
-    executable = shutil.which("chromium")
-    require(executable, "chromium")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
