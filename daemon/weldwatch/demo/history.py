@@ -42,7 +42,8 @@ _WELD_MM = 170
 _PROCEDURE = {"Material": "S355", "Process": "141/111", "WPS": "WPS-1"}
 _WAIT_FOR_A_FILM = timedelta(days=3)
 _MODEL = ModelStamp(name="none (simulated history)", sha256="0" * 64, thresholds={})
-_BELT = Belt(marks=tuple(BeltMark(number=cm, at=(10 * cm / _MM_PER_PX, 1300)) for cm in range(0, 20, 5)), unit_mm=10)
+_PX_PER_CM = round(10 / _MM_PER_PX)
+_BELT = Belt(marks=tuple(BeltMark(number=cm, at=(_PX_PER_CM * cm, 1300)) for cm in range(0, 20, 5)), unit_mm=10)
 _WIRES = tuple(Wire(ends=((3000 + 125 * n, 400), (3000 + 125 * n, 1000)), name=f"W{10 + n}") for n in range(5))
 TECHNIQUE = Technique(
     client="Simulated client",
