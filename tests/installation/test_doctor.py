@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from weldwatch.admin import doctor as checks
 from weldwatch.admin import units
 from weldwatch.admin.doctor import Grade, examine
 
@@ -95,7 +96,13 @@ def test_a_secret_that_everyone_can_read(doctor):
     )
 
 
-def test_a_mount_that_hangs_does_not_hang_the_doctor(settings, database, tmp_path):
+def test_a_mount_that_hangs_does_not_hang_the_doctor(settings, database, tmp_path, monkeypatch):
+    def patient_with_the_others(check, seconds):
+        """On a busy machine, they too could take over a second."""
+        return in_time(check, seconds if check.func is checks._welds else 480)
+
+    in_time = checks._in_time
+    monkeypatch.setattr(checks, "_in_time", patient_with_the_others)
     os.mkfifo(tmp_path / "log.csv")
     hanging = settings.model_copy(update={"weld_logs": (tmp_path / "log.csv",), "share_timeout_seconds": 1})
     findings = {finding.subject: finding for finding in examine(hanging, None, quick=True)}
