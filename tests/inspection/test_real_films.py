@@ -92,9 +92,9 @@ def test_radioscopy_frames(score_field):
             {Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, Kind.SLAG},
             1,
         ),
-        ("lack-of-fusion.jpg", Box(250, 400, 300, 100), {Kind.PORE, Kind.SLAG}, 2),
+        ("lack-of-fusion.jpg", Box(250, 400, 300, 100), {Kind.PORE}, 2),
         ("detector-open-groove.tiff", Box(900, 570, 250, 90), {Kind.UNDERFILL, Kind.ROOT_CONCAVITY, Kind.OTHER}, 1),
-        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE, Kind.SLAG}, 5),
+        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE}, 5),
     ],
 )
 def test_each_named_case_gets_its_flaws(inspector, file, box, kinds, count):
