@@ -23,6 +23,7 @@ from weldwatch.reasons import Why
 _PANEL_LOOKS = 2
 _MOST_TRIED, _MOST_CUTS = 3, 24
 _MARGIN, _SECOND_BEAD, _MOSTLY = 0.02, 0.3, 0.8
+_ASKEW = np.radians(20)
 # In widths of the bead.
 _CLEAR_OF_A_BEAD, _NEAR_AN_END, _ALIKE = 0.6, 8.0, 0.12
 
@@ -71,6 +72,7 @@ class _Parting:
             for way, (panel, origin, found) in sorted(panels.items())
             for strip in self.films(panel, found)
         ]
+        parted = [_doubted(each, Why.FILMS_NOT_PARTED) if _is_askew(each, border) else each for each in parted]
         if border.hides_weld or any(_runs_on(*pair, border) for pair in combinations(parted, 2)):
             return [_doubted(each, Why.FILM_ENDS_MEET) if _ends_at(each, border) else each for each in parted]
         return parted
@@ -100,6 +102,12 @@ def _course(strips: list[Strip]) -> Floats:
 def _lies_along(strip: Strip, border: Border) -> bool:
     """Whether the border is only the toe of this bead."""
     return bool(np.median(np.abs(border.past(_course([strip])))) < _CLEAR_OF_A_BEAD * strip.bead_width_px)
+
+
+def _is_askew(strip: Strip, border: Border) -> bool:
+    """Whether its seam runs neither along the border nor square to it. The locator has then followed something else."""
+    turn = strip.view.angle - np.arctan2(border.normal[1], border.normal[0])
+    return bool(abs(np.sin(2 * turn)) > np.sin(2 * _ASKEW))
 
 
 def _ends_at(strip: Strip, border: Border) -> bool:
