@@ -80,10 +80,11 @@ class JobQueue:
         ended = [each for each in workflows if each.status in _ENDED]
         self._follow_workers(claimed)
         self._clear_away(ended + self._dropped(claimed))
-        # Before enqueuing too, which takes a while after a start or in a flood.
+        # Also before enqueuing, which takes a while after a start or in a flood.
         DBOS.wake_queue(_QUEUE)
         self._enqueue_new_jobs()
         self._note_movement(claimed, ended)
+        DBOS.wake_queue(_QUEUE)
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True)
@@ -115,7 +116,6 @@ class JobQueue:
         if taken := [job.id for job in new if job.id in held_jobs or _enqueue(job)]:
             with self._database.begin() as connection:
                 jobs.mark_enqueued(connection, taken)
-            DBOS.wake_queue(_QUEUE)
 
     def _follow_workers(self, claimed: list[WorkflowStatus]) -> None:
         """Frees the jobs of workers that are gone, and fits DBOS's one limit to the largest that is left."""
