@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import pytest
@@ -11,6 +12,7 @@ from weldwatch.archive.qualifications import latest_qualification
 from weldwatch.config import load_settings
 from weldwatch.domain import Box, Disposition, FilmHints, Kind
 from weldwatch.evaluation.lab_films import films_in_files, films_in_records
+from weldwatch.evaluation.qualification import Call, Qualification, changes
 from weldwatch.models.manifest import read_model
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
@@ -42,6 +44,19 @@ def test_a_blind_model_is_shown_up_on_the_records_and_the_result_is_filed(weldwa
     assert "&lt;b&gt;.png" in page
     assert latest_qualification(settings.archive_folder, read_model(blind).stamp.sha256).films["scale"] == [0.1]
     assert latest_qualification(settings.archive_folder, read_model(None).stamp.sha256) is None
+
+
+def test_fewer_false_pores_do_not_hide_one_more_false_crack():
+    def calling(*kinds):
+        film = SimpleNamespace(trials=[], real_flaws=[], false_calls=[Call(kind, 2, b"") for kind in kinds])
+        return Qualification(model=None, kinds=(), seed=0, films=[film], left_out=[])
+
+    compared = changes(calling(Kind.SLAG, *[Kind.PORE] * 9), calling(Kind.SLAG, Kind.CRACK))
+    assert [(each.name, each.old, each.new, each.is_worse) for each in compared] == [
+        ("false calls of crack", 0, 1, True),
+        ("false calls of slag", 1, 1, False),
+        ("false calls of pore", 9, 0, False),
+    ]
 
 
 def test_films_that_cannot_be_used_are_named_with_the_cause(weldwatch):

@@ -15,6 +15,7 @@ def qualification_text(result: Qualification) -> str:
         "Planted": itemgetter("planted"),
         "Found": itemgetter("found"),
         "Named": itemgetter("named"),
+        "Missed, but called": itemgetter("missed_but_called"),
         "a90/95, mm": lambda row: row["a90_95_mm"] or "not reached",
         "Largest miss, mm": itemgetter("largest_miss_mm"),
     }

@@ -89,6 +89,11 @@ class KindResult:
         return sum(each.found and each.called is self.kind for each in self.trials)
 
     @property
+    def called_otherwise(self) -> int:
+        """Misses on which there was a call all the same, such as a crack that was called slag."""
+        return sum(not each.found and each.called is not None for each in self.trials)
+
+    @property
     def largest_miss_mm(self) -> float | None:
         return max((each.size_mm for each in self.trials if not each.found), default=None)
 
@@ -104,6 +109,7 @@ class KindResult:
             "planted": len(self.trials),
             "found": self.found_at().hits,
             "named": self.named,
+            "missed_but_called": self.called_otherwise,
             "a50_mm": self.curve and self.curve.a50,
             "a90_mm": self.curve and self.curve.a90,
             "a90_95_mm": self.a90_95,
@@ -181,7 +187,7 @@ class Change:
 
 
 def changes(old: Qualification, new: Qualification) -> Iterator[Change]:
-    """Sets two models side by side. Virtual flaws and false calls may differ by chance, and real flaws may not."""
+    """Sets two models side by side. Virtual flaws are drawn at random and may differ by chance. Nothing else may."""
     for before, after in zip(old.results, new.results, strict=True):
         pairs = Counter((a.found, b.found) for a, b in zip(before.every, after.every, strict=True))
         both, lost, gained = pairs[True, True], pairs[True, False], pairs[False, True]
@@ -192,8 +198,9 @@ def changes(old: Qualification, new: Qualification) -> Iterator[Change]:
         if (was := old.real_found(kind)).total:
             now = new.real_found(kind).hits
             yield Change(f"confirmed {kind.label} found", was.hits, now, was.total, now < was.hits)
-    calls = old.false_calls.total(), new.false_calls.total()
-    yield Change("false calls", *calls, None, _more(calls[1], calls[0]))
+    for kind in sorted(old.false_calls | new.false_calls, key=lambda kind: kind.rank):
+        calls = old.false_calls[kind], new.false_calls[kind]
+        yield Change(f"false calls of {kind.label}", *calls, None, calls[1] > calls[0])
 
 
 def _more(count: int, other: int) -> bool:
