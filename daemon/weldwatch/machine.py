@@ -25,10 +25,10 @@ class _Mount(NamedTuple):
     filesystem: str
 
 
-def usable_cores() -> int:
+def usable_cores(most: int | None = _MOST_CORES) -> int:
     """The cores that this process may keep busy. A container sees all of its host's, however few it may use."""
     quotas = [*_cgroup_limits("cpu.max"), *_cgroup_limits("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")]
-    return math.ceil(min(len(os.sched_getaffinity(0)), _MOST_CORES, *(quota / period for quota, period in quotas)))
+    return math.ceil(min(len(os.sched_getaffinity(0)), most or math.inf, *(quota / period for quota, period in quotas)))
 
 
 def usable_memory_gb() -> float:

@@ -9,7 +9,7 @@ from weldwatch.archive.files import put_in_place
 from weldwatch.imaging.tiles import GRAIN_FORM
 from weldwatch.models.backend import keras
 from weldwatch.models.manifest import weights_file
-from weldwatch.models.on_keras import device_name, precision
+from weldwatch.models.on_keras import precision
 from weldwatch.models.runtime import Networks
 from weldwatch.models.weights import save_weights, weights_of
 from weldwatch.training.classifier import LEARNING_RATE, start_classifier, train_classifier
@@ -27,7 +27,6 @@ class FoldTraining:
     steps: int
     seed: int = 0
     imagenet: Path | None
-    require_gpu: bool = False
     report: Report
 
     def classifier(self, fold: Fold) -> tuple[Networks, TrainingRecord]:
@@ -41,7 +40,6 @@ class FoldTraining:
 
     def _train(self, fold: Fold, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        device_name(require_gpu=self.require_gpu)
         keras.utils.set_random_seed(self.seed)
         with precision():
             network = start_classifier(read_imagenet(self.imagenet or download_imagenet()))

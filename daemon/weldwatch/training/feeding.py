@@ -14,6 +14,7 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from weldwatch.imaging.arrays import Floats
+from weldwatch.machine import usable_cores
 
 Batch = tuple[Floats, Floats]
 Batches = Callable[[int], Batch]
@@ -31,7 +32,7 @@ def seeded_batch(example: Callable[[Generator], Batch], size: int, seed: int, nu
 @contextmanager
 def made_ahead(batches: Batches, *, on_every_core: bool) -> Iterator[Batches]:
     """The same batches, with those that follow the last one asked for already in the making."""
-    workers = max(len(os.sched_getaffinity(0)) - 1, 1) if on_every_core else 1
+    workers = max(usable_cores(most=None) - 1, 1) if on_every_core else 1
     coming: dict[int, Future[Batch | Path]] = {}
     pool: Executor = ThreadPoolExecutor(1)
     if on_every_core:

@@ -1,4 +1,5 @@
 import json
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -102,15 +103,11 @@ def evaluate(
         else:
             if cross_validate:
                 from weldwatch.evaluation.cross_validation import FoldTraining
+                from weldwatch.models.on_keras import device_name
                 from weldwatch.training.classifier import STEPS
 
-                training = FoldTraining(
-                    work=cross_validate,
-                    steps=steps or STEPS,
-                    imagenet=imagenet,
-                    require_gpu=settings.require_gpu,
-                    report=report,
-                )
+                print(f"Device: {device_name(require_gpu=settings.require_gpu)}", file=sys.stderr)
+                training = FoldTraining(work=cross_validate, steps=steps or STEPS, imagenet=imagenet, report=report)
                 folds = _folds(labelled, split, fold)
                 on_tiles = TileEvaluation.of_recipe(folds, training.classifier, report, degraded=degraded)
             else:
