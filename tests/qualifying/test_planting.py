@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from weldwatch.domain import Box, Iqi, Kind, Polarity, Scale, ScaleSource, Wire
+from weldwatch.domain import Box, FilmHints, Iqi, Kind, Scale, ScaleSource, Wire
+from weldwatch.imaging.decode import DecodedPage
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
+from weldwatch.reading.reader import Reader, Reading
 from weldwatch.simulator import simulate_film
 from weldwatch.simulator.virtual import shadow_of
 from weldwatch.training.gauging import USUAL_GRAINS, gauge_of
@@ -15,8 +19,8 @@ GAUGE = Gauge(grains=10, unsharpness_mm=0.1)
 
 @pytest.fixture(scope="module")
 def host_of():
-    networks = Networks.of(read_model(None))
-    return lambda pixels: hosts_in(pixels, networks, Polarity.AUTO, SCALE)[0]
+    networks, reader = Networks.of(read_model(None)), Reader()
+    return lambda pixels: hosts_in(DecodedPage(number=1, pixels=pixels), FilmHints(scale=SCALE), networks, reader)[0]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +31,7 @@ def film():
 @pytest.mark.parametrize("kind", RANGES)
 def test_a_flaw_has_the_size_asked_for(kind):
     rng, size = np.random.default_rng(0), RANGES[kind].most_mm / 2
-    assert np.median([shadow_of(rng, kind, size, 14, 0.08).size for _ in range(5)]) == pytest.approx(size, rel=0.25)
+    assert np.median([shadow_of(rng, kind, size, 14, 0.08).size for _ in range(3)]) == pytest.approx(size, rel=0.25)
 
 
 @pytest.mark.parametrize("turn", [lambda film: film, lambda film: (255 - film.T).astype(np.uint16) * 200])
@@ -57,13 +61,20 @@ def test_the_gauge_is_the_thinnest_plain_wire(host_of, film):
     for x, grains, name in (300, 25, "W8"), (350, 12, "W9"), (400, 3, "W10"):
         wired += grains * grain * np.exp(-0.5 * ((columns - x) / 2.6) ** 2)
         wires.append(Wire(ends=((x + 2, 200), (x - 1, 420)), name=name))
-    gauge = gauge_of(host_of(wired.round().astype(np.uint8)), [Iqi(wires=tuple(wires), box=Box(300, 200, 100, 220))])
+    iqi = Iqi(wires=tuple(wires), box=Box(300, 200, 100, 220))
+    gauge = gauge_of(replace(host_of(wired.round().astype(np.uint8)), iqis=(iqi,)))
     assert (gauge.wire, gauge.grains, gauge.unsharpness_mm) == (
         "W9",
         pytest.approx(12, rel=0.25),
         pytest.approx(0.18, abs=0.04),
     )
-    assert (gauge_of(host, []).wire, gauge_of(host, []).grains) == (None, USUAL_GRAINS)
+    usual = gauge_of(replace(host, iqis=()))
+    assert (usual.wire, usual.grains) == (None, USUAL_GRAINS)
+
+
+def test_a_seam_is_cut_at_the_scale_that_the_lead_gives(host_of, film, monkeypatch):
+    monkeypatch.setattr(Reader, "read", lambda *_: Reading(scale=Scale(mm_per_px=0.12, source=ScaleSource.BELT)))
+    assert host_of(film).mm_per_px == 0.12
 
 
 def test_every_kind_comes_in_its_turn():

@@ -1,12 +1,17 @@
+import json
+from functools import partialmethod
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from support.model_folders import variant
 from weldwatch.models import topology
 from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
-from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, trial_scenes
+from weldwatch.models.manifest import MANIFEST_FILE, checksums, read_model, weights_file
+from weldwatch.models.weights import save_weights, weights_of
+from weldwatch.training import classifier, ranges, seams, trial_scenes
 
 
 @pytest.fixture
@@ -15,6 +20,10 @@ def imagenet(tmp_path, monkeypatch):
     monkeypatch.setattr(topology, "_RESNET_STAGES", ((4, 1),))
     monkeypatch.setattr(trial_scenes, "_SHAPE", (320, 480))
     monkeypatch.setattr(classifier, "BATCH_SIZE", 12)
+    monkeypatch.setattr(seams, "SHAPE", (160, 256))
+    monkeypatch.setattr(ranges, "SEAMS", 1)
+    # Tracing a graph takes far longer than the few steps that follow. The loop's own tests do trace one.
+    monkeypatch.setattr(keras.Model, "compile", partialmethod(keras.Model.compile, run_eagerly=True))
     keras.utils.set_random_seed(0)
     parts = {"gamma": "weight", "beta": "bias", "moving_mean": "running_mean", "moving_variance": "running_var"}
     stored = {}
@@ -27,3 +36,15 @@ def imagenet(tmp_path, monkeypatch):
             stored[f"{norm}.{parts[part]}"] = array
     save_file(stored, tmp_path / "small.safetensors")
     return tmp_path / "small.safetensors"
+
+
+@pytest.fixture
+def small_model(imagenet, tmp_path):
+    """The shipped model, with the shrunken ResNet as its classifier."""
+    folder = variant(tmp_path / "old")
+    manifest = json.loads((folder / MANIFEST_FILE).read_text())
+    weights_file(folder, "classifier").unlink()
+    save_weights(weights_of(build_classifier()), weights_file(folder, "classifier"))
+    del manifest["ranges"]["classifier"]
+    (folder / MANIFEST_FILE).write_text(json.dumps(manifest | {"sha256": checksums(folder)}))
+    return read_model(folder)

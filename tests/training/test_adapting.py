@@ -1,42 +1,29 @@
 """`train --reviews` from end to end, with a shrunken ResNet and one small step for each network."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from support.installations import command_line
-from support.model_folders import variant
 from support.review_lab import Lab
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition
-from weldwatch.models.keras_networks import build_classifier
-from weldwatch.models.manifest import MANIFEST_FILE, NETWORKS, checksums, read_model, weights_file
-from weldwatch.models.weights import save_weights, weights_of
+from weldwatch.models.manifest import NETWORKS, read_model
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
-from weldwatch.training import lab_crops, lab_examples, locator, ranges
+from weldwatch.training import lab_crops, lab_examples, locator
 from weldwatch.training.reviews import read_reviews
 
 
-def with_a_small_classifier(folder):
-    manifest = json.loads((variant(folder) / MANIFEST_FILE).read_text())
-    weights_file(folder, "classifier").unlink()
-    save_weights(weights_of(build_classifier()), weights_file(folder, "classifier"))
-    (folder / MANIFEST_FILE).write_text(json.dumps(manifest | {"ranges": {}, "sha256": checksums(folder)}))
-    return read_model(folder)
-
-
 def test_accepted_films_alone_teach_every_network_and_both_models_are_qualified(
-    imagenet, tmp_path, monkeypatch, capsys
+    small_model, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lab_examples, "_COPIES_IN_ALL", 1)
     monkeypatch.setattr(lab_crops, "_CROP_CELLS", (16, 32))
-    monkeypatch.setattr(locator, "BATCH_SIZE", 4)
-    monkeypatch.setattr(ranges, "SEAMS", 1)
-    old, settings = with_a_small_classifier(tmp_path / "old"), load_settings(data="data")
+    monkeypatch.setattr(locator, "BATCH_SIZE", 2)
+    old, settings = small_model, load_settings(data="data")
     monkeypatch.setenv("WELDWATCH_MODEL", str(old.folder))
     settings.data.mkdir()
     with opened(settings) as database:
@@ -52,6 +39,7 @@ def test_accepted_films_alone_teach_every_network_and_both_models_are_qualified(
     assert code == 0, said
     new = read_model(Path(output.strip()))
     assert set(new.manifest.training.films) - set(old.manifest.training.films) == {taught}
+    assert new.manifest.training.steps["thresholds"] == 1
     assert new.manifest.calibration == old.manifest.calibration
     for network in NETWORKS:
         before, after = (load_file(each.weights(network)) for each in (old, new))

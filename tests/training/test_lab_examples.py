@@ -11,6 +11,7 @@ from weldwatch.imaging.cells import CELL_PX
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
+from weldwatch.reading.reader import Reader
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
 from weldwatch.training import lab_examples as making
@@ -38,8 +39,16 @@ def networks():
     return Networks.of(read_model(None))
 
 
+@pytest.fixture(scope="module")
+def reader():
+    return Reader()
+
+
 @pytest.fixture
-def made(lab, networks, tmp_path):
+def made(lab, networks, reader, tmp_path, monkeypatch):
+    monkeypatch.setattr(making, "_MOST_COPIES", 2)
+    monkeypatch.setattr(making, "Reader", lambda: reader)
+
     def make(folder="work", hold_out=0):
         pages = read_reviews(lab.settings, hold_out).pages
         return making.lab_examples(pages, networks, tmp_path / folder, 0, lambda *_: None)
@@ -89,7 +98,7 @@ def test_an_accepted_film_is_a_background_for_virtual_flaws_and_its_dismissed_fl
     assert np.median([weight for _, _, weight, _ in cells(examples, Topic.SOUND)]) == pytest.approx(0.7, abs=0.05)
     assert len({kind for _, kind, _, _ in cells(examples, Topic.VIRTUAL)} - {None}) >= 4
     assert len(set(examples.virtual.labels)) >= 3
-    assert len(examples.frames.frames) == 4
+    assert len(examples.frames.frames) == 2
 
 
 def test_each_verdict_gives_its_class_or_a_reason_and_a_resumed_run_keeps_to_them(lab, made, film, monkeypatch):

@@ -15,7 +15,7 @@ from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, mining, recipe
+from weldwatch.training import classifier, job, mining
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
 from weldwatch.training.paper import frozen
@@ -122,7 +122,7 @@ def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_ada
     first, second, shipped = tmp_path / "first", tmp_path / "second", read_model(None).manifest
     command = "train", "--recipe=simulated", "--out", first, "--imagenet", imagenet, *SHORT, "--steps=calibration=2"
     with monkeypatch.context() as patch:
-        patch.setattr(recipe, "fit_calibration", interrupt)
+        patch.setattr(job, "fit_calibration", interrupt)
         with pytest.raises(OSError):  # noqa: PT011
             run(*command)
     with monkeypatch.context() as patch:

@@ -157,7 +157,8 @@ def test_the_second_opinion_learns_the_place_and_ignores_cracks():
     assert answers == [Kind.LACK_OF_PENETRATION, Kind.PORE, Kind.SLAG, Kind.UNDERCUT]
 
 
-def test_too_few_scenes_give_no_second_opinion(tmp_path):
+def test_too_few_scenes_give_no_second_opinion(tmp_path, monkeypatch):
+    monkeypatch.setattr("weldwatch.training.trial_scenes._SHAPE", (320, 480))
     model = read_model(None)
     stage = Stage(name="shapes", steps=3, learning_rate=0, seed=0, folder=tmp_path, report=quiet)
     assert fit_shape_network(Networks.of(model), model.manifest.thresholds, stage) is None

@@ -18,9 +18,9 @@ from weldwatch.imaging.departure import Departure
 from weldwatch.imaging.relief import local_grain
 from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
-from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
+from weldwatch.models.manifest import read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.training import classifier, feeding, kept, loop, outliner, ranges, seams, trial_scenes
+from weldwatch.training import feeding, kept, loop, outliner, trial_scenes
 from weldwatch.training.calibration import fit_calibration, fit_logistic
 from weldwatch.training.frames import locator_example
 from weldwatch.training.imagenet import read_imagenet
@@ -96,7 +96,8 @@ def test_an_interrupted_stage_resumes_to_the_same_weights_also_on_another_device
     assert weights == pytest.approx(train_line(tmp_path / "whole")[1], abs=tolerance)
 
 
-def test_every_core_makes_the_batches_that_one_would():
+def test_every_core_makes_the_batches_that_one_would(monkeypatch):
+    monkeypatch.setattr(feeding, "usable_cores", lambda most: 2)
     batches = partial(feeding.seeded_batch, locator_example, 1, 7)
     with feeding.made_ahead(batches, on_every_core=True) as made:
         for number in 3, 4, 0:
@@ -122,6 +123,17 @@ def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
     true_cells, true_truth = example(*(np.flip(each, axis - 1).copy() for each in (picture, flaws)))
     assert np.array_equal(truth, true_truth)
     assert cells[..., :24] == pytest.approx(true_cells[..., :24], abs=0.01)
+
+
+def test_maps_are_mirrored_with_their_pictures_and_labels_are_not():
+    pictures, labels = np.arange(8.0).reshape(2, 2, 2, 1), np.eye(2, 4)
+    seen = set()
+    for seed in range(12):
+        turned, maps = map(np.asarray, loop.mirrored_at_random(pictures, -pictures, np.random.default_rng(seed)))
+        assert np.array_equal(turned, -maps)
+        assert np.array_equal(loop.mirrored_at_random(pictures, labels, np.random.default_rng(seed))[1], labels)
+        seen.add(turned[0, 0, 0, 0])
+    assert seen == {0, 1, 2, 3}
 
 
 @pytest.mark.parametrize("job", ["mining", "calibration"])
@@ -169,26 +181,25 @@ def test_a_logistic_fit_recovers_its_weights():
     assert fit_logistic(examples, ["x"]) == pytest.approx({"constant": -1, "x": 2}, abs=0.15)
 
 
-def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(tmp_path, monkeypatch):
+def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(
+    small_model, tmp_path, monkeypatch
+):
     monkeypatch.setattr(outliner, "BATCH_SIZE", 2)
-    monkeypatch.setattr(seams, "SHAPE", (160, 256))
-    monkeypatch.setattr(classifier, "BATCH_SIZE", 8)
-    monkeypatch.setattr(ranges, "SEAMS", 1)
     tiles, out = tmp_path / "tiles", tmp_path / "plant-1"
     for index, label in enumerate(TILE_LABELS):
         (tiles / label).mkdir(parents=True)
         for number, film in enumerate(("A", "held", "kept")):
             (tiles / label / f"{film}_Img1.png").write_bytes(tile(10 * index + number))
     (tiles / "films.csv").write_text("film,fold,kept_out_of_shipped_model\nA,0,no\nkept,1,yes\n")
-    steps = "locator=0", "outliner=1", "classifier=0", "mining=2", "mixed=1", "calibration=2", "shapes=0"
-    command = "train", tiles, "--recipe=full", "--out", out, "--start-from", SHIPPED_MODEL, "--validate", "held"
+    steps = "locator=0", "outliner=1", "classifier=1", "mining=3", "mixed=1", "calibration=2", "shapes=0"
+    command = "train", tiles, "--recipe=full", "--out", out, "--start-from", small_model.folder, "--validate", "held"
     run(*command, *(f"--steps={each}" for each in steps))
 
     training = read_model(out).manifest.training
     assert set(training.films) - set(read_model(None).manifest.training.films) == {"A"}
     assert training.validation_accuracy == 0.25
     for network, changed in {"locator": False, "outliner": True, "classifier": True}.items():
-        before, after = (load_file(weights_file(folder, network)) for folder in (SHIPPED_MODEL, out))
+        before, after = (load_file(weights_file(folder, network)) for folder in (small_model.folder, out))
         assert any((before[name] != after[name]).any() for name in before) is changed
     result = json.loads(run("evaluate", tiles, "--model", out, "--json"))
     assert (result["films"], result["tiles_of_training_films_left_out"], result["accuracy"]) == (["kept"], 8, 0.25)

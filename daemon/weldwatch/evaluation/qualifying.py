@@ -24,6 +24,7 @@ from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.pictures import crop, crop_box
 from weldwatch.models.manifest import Model
 from weldwatch.models.runtime import Networks
+from weldwatch.reading.reader import Reader
 from weldwatch.training.gauging import gauge_of
 from weldwatch.training.planting import RANGES, Gauge, Host, Planted, hosts_in, orders, plant
 from weldwatch.training.stages import Report
@@ -56,6 +57,7 @@ def qualify(
     bench = _Bench(
         [Inspector(settings.model_copy(update={"model": model.folder})) for model in models],
         Networks.of(models[0], runtime=settings.runtime),
+        Reader(),
         plan,
         plan.copies or int(np.clip(_COPIES_IN_ALL // max(len(films.cases), 1), *_COPIES_A_FILM)),
     )
@@ -82,6 +84,7 @@ def qualify(
 class _Bench:
     inspectors: list[Inspector]
     networks: Networks
+    reader: Reader
     plan: Plan
     copies: int
 
@@ -101,8 +104,8 @@ class _Bench:
             return LeftOut(name, page.reason or "no weld was found")
         if not page.scale:
             return LeftOut(name, "it has no scale, so no flaw can be given a size")
-        hosts = hosts_in(decoded.pixels, self.networks, film.hints.polarity, page.scale)
-        gauges = [gauge_of(each, page.iqis) for each in hosts]
+        hosts = hosts_in(decoded, film.hints, self.networks, self.reader)
+        gauges = [gauge_of(each) for each in hosts]
         if self.plan.grains:
             gauges = [replace(each, grains=self.plan.grains, wire=None) for each in gauges]
         known = [flaw for flaw in film.flaws if flaw.page == decoded.number]

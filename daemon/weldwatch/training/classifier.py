@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.random import Generator
 
 from weldwatch.imaging.tiles import TILE_PX
-from weldwatch.models.backend import keras, ops
+from weldwatch.models.backend import keras
 from weldwatch.models.keras_networks import build_classifier
-from weldwatch.models.topology import Network, Tensor
+from weldwatch.models.topology import Network
 from weldwatch.models.weights import Weights, assign, weights_of
-from weldwatch.training.loop import Lesson, axes_to_mirror, fit
+from weldwatch.training.loop import Lesson, fit, mirrored_at_random
 from weldwatch.training.record import CurvePoint
 from weldwatch.training.stages import Stage
 from weldwatch.training.tile_batches import TileBatches, as_they_are
@@ -20,6 +19,7 @@ BATCH_SIZE = 64
 STEPS, LEARNING_RATE = 2000, 1e-4
 MOST_WATCHED = 192
 _HEAD = ("hidden/", "labels/")
+_LAST_LAYERS = ("layer4", "hidden", "labels")
 
 
 def classifier_with(weights: Weights, px: int = TILE_PX) -> Network:
@@ -43,6 +43,14 @@ def hold_statistics(network: Network) -> Network:
     return network
 
 
+def hold_early_layers(network: Network) -> Network:
+    """Only ResNet50's last stage and its head learn. A few films cannot teach the rest, and it halves the work."""
+    for layer in network.layers:
+        if not layer.name.startswith(_LAST_LAYERS):
+            layer.trainable = False
+    return network
+
+
 def train_classifier(
     network: Network, sources: Sequence[tuple[TileSet, float]], stage: Stage, validation: TileSet | None = None
 ) -> list[CurvePoint]:
@@ -51,15 +59,9 @@ def train_classifier(
     lesson = Lesson(
         batches=TileBatches(sources, BATCH_SIZE, stage.seed),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.04),
-        varied=_mirrored,
+        varied=mirrored_at_random,
         showings=2,
         classifies=True,
         validation=as_they_are(watched) if watched else None,
     )
     return fit(network, lesson, stage)
-
-
-def _mirrored(tiles: Tensor, labels: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
-    for axis in axes_to_mirror(rng):
-        tiles = ops.flip(tiles, axis)
-    return tiles, labels

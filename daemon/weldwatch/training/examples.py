@@ -29,6 +29,10 @@ class Examples:
         return Examples(joined(self.training, lab.training), self.validation, lab)
 
     @property
+    def are_all_reviews(self) -> bool:
+        return bool(self.lab.films) and len(self.training) == len(self.lab.training)
+
+    @property
     def absent_classes(self) -> list[str]:
         return [label for index, label in enumerate(TILE_LABELS) if index not in self.training.labels]
 

@@ -1,13 +1,12 @@
 """Measures a film's own IQI wire, against which the contrast of virtual flaws is stated."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from weldwatch.assessment.wires import WIRES
-from weldwatch.domain import Iqi, Wire
+from weldwatch.domain import Wire
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX, local_grain
 from weldwatch.imaging.view import View
@@ -21,11 +20,12 @@ _SIGMAS_A_HALF_WIDTH, _HALF_WIDTH_A_DIAMETER = 2.355, 0.87
 _UNSHARPNESS_MM, _USUAL_UNSHARPNESS_PX = (0.07, 0.3), 1.3
 
 
-def gauge_of(host: Host, iqis: Sequence[Iqi]) -> Gauge:
+def gauge_of(host: Host) -> Gauge:
     """Measures the thinnest wire that is plainly visible on a seam's film. Without one, it takes a usual film's."""
     corners = host.seam.strip.film_corners.astype(np.float32)
     usual = Gauge(grains=USUAL_GRAINS, unsharpness_mm=_within_reason(_USUAL_UNSHARPNESS_PX * host.mm_per_px))
-    wires = [wire for iqi in iqis if cv2.pointPolygonTest(corners, iqi.box.centre, False) > 0 for wire in iqi.wires]
+    own = (iqi for iqi in host.iqis if cv2.pointPolygonTest(corners, iqi.box.centre, False) > 0)
+    wires = [wire for iqi in own for wire in iqi.wires]
     profiles = ((wire, _profile(host, wire)) for wire in wires)
     plain = [(profile.max(), wire, profile) for wire, profile in profiles if profile.max() >= PLAIN_GRAINS]
     if not plain:

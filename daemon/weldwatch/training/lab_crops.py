@@ -5,7 +5,7 @@ Whole seams are kept in files, and read in part. So memory stays small, and the 
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 from typing import Literal
@@ -16,7 +16,7 @@ from numpy.random import Generator
 
 from weldwatch.archive.files import write_whole
 from weldwatch.imaging.arrays import Floats, Pixels
-from weldwatch.imaging.cells import CELL_PX, cell_channels, folded, unfolded
+from weldwatch.imaging.cells import cell_channels
 from weldwatch.imaging.relief import overview
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
@@ -26,7 +26,7 @@ from weldwatch.training.frames import locator_example
 from weldwatch.training.seams import simulated_example
 from weldwatch.training.stages import Stage
 
-CROPS_A_BATCH = 8
+CROPS_A_BATCH = 4
 _CROP_CELLS = (64, 128)
 _CROPS_A_SIMULATED_SEAM = 8
 _SPOTS_FOR_A_FULL_SHARE = 60
@@ -43,7 +43,8 @@ class Topic(IntEnum):
     SIMULATED = 4
 
 
-_SHARES = {Topic.CONFIRMED: 5, Topic.DISMISSED: 3, Topic.VIRTUAL: 4, Topic.SOUND: 1, Topic.SIMULATED: 5}
+# Crops that nearly all hold a flaw teach a network that flaws are everywhere.
+_SHARES = {Topic.CONFIRMED: 3, Topic.DISMISSED: 2, Topic.VIRTUAL: 5, Topic.SOUND: 4, Topic.SIMULATED: 3}
 Spot = tuple[Path, int, int]
 """A kept seam, and the row and column of a cell."""
 
@@ -63,8 +64,7 @@ class SeamCrops:
         inputs, truth = _read(path)
         corner = np.array(middle) - rng.uniform(0.25, 0.75, 2) * _CROP_CELLS
         top, left = np.minimum(corner, np.array(truth.shape[:2]) - _CROP_CELLS).clip(0).astype(int).tolist()
-        gain = np.float16(np.exp(rng.normal(0, 0.08)))
-        return _cut(inputs, top, left, _CROP_CELLS, "symmetric") * gain, _cut(truth, top, left, _CROP_CELLS, "constant")
+        return _cut(inputs, top, left, _CROP_CELLS, "symmetric"), _cut(truth, top, left, _CROP_CELLS, "constant")
 
     def with_simulated(self, stage: Stage) -> "SeamCrops":
         """Adds enough simulated seams for a stage. Making one costs as much as learning from it, so each is reused."""
@@ -101,16 +101,9 @@ class FrameCrops:
         )
 
 
-def keep_seam(path: Path, seam: Seam, truth: Floats, mirrored: Sequence[int]) -> None:
-    """Keeps what the outliner sees of a seam, mirrored along some axes."""
-
-    def turned(values: Floats) -> Floats:
-        return np.ascontiguousarray(np.flip(values, tuple(mirrored)))
-
-    maps = {name: turned(value) for name, value in vars(seam.departure).items() if isinstance(value, np.ndarray)}
-    channels = cell_channels(turned(seam.picture), turned(seam.grain), replace(seam.departure, **maps))  # type: ignore[arg-type]
-    pixels = folded(turned(unfolded(truth[..., : CELL_PX**2], CELL_PX)), CELL_PX)
-    _keep(path, channels.astype(np.float16), np.dstack([pixels, turned(truth[..., CELL_PX**2 :])]))
+def keep_seam(path: Path, seam: Seam, truth: Floats) -> None:
+    """Keeps what the outliner sees of a seam."""
+    _keep(path, cell_channels(seam.picture, seam.grain, seam.departure).astype(np.float16), truth)
 
 
 def keep_frame(path: Path, pixels: Pixels, strip: Strip) -> None:

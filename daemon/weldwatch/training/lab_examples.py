@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from pydantic import BaseModel, TypeAdapter
@@ -13,29 +12,21 @@ from pydantic import BaseModel, TypeAdapter
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.cells import CELL_PX
-from weldwatch.imaging.decode import read_pages
-from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.imaging.tiles import TILE_PX
-from weldwatch.inspection.scale import known_scale
-from weldwatch.inspection.seam import Seam
 from weldwatch.models.runtime import Networks
-from weldwatch.simulator.randomness import between
-from weldwatch.store.reviewed_films import ReviewedIndication
-from weldwatch.training.gauging import gauge_of
+from weldwatch.reading.reader import Reader
 from weldwatch.training.kept import kept_bytes
 from weldwatch.training.lab_crops import FrameCrops, SeamCrops, Spot, Topic, keep_frame, keep_seam
+from weldwatch.training.lab_seams import LabSeam, lab_seams
 from weldwatch.training.mixing import NO_TILES, joined
-from weldwatch.training.planting import Host, hosts_in, orders, plant
 from weldwatch.training.review_tiles import Tile, sound_tiles, verdict_tiles, virtual_tiles
-from weldwatch.training.review_truth import Traced, known_to_be_sound, seam_truth, trace
+from weldwatch.training.review_truth import Traced, seam_truth, trace
 from weldwatch.training.reviews import ReviewedPage
 from weldwatch.training.scenes import SIMULATED_KINDS
 from weldwatch.training.stages import Report
 from weldwatch.training.tile_set import TileSet
 
-_MOST_PAGES, _COPIES_IN_ALL = 200, 120
-_MIRRORINGS = ((), (0, 1), (0,), (1,))
-_CONTRASTS = (0.6, 3.0)
+_MOST_PAGES, _COPIES_IN_ALL, _MOST_COPIES = 200, 120, 4
 _SOUND_SPOTS = 8
 _PAGES = TypeAdapter(list[ReviewedPage])
 
@@ -51,6 +42,8 @@ class LabExamples:
     frames: FrameCrops | None = None
     films: frozenset[str] = frozenset()
     """The checksums of those that are trained on."""
+    accepted: Sequence[ReviewedPage] = ()
+    """The pages among them that are known to be sound, but for what was marked."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Indications, by the reason."""
 
@@ -88,11 +81,12 @@ def lab_examples(pages: list[ReviewedPage], networks: Networks, work: Path, seed
     usable = [page for page in pages if not page.held_out and page.original.is_file()]
     # Every verdict gives tiles, but whole seams take room and time. Those with a confirmed flaw are the rarest.
     whole = sorted(usable, key=lambda page: not any(each.kind for each in page.indications))[:_MOST_PAGES]
-    copies = int(np.clip(_COPIES_IN_ALL // max(len(whole), 1), 1, len(_MIRRORINGS)))
-    folder, made = work / "reviews", []
+    copies = int(np.clip(_COPIES_IN_ALL // max(len(whole), 1), 1, _MOST_COPIES))
+    folder, reader, made = work / "reviews", Reader(), []
     for done, page in enumerate(pages, start=1):
         maker = _Maker(page, folder / f"{page.sha256}-{page.number}", copies if page in whole else 0, seed)
-        made.append((page, maker.kept(networks) if page.original.is_file() else _none(page, "the original was pruned")))
+        is_there = page.original.is_file()
+        made.append((page, maker.kept(networks, reader) if is_there else _none(page, "the original was pruned")))
         report("reviews", done, len(pages), None)
     spots: defaultdict[Topic, list[Spot]] = defaultdict(list)
     for topic, name, row, column in (spot for _, each in made for spot in each.spots):
@@ -105,6 +99,7 @@ def lab_examples(pages: list[ReviewedPage], networks: Networks, work: Path, seed
         seams=SeamCrops(dict(spots)) if spots else None,
         frames=FrameCrops(frames) if frames else None,
         films=frozenset(page.sha256 for page, each in made if each.spots),
+        accepted=[page for page, each in made if each.spots and page.accepted],
         skipped=Counter(why for _, each in made for why in each.skipped),
     )
 
@@ -118,27 +113,26 @@ class _Maker:
     page: ReviewedPage
     path: Path
     copies: int
-    """Of each seam, each with other virtual flaws and mirrored another way."""
+    """Of each seam, each with other virtual flaws."""
     seed: int
 
-    def kept(self, networks: Networks) -> _Made:
-        content = kept_bytes(self.path.with_suffix(".json"), lambda: self._make(networks).model_dump_json().encode())
-        return _Made.model_validate_json(content)
+    def kept(self, networks: Networks, reader: Reader) -> _Made:
+        file = self.path.with_suffix(".json")
+        return _Made.model_validate_json(
+            kept_bytes(file, lambda: self._make(networks, reader).model_dump_json().encode())
+        )
 
-    def _make(self, networks: Networks) -> _Made:
+    def _make(self, networks: Networks, reader: Reader) -> _Made:
         page, made = self.page, _Made()
         if not (self.copies or page.indications):
             return made
         try:
-            (decoded,) = read_pages(page.original, only=page.number)
+            seams = lab_seams(page, networks, reader)
         except UnreadableFilmError:
             return _none(page, "the original cannot be read")
-        rng, left = np.random.default_rng([self.seed, int(page.sha256[:8], 16), page.number]), page.indications
-        scale = known_scale(page.hints, decoded.mm_per_px, [])
-        hosts = hosts_in(tame_burnt_in_text(decoded.pixels), networks, page.hints.polarity, scale)
-        for number, host in enumerate(hosts):
-            seam = host.seam
-            own, left = [each for each in left if _lies_on(seam, each)], [e for e in left if not _lies_on(seam, e)]
+        rng = page.generator(self.seed)
+        for number, lab in enumerate(seams):
+            seam, own = lab.host.seam, lab.indications
             if not seam.strip.polarity_is_sure:
                 made.skipped += ["on a film of unsure polarity; set polarity"] * len(own)
                 continue
@@ -149,42 +143,23 @@ class _Maker:
             made.verdicts.add(verdict_tiles(seam, traced))
             for copy in range(self.copies):
                 path = self.path.with_name(f"{self.path.name}-{number}-{copy}")
-                self._add_copy(rng, made, path, host, traced, _MIRRORINGS[copy], is_alone=len(hosts) == 1)
-        made.skipped += ["no weld was found there, or its scale looks wrong"] * len(left)
+                self._add_copy(rng, made, path, lab, traced, is_alone=len(seams) == 1)
+        lost = [each for each in page.indications if not any(each in lab.indications for lab in seams)]
+        made.skipped += ["no weld was found there, or its scale looks wrong"] * len(lost)
         return made
 
     def _add_copy(
-        self,
-        rng: Generator,
-        made: _Made,
-        path: Path,
-        host: Host,
-        traced: Sequence[Traced],
-        mirrored: Sequence[int],
-        *,
-        is_alone: bool,
+        self, rng: Generator, made: _Made, path: Path, lab: LabSeam, traced: Sequence[Traced], *, is_alone: bool
     ) -> None:
-        page, pixels, sound = self.page, host.seam.original.copy(), known_to_be_sound(host.seam, self.page)
-        gauge = gauge_of(host, ())
-        gauge = replace(gauge, unsharpness_mm=gauge.unsharpness_mm * between(rng, 0.7, 1.4))
-        keep_off = [*page.flags, *(each.box for each in page.indications)]
-        wanted = orders(rng, lambda: between(rng, *_CONTRASTS))
-        planted = plant(rng, pixels, host, gauge, wanted, keep_off) if sound.any() else []
-        seam = Seam.cut(pixels, host.seam.strip, host.mm_per_px) if planted else host.seam
-        keep_seam(path, seam, seam_truth(seam, page, traced, planted), mirrored)
-        made.virtual.add([*virtual_tiles(rng, seam, planted), *sound_tiles(rng, host.seam, sound, traced)])
+        seam, planted = lab.with_virtual_flaws(rng)
+        keep_seam(path, seam, seam_truth(seam, self.page, traced, planted))
+        made.virtual.add([*virtual_tiles(rng, seam, planted), *sound_tiles(rng, lab.host.seam, lab.sound, traced)])
         if planted and is_alone:
             made.frames.append(f"{path.name}-frame")
-            keep_frame(path.with_name(made.frames[-1]), pixels, seam.strip)
+            keep_frame(path.with_name(made.frames[-1]), seam.original, seam.strip)
 
         spots: list[tuple[Topic, Floats]] = [(Topic.VIRTUAL, seam.view.from_source(e.box.centre)) for e in planted]
         spots += [(Topic.CONFIRMED if e.indication.kind else Topic.DISMISSED, rng.choice(e.points)) for e in traced]
-        if sound.any():
-            spots += [(Topic.SOUND, point[::-1]) for point in rng.choice(np.argwhere(sound), _SOUND_SPOTS)]
-        for topic, point in spots:
-            place = [seam.picture.shape[axis] - at if axis in mirrored else at for axis, at in enumerate(point[::-1])]
-            made.spots.append((topic, path.name, int(place[0]) // CELL_PX, int(place[1]) // CELL_PX))
-
-
-def _lies_on(seam: Seam, indication: ReviewedIndication) -> bool:
-    return cv2.pointPolygonTest(seam.strip.film_corners.astype(np.float32), indication.box.centre, False) >= 0
+        if lab.sound.any():
+            spots += [(Topic.SOUND, point[::-1]) for point in rng.choice(np.argwhere(lab.sound), _SOUND_SPOTS)]
+        made.spots += [(topic, path.name, int(y) // CELL_PX, int(x) // CELL_PX) for topic, (x, y) in spots]

@@ -10,7 +10,7 @@ from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
 from weldwatch.training.feeding import Batch, seeded_batch
 from weldwatch.training.frames import locator_example
-from weldwatch.training.loop import Lesson, axes_to_mirror, fit
+from weldwatch.training.loop import Lesson, fit, mirrored_at_random
 from weldwatch.training.record import CurvePoint
 from weldwatch.training.stages import Stage
 
@@ -23,14 +23,8 @@ def train_locator(
     network: Network, stage: Stage, example: Callable[[Generator], Batch] = locator_example
 ) -> list[CurvePoint]:
     batches = partial(seeded_batch, example, BATCH_SIZE, stage.seed)
-    lesson = Lesson(batches=batches, loss=_loss, varied=_mirrored, showings=10, weight_decay=0.03)
+    lesson = Lesson(batches=batches, loss=_loss, varied=mirrored_at_random, showings=10, weight_decay=0.03)
     return fit(network, lesson, stage)
-
-
-def _mirrored(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
-    for axis in axes_to_mirror(rng):
-        inputs, targets = ops.flip(inputs, axis), ops.flip(targets, axis)
-    return inputs, targets
 
 
 def _loss(target: Tensor, logits: Tensor) -> Tensor:

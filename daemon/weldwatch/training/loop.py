@@ -39,7 +39,7 @@ class Lesson:
     batches: Batches
     loss: Callable[[Tensor, Tensor], Tensor]
     varied: Callable[[Tensor, Tensor, Generator], tuple[Tensor, Tensor]] | None = None
-    """Alters a batch on the device, so that it can be shown again."""
+    """Alters each batch on the device, so that an example is seldom seen twice alike."""
     showings: int = 1
     """How often a GPU is shown each batch, since it learns faster than batches can be made."""
     weight_decay: float = 0.0
@@ -86,6 +86,14 @@ def axes_to_mirror(rng: Generator) -> list[int]:
     return [axis for axis in (1, 2) if rng.random() < 0.5]
 
 
+def mirrored_at_random(pictures: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
+    """Mirrors a batch of pictures, and its targets too if they are maps and not labels."""
+    for axis in axes_to_mirror(rng):
+        pictures = ops.flip(pictures, axis)
+        targets = ops.flip(targets, axis) if targets.ndim == pictures.ndim else targets
+    return pictures, targets
+
+
 def _laps(done: int, steps: int) -> Iterator[range]:
     length = -(-steps // _LAPS)
     return (range(start, min(start + length, steps)) for start in range(done, steps, length))
@@ -105,9 +113,10 @@ def _run_lap(network: Network, shown: Batches, lap: range) -> dict[str, float]:
 
 def _showing(batches: Batches, lesson: Lesson, seed: int) -> Batches:
     """Each step's batch. Between new ones, a GPU gets recent ones again, each time altered."""
-    if not (backend.HAS_GPU and lesson.varied):
+    if not (varied := lesson.varied):
         return batches
-    varied = lesson.varied
+    if not backend.HAS_GPU:
+        return lambda step: varied(*batches(step), np.random.default_rng([seed, step]))
     on_device = lru_cache(2 * _RECENT_BATCHES)(lambda number: [ops.convert_to_tensor(a) for a in batches(number)])
 
     def shown(step: int) -> Batch:

@@ -1,6 +1,6 @@
 """Trains the outliner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,9 @@ from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.cells import CELL_PARTS, CELL_PX
 from weldwatch.models.backend import ops
 from weldwatch.models.topology import Network, Tensor
-from weldwatch.training.feeding import Batch, seeded_batch
+from weldwatch.models.weights import assign, weights_of
+from weldwatch.training.feeding import seeded_batch
+from weldwatch.training.lab_crops import CROPS_A_BATCH, SeamCrops
 from weldwatch.training.loop import Lesson, axes_to_mirror, fit
 from weldwatch.training.record import CurvePoint
 from weldwatch.training.scenes import SIMULATED_KINDS
@@ -21,14 +23,17 @@ BATCH_SIZE = 16
 _PIXELS = CELL_PX**2
 
 
-def train_outliner(
-    network: Network,
-    stage: Stage,
-    example: Callable[[Generator], Batch] = simulated_example,
-    batch_size: int = BATCH_SIZE,
-) -> list[CurvePoint]:
-    batches = partial(seeded_batch, example, batch_size, stage.seed)
-    return fit(network, Lesson(batches=batches, loss=_loss, varied=_varied, showings=16, weight_decay=0.05), stage)
+def train_outliner(network: Network, stage: Stage, crops: SeamCrops | None = None) -> list[CurvePoint]:
+    """Trains on simulated seams, or on crops of a lab's.
+
+    After a lab's lesson, the weights go halfway back. That keeps most of what was learnt, with far fewer false calls.
+    """
+    example, size = (crops.with_simulated(stage), CROPS_A_BATCH) if crops else (simulated_example, BATCH_SIZE)
+    batches, before = partial(seeded_batch, example, size, stage.seed), weights_of(network)
+    curve = fit(network, Lesson(batches=batches, loss=_loss, varied=_varied, showings=16, weight_decay=0.05), stage)
+    if crops:
+        assign(network, {name: (before[name] + after) / 2 for name, after in weights_of(network).items()})
+    return curve
 
 
 def _varied(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:

@@ -1,22 +1,25 @@
 """Lays virtual flaws into the welds of a real film."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from weldwatch.domain import Box, Kind, Polarity, Scale
+from weldwatch.domain import Box, FilmHints, Iqi, Kind
 from weldwatch.imaging.arrays import Floats, Pixels
+from weldwatch.imaging.decode import DecodedPage
+from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.imaging.view import View
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.inspection.quality import scale_fault
-from weldwatch.inspection.scale import working_scale
+from weldwatch.inspection.scale import known_scale, working_scale
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.tracking import Track
 from weldwatch.models.runtime import Networks
+from weldwatch.reading.reader import Reader
 from weldwatch.simulator.randomness import between
 from weldwatch.simulator.virtual import SHADOW_MM_PER_PX, Shadow, shadow_of
 
@@ -85,6 +88,8 @@ class Host:
 
     seam: Seam
     mm_per_px: float
+    iqis: tuple[Iqi, ...]
+    """Those of the whole page."""
 
     def course(self, track: Track) -> Floats:
         """A bead's middle in the original, wherever there is metal."""
@@ -98,10 +103,18 @@ class Host:
         return np.where(within, values[y * within, x * within], 0)
 
 
-def hosts_in(pixels: Pixels, networks: Networks, polarity: Polarity, scale: Scale | None) -> list[Host]:
-    """The seams of a page, cut out as an inspection cuts them."""
-    scaled = ((strip, working_scale(scale, strip)) for strip in locate_each_film(pixels, networks, polarity))
-    return [Host(Seam.cut(pixels, strip, mm), mm) for strip, mm in scaled if not scale_fault(strip, scale, mm)]
+def hosts_in(decoded: DecodedPage, hints: FilmHints, networks: Networks, reader: Reader) -> list[Host]:
+    """The seams of a page, cut out as an inspection cuts them: at the scale of the film's lead, if it has one."""
+    pixels = tame_burnt_in_text(decoded.pixels)
+    strips = locate_each_film(pixels, networks, hints.polarity)
+    given = known_scale(hints, decoded.mm_per_px, strips)
+    reading = reader.read(pixels, strips, replace(hints, scale=given))
+    scaled = ((strip, working_scale(reading.scale or given, strip)) for strip in strips)
+    return [
+        Host(Seam.cut(pixels, strip, mm), mm, reading.iqis)
+        for strip, mm in scaled
+        if not scale_fault(strip, given or reading.scale, mm)
+    ]
 
 
 def orders(rng: Generator, times: Callable[[], float], kinds: Iterable[Kind] = RANGES) -> Iterator[Order]:

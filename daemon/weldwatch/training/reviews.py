@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from weldwatch.archive.films import Archive
 from weldwatch.config import Settings
 from weldwatch.domain import Box, FilmHints, Page, Polygon, Scale, ScaleSource
@@ -30,6 +32,9 @@ class ReviewedPage:
     """What was inspected of the films on it that a person has accepted."""
     flags: list[Box] = field(default_factory=list)
     """Every call on those. One with no verdict may be a flaw that is within its limit."""
+
+    def generator(self, seed: int) -> np.random.Generator:
+        return np.random.default_rng([seed, int(self.sha256[:8], 16), self.number])
 
 
 @dataclass(frozen=True)
