@@ -29,7 +29,7 @@ from weldwatch.training.stages import Stage
 # Thresholds that move together, since a flaw may well pass from one of their names to another.
 _GROUPS = {
     "planar": ("crack", "lack"),
-    "pore": ("pore", "large_pore"),
+    "pore": ("pore",),
     "tungsten": ("tungsten",),
     "other": ("other",),
 }
