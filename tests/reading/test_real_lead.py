@@ -23,6 +23,13 @@ def tools():
     return Networks.of(read_model(InspectionSettings().model)), Reader()
 
 
+def test_the_edges_of_a_cassettes_shadow_are_no_wires():
+    pixels = cv2.imread(str(FILMS / "field-06.jpg"), cv2.IMREAD_GRAYSCALE)[:, 250:1500].copy()
+    networks, reader = tools()
+    reading = reader.read(pixels, locate(pixels, networks, Polarity.AUTO), FilmHints())
+    assert (bool(reading.lettering), reading.iqis) == (True, ())
+
+
 @pytest.mark.parametrize(
     ("number", "head_down", "says"),
     [

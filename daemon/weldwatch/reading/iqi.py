@@ -12,7 +12,8 @@ from weldwatch.reading.wires import Comb
 
 # Nominally 5. This is what it measures against the number belts on real films.
 _PITCH_MM = 4.9
-_SEEN_STRENGTH = 4.5
+# The thickest of three wires that show is far plainer than the last.
+_SEEN_STRENGTH, _THICKEST_STRENGTH = 4.5, 8.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class WireSet:
 
 
 def wire_sets(combs: list[Comb], rows: list[Row], lead: Lead, recogniser: Recogniser) -> list[WireSet]:
-    """The combs that are IQIs. A few lines may be scratches, letters or the film's end, unless they have a tag."""
+    """The combs that are IQIs."""
     sets = (WireSet(comb, tag_of(comb, rows, lead, recogniser)) for comb in combs)
-    return [each for each in sets if each.seen >= (2 if each.tag else 3 if each.comb.is_in_place else 4)]
+    return [each for each in sets if each.seen >= _fewest_wires(each)]
+
+
+def _fewest_wires(wires: WireSet) -> int:
+    """With no tag, a few lines may be scratches, letters, the film's end or the edges of a cassette's shadow."""
+    if wires.tag:
+        return 2
+    return 3 if wires.comb.is_in_place and wires.comb.strengths[0] >= _THICKEST_STRENGTH else 4
