@@ -43,6 +43,14 @@ def test_between_unequal_walls_the_bead_reaches_further_onto_the_thinner(above, 
     assert runs(bead[:, 300]) == [list(toes)]
 
 
+def test_a_track_that_swerves_has_not_followed_the_bead_but_an_arc_has():
+    _, (swerving,) = follow_beads(bead_at(np.interp(COLUMNS, (290, 320), (70, 95))), FILM, METAL)
+    assert not swerving.followed[275:335].any()
+    assert swerving.followed[:200].all()
+    _, (arc,) = follow_beads(bead_at(40 + 80 * (COLUMNS / 300 - 1) ** 2), FILM, METAL)
+    assert arc.followed.all()
+
+
 def test_a_second_bead_gets_a_track_and_a_branch_is_kept():
     chance = np.maximum(bead_at(30, 24), bead_at(120, 24))
     chance[30:120, 200:224] = 0.97

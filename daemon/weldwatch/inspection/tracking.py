@@ -22,6 +22,8 @@ _SMOOTHED_OVER_BEADS = 5
 _SECOND_BEAD_SHARE = 0.5
 _BARE_LEVEL = 14
 _FLUSH = 0.12
+# How far a bead turns aside within one width of it at the most, in widths.
+_SHARPEST_TURN = 0.27
 _FURTHER_ON_A_RAMP = 0.12
 # The difference in level between the two walls at which a ramp begins, and at which it is steep.
 _RAMP_LEVELS = (60, 120)
@@ -112,7 +114,7 @@ def _follow(chance: Floats, film: Mask, levels: Floats) -> Track | None:
     centre, widths = centre - further / 2, widths + abs(further)
     on_film = (film & (np.abs(rows - centre) < widths / 2)).any(axis=0)
     on_metal = on_film & ~_past_the_part(levels, film & (np.abs(rows - centre) < 1.5 * widths), seen)
-    followed = seen & ~_flush(levels, centre, width, seen)
+    followed = seen & ~_flush(levels, centre, width, seen) & ~_swerves(centre, round(width))
     return Track(centre=centre, width=widths, on_metal=on_metal, followed=followed if followed.any() else seen)
 
 
@@ -120,6 +122,14 @@ def _ramp(levels: Floats, centre: Floats, width: float, seen: Mask) -> float:
     """From 1 where the wall above the bead is far thinner than that below, to -1 where it is far thicker."""
     above, below = (np.median(shifted_columns(levels, centre + side * width, 1)[0, seen]) for side in (-0.6, 0.6))
     return float(np.sign(below - above) * np.interp(abs(below - above), _RAMP_LEVELS, (0, 1)))
+
+
+def _swerves(centre: Floats, width: int) -> Mask:
+    """The columns around each turn that is too sharp for a weld. On one side of it, the locator has strayed."""
+    turn = np.zeros_like(centre)
+    turn[width:-width] = centre[2 * width :] - 2 * centre[width:-width] + centre[: -2 * width]
+    is_sharp = (np.abs(turn) > _SHARPEST_TURN * width).astype(np.uint8)
+    return cv2.dilate(is_sharp[None], np.ones((1, round(LONGEST_BRIDGE * width) + 3), np.uint8))[0] > 0
 
 
 def _flush(levels: Floats, centre: Floats, width: float, seen: Mask) -> Mask:
