@@ -66,3 +66,7 @@ def test_no_flawed_film_is_clear_and_sound_ones_can_be(results):
     clear = [film for film, inspection in results if inspection.status is Status.CLEAR]
     assert not any(film.flaws for film in clear)
     assert len(clear) >= 2
+
+
+def test_no_single_film_is_taken_for_several(results):
+    assert not [inspection.reason for _, inspection in results if "another film" in (inspection.reason or "")]

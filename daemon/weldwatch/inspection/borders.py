@@ -20,6 +20,7 @@ _BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
 _FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.03
 # Of a place's length, the share with detail that makes it worth a look, and that makes it a film.
 _SOME, _MUCH, _STRETCHES = 0.3, 0.55, 6
+_LEAST_IN_PICTURE = 0.15
 # In shares of the picture's range.
 _LEAST_DETAIL, _LIT, _BLACK, _EVEN = 0.012, 0.6, 0.025, 0.012
 # In widths of the bead.
@@ -147,6 +148,9 @@ class Survey:
 
     def _detailed(self, view: View) -> float:
         """The share of a view's length that shows something like letters or a bead's ripple, and not just an edge."""
+        place, frame = view.corners.astype(np.float32), edges_of(self._levels.shape).astype(np.float32)
+        if cv2.intersectConvexConvex(place, frame)[0] < _LEAST_IN_PICTURE * view.width * view.height:
+            return 0.0
         size, flags = (view.width, view.height), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         columns = cv2.warpAffine(self._detail, view.matrix, size, flags=flags).any(axis=0)
         return fmean(stretch.sum() > 2 for stretch in np.array_split(columns, _STRETCHES))
