@@ -129,7 +129,8 @@ def _swerves(centre: Floats, width: int) -> Mask:
     turn = np.zeros_like(centre)
     turn[width:-width] = centre[2 * width :] - 2 * centre[width:-width] + centre[: -2 * width]
     is_sharp = (np.abs(turn) > _SHARPEST_TURN * width).astype(np.uint8)
-    return cv2.dilate(is_sharp[None], np.ones((1, round(LONGEST_BRIDGE * width) + 3), np.uint8))[0] > 0
+    around: Mask = cv2.dilate(is_sharp[None], np.ones((1, round(LONGEST_BRIDGE * width) + 3), np.uint8))[0] > 0
+    return around
 
 
 def _flush(levels: Floats, centre: Floats, width: float, seen: Mask) -> Mask:
