@@ -25,7 +25,7 @@ _SURE_PORE = 0.98
 _WIDEST_BEAD = 1.2
 _NEVER_SURE = 0.005
 SUREST_TILES = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
-"""The most that ResNet50 can say for a flaw."""
+"""The most that ResNet50 can say for a flaw, or against it."""
 # It was shown nothing light, and nothing wider than a large pore.
 _BEYOND_RESNET = (Family.HOLE, Family.CONCAVITY, Family.TUNGSTEN)
 

@@ -42,7 +42,7 @@ def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manif
     calibration, thresholds = manifest.calibration, manifest.thresholds
 
     def has_a_chance(proposal: Proposal, clues: Clues) -> bool:
-        best = confidence_in(proposal, clues | {"tiles": SUREST_TILES}, calibration)
+        best = max(confidence_in(proposal, clues | {"tiles": way * SUREST_TILES}, calibration) for way in (-1, 1))
         return best >= least_confidence(proposal, thresholds) and not is_a_letter(seam, proposal, clues["off_middle"])
 
     evidence = gather_evidence(seam, proposals, networks, has_a_chance)
