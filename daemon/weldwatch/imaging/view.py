@@ -51,6 +51,11 @@ class View:
         """The view's four corners, in the source."""
         return self.to_source(edges_of((self.height, self.width)))
 
+    @property
+    def places(self) -> Floats:
+        """Where each of the view's pixels lies in the source, by row and column."""
+        return self.to_source(np.dstack(np.meshgrid(np.arange(self.width), np.arange(self.height))))
+
     def to_source(self, points: ArrayLike) -> Floats:
         moved: Floats = np.asarray(points, float) @ self.matrix[:, :2].T + self.origin
         return moved

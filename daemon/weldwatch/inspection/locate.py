@@ -207,6 +207,6 @@ def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: 
 
 
 def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:
-    source = view.to_source(np.dstack(np.meshgrid(np.arange(view.width), np.arange(view.height))))
+    source = view.places
     inside: Mask = ((source > -0.5) & (source < np.array(shape[::-1]) - 0.5)).all(axis=2)
     return inside

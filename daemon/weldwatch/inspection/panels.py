@@ -125,8 +125,7 @@ def _runs_on(one: Strip, other: Strip, border: Border) -> bool:
 def _cut_off(strip: Strip, border: Border, way: int) -> Strip:
     """The strip, less whatever reaches over the border."""
     view = strip.view
-    grid = np.dstack(np.meshgrid(np.arange(view.width), np.arange(view.height)))
-    own = way * border.past(view.to_source(grid)) > 0
+    own = way * border.past(view.places) > 0
     tracks = tuple(
         replace(track, on_metal=track.on_metal & (track.band(view.height) <= own).all(axis=0))
         if abs(border.normal @ view.matrix[:, 0]) > view.step / 2

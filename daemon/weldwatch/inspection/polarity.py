@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, blur, components
+from weldwatch.imaging.arrays import Floats, blur, components, logit
 
 _SURE_LOG_ODDS = 1.0
 # The most that markers add to the log odds. Dark ones say less, since a pen writes dark on film.
@@ -19,7 +19,7 @@ def judge_polarity(light_bead: Floats, dark_bead: Floats, from_lead: float) -> t
 def _log_odds_of_a_bead(chance: Floats) -> float:
     """Not by area: the metal on both sides of a light bead can pass for two wide dark ones, but less surely."""
     surest = np.clip(blur(chance, 2.0).max(axis=0), 0.01, 0.999)
-    return float(np.log(surest / (1 - surest)).mean())
+    return float(logit(surest).mean())
 
 
 def log_odds_from_lead(picture: Floats, chance: Floats) -> float:
