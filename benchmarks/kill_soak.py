@@ -121,7 +121,9 @@ def soak(server, options):
     for fault, found in faults.items():
         for each in found[:5]:
             print(f"  {fault}: {each}")
-    return not any(faults.values())
+    if report_count < options.kills:
+        print("  too few reports were written for the kills to have met any")
+    return report_count >= options.kills and not any(faults.values())
 
 
 def main():

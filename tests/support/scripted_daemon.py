@@ -113,11 +113,11 @@ class HangClock:
 def inject_faults():
     from support import scripted_daemon
     from weldwatch.archive.films import Archive
-    from weldwatch.intake import copying, watcher
+    from weldwatch.intake import copying
     from weldwatch.intake.events import Events
     from weldwatch.intake.uncopied import Uncopied
     from weldwatch.jobs import attempt, isolation, worker
-    from weldwatch.service import reporting
+    from weldwatch.service import daemon, startup
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
@@ -127,13 +127,13 @@ def inject_faults():
     worker.STALL_MARGIN_S = 0
     attempt.MODEL_RETRY_S = 0.2
     if control("hurry").exists():
-        copying.GROWING_AFTER_S, watcher.STEP_EVERY_S = 0.6, 0.05
+        copying.GROWING_AFTER_S, startup.STEP_EVERY_S = 0.6, 0.05
     if control("two-starts").exists():
         attempt.MOST_STARTS = 2
     if control("no-events").exists():
         Events.listen = lambda self: None
     if control("eager-reports").exists():
-        reporting.start_schedule = partial(reporting.start_schedule, every_s=0.3)
+        daemon.start_schedule = partial(daemon.start_schedule, every_s=0.3)
     scandir, open_path, save_pictures = os.scandir, Path.open, Archive.save_pictures
     note_busy = Uncopied.note_busy
 
