@@ -96,6 +96,22 @@ def test_text_that_is_typed_ahead_never_runs_as_commands(page, lab):
     ]
 
 
+def test_a_key_straight_after_a_dialog_counts_however_late_the_browser_says_that_it_closed(page, lab):
+    film = open_film(page, lab, flag("crack"), flag("slag", 500))
+    page.evaluate("addEventListener('close', event => event.isTrusted && event.stopPropagation(), true)")
+    dialog = page.get_by_role("dialog")
+    press(page, "Shift+X")
+    for leave in (lambda: press(page, "Escape"), dialog.get_by_text("Cancel").click):
+        expect(dialog).to_contain_text("Dismiss all 2")
+        leave()
+        press(page, "Shift+X")
+    expect(dialog).to_contain_text("Dismiss all 2")
+    dialog.dispatch_event("close")
+    press(page, "Enter")
+    expect(page.locator(".trail li")).to_have_count(2)
+    assert [each.review for each in lab.indications(film)] == ["dismissed"] * 2
+
+
 def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
     film = lab.add_film(flag("crack"), flag("slag", 1200), name="a.png", pixels=plain_film())
     with held(page, "**/tiles/**"):

@@ -40,20 +40,26 @@ export function ask(id, values = {}) {
   dialog.showModal();
   document.dispatchEvent(new Event("asking"));
   return new Promise((resolve) => {
-    let answer = null;
-    form.onsubmit = (event) => {
-      answer = Object.fromEntries(new FormData(form, event.submitter));
-      for (const { name, value } of decimals) answer[name] = decimal(value);
-    };
-    dialog.onclose = () => {
+    const finish = (answer) => {
+      form.onsubmit = dialog.oncancel = dialog.onclose = null;
+      dialog.close();
       document.activeElement.blur();
       resolve(answer);
     };
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      const answer = Object.fromEntries(new FormData(form, event.submitter));
+      for (const { name, value } of decimals) answer[name] = decimal(value);
+      finish(answer);
+    };
+    // `close` comes a frame late. By then a key may have been pressed, and may have opened the dialog again.
+    dialog.oncancel = () => finish(null);
+    dialog.onclose = () => void (dialog.open || finish(null));
   });
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (target.closest("[data-cancel]")) target.closest("dialog").close();
+  if (target.closest("[data-cancel]")) target.closest("dialog").dispatchEvent(new Event("cancel"));
   if (!target.closest("[data-tick-all]")) return;
   for (const box of target.closest("form").querySelectorAll("[type=checkbox]:not(:checked)")) box.click();
 });
