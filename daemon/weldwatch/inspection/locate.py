@@ -1,6 +1,7 @@
 """Finds each film in a frame, and the bead and the markers on it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,14 +33,32 @@ _LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
 _LOOK_STEP_PX = 64
 
 
-def locate(pixels: Pixels, networks: Networks, polarity: Polarity, looks: int = len(_FIRST_LOOKS_PX)) -> list[Strip]:
+class Glance(NamedTuple):
+    """A first look at a whole picture."""
+
+    view: View
+    films: list[tuple[Mask, Floats]]
+    """Each film's outline in `view`, and the chance of a bead on it."""
+
+
+def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
+    view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
+    picture = view.sample(pixels)
+    return Glance(view, list(_films_with_a_bead(picture, _chances(*_look(picture, None, networks)))))
+
+
+def locate(
+    pixels: Pixels,
+    networks: Networks,
+    polarity: Polarity,
+    looks: int = len(_FIRST_LOOKS_PX),
+    first: Glance | None = None,
+) -> list[Strip]:
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
     for size in _FIRST_LOOKS_PX[:looks]:
-        view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
-        picture = view.sample(pixels)
-        maps = _chances(*_look(picture, None, networks))
+        view, films = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
         strips: list[Strip] = []
-        for outline, bead in _films_with_a_bead(picture, maps):
+        for outline, bead in films:
             # The first look can see one film as two.
             is_new = not any(_covers(each, view, bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
@@ -79,7 +98,8 @@ def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks) -> tupl
     closer = View.around(view.corners, max(view.step * view.width / _MARKER_LOOK_PX, view.step / 2), view.angle)
     closer = closer if closer.step < view.step else view
     picture, within = closer.sample(pixels), closer.carry(core.astype(np.uint8), view) > 0
-    chance = _chances(*_look(picture, within, networks))[..., _MARKER]
+    as_it_is, negative = _look(picture, within, networks)
+    chance = _chances(as_it_is[..., _MARKER], negative[..., _MARKER])
     markers = hysteresis(view.carry(chance, closer), 0.3, 0.7).astype(np.uint8)
     return cv2.morphologyEx(markers, cv2.MORPH_CLOSE, disc(2)) > 0, log_odds_from_lead(picture, chance * within)
 
@@ -134,6 +154,9 @@ def _look_closely(
     logits = _look(picture, core, networks)
     # A neighbouring film can reach into the margin. It has its own turn.
     own = (in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0))[..., None]
+    either = (np.maximum(*logits)[..., [_LIGHT, _DARK]].max(axis=2) > 0) & own[..., 0]
+    if not either.any() or _is_a_speck(either):
+        return None
     markers, lead = _markers(pixels, view, core, networks)
 
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
@@ -207,6 +230,9 @@ def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: 
 
 
 def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:
-    source = view.places
-    inside: Mask = ((source > -0.5) & (source < np.array(shape[::-1]) - 0.5)).all(axis=2)
+    x, y = (
+        origin + 0.5 + along * np.arange(view.width) + across * np.arange(view.height)[:, None]
+        for along, across, origin in view.matrix
+    )
+    inside: Mask = (x > 0) & (x < shape[1]) & (y > 0) & (y < shape[0])
     return inside
