@@ -22,7 +22,7 @@ def in_pixels(points):
     return [tuple(round(value * PX) for value in point) for point in points]
 
 
-def indications(lines=(), pores=(), wide=(), *, scale=0.04, relevant_mm=0.8, confidence=0.99):
+def indications(lines=(), pores=(), wide=(), *, fringe=0, scale=0.04, relevant_mm=0.8, confidence=0.99):
     """Lines are (kind, start, end), pores (x, y, diameter) and wide flaws (kind, corner, opposite corner), in mm.
 
     The bead runs from y = 6 to 18.
@@ -36,8 +36,9 @@ def indications(lines=(), pores=(), wide=(), *, scale=0.04, relevant_mm=0.8, con
         cv2.line(kinds, *in_pixels(ends), KINDS.index(kind), 7)
     for x, y, diameter in pores:
         distance = np.hypot(*(np.mgrid[: SHAPE[0], : SHAPE[1]] / PX - np.reshape((y, x), (2, 1, 1))))
+        chance[(distance < diameter / 2 + fringe) & (chance < 0.3)] = 0.3
         chance[distance < diameter / 2] = 0.95
-        kinds[distance < diameter / 2 + 0.2] = KINDS.index(Kind.PORE)
+        kinds[distance < diameter / 2 + fringe + 0.2] = KINDS.index(Kind.PORE)
     view, bead = View((0.5, 0.5), 2, 0, *SHAPE[::-1]), np.zeros(SHAPE, bool)
     bead[75:225] = True
     maps = FlawMaps(np.log(chance / (1 - chance)), 9 * np.eye(len(KINDS), dtype="f")[kinds[2::4, 2::4]], KINDS)
@@ -98,6 +99,11 @@ def test_a_thin_tail_does_not_add_to_a_pore():
     (pore,) = indications([(Kind.PORE, (30, 12), (34, 12))], [(30, 12, 2)])
     assert (pore.length_mm, pore.width_mm) == pytest.approx((2, 2), abs=0.2)
     assert pore.iso_6520 == "2011"
+
+
+def test_pores_that_only_a_doubtful_fringe_links_are_sized_apart():
+    found = indications(pores=[(30, 12, 1), (31.6, 12, 1.2), (30.6, 13.5, 0.6)], fringe=0.5)
+    assert sorted(each.length_mm for each in found) == pytest.approx([0.6, 1, 1.2], abs=0.1)
 
 
 def test_a_wormhole_keeps_its_length():

@@ -94,7 +94,7 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
         if _chances(maps, region).max() > thresholds.proposal
         for family, points in _by_family(maps, region)
     ]
-    proposals = [piece for piece in pieces if piece.family not in LINES]
+    proposals = [spot for piece in pieces if piece.family not in LINES for spot in _spots(maps, piece)]
     for family in LINES:
         own = [piece for piece in pieces if piece.family is family]
         sure = [bool(piece.chances.max() >= _SURE) for piece in own]
@@ -102,6 +102,14 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
             points = np.concatenate([own[index].points for index in members])
             proposals.append(own[members[0]] if len(members) == 1 else _proposal(maps, points, family))
     return proposals
+
+
+def _spots(maps: FlawMaps, proposal: Proposal) -> list[Proposal]:
+    """Parts round pores that only a doubtful fringe linked. Together they would be sized as one large pore."""
+    parts = list(_pieces(proposal.points)) if proposal.family is Family.PORE else []
+    if len(parts) < 2 or not all(map(_is_compact, parts)):
+        return [proposal]
+    return [_proposal(maps, points, Family.PORE) for points in parts]
 
 
 def _by_family(maps: FlawMaps, region: Floats) -> Iterator[tuple[Family, Floats]]:
