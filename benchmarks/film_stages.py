@@ -8,12 +8,12 @@ from unittest import mock
 
 from weldwatch.config import load_settings
 from weldwatch.domain import FilmHints
-from weldwatch.inspection import inspector
+from weldwatch.inspection import inspector, preparing
 
 STAGES = {
-    "locate": [(inspector, "locate_each_film")],
+    "locate": [(preparing, "locate_each_film")],
     "read": [(inspector.Reader, "read")],
-    "cut": [(inspector.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
+    "cut": [(preparing.Seam, "cut"), (inspector.quality, "seam_fault"), (inspector.quality, "doubts")],
     "outline": [(inspector, "outline"), (inspector, "propose")],
     "classify": [(inspector, "flaws_among")],
     "measure": [(inspector, "measure")],

@@ -20,24 +20,20 @@ from weldwatch.domain import (
     Page,
     Pictures,
     Polygon,
-    Scale,
     Status,
     Tone,
 )
 from weldwatch.errors import ModelError, UnreadableFilmError
 from weldwatch.imaging.arrays import Floats
 from weldwatch.imaging.decode import DecodedPage, read_pages
-from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.inspection import pictures, quality
 from weldwatch.inspection.coverage import unseen_stretches
 from weldwatch.inspection.fingerprint import fingerprint
 from weldwatch.inspection.judging import flaws_among
 from weldwatch.inspection.measuring import measure, polygons
 from weldwatch.inspection.outlining import outline
-from weldwatch.inspection.panels import locate_each_film
+from weldwatch.inspection.preparing import PreparedPage, prepare
 from weldwatch.inspection.proposals import propose
-from weldwatch.inspection.scale import known_scale, scale_doubts, working_scale
-from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.tone import tone_of
 from weldwatch.inspection.unexplained import unexplained
@@ -133,28 +129,13 @@ class Inspector:
 
     def _inspect_page(self, decoded: DecodedPage, hints: FilmHints, earlier: list[Indication], made: Pictures) -> Page:
         """Adds the page's indications to `earlier`, and its pictures to `made`."""
-        decoded = replace(decoded, pixels=tame_burnt_in_text(decoded.pixels))
-        pixels, findings = decoded.pixels, _Findings()
-        fault = quality.frame_fault(pixels)
-        strips = [] if fault else locate_each_film(pixels, self._networks, hints.polarity)
-        if not strips:
-            findings.faults.append(fault or quality.why_no_weld(pixels))
-        scale = known_scale(hints, decoded.mm_per_px, strips)
-        reading = self._reader.read(pixels, strips, replace(hints, scale=scale))
-        findings.faults += (doubts := scale_doubts(scale, reading.scale))
-        relevant_pore_mm = min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf)
-        if doubts and scale and reading.scale:
-            # Where two scales disagree, a pore is too small to matter only if it is so by both.
-            relevant_pore_mm *= min(scale.mm_per_px / reading.scale.mm_per_px, 1)
-        scale = scale or reading.scale
-        if decoded.may_be_partial:
-            findings.faults.append(Why.BLACK_END())
+        page = prepare(decoded, hints, self._networks, self._reader)
+        pixels, strips, reading, findings = page.pixels, page.strips, page.reading, _Findings([*page.faults])
+        relevant_pore_mm = page.least_relevant_mm(min(self._relevant_pore_mm, hints.pore_limit_mm or np.inf))
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
             findings.faults += strip.doubts
-            # What is found must not hang on a setting that the film's own lead contradicts.
-            mm_per_px = working_scale(reading.scale or scale, strip)
-            self._inspect_strip(decoded, strip, mm_per_px, scale, relevant_pore_mm, findings)
+            self._inspect_strip(page, strip, relevant_pore_mm, findings)
             if len(strips) > 1:
                 findings.faults[known:] = [replace(fault, strip=number) for fault in findings.faults[known:]]
 
@@ -175,7 +156,7 @@ class Inspector:
             height=pixels.shape[0],
             status=Status.of(found, findings.faults),
             reasons=tuple({(fault.strip, fault.text): fault for fault in findings.faults}.values()),
-            scale=scale,
+            scale=page.scale,
             inspected=tuple(findings.inspected),
             seam_length_px=round(findings.seam_length_px, 1),
             strip_breaks_px=tuple(round(end, 1) for end in findings.strip_ends_px[:-1]),
@@ -187,20 +168,11 @@ class Inspector:
             tone=findings.tone,
         )
 
-    def _inspect_strip(
-        self,
-        decoded: DecodedPage,
-        strip: Strip,
-        mm_per_px: float,
-        scale: Scale | None,
-        relevant_pore_mm: float,
-        findings: _Findings,
-    ) -> None:
-        """`mm_per_px` steers the resampling, and `scale` gives the sizes."""
-        if fault := quality.scale_fault(strip, scale, mm_per_px):
-            findings.faults.append(fault)
+    def _inspect_strip(self, page: PreparedPage, strip: Strip, relevant_pore_mm: float, findings: _Findings) -> None:
+        seam, scale = page.seam(strip), page.scale
+        if isinstance(seam, Reason):
+            findings.faults.append(seam)
             return
-        seam = Seam.cut(decoded.pixels, strip, mm_per_px)
         if fault := quality.seam_fault(seam):
             findings.faults.append(fault)
             return
@@ -211,7 +183,7 @@ class Inspector:
         for indication in measure(seam, flaws, scale.mm_per_px if scale else None, relevant_pore_mm):
             # Positions run on from one strip to the next, so that flaws on two strips never seem to be neighbours.
             placed = replace(indication, along_px=round(indication.along_px + findings.seam_length_px, 1))
-            findings.indications.append((placed, pictures.crop(decoded.pixels, placed, mm_per_px)))
+            findings.indications.append((placed, pictures.crop(page.pixels, placed, page.working_scale(strip))))
         findings.inspected += polygons(seam, seam.inspected, np.zeros(2), 4)
         findings.tone = findings.tone or tone_of(seam)
         findings.strip_ends_px.append(findings.seam_length_px + seam.view.width * seam.view.step)

@@ -1,7 +1,7 @@
 """Lays virtual flaws into the welds of a real film."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -11,11 +11,8 @@ from numpy.random import Generator
 from weldwatch.domain import Box, FilmHints, Iqi, Kind
 from weldwatch.imaging.arrays import Floats, Pixels
 from weldwatch.imaging.decode import DecodedPage
-from weldwatch.imaging.relief import tame_burnt_in_text
 from weldwatch.imaging.view import View
-from weldwatch.inspection.panels import locate_each_film
-from weldwatch.inspection.quality import scale_fault
-from weldwatch.inspection.scale import known_scale, working_scale
+from weldwatch.inspection.preparing import prepare
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.tracking import Track
 from weldwatch.models.runtime import Networks
@@ -104,17 +101,10 @@ class Host:
 
 
 def hosts_in(decoded: DecodedPage, hints: FilmHints, networks: Networks, reader: Reader) -> list[Host]:
-    """The seams of a page, cut out as an inspection cuts them: at the scale of the film's lead, if it has one."""
-    pixels = tame_burnt_in_text(decoded.pixels)
-    strips = locate_each_film(pixels, networks, hints.polarity)
-    given = known_scale(hints, decoded.mm_per_px, strips)
-    reading = reader.read(pixels, strips, replace(hints, scale=given))
-    scaled = ((strip, working_scale(reading.scale or given, strip)) for strip in strips)
-    return [
-        Host(Seam.cut(pixels, strip, mm), mm, reading.iqis)
-        for strip, mm in scaled
-        if not scale_fault(strip, given or reading.scale, mm)
-    ]
+    """The seams of a page, as an inspection cuts them out."""
+    page = prepare(decoded, hints, networks, reader)
+    seams = (seam for seam in map(page.seam, page.strips) if isinstance(seam, Seam))
+    return [Host(seam, page.working_scale(seam.strip), page.reading.iqis) for seam in seams]
 
 
 def orders(rng: Generator, times: Callable[[], float], kinds: Iterable[Kind] = RANGES) -> Iterator[Order]:
