@@ -10,6 +10,7 @@ import tifffile
 from support.boxes import at
 from weldwatch.domain import Box, FilmHints, Kind, Polarity, ScaleSource, Status
 from weldwatch.inspection import inspector as inspector_module
+from weldwatch.inspection import preparing
 from weldwatch.simulator import photograph, simulate_film
 from weldwatch.simulator.photographs import ordinary_photograph
 
@@ -139,8 +140,8 @@ def test_a_failure_on_one_film_does_not_stop_the_next(inspector, sound, tmp_path
             raise MemoryError
         return locate(pixels, *others)
 
-    locate = inspector_module.locate_each_film
-    monkeypatch.setattr(inspector_module, "locate_each_film", locate_all_but_small)
+    locate = preparing.locate_each_film
+    monkeypatch.setattr(preparing, "locate_each_film", locate_all_but_small)
     cv2.imwrite(str(tmp_path / "a.png"), sound.pixels[:100, :100])
     cv2.imwrite(str(tmp_path / "b.bmp"), sound.pixels)
     results = inspector.inspect_each([tmp_path / "a.png", tmp_path / "gone.png", tmp_path / "b.bmp"], FilmHints())
