@@ -13,6 +13,8 @@ from weldwatch.imaging.formats.page import PageReader, Picture, check_file_size,
 from weldwatch.imaging.formats.signatures import HEAD_BYTES, format_of
 
 FILM_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".dcm", ".diconde"})
+# TIFF and PNG files are read in thousands of small pieces.
+_BUFFER_BYTES = 2**17
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +41,7 @@ def read_pages(path: Path, *, only: int | None = None) -> Iterator[DecodedPage]:
 def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         # Opening a named pipe would wait for ever.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        with open(path, "rb", _BUFFER_BYTES, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             check_file_size(file)
             yield file
     except (UnreadableFilmError, MemoryError):
