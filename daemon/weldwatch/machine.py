@@ -40,7 +40,7 @@ def usable_memory_gb() -> float:
 
 
 def reuse_freed_memory() -> None:
-    """Has glibc keep freed memory for the next film, in one heap. Each page that it gives back costs a fault later.
+    """Has glibc keep freed memory for its next use, in one heap. Each page that it gives back costs a fault later.
 
     Whole frames are above the threshold, so a huge one leaves nothing behind.
     """

@@ -26,6 +26,7 @@ from weldwatch.history import (
 from weldwatch.history.export import export_chunks
 from weldwatch.history.flat import INDICATION_COLUMNS, IndicationRecords
 from weldwatch.store.search import columns, paging
+from weldwatch.store.search.rows import in_mm
 
 # The clocks there change four days after NOON.
 CALENDAR = load_settings(time_zone="Europe/Berlin").calendar
@@ -98,6 +99,13 @@ def all_pages(find, connection, where, limit):
         if (after := page.next) is None:
             return rows
         assert len(page.rows) == limit
+
+
+def test_sizes_in_mm_are_rounded_as_python_rounds_also_at_a_tie():
+    pixels = [tenths / 10 for tenths in range(-2000, 2000)]
+    for scale in 0.05, 0.025, 0.0412:
+        assert in_mm(pixels, [scale] * len(pixels)) == [round(px * scale, 2) for px in pixels]
+    assert in_mm([None, 3.0], [0.05, None]) == [None, None]
 
 
 def as_csv(records):

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from weldwatch.domain import Box
 from weldwatch.history.flat import IndicationRecords, Record
 from weldwatch.store.database import batches
 from weldwatch.store.search.columns import IndicationBatch
@@ -56,12 +57,16 @@ def _csv_chunks(columns: Sequence[str], records: Iterable[Record], processes: in
 
 def _csv_indications(columns: Sequence[str], batch: IndicationBatch) -> bytes:
     parts: list[Iterable[str]] = []
-    for are_of_films, names in groupby(columns, batch.of_films.__contains__):
-        if are_of_films:
-            each_film = list(map(",".join, zip(*_csv_parts(batch.of_films[name] for name in names), strict=True)))
-            parts.append(map(each_film.__getitem__, batch.film_of_row))
+    holders = {name: shared for shared in batch.shared for name in shared.columns}
+    for (shared, is_box), names in groupby(columns, lambda name: (holders.get(name), name == "box")):
+        if is_box:
+            boxes = _number_cells(batch.numbers[name] for name in Box._fields)
+            parts.append(['"' + box.replace(",", ", ") + '"' for box in boxes])
+        elif shared:
+            each = list(map(",".join, zip(*_csv_parts(shared.columns[name] for name in names), strict=True)))
+            parts.append(map(each.__getitem__, shared.places))
         else:
-            parts += _csv_parts(batch.own[name] for name in names)
+            parts.append(_number_cells(batch.numbers[name] for name in names))
     return _csv_lines(zip(*parts, strict=True))
 
 

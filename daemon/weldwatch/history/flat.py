@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from weldwatch.background import forked_map
 from weldwatch.domain import SHAPE_FEATURES
+from weldwatch.machine import reuse_freed_memory
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.database import Database
 from weldwatch.store.search.columns import IndicationBatch, indication_batch, iter_film_ids
@@ -60,6 +61,7 @@ _LATER_SOURCES = {
     **{name: name for name in ("drawn_as", "machine_length_mm")},
 }
 INDICATION_COLUMNS = (*_PLAIN_SOURCES, *_RULING, *_LATER_SOURCES, *SHAPE_FEATURES, "belt_from", "belt_to")
+_INDICATION_TIMES = ("digitized_at", "reviewed_at")
 
 _film_values = attrgetter(*FILM_COLUMNS)
 _plain_values = attrgetter(*_PLAIN_SOURCES.values())
@@ -82,7 +84,7 @@ def indication_record(row: IndicationRow, zone: tzinfo) -> Record:
         row.belt_from,
         row.belt_to,
     )
-    return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, "digitized_at", "reviewed_at")
+    return _in_zone(dict(zip(INDICATION_COLUMNS, values, strict=True)), zone, *_INDICATION_TIMES)
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ class IndicationRecords:
             return map(work, chain(first, remaining))
         # A connection must not cross a fork.
         self.database.dispose()
+        reuse_freed_memory()
         return forked_map(work, chain(first, remaining), processes)
 
     def _write_batch(self, write: Callable[[IndicationBatch], bytes], film_ids: list[int]) -> bytes:
@@ -113,9 +116,9 @@ class IndicationRecords:
             batch = indication_batch(connection, film_ids, self.where)
         if not batch:
             return b""
-        for columns, name in (batch.of_films, "digitized_at"), (batch.own, "reviewed_at"):
-            local = {moment: moment and self.calendar.local(moment) for moment in set(columns[name])}
-            columns[name] = list(map(local.__getitem__, columns[name]))
+        for columns, _ in batch.shared:
+            for name in columns.keys() & _INDICATION_TIMES:
+                columns[name] = [moment and self.calendar.local(moment) for moment in columns[name]]
         return write(batch)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, bindparam, select
@@ -10,7 +11,7 @@ from weldwatch.assessment.advice import Advice, Ruling
 from weldwatch.domain import Box, Disposition, FileState, Kind, ReviewState, Shape, Status
 from weldwatch.reasons import in_words, read_reasons
 from weldwatch.store.database import batches
-from weldwatch.store.search.rows import DRAWN_CROP_NUMBER, Crop, FilmRow, IndicationRow
+from weldwatch.store.search.rows import DRAWN_CROP_NUMBER, Crop, FilmRow, IndicationRow, in_mm
 from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import indications, inspections
 from weldwatch.store.tables.reviews import decisions, film_reviews, verdicts
@@ -57,6 +58,7 @@ _FILM_ENUMS = {
     "worst_kind_advice": Advice,
     "disposition": Disposition,
 }
+_SIZES_PX = itemgetter("width_px", "largest_pore_px", "along_px", "across_px", "area_px")
 _INDICATIONS = (
     select(
         findings,
@@ -145,10 +147,7 @@ def _film(row: Sequence[Any]) -> FilmRow:
 def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationRow:
     scale, box = row["mm_per_px"], Box(row["x"], row["y"], row["width"], row["height"])
     is_kept = row["drawn"] or row["drawing"]
-
-    def in_mm(pixels: float | None, power: int = 1) -> float | None:
-        return None if scale is None or pixels is None else round(pixels * scale**power, 2)
-
+    width, pore, along, across, area = in_mm(_SIZES_PX(row), (scale, scale, scale, scale, scale and scale**2))
     return IndicationRow(
         id=row["indication_id"],
         film=film,
@@ -173,11 +172,11 @@ def _indication(film: FilmRow, row: RowMapping, kept: _KeptCrops) -> IndicationR
         along_px=row["along_px"],
         mm_per_px=scale,
         length_mm=row["length_mm"],
-        width_mm=in_mm(row["width_px"]),
-        area_mm2=in_mm(row["area_px"], 2),
-        largest_pore_mm=in_mm(row["largest_pore_px"]),
-        along_mm=in_mm(row["along_px"]),
-        across_mm=in_mm(row["across_px"]),
+        width_mm=width,
+        area_mm2=area,
+        largest_pore_mm=pore,
+        along_mm=along,
+        across_mm=across,
         belt_from=row["belt_from"],
         belt_to=row["belt_to"],
         shape=Shape(**row["shape"]) if row["shape"] else None,

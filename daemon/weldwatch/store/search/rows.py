@@ -1,5 +1,6 @@
 """What the history queries return. Times are in UTC."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Generic, NamedTuple, TypeVar
@@ -194,6 +195,18 @@ class IndicationRow:
     @property
     def seriousness(self) -> Seriousness:
         return seriousness(self.kind, self.other_kind, self.advice)
+
+
+def in_mm(pixels: Iterable[float | None], scales: Iterable[float | None]) -> list[float | None]:
+    """Each size by its scale, to two decimals. `round(size, 2)` is slow, and needed only near a tie."""
+    return [
+        None
+        if px is None or scale is None
+        else whole / 100
+        if -0.499 < (exact := px * scale * 100) - (whole := round(exact)) < 0.499
+        else round(px * scale, 2)
+        for px, scale in zip(pixels, scales, strict=True)
+    ]
 
 
 def machine_length_mm(drawing: Drawing | None, mm_per_px: float | None) -> float | None:
