@@ -23,9 +23,10 @@ from weldwatch.store.reviews import revision_of
 from weldwatch.store.users import Purpose, Role, list_tokens
 from weldwatch.web.access import CSRF_HEADER, SESSION_COOKIE
 from weldwatch.web.server import WebServer
+from weldwatch.web.static_files import STATIC
 
 ROLES = ["viewer", "inspector", "admin"]
-OPEN = {"/sign-in", "/healthz", "/static/{path}"}
+OPEN = {"/sign-in", "/healthz", STATIC + "/{path}"}
 LEAST_ROLE = {
     ("POST", "/api/v1/films/{film_id}/decisions"): "inspector",
     ("POST", "/joint/coverage"): "inspector",
@@ -122,11 +123,18 @@ def test_every_route_with_no_credentials_and_with_each_role(lab):
 
 def test_a_stranger_gets_only_the_files_of_the_sign_in_page(lab):
     stranger, viewer = lab.client(), lab.client("viewer")
-    folder = Path(web.__file__).parent
-    files = {f"/{path.relative_to(folder)}" for path in folder.glob("static/**/*.*")}
+    folder = Path(web.__file__).parent / "static"
+    files = {f"{STATIC}/{path.relative_to(folder)}" for path in folder.glob("**/*.*")}
     needed = set(re.findall(r'"(/static/.+?)"', stranger.get("/sign-in").text))
     assert {path for path in files if stranger.get(path).status_code == 200} == needed < files
     assert {viewer.get(path).status_code for path in files} == {200}
+
+    def is_kept(client, name):
+        return "max-age" in client.get(f"{STATIC}/{name}").headers.get("Cache-Control", "")
+
+    assert is_kept(viewer, "filters.js")
+    assert not is_kept(stranger, "filters.js")
+    assert not is_kept(viewer, "missing.js")
 
 
 def test_a_revoked_tokens_number_is_not_used_again(database):

@@ -13,11 +13,12 @@ from weldwatch.records.users import csrf_token, holder_of
 from weldwatch.store.database import DATABASE_OUTAGES, Database
 from weldwatch.store.users import Purpose, Role, User
 from weldwatch.web.refusals import refuse, refuse_outage, refuse_stranger
+from weldwatch.web.static_files import STATIC
 
 SESSION_COOKIE = "weldwatch_session"
 CSRF_HEADER = "X-CSRF-Token"
 # The two static files are those that the sign-in page shows.
-_OPEN_PATHS = ("/sign-in", "/healthz", "/static/site.css", "/static/icon.svg")
+_OPEN_PATHS = ("/sign-in", "/healthz", f"{STATIC}/site.css", f"{STATIC}/icon.svg")
 
 
 @dataclass(frozen=True)

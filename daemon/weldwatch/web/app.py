@@ -1,9 +1,6 @@
 """Puts the pages, the pictures and the API together."""
 
-from pathlib import Path
-
 from fastapi import Depends, FastAPI
-from fastapi.staticfiles import StaticFiles
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -20,6 +17,7 @@ from weldwatch.web.pyramids import Pyramids
 from weldwatch.web.refusals import handle_errors
 from weldwatch.web.rendering import make_templates
 from weldwatch.web.site import Site
+from weldwatch.web.static_files import STATIC, LastingFiles
 from weldwatch.web.throttle import Throttle
 from weldwatch.welds.sheets import MAX_FILE_BYTES
 
@@ -67,5 +65,5 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     handle_errors(app)
     app.include_router(api.router)
     app.include_router(pages.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.mount(STATIC, LastingFiles())
     return app

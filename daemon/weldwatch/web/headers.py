@@ -32,7 +32,7 @@ def _report_policy() -> ContentSecurityPolicy:
 
 class SecurityHeaders:
     def __init__(self, app: ASGIApp) -> None:
-        def sending(policy: ContentSecurityPolicy, cache: CacheControl) -> SecureASGIMiddleware:
+        def sending(policy: ContentSecurityPolicy, cache: CacheControl | None) -> SecureASGIMiddleware:
             headers = Secure(
                 csp=policy,
                 cache=cache,
@@ -44,7 +44,7 @@ class SecurityHeaders:
             return SecureASGIMiddleware(app, secure=headers)
 
         self._by_prefix = {
-            "/static/": sending(_page_policy(), CacheControl().no_cache()),
+            "/static/": sending(_page_policy(), None),
             "/reports/": sending(_report_policy(), CacheControl().no_store()),
             "/documents/": sending(_report_policy(), CacheControl().no_store()),
             "": sending(_page_policy(), CacheControl().no_store()),

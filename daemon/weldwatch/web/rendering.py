@@ -17,6 +17,7 @@ from weldwatch.records.users import csrf_token
 from weldwatch.reports.compiled import COMPILED_TEMPLATES
 from weldwatch.reports.wording import belt_span, cause_of
 from weldwatch.resources import resource_folder
+from weldwatch.web.static_files import STATIC
 
 
 def make_templates(settings: Settings) -> Environment:
@@ -38,6 +39,7 @@ def make_templates(settings: Settings) -> Environment:
     templates.filters.update(belt_span=belt_span, cause=cause_of, with_code=_with_code)
     templates.globals.update(
         link=link,
+        static=STATIC,
         Kind=Kind,
         NAMES_TO_GIVE=NAMES_TO_GIVE,
         Disposition=Disposition,
