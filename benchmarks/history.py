@@ -40,7 +40,7 @@ FILTERS = {
     "min_length=500": "length_mm >= 500",
     "advice=exceeds review=confirmed": "advice = 'exceeds' AND review = 'confirmed'",
     "welder=W-07": OF_WELDER.format("W-07"),
-    "welder=W-07 class=crack": OF_WELDER.format("W-07") + " AND " + STANDING.format("crack"),
+    "welder=W-02 class=crack": OF_WELDER.format("W-02") + " AND " + STANDING.format("crack"),
     "welder=nobody": OF_WELDER.format("nobody"),
     "joint=J-14": "joint = 'J-14'",
     "line=L-100": "line = 'L-100'",
@@ -94,7 +94,7 @@ def time_groups(connection, calendar):
 
 
 def time_commands(settings, folder, total):
-    for arguments in (["query"], ["query", "--class", "crack", "--welder", "W-07"], ["films"]):
+    for arguments in (["query"], ["query", "--class", "crack", "--welder", "W-02"], ["films"]):
         seconds = statistics.median(run_command(*arguments, settings=settings)[0] for _ in range(3))
         print(f"{' '.join(arguments):52} {seconds:6.2f} s", flush=True)
     for rows in (total // 10, total):

@@ -143,7 +143,7 @@ def _time_each(films, settings, commands, repeats=1):
 
 def searches(bench):
     for films, settings in _histories(bench):
-        quick = {"status": ["status"], "query": ["query", "--class", "crack", "--welder", "W-07"]}
+        quick = {"status": ["status"], "query": ["query", "--class", "crack", "--welder", "W-02"]}
         _time_each(films, settings, quick, repeats=5)
         export = {f"CSV of {films * INDICATIONS_PER_FILM:,} rows": ["query", "--output", bench.folder / "all.csv"]}
         _time_each(films, settings, export)
