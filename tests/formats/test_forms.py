@@ -40,7 +40,7 @@ def test_lossless_forms_give_the_same_pixels_up_to_a_factor(decode, form):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_a_png_in_many_bands_has_the_pixels_that_were_saved(decode, monkeypatch, dtype, channels):
-    monkeypatch.setattr("weldwatch.imaging.formats.png._BAND_BYTES", 100)
+    monkeypatch.setattr("weldwatch.imaging.formats.png._BAND_BYTES", 1000)
     samples = np.random.default_rng(channels).integers(0, np.iinfo(dtype).max, (61, 90, channels), dtype)
     # Flat rows take so few bytes that the data is used up long before the last band.
     samples[30:] = samples[29, 0]

@@ -58,13 +58,14 @@ def _decode(file: BinaryIO) -> Grey:
     libpng inflates slowly, so where it can it is given bands that are already inflated. Colour is then never all held.
     """
     width, height, bits, colour_type, *methods = _IHDR.unpack(next(_contents(file, b"IHDR"))[: _IHDR.size])
-    if colour_type not in _CHANNELS_BY_COLOUR_TYPE or bits < 8 or any(methods):
+    row_bytes = width * _CHANNELS_BY_COLOUR_TYPE.get(colour_type, 0) * (bits // 8)
+    # With a palette, several pixels in a byte, interlacing or an absurd width, it is all left to libpng.
+    if any(methods) or not 0 < row_bytes <= _BAND_BYTES:
         file.seek(0)
         return to_grey(imagecodecs.png_decode(file.read()))
     grey = np.empty((height, width), f"u{bits // 8}")
     # A row starts with the number of its filter, which may refer to the row above. Filter 0 leaves it as it is.
-    above = bytes(1 + width * _CHANNELS_BY_COLOUR_TYPE[colour_type] * grey.itemsize)
-    rows = max(_BAND_BYTES // len(above), 8)
+    above, rows = bytes(1 + row_bytes), _BAND_BYTES // row_bytes
     inflater, pieces = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB), _contents(file, b"IDAT")
     for band in np.split(grey, range(rows, height, rows)):
         filtered, size = above, (1 + len(band)) * len(above)
@@ -96,7 +97,7 @@ def _contents(file: BinaryIO, kind: bytes) -> Iterator[bytes]:
 
 
 def _as_png(header: bytes, filtered: bytes) -> bytes:
-    parts = [_SIGNATURE]
+    parts: list[bytes | bytearray] = [_SIGNATURE]
     for kind, data in (b"IHDR", header), (b"IDAT", imagecodecs.deflate_encode(filtered, 0)), (b"IEND", b""):
         checksum = imagecodecs.deflate_crc32(data, imagecodecs.deflate_crc32(kind))
         parts += len(data).to_bytes(4), kind, data, checksum.to_bytes(4)
