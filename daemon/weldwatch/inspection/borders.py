@@ -5,28 +5,33 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from statistics import fmean
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from weldwatch.imaging.arrays import Floats, Pixels
+from weldwatch.imaging.arrays import Floats, Pixels, components
 from weldwatch.imaging.view import View, edges_of
+from weldwatch.inspection import bands
+from weldwatch.inspection.locate import Glance
 from weldwatch.inspection.strip import Strip
 
 _SURVEY_PX, _CLOSE_FILM_PX = 560, 240
 _BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
 # In the logarithm of the grey level. A faint edge will do between two beads, but a row of letters has one too.
-_FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.03
+_FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.015
 # Of a place's length, the share with detail that makes it worth a look, and that makes it a film.
 _SOME, _MUCH, _STRETCHES = 0.3, 0.55, 6
-_LEAST_IN_PICTURE = 0.15
+_LEAST_IN_PICTURE, _PLAIN_BEAD = 0.15, 0.85
 # In shares of the picture's range.
 _LEAST_DETAIL, _LIT, _BLACK, _EVEN = 0.012, 0.6, 0.025, 0.012
 # In widths of the bead.
-_CLEAR_OF_A_BEAD, _SHORTEST_FILM = 0.75, 3.0
-# Within one real film, `_break_at` gave at most 0.04.
-_LEAST_BREAK = 0.07
+_CLEAR_OF_A_BEAD, _SHORTEST_FILM, _NARROWEST_FILM = 0.75, 3.0, 3.0
+# Within one film, `_break_at` gave at most 0.25, and more only at a gross flaw.
+_LEAST_BREAK = 0.5
+# On a very smooth bead, any change is many times the usual one.
+_MOST_MISFIT = 8
 
 
 @dataclass(frozen=True)
@@ -52,35 +57,68 @@ def courses(strip: Strip) -> list[Floats]:
     return [strip.view.to_source(np.column_stack([columns, track.centre[columns]])) for track, columns in seen]
 
 
-class Survey:
-    """A small copy of a picture in which `strips` were found, turned so that their seams run along its rows."""
+class Beads(NamedTuple):
+    """The beads in a picture, in its own pixels."""
 
-    def __init__(self, pixels: Pixels, strips: list[Strip]) -> None:
-        self._pixels, self._strips = pixels, strips
+    course: Floats
+    """Points along their middles."""
+    width_px: float
+    angle: float
+
+    @classmethod
+    def of(cls, strips: list[Strip]) -> "Beads":
+        course = np.concatenate([each for strip in strips for each in courses(strip)])
+        return cls(course, min(strip.bead_width_px for strip in strips), strips[0].view.angle)
+
+    @classmethod
+    def side_by_side(cls, first: Glance) -> "Beads | None":
+        """The long, plain beads that a first look shows. None unless there are several, each a film apart."""
+        if not first.films:
+            return None
+        chance = np.max([bead for _, bead in first.films], axis=0)
+        angle, (count, labels) = bands.direction(chance), components(chance > _PLAIN_BEAD)
+        along, across = (np.sin(angle), np.cos(angle)), (np.cos(angle), -np.sin(angle))
+        beads = [labels == label for label in range(1, count)]
+        lengths = [np.ptp(np.argwhere(bead) @ along) for bead in beads]
+        beads = [bead for bead, length in zip(beads, lengths, strict=True) if length > max(lengths) / 2]
+        if len(beads) < 2:
+            return None
+        middles = [np.argwhere(depth > 0.7 * depth.max()) for depth in map(bands.depth, beads)]
+        width = max(map(bands.band_width, beads))
+        # A glare or a row of letters on the same film can pass for a bead, but lies closer.
+        if np.diff(sorted(np.mean(each @ across) for each in middles)).min() < _NARROWEST_FILM * width:
+            return None
+        return cls(first.view.to_source(np.concatenate(middles)[:, ::-1]), width * first.view.step, angle)
+
+
+class Survey:
+    """A small copy of a picture, turned so that its seams run along the rows."""
+
+    def __init__(self, pixels: Pixels, beads: Beads) -> None:
+        self._pixels, self.beads = pixels, beads
         # Films are numbered from the top down, or from the left.
-        angle = (strips[0].view.angle + 0.75 * np.pi) % np.pi - 0.75 * np.pi
+        angle = (beads.angle + 0.75 * np.pi) % np.pi - 0.75 * np.pi
         self._view = view = View.around(edges_of(pixels.shape), max(max(pixels.shape) / _SURVEY_PX, 1), angle)
         picture = view.sample(pixels, quick=True)
         self._black, self._white = np.percentile(picture[::4, ::4], [0.5, 99.5]).tolist()
         self._levels = self._in_range(picture)
         self._logs = _logs(self._levels)
-        self._bead = min(strip.bead_width_px for strip in strips) / view.step
-        self._course = view.from_source(np.concatenate([each for strip in strips for each in courses(strip)]))
+        self._bead, self._course = beads.width_px / view.step, view.from_source(beads.course)
 
     @property
     def backdrop(self) -> float:
         """The stored value of what the films lie on."""
         return float(np.median(np.r_[self._pixels[[0, -1], ::8].ravel(), self._pixels[::8, [0, -1]].ravel()]))
 
-    def borders(self) -> Iterator[Border]:
+    def borders(self, strips: list[Strip]) -> Iterator[Border]:
         """Those along the seams come first, and then those across them, each kind with the plainest first."""
-        yield from self._side_by_side()
-        for strip in self._strips:
+        yield from self.side_by_side()
+        for strip in strips:
             yield from self._end_to_end(strip)
 
-    def shows_more_film(self) -> bool:
+    def shows_more_film(self, strips: list[Strip]) -> bool:
         """Whether something with a film's size and detail lies next to a strip, and is on none of them."""
-        boxes = [self._view.from_source(strip.film_corners) for strip in self._strips]
+        boxes = [self._view.from_source(strip.film_corners) for strip in strips]
         for box in boxes:
             along, across = box[1] - box[0], box[3] - box[0]
             length, width, turn = np.hypot(*along), np.hypot(*across), np.arctan2(along[1], along[0])
@@ -94,7 +132,8 @@ class Survey:
                     return True
         return False
 
-    def _side_by_side(self) -> Iterator[Border]:
+    def side_by_side(self) -> Iterator[Border]:
+        """The borders along the seams."""
         x, y = self._course.T
         first, last = np.clip([x.min(), x.max()], 0, self._view.width).astype(int).tolist()
         for row, slope, strength in _edges(self._logs[:, first:last]):
@@ -114,14 +153,18 @@ class Survey:
     def _end_to_end(self, strip: Strip) -> Iterator[Border]:
         x, y = self._view.from_source(courses(strip)[0]).T
         film = np.sort(self._view.from_source(strip.film_corners)[:, 1])[1:3]
-        rows = np.clip(film, y.min() - _SHORTEST_FILM * self._bead, y.max() + _SHORTEST_FILM * self._bead)
-        top, bottom = np.clip(rows, 0, self._view.height).astype(int).tolist()
         shortest = _SHORTEST_FILM * self._bead
-        for column, slope, strength in _edges(self._logs[top:bottom].T):
+        (top, bottom), (upper, lower) = (
+            np.clip(np.clip(film, y.min() - reach, y.max() + reach), 0, self._view.height).astype(int).tolist()
+            for reach in (shortest, self._bead)
+        )
+        # Near the bead it is surely film, wherever the outline has run. The opening wipes out the IQI's wires.
+        band = cv2.morphologyEx(self._logs, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8))[upper:lower]
+        for column, slope, strength in _edges(band.T):
             if strength < _PLAIN_END:
                 return
             row = y[np.abs(x - column).argmin()]
-            point, turn = np.array([column + slope * (row - (top + bottom) / 2), row]), -np.arctan(slope)
+            point, turn = np.array([column + slope * (row - (upper + lower) / 2), row]), -np.arctan(slope)
             share, length = 1.0, max(np.ptp(x) / 2, shortest)
             if min(column - x.min(), x.max() - column) < shortest:
                 beyond = column + np.sign(column - x.mean()) * (shortest + length / 2), (top + bottom) / 2
@@ -202,15 +245,37 @@ def _edges(logs: Floats) -> Iterator[tuple[int, float, float]]:
 def _break_at(logs: Floats, bead_px: float) -> float:
     """How surely two films meet near the middle column: the step is high and sharp, and the bead does not run on.
 
-    The shadow of the next film's cassette is a step too, but a soft one, under which the bead goes on.
+    The shadow of the next film's cassette is a step too, but under it the bead keeps its profile.
     """
-    steps = np.abs(np.diff(cv2.blur(logs, (1, 9)), axis=1)).mean(axis=0)
-    edge = 30 + int(steps[30:49].argmax())
-    # An IQI's wire is as steep, but comes down again.
-    step = min(steps[edge - 1 : edge + 2].sum(), np.abs(logs[:, edge + 4] - logs[:, edge - 3]).mean())
-    rows = slice(max(round(100 - bead_px), 0), round(100 + bead_px))
-    sides = np.column_stack([np.median(logs[:, start : start + 8], axis=1) for start in (edge - 10, edge + 4)])
-    before, after = np.diff(cv2.GaussianBlur(sides, (1, 0), 0.1, sigmaY=bead_px / 20)[rows], axis=0).T
-    before, after = before - before.mean(), after - after.mean()
-    likeness = before @ after / np.sqrt((before @ before) * (after @ after) + 1e-12)
-    return float(step * (step / (steps[edge - 7 : edge + 8].sum() + 1e-6)) ** 2 * (1 - likeness))
+    logs = cv2.blur(_squared_up(logs), (1, 5))
+    middle, rows = logs.shape[1] // 2, slice(max(round(100 - bead_px), 10), min(round(100 + bead_px), 190))
+
+    def step(start: int, stop: int) -> Floats:
+        return cv2.absdiff(logs[:, middle + start], logs[:, middle + stop])
+
+    def misfit(x: int) -> float:
+        """How much of the profile changes at a column, beyond what another exposure would explain."""
+        one, other = (side - side.mean() for side in (logs[rows, at : at + 2].mean(axis=1) for at in (x - 3, x + 2)))
+        return max(float(np.abs(a - b * (a @ b) / (b @ b + 1e-9)).mean()) for a, b in ((one, other), (other, one)))
+
+    sharp = np.minimum(step(-2, 2), step(-4, 4)) - np.maximum(step(-6, -2), step(2, 6))
+    # A wire or a crack across the bead is as sharp, but it is narrow, and shorter than the overlap of two films.
+    lasting = np.minimum(sharp, np.minimum(step(-10, 10), step(-20, 20)))
+    height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
+    usual = np.median([misfit(middle + aside) for aside in (-12, -6, 6, 12)])
+    return float(height * min(misfit(middle) / (usual + 0.001) - 1, _MOST_MISFIT))
+
+
+def _squared_up(logs: Floats) -> Floats:
+    """The picture around its plainest step near the middle column, sheared so that the step runs straight down."""
+
+    def sheared(values: Floats, x: float, slope: float, width: int) -> Floats:
+        matrix = np.array([[1, slope, x - slope * (len(values) - 1) / 2], [0, 1, 0]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(values, matrix, (width, len(values)), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    steps = np.sqrt(np.minimum(np.abs(logs[:, 5:-3] - logs[:, 3:-5]), np.abs(logs[:, 8:] - logs[:, :-8])))
+    first, slopes = logs.shape[1] // 2 - 12, np.linspace(-0.1, 0.1, 21)
+    sums = np.array([sheared(steps, first - 4, slope, 24).sum(axis=0) for slope in slopes])
+    best, column = np.unravel_index(sums.argmax(), sums.shape)
+    return sheared(logs, first + column - 20, slopes[best], 41)

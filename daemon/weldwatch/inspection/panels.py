@@ -13,8 +13,8 @@ from weldwatch.domain import Polarity
 from weldwatch.imaging.arrays import Floats, Pixels, components
 from weldwatch.imaging.view import edges_of
 from weldwatch.inspection.bands import distance_to
-from weldwatch.inspection.borders import Border, Survey, courses
-from weldwatch.inspection.locate import locate
+from weldwatch.inspection.borders import Beads, Border, Survey, courses
+from weldwatch.inspection.locate import glance, locate
 from weldwatch.inspection.strip import Strip
 from weldwatch.models.runtime import Networks
 from weldwatch.reasons import Why
@@ -30,7 +30,7 @@ _CLEAR_OF_A_BEAD, _NEAR_AN_END, _ALIKE = 0.6, 8.0, 0.12
 
 def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
     """Like `locate`, but films that lie close, touch or overlap are parted. Where that fails, `doubts` says so."""
-    strips = _Parting(networks, polarity).films(pixels, locate(pixels, networks, polarity))
+    strips = _Parting(networks, polarity).films(pixels, is_whole=True)
     strips = [strip for strip in strips if not any(_is_part_of(strip, other) for other in strips)]
     return [_doubted(strip, Why.FILMS_NOT_PARTED) if _has_beads_apart(strip) else strip for strip in strips]
 
@@ -41,37 +41,42 @@ class _Parting:
         self._cuts_left = _MOST_CUTS
         self._backdrop: float | None = None
 
-    def films(self, pixels: Pixels, strips: list[Strip]) -> list[Strip]:
-        """The films in a picture in which the locator found `strips`."""
+    def films(self, pixels: Pixels, *, is_whole: bool = False) -> list[Strip]:
+        """The films in the whole picture, or in a panel of it."""
+        first = glance(pixels, self._networks)
+        # Where a first look shows where to cut, a close look at all the films together would be wasted.
+        if self._cuts_left and (beads := Beads.side_by_side(first)):
+            survey = Survey(pixels, beads)
+            if (border := next(survey.side_by_side(), None)) and (parted := self._parted(pixels, survey, border)):
+                return parted
+        if is_whole:
+            strips = locate(pixels, self._networks, self._polarity, first=first)
+        else:
+            strips = locate(pixels, self._networks, self._polarity, _PANEL_LOOKS, first)
         if not strips:
             return strips
-        survey, is_one_unseen = Survey(pixels, strips), False
-        for border in islice(survey.borders(), _MOST_TRIED):
+        survey, is_one_unseen = Survey(pixels, Beads.of(strips)), False
+        for border in islice(survey.borders(strips), _MOST_TRIED):
             if not self._cuts_left:
                 return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips]
-            self._cuts_left -= 1
-            if parted := self._parted(pixels, strips, border, survey.backdrop):
+            if parted := self._parted(pixels, survey, border):
                 return parted
             is_one_unseen |= border.is_beside_a_film
-        is_one_unseen = is_one_unseen or survey.shows_more_film()
+        is_one_unseen = is_one_unseen or survey.shows_more_film(strips)
         return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips] if is_one_unseen else strips
 
-    def _parted(self, pixels: Pixels, strips: list[Strip], border: Border, backdrop: float) -> list[Strip]:
+    def _parted(self, pixels: Pixels, survey: Survey, border: Border) -> list[Strip]:
         """The films on both sides of a border. None unless each side shows a weld."""
-        self._backdrop = backdrop = backdrop if self._backdrop is None else self._backdrop
-        panels = {}
+        self._cuts_left -= 1
+        self._backdrop = backdrop = survey.backdrop if self._backdrop is None else self._backdrop
+        sides = {}
         # The side that is likelier to be bare comes first, which spares looking at the other.
-        for way in sorted((-1, 1), key=lambda way: float((way * border.past(_course(strips))).max())):
+        for way in sorted((-1, 1), key=lambda way: float((way * border.past(survey.beads.course)).max())):
             panel, origin = _panel(pixels, border, way, backdrop)
-            found = locate(panel, self._networks, self._polarity, _PANEL_LOOKS)
-            if not found or any(_lies_along(_moved(each, origin), border) for each in found):
+            sides[way] = found = [_moved(strip, origin) for strip in self.films(panel)]
+            if not found or any(_lies_along(strip, border) for strip in found):
                 return []
-            panels[way] = panel, origin, found
-        parted = [
-            _cut_off(_moved(strip, origin), border, way)
-            for way, (panel, origin, found) in sorted(panels.items())
-            for strip in self.films(panel, found)
-        ]
+        parted = [_cut_off(strip, border, way) for way in sorted(sides) for strip in sides[way]]
         parted = [_doubted(each, Why.FILMS_NOT_PARTED) if _is_askew(each, border) else each for each in parted]
         if border.hides_weld or any(_runs_on(*pair, border) for pair in combinations(parted, 2)):
             return [_doubted(each, Why.FILM_ENDS_MEET) if _ends_at(each, border) else each for each in parted]
@@ -95,13 +100,13 @@ def _panel(pixels: Pixels, border: Border, way: int, backdrop: float) -> tuple[P
     return panel, np.array([x, y])
 
 
-def _course(strips: list[Strip]) -> Floats:
-    return np.concatenate([each for strip in strips for each in courses(strip)])
+def _course(strip: Strip) -> Floats:
+    return np.concatenate(courses(strip))
 
 
 def _lies_along(strip: Strip, border: Border) -> bool:
     """Whether the border is only the toe of this bead."""
-    return bool(np.median(np.abs(border.past(_course([strip])))) < _CLEAR_OF_A_BEAD * strip.bead_width_px)
+    return bool(np.median(np.abs(border.past(_course(strip)))) < _CLEAR_OF_A_BEAD * strip.bead_width_px)
 
 
 def _is_askew(strip: Strip, border: Border) -> bool:
@@ -111,12 +116,12 @@ def _is_askew(strip: Strip, border: Border) -> bool:
 
 
 def _ends_at(strip: Strip, border: Border) -> bool:
-    return bool(np.abs(border.past(_course([strip]))).min() < _NEAR_AN_END * strip.bead_width_px)
+    return bool(np.abs(border.past(_course(strip))).min() < _NEAR_AN_END * strip.bead_width_px)
 
 
 def _runs_on(one: Strip, other: Strip, border: Border) -> bool:
     """Whether two beads look like one across a gap, which may then be a bar of lead or a burnt-out stretch."""
-    first, second = (points[np.abs(border.past(points)).argmin()] for points in (_course([one]), _course([other])))
+    first, second = (points[np.abs(border.past(points)).argmin()] for points in (_course(one), _course(other)))
     _, aside = one.view.from_source(first) - one.view.from_source(second)
     unlike = max(abs(aside) * one.view.step, abs(one.bead_width_px - other.bead_width_px))
     return bool(unlike < _ALIKE * one.bead_width_px)
