@@ -104,7 +104,7 @@ def test_hidden_characters_never_give_another_joint_or_a_conflict(form, number, 
         ("J-99_a.jpg", "J-14", "J-14"),
         (f"{LONG[0]}_a.jpg", "7-KP012-00~6-A2-1B", None),
         (f"{LONG[0]}_a.jpg", "7-xc012-002-hS-1B", None),
-        ("J-14_a.jpg", "J-14 J-15", None),
+        ("J-14_a.jpg", "J-14 J-15", "J-15"),
         ("J-14_a.jpg", "J-14|85|J-15", "J-15"),
         ("J-14_a.jpg", "J-14|J-16", None),
         (f"{LONG[0]}_a.jpg", f"{LONG[0]}|7-KP012-006-A2-1B", "7-KP012-006-A2-1B"),
@@ -149,6 +149,20 @@ def test_a_cameras_name_is_never_a_joint(pattern, name):
 def test_the_name_of_a_picture_need_only_fit_one_of_its_films(own, beside, expected):
     found = identify(own, path="J-14_a.jpg", beside=[beside])
     assert (found.joint, found.segment, found.conflict) == expected
+
+
+@pytest.mark.parametrize("between", ["|", " "])
+@pytest.mark.parametrize(
+    ("own", "other"), [(LONG[0], LONG[1]), (LONG[0], "7-KP012-006-A2-1B"), (LONG[0], "XE-NB057-010"), ("J-14", "J-15")]
+)
+def test_lettering_of_two_joints_never_passes_for_one_of_them(own, other, between):
+    lettering, logged = own + between + other, [*LONG, *SHORT, "XE-NB057-010"]
+    assert identify(lettering, logged).joint is None
+    assert identify(lettering, logged, path=f"{own}.jpg").conflict == other
+
+
+def test_a_name_that_is_laid_twice_or_beside_a_stamp_is_one_joint():
+    assert identify(f"{LONG[0]} {LONG[0]}|FW-2", path=f"{LONG[0]}.jpg").conflict is None
 
 
 def test_one_page_of_another_joint_is_a_conflict():

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from string import digits
 
@@ -120,25 +120,29 @@ class Lead:
         return next(filter(None, others), None) or next(changed, None)
 
     def read_apart_from(self, key: str) -> str | None:
-        """Another joint that it spells on a line of its own, as where two films were taken for one."""
-        own = {each.line for each in self._laid(key) if each.is_read}
-        rest = Lead(tuple(line for line in self.lines if line not in own), self.logged)
-        if not own or not rest.lines:
+        """Another joint that it spells beside this one, as where two films were taken for one."""
+        if not self.spells(key):
             return None
-        if len(rest.joints) == 1 and of_one_series(key, rest.joints[0]):
-            return next(each.text for each in rest._laid(rest.joints[0]) if each.is_read)
+        rest = Lead(self._without(key), self.logged)
+        # A short name of another series may be a welder's stamp or a size.
+        for other in rest.joints:
+            is_a_name = of_one_series(key, other) or len(letters_and_digits(other)) >= LONG_NAME
+            if other != key and is_a_name and rest.spells(other):
+                return next(each.text for each in rest._laid(other) if each.is_read)
         # A short name with other digits may be a welder's stamp.
         return rest.read_instead_of(key) if len(letters_and_digits(key)) >= LONG_NAME else None
 
     def suffix_beside(self, key: str) -> str | None:
         """A repair's or a reshoot's suffix, after the name or standing by itself."""
-        spans = {each.line: each.span for each in self._laid(key) if each.is_read}
-        words = []
-        for line in self.lines:
-            start, stop = spans.get(line, (0, 0))
-            rest = line.text[:start] + " " * (stop - start) + line.text[stop:]
-            words += [word[0] for word in re.finditer(r"[\w?]+", rest) if line.is_sure_of(*word.span())]
+        found = ((line, word) for line in self._without(key) for word in re.finditer(r"[\w?]+", line.text))
+        words = [word[0] for line, word in found if line.is_sure_of(*word.span())]
         return tidy_suffix("".join(dict.fromkeys(filter(is_suffix, words))))
+
+    def _without(self, key: str) -> tuple[Line, ...]:
+        """Its lines, with spaces where they spell this name."""
+        spans = {each.line: each.span for each in self._laid(key) if each.is_read}
+        cuts = ((line, *spans.get(line, (0, 0))) for line in self.lines)
+        return tuple(replace(line, text=line.text[:a] + " " * (b - a) + line.text[b:]) for line, a, b in cuts)
 
     def _laid(self, key: str) -> Iterator[Spelling]:
         name = shapes(key)
