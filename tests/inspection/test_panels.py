@@ -2,15 +2,21 @@
 
 from functools import cache
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
 import pytest
 
 from weldwatch.domain import Polarity, Status
+from weldwatch.imaging.arrays import to_bytes
+from weldwatch.inspection import panels
 from weldwatch.inspection.fingerprint import fingerprint
 from weldwatch.inspection.panels import locate_each_film
-from weldwatch.simulator import simulate_film
+from weldwatch.simulator import markers, simulate_film
+from weldwatch.simulator.exposure import expose, film_curve
+from weldwatch.simulator.film import random_seam
+from weldwatch.simulator.plate import Plate
 from weldwatch.welds.fingerprints import overlap
 
 FILMS = Path(__file__).parents[3] / "shared" / "field" / "films"
@@ -53,6 +59,7 @@ def test_films_that_touch_each_get_their_own_lettering_and_belt(inspect):
         pytest.param(0, 310, 5, set(), id="long edges overlap"),
         pytest.param(920, 20, 250, set(), id="ends lie close"),
         pytest.param(850, 20, 250, {"film_ends_meet"}, id="ends overlap"),
+        pytest.param(900, 0, 5, {"film_ends_meet"}, id="ends touch, with the beads in line"),
     ],
 )
 def test_films_are_parted_and_doubted_only_if_weld_may_be_hidden(inspector, x, y, backdrop, doubt):
@@ -70,6 +77,28 @@ def test_a_white_bar_across_one_film_is_not_taken_for_a_harmless_gap(inspector):
     barred = film(5).copy()
     barred[:, 430:470] = 250
     assert doubts(inspector, laid((barred, 0, 0))) == [{"film_ends_meet"}] * 2
+
+
+def test_a_wide_crack_across_the_bead_parts_no_film(inspector):
+    cracked = film(5).copy()
+    cracked[80:-80, 450:460] = 2
+    assert doubts(inspector, laid((cracked, 0, 0))) == [set()]
+
+
+def test_films_side_by_side_are_each_looked_at_closely_only_once(inspector, monkeypatch):
+    spy = Mock(wraps=panels.locate)
+    monkeypatch.setattr(panels, "locate", spy)
+    assert doubts(inspector, laid((film(5), 0, 0), (film(6), 0, len(film(5))))) == [set()] * 2
+    assert spy.call_count == 2
+
+
+def test_one_strip_whose_belt_jumps_is_never_clear(inspect):
+    plate = Plate(np.random.default_rng(1), (350, 1700), MM, 60)
+    random_seam(plate, 35, 0, 12)
+    for index, number in enumerate((40, 45, 50, 185, 190, 195)):
+        markers.joint_name(plate, (15 + 50 * index + 20 * (index > 2), 63), str(number))
+    inspection = inspect(laid((to_bytes(expose(plate, film_curve(plate))), 0, 0)), MM)
+    assert ([each.code for each in inspection.reasons], inspection.pages[0].belts) == (["films_not_parted"], ())
 
 
 def test_the_shadow_of_the_next_cassette_parts_no_film(inspector):

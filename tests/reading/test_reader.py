@@ -14,8 +14,14 @@ from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
 from weldwatch.imaging.arrays import stretch, to_bytes
 from weldwatch.imaging.view import View
 from weldwatch.inspection.scale import scale_doubts
+from weldwatch.reading.belt import _jumps
+from weldwatch.reading.film import LevelFilm
+from weldwatch.reading.iqi import WireSet
+from weldwatch.reading.lead import Lead
+from weldwatch.reading.marks import Mark
 from weldwatch.reading.reader import Reader
 from weldwatch.reading.tags import tag_in
+from weldwatch.reading.wires import Comb
 from weldwatch.simulator import markers, photograph, simulate_film
 from weldwatch.simulator.exposure import expose, film_curve
 from weldwatch.simulator.film import random_seam
@@ -36,10 +42,8 @@ class WholePicture:
         height, width = np.maximum(np.array(self.pixels.shape) // 4, 1)
         self.view, self.film = View((1.5, 1.5), 4, 0, width, height), np.ones((height, width), bool)
         self.bead = self.film & (np.abs(np.arange(height) / height - 0.5) < 0.1)[:, None]
-        self.picture = self.levels(self.view, self.pixels)
-
-    def levels(self, view, pixels):
-        return stretch(view.sample(pixels), *np.percentile(pixels[::4, ::4], [0.5, 99.5]))
+        self.black, self.white = np.percentile(self.pixels[::4, ::4], [0.5, 99.5]).tolist()
+        self.picture = stretch(self.view.sample(self.pixels), self.black, self.white)
 
 
 def read(pixels, **hints):
@@ -123,6 +127,28 @@ def test_a_belt_wraps_to_zero():
     assert (numbers(reading), reading.belts[0].wraps_at) == ([85, 90, 95, 0, 5], pytest.approx(98.5, abs=0.2))
 
 
+@pytest.mark.parametrize(
+    ("later", "jumps"),
+    [
+        pytest.param((185, 190, 195), True, id="another film"),
+        pytest.param((110, 115, 120), True, id="the next film, which overlaps"),
+        pytest.param((35, 40, 45), False, id="hundreds that are hidden"),
+        pytest.param((5, 10, 15), False, id="a wrap whose 0 is hidden"),
+    ],
+)
+def test_a_belt_jumps_only_where_no_one_belt_explains_it(later, jumps):
+    before, after = (
+        tuple(Mark(number, start + 200.0 * index, 0, 30, 1, True, True) for index, number in enumerate(numbers))
+        for start, numbers in ((0, (110, 115, 120)), (1010, later))
+    )
+    assert (_jumps(before, after), _jumps(after, before)) == (jumps, jumps)
+
+
+@pytest.mark.parametrize(("strengths", "seen"), [((11, 9, 4, 5), 4), ((11, 9, 7, 4.3), 4), ((11, 9, 7, 3.9), 3)])
+def test_wires_are_counted_to_the_thinnest_that_shows(strengths, seen):
+    assert WireSet(Comb(np.arange(4) * 35.0, np.array(strengths), 300, 180, 0), None).seen == seen
+
+
 def test_a_belt_that_was_wound_on_upside_down_is_read(whole):
     pixels = whole.copy()
     pixels[-112:] = whole[-112:][::-1, ::-1]
@@ -167,6 +193,12 @@ def test_a_black_mask_that_is_taken_for_film_does_not_shrink_the_lettering(whole
     assert numbers(reader().read(masked, [strip], FilmHints())) == [115, 120, 125, 130, 135]
 
 
+def test_a_letter_that_is_placed_beyond_the_pictures_edge_can_be_weighed():
+    pixels = film()
+    lead = Lead(LevelFilm.cut(pixels, WholePicture(pixels)).halved())
+    assert [lead.has_room((x, 40), way, 1.7) for x, way in ((lead.length + 2, -30), (-2, 30))] == [True, True]
+
+
 def test_a_scanners_even_streaks_are_no_iqi():
     pixels = film(markers.scratches_and_dust)
     pixels[:, 600:900:40] = cv2.add(pixels[:, 600:900:40], 8)
@@ -187,8 +219,9 @@ def test_noise_and_blanks_of_any_shape_say_nothing(shape):
         ("IUFEUIN", "10 FE DIN", "W10"),
         ("13ALEN", "13 AL EN", "W13"),
         ("16FE10", "16 FE 10", "W10"),
+        ("12FF6", "12 FE 6", "W6"),
         ("ASTM?1B11", "1 B 11", "11"),
-        *((text, None, None) for text in ("1B11", "6FE10", "61FEJB", "?FEJB", "G26CU")),
+        *((text, None, None) for text in ("1B11", "6FE10", "61FEJB", "?FEJB", "G26CU", "1F7")),
     ],
 )
 def test_a_tag_names_the_wires_only_when_it_is_unmistakable(text, tag, thickest):

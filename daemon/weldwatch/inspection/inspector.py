@@ -135,6 +135,8 @@ class Inspector:
         for number, strip in enumerate(strips, 1):
             known = len(findings.faults)
             findings.faults += strip.doubts
+            if number in reading.unparted:
+                findings.faults.append(Why.FILMS_NOT_PARTED())
             self._inspect_strip(page, strip, relevant_pore_mm, findings)
             if len(strips) > 1:
                 findings.faults[known:] = [replace(fault, strip=number) for fault in findings.faults[known:]]

@@ -22,7 +22,7 @@ _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # Two marks that stand alone weigh just enough. Others need a scale to agree with them, or a third mark.
 _ENOUGH, _WITNESS_WEIGHT, _UNREAD_WEIGHT = 5.5, 2.5, 0.3
 _HALF_WAY = 2.54**0.5
-_LIKE_PITCH = 1.5
+_LIKE_PITCH, _LIKE_BELT = 1.5, 0.1
 # In heights of a digit. The recogniser places each only to about a third of one.
 _PITCH_SLACK = 0.4
 _MOST_CANDIDATES, _PROBED_STEPS = 60, 3
@@ -36,6 +36,8 @@ class FoundBelt:
     unit_mm: float | None
     is_in_fives: bool
     """Such a belt measures length. Another may only count the films."""
+    jumps: bool = False
+    """Further along, other marks count from somewhere else. So there are two films, and these marks fit only one."""
 
     def nearest_unit_mm(self, mm_per_px: float) -> float | None:
         """The unit that comes closest at a scale which may be far out. It is good for a warning, and for no more."""
@@ -63,20 +65,27 @@ def _where_marks_would_be(marks: list[Mark], lead: Lead, rough_scales: list[floa
     anchor = max(marks, key=lambda mark: mark.weight)
     steps = np.arange(-_PROBED_STEPS, _PROBED_STEPS + 1) * STEP * _UNITS_MM[0] / rough_scales[0]
     places = [(anchor.x + step, anchor.y) for step in steps.tolist() if 0 < anchor.x + step < lead.length]
-    return lead.spots(places, anchor.height, 1.9 * anchor.height)
+    line = lead.spots(places, anchor.height, 1.9 * anchor.height)
+    # The anchor alone has been read already.
+    return line if len(line.x) and np.ptp(line.x) > 4 * anchor.height else None
 
 
 def _belt_among(marks: list[Mark], lie: Lie, rough_scales: list[float]) -> FoundBelt | None:
     marks = sorted(marks, key=lambda mark: -mark.weight)[:_MOST_CANDIDATES]
     runs = sorted(set(_runs(marks, backwards=lie.backwards)), key=_weight, reverse=True)
-    runs = [run for run in runs if _is_no_accident(run, rough_scales) and _has_whole_numbers(run, marks)]
-    if not runs:
+
+    def is_a_belt(run: Run) -> bool:
+        return _is_no_accident(run, rough_scales) and _has_whole_numbers(run, marks)
+
+    if not (run := next(filter(is_a_belt, runs), None)):
         return None
-    run = runs[0]
     whole = _with_the_wrap(run, marks)
-    if any(not set(rival) & set(whole) and _weight(rival) > 0.8 * _weight(run) for rival in runs):
+    rivals = [each for each in runs if set(whole).isdisjoint(each) and is_a_belt(each)]
+    jumps = any(_jumps(run, rival) for rival in rivals)
+    if not jumps and any(_weight(rival) > 0.8 * _weight(run) for rival in rivals):
         return None
-    return FoundBelt(whole, abs(_px_per_unit(run)), _unit_mm(_px_per_unit(run), rough_scales), _is_in_fives(run))
+    per_unit = abs(_px_per_unit(run))
+    return FoundBelt(whole, per_unit, _unit_mm(per_unit, rough_scales), _is_in_fives(run), jumps)
 
 
 Run = tuple[Mark, ...]
@@ -152,6 +161,19 @@ def _has_whole_numbers(run: Run, marks: list[Mark]) -> bool:
         return True
     longer = sum(any(mark.is_the_end_of(other) for other in marks) for mark in run)
     return sum(mark.clear_before and mark.confidence > 0.8 for mark in run) > max(2 * longer, len(run) / 3)
+
+
+def _jumps(one: Run, other: Run) -> bool:
+    """Whether two runs follow each other along the seam, and cannot be parts of one belt."""
+    per_unit = _px_per_unit(one)
+    before, after = sorted((one, other), key=lambda run: run[0].x / per_unit)
+    apart = (after[0].x - before[-1].x) / per_unit
+    if min(len(one), len(other)) < 3 or apart < 0 or abs(abs(_px_per_unit(other) / per_unit) - 1) > _LIKE_BELT:
+        return False
+    # A belt that is longer than the pipe lies over its own first marks.
+    may_wrap = after[0].number < apart + 2 * STEP
+    # The hundreds may be hidden on one run.
+    return not may_wrap and abs((after[0].number - before[-1].number - apart + 50) % 100 - 50) > STEP / 2
 
 
 def _with_the_wrap(run: Run, marks: list[Mark]) -> list[Mark]:

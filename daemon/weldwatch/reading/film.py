@@ -1,6 +1,6 @@
 """One film, laid level at the size at which it is read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import cv2
@@ -18,7 +18,7 @@ _WIDEST_IN_BEADS = 8
 _BLACK = 3
 _MOSTLY = 0.7
 _MOST_PIXELS = 6e6
-_HALVED_ABOVE_STEP = 1.75
+_HALVED_ABOVE_STEP = 1.5
 
 
 class Located(Protocol):
@@ -32,10 +32,13 @@ class Located(Protocol):
     def bead(self) -> Mask: ...
     @property
     def picture(self) -> Floats:
-        """Its `levels` in `view`."""
+        """In `view`, from 0 to 255 with thick metal light."""
 
-    def levels(self, view: View, pixels: Pixels) -> Floats:
-        """Any view of the film, from 0 to 255 with thick metal light."""
+    @property
+    def black(self) -> float: ...
+    @property
+    def white(self) -> float:
+        """The stored values that are 0 and 255 in `picture`."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class LevelFilm:
         # A detector's picture can be far wider than any film.
         step = max(min(film_px, _WIDEST_IN_BEADS * bead_px) / FILM_PX, (width * height / _MOST_PIXELS) ** 0.5)
         view = View.around(coarse.window(x, y - 2, width, height + 4).corners, step * coarse.step, coarse.angle)
-        picture = strip.levels(*_reduced(view, pixels))
+        picture = _sampled(view, pixels)
+        picture -= strip.black
+        picture *= 255 / (strip.white - strip.black or 1)
         in_frame = np.zeros(picture.shape, np.uint8)
         cv2.fillConvexPoly(in_frame, view.from_source(edges_of(pixels.shape)).round().astype(np.int32), (1,))
         film, bead = view.carry(film, coarse), view.carry(bead, coarse)
@@ -91,14 +96,15 @@ def _without_mask(strip: Located) -> Mask:
     return film
 
 
-def _reduced(view: View, pixels: Pixels) -> tuple[View, Pixels]:
-    """The same view of a copy that is little finer than it. To halve whole numbers is far quicker than to sample."""
-    while view.step > _HALVED_ABOVE_STEP and min(pixels.shape) > 1:
-        size, margin = np.array(pixels.shape[::-1]), 2 * view.step
-        low = np.clip(view.corners.min(axis=0) - margin, 0, size - 2).astype(int)
-        half = (np.clip(view.corners.max(axis=0) + margin, low + 2, size).astype(int) - low) // 2
-        (left, top), (right, bottom) = low, low + 2 * half
-        pixels = cv2.resize(pixels[top:bottom, left:right], half.tolist(), interpolation=cv2.INTER_AREA)
-        x, y = ((view.origin - low - 0.5) / 2).tolist()
-        view = replace(view, origin=(x, y), step=view.step / 2)
-    return view, pixels
+def _sampled(view: View, pixels: Pixels) -> Floats:
+    """Coarser than `View.sample`, and several times quicker: it halves whole numbers, and then interpolates once."""
+    size, margin = np.array(pixels.shape[::-1]), 2 * view.step
+    left, top = np.clip(view.corners.min(axis=0) - margin, 0, size - 1).astype(int).tolist()
+    right, bottom = np.maximum(view.corners.max(axis=0) + margin, (left + 1, top + 1)).astype(int).tolist()
+    crop, step = pixels[top:bottom, left:right], 1
+    while view.step > _HALVED_ABOVE_STEP * step and min(crop.shape) > 1:
+        height, width = (side // 2 for side in crop.shape)
+        crop = cv2.resize(crop[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        step *= 2
+    origin = left + (step - 1) / 2, top + (step - 1) / 2
+    return view.carry(crop.astype(np.float32), View(origin, step, 0, *crop.shape[::-1]))

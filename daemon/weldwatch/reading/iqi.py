@@ -12,8 +12,10 @@ from weldwatch.reading.wires import Comb
 
 # Nominally 5. This is what it measures against the number belts on real films.
 _PITCH_MM = 4.9
-# The thickest of three wires that show is far plainer than the last.
-_SEEN_STRENGTH, _THICKEST_STRENGTH = 4.5, 8.0
+# It takes plain lines to make an IQI, of which the thickest of three is far plainer than the last.
+# In the place where a known IQI must have a wire, less will do.
+_SEEN_STRENGTH, _PLAIN_STRENGTH, _THICKEST_STRENGTH = 4.2, 4.5, 8.0
+_FEWEST_TAGGED = 2
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class WireSet:
 
     @property
     def seen(self) -> int:
-        """How many wires show, up to the first that does not."""
-        plain = int(np.cumprod(self.comb.strengths >= _SEEN_STRENGTH).sum())
-        return min(plain, len(self.tag.names)) if self.tag else plain
+        """How many wires show, up to the thinnest that does."""
+        seen = int(np.max(np.flatnonzero(self.comb.strengths >= _SEEN_STRENGTH) + 1, initial=0))
+        return min(seen, len(self.tag.names)) if self.tag else seen
 
     @property
     def mm_per_px(self) -> float | None:
@@ -47,12 +49,17 @@ class WireSet:
 
 def wire_sets(combs: list[Comb], rows: list[Row], lead: Lead, recogniser: Recogniser) -> list[WireSet]:
     """The combs that are IQIs."""
-    sets = (WireSet(comb, tag_of(comb, rows, lead, recogniser)) for comb in combs)
-    return [each for each in sets if each.seen >= _fewest_wires(each)]
+    likely = (comb for comb in combs if _plain_wires(comb) >= _FEWEST_TAGGED)
+    sets = (WireSet(comb, tag_of(comb, rows, lead, recogniser)) for comb in likely)
+    return [each for each in sets if _plain_wires(each.comb) >= _fewest_wires(each)]
+
+
+def _plain_wires(comb: Comb) -> int:
+    return int(np.cumprod(comb.strengths >= _PLAIN_STRENGTH).sum())
 
 
 def _fewest_wires(wires: WireSet) -> int:
     """With no tag, a few lines may be scratches, letters, the film's end or the edges of a cassette's shadow."""
     if wires.tag:
-        return 2
+        return _FEWEST_TAGGED
     return 3 if wires.comb.is_in_place and wires.comb.strengths[0] >= _THICKEST_STRENGTH else 4

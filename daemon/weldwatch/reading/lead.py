@@ -21,7 +21,9 @@ _LEAST_GRAINY = 0.2
 _SLOPES = np.linspace(-0.06, 0.06, 13)
 _MOST_ROWS, _MOST_GLYPHS = 6, 240
 # In the recogniser's pixels.
-_LETTER_PX, _WIDENING, _GAP_PX = 22, 1.15, 6
+_LETTER_PX, _WIDENING, _GAP_PX, _SHORTEST_PIECE_PX = 22, 1.15, 6, 180
+# In heights of a letter.
+_PIECE_GAP = 1.5
 _ACROSS = np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2
 
 
@@ -55,7 +57,7 @@ class Lie(NamedTuple):
 LIES = Lie(), Lie(True, True), Lie(True, False), Lie(False, True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     """A row, straightened and with its gaps closed up, for the recogniser."""
 
@@ -70,6 +72,16 @@ class Line:
         """As it reads if the film lies so."""
         way = -1 if lie.backwards else 1
         return replace(self, picture=lie.turned(self.picture), x=self.x[::way], y=self.y[::way])
+
+    def pieces(self) -> list["Line"]:
+        """A long line, cut between its words, so that the pieces can be read side by side and tried one by one."""
+        gaps = np.diff(self.x)[_SHORTEST_PIECE_PX:-_SHORTEST_PIECE_PX]
+        cuts = _SHORTEST_PIECE_PX + 1 + np.flatnonzero(gaps > _PIECE_GAP * self.height)
+        if not len(cuts):
+            return [self]
+        cut = cuts[np.abs(cuts - len(self.x) / 2).argmin()]
+        halves = (Line(self.picture[:, at], self.x[at], self.y[at], self.height) for at in (np.s_[:cut], np.s_[cut:]))
+        return [piece for half in halves for piece in half.pieces()]
 
 
 class Lead:
@@ -132,19 +144,23 @@ class Lead:
         # A film's outline takes in a little of what lies beyond it.
         if not abs(way) / 2 < columns[-1] < self.length - abs(way) / 2:
             return False
-        own = float(self._peak[np.clip(round(y), 0, len(self._peak) - 1), round(x)])
+        # A letter that the picture's edge cuts may be placed just beyond it.
+        own = float(cv2.getRectSubPix(self._peak, (1, 1), (x, y))[0, 0])
         ink = self.ink(columns, y + way * np.linspace(-0.35, 0.35, 12)[:, None], max(0.5 * own, self.faintest))
         # A letter would reach from top to bottom. An arrow's tip or another row does not.
         return bool(np.mean(ink.max(axis=1) > 0.55) < 0.7)
 
     def spots(self, places: list[tuple[float, float]], height: float, reach: float) -> Line:
-        """Short stretches of a row, side by side, each reaching `reach` to either side of its place."""
+        """Short stretches of a row, side by side, each `reach` to either side of its place. Bare ones are left out."""
         step = height / _LETTER_PX
         offsets = np.arange(-reach, reach, step / _WIDENING)
         x = np.concatenate([x + offsets for x, _ in places])
         y = np.repeat([y for _, y in places], len(offsets))
         picture = self.ink(x, y + step * _ACROSS, 2 * self.faintest)
-        return Line(picture * np.tile(np.abs(offsets) < reach - 3 * step, len(places)), x, y, height)
+        picture *= np.tile(np.abs(offsets) < reach - 3 * step, len(places))
+        inked_rows = (picture > 0.6).reshape(LINE_PX, len(places), -1).any(axis=2).sum(axis=0)
+        inked = np.repeat(inked_rows > _LETTER_PX / 2, len(offsets))
+        return Line(picture[:, inked], x[inked], y[inked], height)
 
     def ink(self, x: Floats, y: Floats, faintest: Floats | float) -> Floats:
         """The film at these places, with all lead made 1 that is not fainter than `faintest`."""

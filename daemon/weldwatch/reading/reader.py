@@ -33,6 +33,8 @@ class Reading:
     belts: tuple[Belt, ...] = ()
     iqis: tuple[Iqi, ...] = ()
     scale: Scale | None = None
+    unparted: tuple[int, ...] = ()
+    """The strips whose lead shows that they are more than one film."""
 
 
 class Reader:
@@ -52,6 +54,7 @@ class Reader:
             belts=tuple(belt for film in films for belt in film.belts),
             iqis=tuple(iqi for film in films for iqi in film.iqis),
             scale=_agreed([film.scale for film in films if film.scale]),
+            unparted=tuple(strip for film in films for strip in film.unparted),
         )
 
     def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
@@ -70,7 +73,8 @@ class Reader:
         if found := find_belt(rows, lead, self._recogniser, rough):
             marks = tuple(BeltMark(number=mark.number, at=halved.point((mark.x, mark.y))) for mark in found.marks)
             unit_mm = found.unit_mm or (hints.belt_unit_mm if found.is_in_fives else None)
-            belts.append(Belt(marks=marks, unit_mm=unit_mm, strip=strip))
+            if not found.jumps:
+                belts.append(Belt(marks=marks, unit_mm=unit_mm, strip=strip))
             if unit_mm := unit_mm or (given and found.nearest_unit_mm(given * step)):
                 scales.append(Scale(mm_per_px=unit_mm / (found.px_per_unit * step), source=ScaleSource.BELT))
         return Reading(
@@ -78,6 +82,7 @@ class Reader:
             belts=tuple(belts),
             iqis=tuple(_iqi(each, film, strip) for each in sets),
             scale=_agreed(scales),
+            unparted=(strip,) if found and found.jumps else (),
         )
 
 

@@ -1,9 +1,10 @@
 """Reads the rows of lead on a film, whichever way up the film lies."""
 
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from weldwatch.reading.recogniser import UNKNOWN, Recogniser
 
 # Confidences in one character.
 SURE, _CERTAIN, _DOUBTED = 0.9, 0.99, 0.75
-# Turned writing can read well too, but hardly ever as these.
-_ONLY_UPRIGHT = "45679FGLQ"
+# Writing on its head can read well too, but hardly ever as these.
+_ONLY_UPRIGHT = "45679AFGLNPQRTUVY"
 # In certain characters.
 _PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD, _LEAD_ON_ONE_LINE = 8, 3, 2, 5
 _MOST_COLUMNS = 3000
@@ -50,11 +51,22 @@ class Row:
 def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     """The fullest row comes first."""
     found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
+    # Beside two rows of writing, what has not one clean letter is a label, a step wedge or a glare.
+    found[2:] = [row for row in found[2:] if any(glyph.is_one_letter or glyph.has_a_bar for glyph in row)]
     lines = [lead.line(glyphs) for glyphs in found]
     # A film that is covered in writing, or in something like it, must not hold up the queue.
     lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
-    lie, rows, is_sure = _lie_of(lines[:2], recogniser, pool)
-    rows += pool.map(lambda line: read_line(line, lie, recogniser), lines[2:])
+    pieces = {piece: index for index, line in enumerate(lines) for piece in line.pieces()}
+    cleanest = sorted(pieces, key=lambda piece: -_clean_letters(piece, found[pieces[piece]]))
+    read_once = cache(partial(read_line, recogniser=recogniser))
+
+    def read(lie: Lie, some: Iterable[Line]) -> list[Row]:
+        return list(pool.map(read_once, some, repeat(lie)))
+
+    lie, is_sure = _lie_of(cleanest, read)
+    rows = [Row([], line.height, lie) for line in lines]
+    for index, part in zip(pieces.values(), read(lie, pieces), strict=True):
+        rows[index].letters.extend(part.letters)
     rows = [
         _with_the_unread(_wary_of_tags(_or_half_turned(row, line, glyphs, recogniser), glyphs), glyphs)
         for row, line, glyphs in zip(rows, lines, found, strict=False)
@@ -68,35 +80,31 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
-def _lie_of(lines: list[Line], recogniser: Recogniser, pool: Executor) -> tuple[Lie, list[Row], bool]:
-    """Reads lines each way until one is plainly right. Gives that way, its rows, and whether it is sure."""
+def _clean_letters(line: Line, glyphs: list[Glyph]) -> int:
+    return sum(glyph.is_one_letter and line.x[0] < glyph.x < line.x[-1] for glyph in glyphs)
 
-    @cache
-    def read(lie: Lie, index: int) -> Row:
-        return read_line(lines[index], lie, recogniser)
 
-    def rows(lie: Lie, count: int = len(lines)) -> list[Row]:
-        return list(pool.map(partial(read, lie), range(count)))
-
-    if any(map(_is_plainly_right, rows(Lie()))):
-        return Lie(), rows(Lie()), True
-    # The fullest line nearly always settles it, so the other is read every way only if it does not.
-    for count in range(1, len(lines) + 1):
+def _lie_of(lines: list[Line], read: Callable[[Lie, list[Line]], list[Row]]) -> tuple[Lie, bool]:
+    """Reads each way until one is plainly right. Gives that way, and whether it is sure."""
+    if any(map(_is_plainly_right, read(Lie(), lines[:2]))):
+        return Lie(), True
+    # The first line nearly always settles it, so others are read every way only if it does not.
+    for tried, least_lead in (lines[:1], _LEAD_ON_ONE_LINE), (lines[:3], _LEAST_LEAD):
         scores: dict[Lie, int] = {}
         untried = list(LIES)
         while untried:
             lie = untried.pop(0)
-            if any(map(_is_plainly_right, tried := rows(lie, count))):
-                return lie, rows(lie), True
-            certain = [text for row in tried for text in row.read_with(_CERTAIN)]
+            if any(map(_is_plainly_right, rows := read(lie, tried))):
+                return lie, True
+            certain = [text for row in rows for text in row.read_with(_CERTAIN)]
             scores[lie] = len(certain) + sum(text in _ONLY_UPRIGHT for text in certain)
-            if scores[lie] > 2 * count:
+            if scores[lie] > 2 * len(tried):
                 # Writing that only stands on its head is half legible. Writing that runs backwards is not.
                 untried.sort(key=Lie(lie.backwards, not lie.head_down).__ne__)
         best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
-        if scores[best] - scores[second] >= (_LEAST_LEAD if count == len(lines) else _LEAD_ON_ONE_LINE):
-            return best, rows(best), True
-    return Lie(), rows(Lie()), False
+        if scores[best] - scores[second] >= least_lead:
+            return best, True
+    return Lie(), False
 
 
 def _is_plainly_right(row: Row) -> bool:

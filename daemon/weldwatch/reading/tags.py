@@ -40,21 +40,23 @@ def tag_in(text: str) -> Tag | None:
     if "ASTM" in text and (astm := _ASTM_TAG.search(text)):
         thickest = int(astm[3])
         return Tag(f"{astm[1]} {astm[2]} {thickest}", tuple(str(thickest - n) for n in range(6)))
-    return next((tag for tag, form in _forms() if form.search(text)), None)
+    metals = (metal for metal, as_read in _METALS.items() if re.search(as_read, text))
+    return next((tag for metal in metals for tag, form in _forms(metal) if form.search(text)), None)
 
 
 @cache
-def _forms() -> list[tuple[Tag, re.Pattern[str]]]:
-    """Each tag of a set of wires, and how it may be read."""
+def _forms(metal: str) -> list[tuple[Tag, re.Pattern[str]]]:
+    """Each tag of a set of wires of this metal, and how it may be read."""
     known = []
     for number, as_read in _NUMBERS.items():
         last = str(int(number) + MOST_WIRES - 1)
         names = tuple(f"W{int(number) + n}" for n in range(MOST_WIRES))
-        for metal, metal_as_read in _METALS.items():
-            forms = {f"{number} {metal} {end}": as_read + metal_as_read + read for end, read in _STANDARDS.items()}
-            forms |= {f"{a} {metal} {b}": rf"{a}{metal}{b}(?!\d)" for a, b in ((number, last), (last, number))}
-            forms |= {f"{number} FE": rf"{number}FE(?!\d)"} if metal == "FE" else {}
-            known += [(Tag(tag, names), re.compile(rf"(?<!\d){form}")) for tag, form in forms.items()]
+        forms = {f"{number} {metal} {end}": as_read + _METALS[metal] + read for end, read in _STANDARDS.items()}
+        for a, b in (number, last), (last, number):
+            # A joint's name can hold 1F7, so here both of the metal's letters must be there.
+            forms[f"{a} {metal} {b}"] = rf"{a}(?=[A-Z][A-Z]){_METALS[metal]}{b}(?!\d)"
+        forms |= {f"{number} FE": rf"{number}FE(?!\d)"} if metal == "FE" else {}
+        known += [(Tag(tag, names), re.compile(rf"(?<!\d){form}")) for tag, form in forms.items()]
     return known
 
 

@@ -4,6 +4,7 @@ Sizes are in pixels of a level film, which is 600 wide.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
@@ -36,7 +37,7 @@ class Comb:
     is_in_place: bool = False
     """It lies as an IQI should: across the bead, and clear of the film's ends."""
 
-    @property
+    @cached_property
     def pitch(self) -> float:
         return abs(float(np.polyfit(np.arange(len(self.x)), self.x, 1)[0])) / float(np.hypot(1, self.slant))
 
