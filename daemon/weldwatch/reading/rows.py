@@ -19,6 +19,8 @@ _ONLY_UPRIGHT = "45679AFGLNPQRTUVY"
 # In certain characters.
 _PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD, _LEAD_ON_ONE_LINE = 8, 3, 2, 5
 _MOST_COLUMNS = 3000
+# In heights of a letter.
+_SHORT_ROW = 4
 
 
 class Letter(NamedTuple):
@@ -51,8 +53,7 @@ class Row:
 def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     """The fullest row comes first."""
     found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
-    # Beside two rows of writing, what has not one clean letter is a label, a step wedge or a glare.
-    found[2:] = [row for row in found[2:] if any(glyph.is_one_letter or glyph.has_a_bar for glyph in row)]
+    found[2:] = filter(_may_be_writing, found[2:])
     lines = [lead.line(glyphs) for glyphs in found]
     # A film that is covered in writing, or in something like it, must not hold up the queue.
     lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
@@ -78,6 +79,12 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     line = line.turned(lie)
     read = recogniser.read(line.picture)
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
+
+
+def _may_be_writing(glyphs: list[Glyph]) -> bool:
+    """A short row with not one clean letter is a step wedge, a glare or a bit of a label."""
+    length = sum(glyph.width / glyph.height for glyph in glyphs)
+    return length > _SHORT_ROW or any(glyph.is_one_letter or glyph.has_a_bar for glyph in glyphs)
 
 
 def _clean_letters(line: Line, glyphs: list[Glyph]) -> int:
