@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, components, disc, hysteresis, sigmoid, stretch
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc, hysteresis, sigmoid, stretch
 from weldwatch.imaging.relief import overview
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
@@ -23,6 +23,7 @@ _FILM, _LIGHT, _DARK, _MARKER = (LOCATOR_MAPS.index(name) for name in ("film", "
 _AS_NEGATIVE = [_FILM, _DARK, _LIGHT, _MARKER]
 # The side of a square with the first look's area. The later ones are for a narrow bead, or a film that is small.
 _FIRST_LOOKS_PX = (222, 444, 888)
+_UPRIGHT = 1.25
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
 _MARKER_LOOK_PX = 704
@@ -44,7 +45,10 @@ class Glance(NamedTuple):
 def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
     view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
     picture = view.sample(pixels)
-    return Glance(view, list(_films_with_a_bead(picture, _chances(*_look(picture, None, networks)))))
+    # The locator knows a seam best when it runs from left to right.
+    axes = (1, 0, 2) if _stands_upright(picture) else (0, 1, 2)
+    maps = _chances(*_look(picture.transpose(axes[:2]), None, networks)).transpose(axes)
+    return Glance(view, list(_films_with_a_bead(picture, np.ascontiguousarray(maps))))
 
 
 def locate(
@@ -66,6 +70,12 @@ def locate(
         if strips:
             return strips
     return []
+
+
+def _stands_upright(picture: Floats) -> bool:
+    """Whether most of its edges run from top to bottom. The root keeps a few strong ones from deciding."""
+    down, across = np.sqrt(np.abs(np.gradient(blur(picture, 3.0)))).mean(axis=(1, 2))
+    return bool(across > _UPRIGHT * down)
 
 
 def _covers(strip: Strip, view: View, bead: Mask) -> bool:
