@@ -9,6 +9,12 @@ from support.databases import require
 from weldwatch.records.users import one_time_link
 
 PATIENCE_MS = 120_000
+PATIENT_PAGE = """{
+  const later = setTimeout, now = performance.now.bind(performance);
+  window.setTimeout = (run, ms, ...rest) => later(run, ms >= 1000 ? 100 * ms : ms, ...rest);
+  performance.now = () => now() / 100;
+}"""
+"""Stretches the page's own time limits, such as a notice's life, so that a busy machine outlasts none."""
 
 
 @contextmanager
@@ -27,11 +33,14 @@ def chromium():
 def new_context(browser, url, **options):
     context = browser.new_context(base_url=url, **options)
     context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(PATIENT_PAGE)
     return context
 
 
 def enter(page, lab, path, name="inspector1"):
-    page.goto(f"{one_time_link(lab.database, lab.settings, name, base_url=lab.url)}&next={path}")
+    link = one_time_link(lab.database, lab.settings, name, base_url=lab.url)
+    # The scripts have run by then. The load would also wait for any tile that a test holds back.
+    page.goto(f"{link}&next={path}", wait_until="domcontentloaded")
 
 
 def press(page, *keys):
@@ -44,7 +53,13 @@ def wait_for_film(page, name):
     expect(page.locator("#frame.sharp")).to_be_visible()
 
 
+def wait_for_frame(page):
+    """The marks follow the view only when it is next drawn."""
+    page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+
+
 def on_screen(page, x, y):
+    wait_for_frame(page)
     return page.locator("#marks").evaluate(
         "(svg, [x, y]) => (({x, y}) => [x, y])(new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()))", [x, y]
     )
@@ -57,5 +72,16 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def click(page, x, y):
-    page.mouse.click(*on_screen(page, x, y))
+def click(page, x, y, **options):
+    page.mouse.click(*on_screen(page, x, y), **options)
+
+
+@contextmanager
+def held(page, pattern):
+    """Keeps the answers to these requests back until the block ends."""
+    routes = []
+    page.route(pattern, lambda route: routes.append(route) if routes is not None else route.continue_())
+    yield
+    waiting, routes = routes, None
+    for route in waiting:
+        route.continue_()

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from websockets.sync.client import connect
 
+from support.browsing import PATIENT_PAGE
 from support.databases import require
 
 # With no name resolved and no proxy, it reaches only the test's own server, by its number.
@@ -28,6 +29,7 @@ class Tab:
     def __init__(self, socket):
         self._socket, self._ids = socket, itertools.count()
         self._call("session.new", capabilities={})
+        self._call("script.addPreloadScript", functionDeclaration=f"() => {PATIENT_PAGE}")
         # In the first tab, the address bar has the focus.
         self._context = self._call("browsingContext.create", type="tab")["context"]
 

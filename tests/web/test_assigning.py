@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.browsing import enter, press, wait_for_film
+from support.browsing import enter, held, press, wait_for_film, wait_for_frame
 from support.review_lab import plain_film
 from support.weld_records import Records, lettered
 
@@ -33,9 +33,12 @@ def test_one_key_a_film_settles_conflicts_and_gives_joints(page, lab):
         press(page, *keys)
 
     expect(current.locator(".offers b").first).to_have_text("J-15")
-    when_shown("J-14.png", "1")
+    # The next film's interval is begun before this film is saved, and its 3 must choose no offer.
+    with held(page, "**/decisions"):
+        when_shown("J-14.png", "1", "i", *"0-")
+    expect(page.locator(".unassigned.saved")).to_have_count(1)
     expect(current.locator(".offers b").nth(1)).to_have_text("7-KP012-005-1B")
-    when_shown("IMG_3.png", "i", *"0-30", "Enter", "2")
+    when_shown("IMG_3.png", *"30", "Enter", "2")
     when_shown("IMG_2.png", "s")
     when_shown("IMG_1.png", "j", *"J-41", "Enter")
     expect(current.get_by_role("status")).to_contain_text("J-41 is not in the weld log")
@@ -74,7 +77,13 @@ def test_the_joint_dialog_offers_the_log_and_takes_no_slip_in_silence(page, lab)
         expect(dialog.get_by_role("alert")).to_contain_text(problem)
     assert lab.trail(film) == []
 
-    dialog.get_by_role("button", name="S-5 line L-2").click()
+    offer = dialog.get_by_role("button", name="S-5 line L-2")
+    offer.hover()
+    page.mouse.down()
+    with page.expect_request_finished(lambda request: "/joints?" in request.url):
+        dialog.get_by_label("Joint;").dispatch_event("input")
+    wait_for_frame(page)
+    page.mouse.up()
     press(page, "Enter")
     expect(page.locator("#findings dd").first).to_contain_text("S-5 line L-2")
     assert lab.film(film).identity_conflict is None

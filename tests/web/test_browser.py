@@ -70,6 +70,7 @@ def test_an_inspector_signs_in_and_works_the_queue_by_keyboard(page, lab):
         "4 0% (0) 25% (1) 75% (3)", use_inner_text=True
     )
     page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Password")).to_be_visible()
     page.goto(f"/films/{cracked}")
     expect(page.locator("h1")).to_have_text("Sign in")
 

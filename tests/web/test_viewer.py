@@ -1,12 +1,12 @@
 """The viewer records only what the inspector meant: under slow answers, beside a colleague, and in Firefox."""
 
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import click, drag, enter, new_context, on_screen, press, wait_for_film
+from support.browsing import click, drag, enter, held, new_context, on_screen, press, wait_for_film, wait_for_frame
+from support.film_files import tiff
 from support.firefox import firefox
 from support.review_lab import flag, plain_film
 from support.weld_records import lettered
@@ -53,17 +53,6 @@ def belt_and_wires(count):
     wires = tuple(Wire(ends=((1200 + 50 * n, 200), (1200 + 50 * n, 500)), name=f"W{10 + n}") for n in range(count))
     belt = Belt(marks=(BeltMark(number=20, at=(200, 600)), BeltMark(number=30, at=(1200, 600))), unit_mm=10)
     return {"belts": (belt,), "iqis": (Iqi(wires=wires, box=Box(1180, 200, 300, 300)),)}
-
-
-@contextmanager
-def held(page, pattern):
-    """Keeps the answers to these requests back until the block ends."""
-    routes = []
-    page.route(pattern, lambda route: routes.append(route) if routes is not None else route.continue_())
-    yield
-    waiting, routes = routes, None
-    for route in waiting:
-        route.continue_()
 
 
 def test_text_that_is_typed_ahead_never_runs_as_commands(page, lab):
@@ -124,9 +113,45 @@ def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
     wait_for_film(page, "a.png")
     with held(page, "**/tiles/**"):
         page.locator("#notice").evaluate("notice => notice.textContent = ''")
+        page.evaluate("void (performance.now = () => 10 * Date.now())")
         press(page, "j", "x")
         expect(page.locator("#notice.fault")).to_contain_text("has not loaded yet")
+
+    # With this answer the film stays on the screen, as it does while the next one is slow to come.
+    page.route("**/queue/next*", lambda route: route.fulfill(status=204))
+    with page.expect_response("**/queue/next*"):
+        press(page, "n")
+    for key in "xr":
+        page.locator("#notice").evaluate("notice => notice.textContent = ''")
+        press(page, key)
+        expect(page.locator("#notice.fault")).to_contain_text("The next film has not opened yet")
     assert lab.trail(film) == []
+
+
+def test_tiles_that_come_after_a_turn_of_the_page_are_not_shown_for_it(page, lab):
+    film = lab.add_film(name="two.tif", content=tiff(plain_film(1), plain_film()), pages=2)
+    enter(page, lab, f"/films/{film}")
+    wait_for_film(page, "two.tif")
+    for start in "stage.fitWindow()", "turnTo(1)":
+        shown = page.evaluate(
+            f"""async () => {{
+              const {{ stage, turnTo }} = await import("/static/viewer/view.js");
+              const {{ viewer }} = stage;
+              const once = (name) => new Promise((resolve) => stage.addEventListener(name, resolve));
+              const late = await new Promise((resolve) => {{
+                viewer.addTiledImage = (options) => delete viewer.addTiledImage && resolve(options);
+                {start};
+              }});
+              turnTo(2);
+              await once("ready");
+              await new Promise((resolve) => {{
+                viewer.addTiledImage({{ ...late, success: (added) => resolve(late.success(added)) }});
+              }});
+              await new Promise(requestAnimationFrame);
+              return [viewer.world.getItemCount(), viewer.world.getItemAt(0).source.getTileUrl(0, 0, 0)];
+            }}"""
+        )
+        assert (shown[0], "/pages/2/" in shown[1]) == (1, True)
 
 
 def test_drawing_resizing_splitting_joining_and_undoing(page, lab):
@@ -168,7 +193,8 @@ def test_drawing_resizing_splitting_joining_and_undoing(page, lab):
     expect(page.get_by_role("dialog")).to_contain_text("It lies on 2 (slag)")
     saves("Redrew 2, slag", "y")
     press(page, "p")
-    click(page, 450, 340)
+    # A careful click is a slow one.
+    click(page, 450, 340, delay=400)
     saves("Split off 4, slag")
     assert lengths()[1:] == pytest.approx([6, 14], abs=0.4)
     press(page, "y")
@@ -279,6 +305,7 @@ def test_two_belt_numbers_set_position_and_scale_and_a_comma_is_a_decimal_point(
     moved = Why.SCALE_DISAGREES(in_use=0.1, read=0.125, source="belt")
     film = open_film(page, lab, flag("pore", 700), reasons=(moved,))
     press(page, "7")
+    expect(page.locator(".trail li")).to_have_count(1)
     expect(page.locator("#panel header")).to_contain_text("if the camera has moved")
     page.get_by_role("button", name="Use the film's scale").click()
     page.get_by_role("button", name="Save").click()
@@ -319,6 +346,7 @@ def test_numbers_do_not_pile_up_and_the_contrast_follows_the_flaw(page, lab):
     expect(page.locator("#level")).to_have_value("241")
     press(page, "f")
     expect(page.locator("#level")).not_to_have_value("241")
+    wait_for_frame(page)
     boxes = [each.bounding_box() for each in page.locator("#marks .outlines text:visible").all()]
     lefts = sorted(box["x"] for box in boxes)
     assert len(boxes) > 3

@@ -6,7 +6,7 @@ const forms = [...document.querySelectorAll("form.unassigned")];
 const more = document.getElementById("more");
 const offers = new Map();
 let current = 0;
-let isSaving = false;
+let saving = null;
 let last = null;
 
 function prepare(form) {
@@ -33,10 +33,10 @@ function say(form, message, tone) {
 
 async function save(form, mustBeLogged) {
   const values = Object.fromEntries(new FormData(form));
-  if (isSaving || !values.joint.trim()) return;
+  if (saving || !values.joint.trim()) return;
   const name = `${values.line}\n${values.joint}`;
   const decision = jointDecision(values, mustBeLogged && form.dataset.unlogged !== name);
-  isSaving = true;
+  saving = form;
   try {
     const body = { ...decision, reason: values.reason, revision: form.dataset.revision };
     form.dataset.revision = (await (await request(`/api/v1/films/${form.dataset.id}/decisions`, body)).json()).revision;
@@ -47,14 +47,15 @@ async function save(form, mustBeLogged) {
     const next = { not_logged: " Save again to keep it.", conflict: " Reload the page." }[refusal.code] ?? "";
     return say(form, refusal.message + next, isUnlogged ? "warning" : "failed");
   } finally {
-    isSaving = false;
+    saving = null;
   }
   last = values;
   form.classList.add("saved");
   say(form, `Saved: ${[values.joint, values.line && `line ${values.line}`, values.segment].filter(Boolean).join(", ")}.`, "ok");
   // The films that were saved have left the list, so the next page starts after those that were passed over.
   more.search = `?skip=${Number(more.dataset.skip) + forms.filter((each) => !each.matches(".saved")).length}`;
-  select(forms.indexOf(form) + 1);
+  // Someone who has gone on to another film may be typing there.
+  if (form === forms[current]) select(current + 1);
 }
 
 function repeatLast(form) {
@@ -72,18 +73,21 @@ document.addEventListener("keydown", (event) => {
   const digit = event.code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1];
   // Nobody can have read a picture that has not come yet.
   const isShown = [...form.querySelectorAll("img")].every((picture) => picture.complete);
+  const mayChoose = isShown && !saving;
+  // At once, even during a save: the next keys are text, and a digit among them would choose an offer.
+  const typeIn = (name) => (form === saving ? (forms[current + 1] ?? form) : form).elements[name].select();
   const command = digit
-    ? () => isShown && form.querySelectorAll(".offers button")[digit - 1]?.click()
+    ? () => mayChoose && form.querySelectorAll(".offers button")[digit - 1]?.click()
     : {
-        KeyS: () => isShown && repeatLast(form),
-        KeyJ: () => form.elements.joint.select(),
-        KeyI: () => form.elements.segment.select(),
+        KeyS: () => mayChoose && repeatLast(form),
+        KeyJ: () => typeIn("joint"),
+        KeyI: () => typeIn("segment"),
         ArrowDown: () => select(current + 1),
         ArrowUp: () => select(current - 1),
       }[event.code];
   if (!command) return;
   event.preventDefault();
-  if (!isSaving) command();
+  command();
 });
 
 forms.forEach((form, index) => {

@@ -33,7 +33,9 @@ export class Offers {
   async show(typed = "") {
     const asked = ++this.#asked;
     const offers = await (await request(`/films/${this.#film}/joints?${new URLSearchParams({ typed })}`)).json();
-    if (asked === this.#asked) this.#list.replaceChildren(...offers.map(button));
+    // A button that is replaced in the middle of a click loses it.
+    const isShown = JSON.stringify(offers) === JSON.stringify([...this.#list.children].map((each) => each.offer));
+    if (asked === this.#asked && !isShown) this.#list.replaceChildren(...offers.map(button));
   }
 }
 

@@ -34,6 +34,8 @@ export class Stage extends EventTarget {
       zoomPerScroll: 1.35,
       maxImageCacheCount: 300,
       tileRetryMax: 2,
+      // A click is told from a drag by its path alone, however long the hand or the machine takes over it.
+      clickTimeThreshold: Infinity,
       gestureSettingsMouse: { clickToZoom: false, dblClickToZoom: true },
     });
     for (const name of ["viewport-change", "update-viewport"]) {
@@ -56,8 +58,10 @@ export class Stage extends EventTarget {
     const [layout, window] = await Promise.all([request(`${page.url}/layout`).then((answer) => answer.json()), this.#fitting(region)]);
     if (look !== this.#looks) return;
     [this.#layout, this.white, this.window] = [layout, layout.white, window];
-    this.#shown = await this.#addTiles(1);
-    this.#shown.item.whenFullyLoaded(() => this.#finishLook(look));
+    const tiles = await this.#addTiles(1);
+    if (look !== this.#looks) return this.viewer.world.removeItem(tiles.item);
+    this.#shown = tiles;
+    tiles.item.whenFullyLoaded(() => this.#finishLook(look));
     this.#fit(box, true);
     this.#paint();
     this.#tell("move");
@@ -167,6 +171,8 @@ export class Stage extends EventTarget {
     if (!this.isOpen) return;
     const look = this.#looks;
     const tiles = await this.#addTiles(0);
+    // By now another page may be open, and these must not stand for it.
+    if (look !== this.#looks) return this.viewer.world.removeItem(tiles.item);
     if (this.#coming) this.viewer.world.removeItem(this.#coming.item);
     this.#coming = tiles;
     tiles.item.whenFullyLoaded(() => {

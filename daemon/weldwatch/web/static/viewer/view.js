@@ -14,6 +14,7 @@ const lane = new URLSearchParams(location.search).get("lane");
 
 export let pageNumber = 1;
 let seamStep = -1;
+let isLeaving = false;
 let hasOriginal = panel.film.has_original;
 export const currentPage = () => panel.film.pages.find((each) => each.number === pageNumber);
 export const onPage = () => panel.film.indications.filter((each) => each.page === pageNumber);
@@ -87,6 +88,7 @@ export function press(command, isPressed) {
 }
 
 export function goToNext(parameters) {
+  isLeaving = true;
   location.assign(`/queue/next?${new URLSearchParams({ ...parameters, ...(lane && { lane }) })}`);
   return false;
 }
@@ -109,6 +111,8 @@ export function needNoDraft() {
 
 // Nothing is decided on a picture that is not on the screen.
 export async function needPicture(waitMs = 0) {
+  // A key that is meant for the next film must not decide on this one.
+  if (isLeaving) throw new Error("The next film has not opened yet. Nothing was saved.");
   if (!hasOriginal) return;
   if (stage.isOpen && frame.classList.contains("sharp") && (!waitMs || (await stage.isLoadedWithin(waitMs)))) return;
   throw new Error("The picture has not loaded yet. Nothing was saved.");
@@ -118,7 +122,8 @@ stage.addEventListener("ready", () => {
   if (frame.classList.contains("sharp")) return;
   frame.classList.add("sharp");
   // Only now, so that decoding the next film does not hold up this one.
-  if (panel.film.queued) fetch(`/queue/prefetch?${new URLSearchParams({ after: panel.film.id, ...(lane && { lane }) })}`);
+  const query = new URLSearchParams({ after: panel.film.id, ...(lane && { lane }) });
+  if (panel.film.queued) fetch(`/queue/prefetch?${query}`).catch(() => {});
 });
 stage.addEventListener("move", () => {
   document.getElementById("zoom").textContent = `${Math.round(100 * stage.zoom * devicePixelRatio)}%`;
