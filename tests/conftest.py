@@ -6,7 +6,8 @@ import socket
 import time
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from weldwatch.machine import reuse_freed_memory
 
@@ -17,14 +18,18 @@ os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["TZ"] = "UTC"
 time.tzset()
-# As in the command line: imports make many objects and no garbage.
-gc.set_threshold(50_000)
+# Until the tests are collected, since imports make many objects and no garbage.
+gc.disable()
 reuse_freed_memory()
 
 pytest_plugins = ["support.databases", "support.networks"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow], max_examples=60
+)
 settings.load_profile("seeded")
+# Hypothesis mixes in the literals of every module of ours that is loaded, and that depends on a worker's earlier tests.
+pytest.MonkeyPatch().setattr(providers, "_get_local_constants", lambda: providers._local_constants)
 
 # Workers take whole files in this order, so the long ones come first, and the run ends on short ones.
 _SLOW_FOLDERS = ("inspection", "training", "web", "daemon", "switching", "models", "reports", "storage", "qualifying")
@@ -37,6 +42,8 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 @pytest.fixture

@@ -166,7 +166,12 @@ def test_touching_or_recopying_a_film_changes_nothing(lab):
 
 
 def test_the_same_bytes_under_another_name_are_a_duplicate(lab):
-    shutil.copy2(lab.put("J-1.jpg"), lab.share / "J-2.jpg")
+    with lab.fault("hold"):
+        path = lab.put("J-1.jpg")
+        # A scan that meets it half written would let the copy settle first.
+        lab.until(lambda: lab.calls(sha256(path.read_bytes())))
+        shutil.copy2(path, lab.share / "J-2.jpg")
+        lab.until(lambda: lab.films("J-2.jpg"))
     original, copy = lab.film("J-1.jpg"), lab.film("J-2.jpg", "duplicate")
     assert copy.duplicate_of == original.id
     assert len(lab.calls(original.sha256)) == 1

@@ -40,6 +40,7 @@ def test_kills_lose_and_repeat_nothing_and_a_dead_workers_films_are_taken_over(l
         names += [lab.put(f"later-{number}.jpg").name for number in range(12)]
         lab.until(lambda: Counter(call["daemon"] for call in lab.calls()[before:]) == {daemon.pid: 2, worker.pid: 5})
         worker.kill()
+    lab.switch("dead-worker")
     assert {len(lab.results(lab.film(name))) for name in names} == {1}
     assert str(worker.pid) in lab.incidents("worker_lost")[-1].message
     assert daemon.terminate() == 0
@@ -86,6 +87,8 @@ def test_backlog_waits_behind_new_arrivals_and_each_share_has_its_own_settings(t
             lab.until(lambda: all(lab.films(film.relative_path)[0].enqueued for film in new))
             assert sum(film.sha256 is not None for film in lab.films()) < 20, "old films stay on the share"
             (lab.share / "2025/29.jpg").unlink()
+        lab.until(lambda: all(lab.calls(film.sha256) for film in new))
+        lab.switch("slow", on=False)
         lab.film("2025/28.jpg")
         assert "removed from the share" in lab.film("2025/29.jpg", "failed").reason
         assert {film.sha256 for film in new} <= {call["sha256"] for call in lab.calls()[:12]}

@@ -80,9 +80,10 @@ def test_each_form_shows_the_crack_in_one_upright_frame(lab):
 
 def test_status_shows_the_device_and_require_gpu_refuses_a_cpu(lab):
     assert "CPU" in lab.health().device.upper() or "GPU" in lab.health().device.upper()
-    refused = lab.spawn("run", WELDWATCH_REQUIRE_GPU="true", CUDA_VISIBLE_DEVICES="")
+    # This spares the import of TensorFlow. The tests of the models have it look for a GPU.
+    refused = lab.spawn("run", WELDWATCH_REQUIRE_GPU="true", WELDWATCH_RUNTIME="openvino")
     assert refused.finish() == 2
-    assert "GPU" in refused.lines[-1]
+    assert "require_gpu is set" in refused.lines[-1]
     assert not refused.events("ready")
 
 

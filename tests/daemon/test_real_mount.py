@@ -10,6 +10,7 @@ from support.scripted_daemon import CRACK
 @pytest.fixture
 def lab(tmp_path):
     with Lab(tmp_path, share_timeout_seconds=1) as lab:
+        lab.switch("real-mount")
         lab.server = tmp_path / "server"
         lab.server.mkdir()
         lab.put("nas/stray.txt", b"under the mount")

@@ -8,20 +8,21 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import alembic.command
 import psycopg
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import inspect, make_url
 
 from support.weld_records import Records
 from weldwatch.config import load_settings
 from weldwatch.data_folder import make_data_folder
 from weldwatch.resources import resource_folder
+from weldwatch.store import database as opening
 from weldwatch.store import schema
 from weldwatch.store.database import open_database
 
 on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 """For a test of rules, whose storage other tests cover on both databases."""
-_dialects, _compiled_statements = {}, {}
 
 
 def require(available, what):
@@ -53,11 +54,43 @@ def open_blank(settings):
     if not settings.database_url and not settings.sqlite_file.exists():
         make_data_folder(settings)
         settings.sqlite_file.write_bytes(_blank_sqlite_file())
-    database = open_database(settings)
-    # Or each test would compile every statement again. SQLAlchemy files them under the dialect object.
-    database.dialect = _dialects.setdefault(database.dialect.name, database.dialect)
-    database.update_execution_options(compiled_cache=_compiled_statements)
-    return database
+    return open_database(settings)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _statements_are_compiled_once():
+    def prepare(database, create):
+        bring_up_to_date(database, create)
+        # SQLAlchemy files them under the dialect object.
+        database.dialect = dialects.setdefault(database.dialect.name, database.dialect)
+        database.update_execution_options(compiled_cache=compiled)
+
+    bring_up_to_date, dialects, compiled = opening._bring_up_to_date, {}, {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(opening, "_bring_up_to_date", prepare)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _an_empty_sqlite_file_is_migrated_once():
+    """Later ones get what that made. Every other migration runs as it always does."""
+
+    def upgrade(config, revision):
+        connection = config.attributes["connection"]
+        is_usual = (config.get_main_option("script_location"), revision) == (str(resource_folder("migrations")), "head")
+        if not is_usual or connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
+            migrate(config, revision)
+        elif made:
+            for statement in made:
+                connection.exec_driver_sql(statement)
+        else:
+            migrate(config, revision)
+            _begin, *made[:], _commit = connection.connection.iterdump()
+
+    migrate, made = alembic.command.upgrade, []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(alembic.command, "upgrade", upgrade)
+        yield
 
 
 @contextmanager

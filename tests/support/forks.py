@@ -1,4 +1,4 @@
-"""Starts the scripted daemon's processes as forks of one that has done their imports, which take seconds."""
+"""Starts the scripted daemon's processes as forks of one that has done their imports and compiled the templates."""
 
 import atexit
 import gc
@@ -85,9 +85,15 @@ def _fork_and_report(stdout, stderr, news):
 
 if __name__ == "__main__":
     gc.disable()
+    import sqlalchemy.dialects.postgresql.psycopg  # noqa: F401
+
+    import weldwatch.cli.commands.run
     import weldwatch.service.batch
     import weldwatch.service.daemon  # noqa: F401
+    from weldwatch.config import Settings
+    from weldwatch.reports.rendering import Renderer
 
+    Renderer(Settings()).check_templates()
     gc.freeze()
     gc.enable()
     module, sys.argv[1:], env, folder = _serve()

@@ -6,6 +6,7 @@ Files in the folder LAB_CONTROL switch the other faults on and off.
 
 import errno
 import json
+import math
 import os
 import signal
 import time
@@ -39,8 +40,9 @@ def control(name):
     return Path(os.environ["LAB_CONTROL"]) / name
 
 
-def wait_while(name):
-    while control(name).exists():
+def wait_while(name, at_most_s=math.inf):
+    end = time.monotonic() + at_most_s
+    while control(name).exists() and time.monotonic() < end:
         time.sleep(0.02)
 
 
@@ -69,8 +71,7 @@ class ScriptedInspector:
             return Inspection.unread(Why.UNREADABLE(cause=str(error)), STAMP), Pictures()
         if control("bad-device").exists():
             raise ModelError("the device has too little free memory")
-        if control("slow").exists():
-            time.sleep(0.1)
+        wait_while("slow", at_most_s=1)
         if not control("cured").exists():
             misbehave(width, path.name)
         status = Status.SUSPECT if width == CRACK else Status.CLEAR
@@ -100,13 +101,14 @@ def misbehave(width, sha256):
         time.sleep(3600)
 
 
-class HangClock:
-    """Runs only while an inspector hangs, and then fast, so that a busy machine makes no other film late."""
+class FaultClock:
+    """Runs only during a fault, and then fast, so that a busy machine makes nothing else late."""
 
-    now = 0
+    def __init__(self, fault):
+        self.fault, self.now = fault, 0
 
     def monotonic(self):
-        self.now += 100 * control("hanging").exists()
+        self.now += 100 * control(self.fault).exists()
         return self.now
 
 
@@ -116,14 +118,16 @@ def inject_faults():
     from weldwatch.intake import copying
     from weldwatch.intake.events import Events
     from weldwatch.intake.uncopied import Uncopied
-    from weldwatch.jobs import attempt, isolation, worker
+    from weldwatch.intake.watcher import ShareWatcher
+    from weldwatch.jobs import attempt, heartbeat, isolation, worker
     from weldwatch.service import daemon, startup
 
     if not control("real-model").exists():
         isolation.load_inspector = scripted_daemon.ScriptedInspector
-        isolation.time = HangClock()
+        isolation.time = FaultClock("hanging")
         # Or the other tests would leave it no share of the cores.
         isolation.NICENESS = 0
+    heartbeat.time = FaultClock("dead-worker")
     worker.STALL_MARGIN_S = 0
     attempt.MODEL_RETRY_S = 0.2
     if control("hurry").exists():
@@ -135,7 +139,7 @@ def inject_faults():
     if control("eager-reports").exists():
         daemon.start_schedule = partial(daemon.start_schedule, every_s=0.3)
     scandir, open_path, save_pictures = os.scandir, Path.open, Archive.save_pictures
-    note_busy = Uncopied.note_busy
+    note_busy, check_hung = Uncopied.note_busy, ShareWatcher.check_hung
 
     def hanging_scandir(path="."):
         if str(path).endswith("/share"):
@@ -156,12 +160,16 @@ def inject_faults():
             return self._enter(file, previous, reason, None)
         return note_busy(self, file, previous, reason)
 
+    def check_hung_in_a_fault(self):
+        """The tests' short limit could also pass on a busy machine."""
+        return (control("hung-share").exists() or control("real-mount").exists()) and check_hung(self)
+
     def stuck_save(self, pictures):
         wait_while("stuck")
         return save_pictures(self, pictures)
 
     os.scandir, Path.open, Archive.save_pictures = hanging_scandir, busy_open, stuck_save
-    Uncopied.note_busy = patient_note
+    Uncopied.note_busy, ShareWatcher.check_hung = patient_note, check_hung_in_a_fault
 
 
 if __name__ == "__main__":
