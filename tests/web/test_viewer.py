@@ -128,30 +128,28 @@ def test_nothing_is_decided_on_a_picture_that_has_not_loaded(page, lab):
     assert lab.trail(film) == []
 
 
+TURN_BEFORE_THE_TILES = """async (start) => {
+  const { stage, turnTo } = await import(new URL("view.js", document.querySelector("[src$='main.js']").src));
+  const { viewer } = stage;
+  const late = await new Promise((resolve) => {
+    viewer.addTiledImage = (options) => delete viewer.addTiledImage && resolve(options);
+    start === "look" ? stage.fitWindow() : turnTo(1);
+  });
+  turnTo(2);
+  await new Promise((resolve) => stage.addEventListener("ready", resolve));
+  await new Promise((resolve) => viewer.addTiledImage({ ...late, success: (added) => resolve(late.success(added)) }));
+  await new Promise(requestAnimationFrame);
+  return Array.from({ length: viewer.world.getItemCount() }, (_, n) => viewer.world.getItemAt(n).source.getTileUrl());
+}"""
+
+
 def test_tiles_that_come_after_a_turn_of_the_page_are_not_shown_for_it(page, lab):
     film = lab.add_film(name="two.tif", content=tiff(plain_film(1), plain_film()), pages=2)
     enter(page, lab, f"/films/{film}")
     wait_for_film(page, "two.tif")
-    for start in "stage.fitWindow()", "turnTo(1)":
-        shown = page.evaluate(
-            f"""async () => {{
-              const {{ stage, turnTo }} = await import("/static/viewer/view.js");
-              const {{ viewer }} = stage;
-              const once = (name) => new Promise((resolve) => stage.addEventListener(name, resolve));
-              const late = await new Promise((resolve) => {{
-                viewer.addTiledImage = (options) => delete viewer.addTiledImage && resolve(options);
-                {start};
-              }});
-              turnTo(2);
-              await once("ready");
-              await new Promise((resolve) => {{
-                viewer.addTiledImage({{ ...late, success: (added) => resolve(late.success(added)) }});
-              }});
-              await new Promise(requestAnimationFrame);
-              return [viewer.world.getItemCount(), viewer.world.getItemAt(0).source.getTileUrl(0, 0, 0)];
-            }}"""
-        )
-        assert (shown[0], "/pages/2/" in shown[1]) == (1, True)
+    for start in "look", "open":
+        (shown,) = page.evaluate(TURN_BEFORE_THE_TILES, start)
+        assert "/pages/2/" in shown
 
 
 def test_drawing_resizing_splitting_joining_and_undoing(page, lab):
