@@ -67,7 +67,8 @@ def locate(
             is_new = not any(_covers(each, view, bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
                 strips.append(strip)
-        if strips:
+        # A closer look would be an enlargement, and would show nothing more.
+        if strips or view.step < 2:
             return strips
     return []
 
