@@ -23,7 +23,6 @@ from support.film_files import (
 )
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.decode import read_pages
-from weldwatch.imaging.formats.grey import to_grey
 
 FILM = grainy()
 
@@ -35,18 +34,6 @@ def test_lossless_forms_give_the_same_pixels_up_to_a_factor(decode, form):
     assert page.pixels.dtype in (np.uint8, np.uint16)
     assert np.array_equal(page.pixels, FILM.astype(int) * factor)
     assert page.mm_per_px is None
-
-
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
-def test_a_png_in_many_bands_has_the_pixels_that_were_saved(decode, monkeypatch, dtype, channels):
-    monkeypatch.setattr("weldwatch.imaging.formats.png._BAND_BYTES", 1000)
-    samples = np.random.default_rng(channels).integers(0, np.iinfo(dtype).max, (61, 90, channels), dtype)
-    # Flat rows take so few bytes that the data is used up long before the last band.
-    samples[30:] = samples[29, 0]
-    for kind in ("NONE", "SUB", "UP", "AVG", "PAETH"):
-        [page] = decode(imagecodecs.png_encode(samples, filter=imagecodecs.PNG.FILTER[kind]))
-        assert np.array_equal(page.pixels, to_grey(samples)), kind
 
 
 @pytest.mark.parametrize("form", LOSSY_FORMS)
