@@ -67,7 +67,7 @@ def locate(
             is_new = not any(_covers(each, view, bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
                 strips.append(strip)
-        # A closer look would be an enlargement, and would show nothing more.
+        # No look enlarges the picture, since that would show nothing more.
         if strips or view.step < 2:
             return strips
     return []
@@ -231,7 +231,7 @@ def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: 
     extent = View.around(points, 1, angle)
     length = max(extent.width, extent.height)
     step = bands.band_width(rough_bead > 0.4) * frame.step / _CLOSE_BEAD_PX
-    step = float(np.clip(step, length / _CLOSE_LOOK_PX[1], length / _CLOSE_LOOK_PX[0]))
+    step = max(float(np.clip(step, length / _CLOSE_LOOK_PX[1], length / _CLOSE_LOOK_PX[0])), 1)
     margin = 0.04 * length * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     view = View.around(np.clip(points[:, None] + margin, -0.5, np.array(shape[::-1]) - 0.5).reshape(-1, 2), step, angle)
     # The film may go on along the seam, by up to as much again.
