@@ -76,7 +76,7 @@ def test_the_least_confidence_moves_by_little_when_the_likeliest_name_changes():
         least_confidence(Proposal(family, points, np.ones(300), {SLAG: share, FUSION: 1 - share}), Thresholds())
         for family, share in [(Family.SLAG, 1), (Family.PLANAR, 0), (Family.SLAG, 0.51), (Family.PLANAR, 0.49)]
     )
-    assert (slag, lack) == pytest.approx((Thresholds().slag_or_groove, Thresholds().lack))
+    assert (slag, lack) == pytest.approx((Thresholds().other_agreed, Thresholds().lack))
     assert 0 < mostly_slag - mostly_lack < 0.02
 
 

@@ -49,7 +49,8 @@ def test_flaws_take_metal_away_at_their_stated_contrast_and_only_where_they_are_
         assert host.at(host.seam.bead, np.array([flaw.box.centre])).all()
         assert max(width, height) * 0.1 == pytest.approx(flaw.size_mm, abs=0.45)
         grain = host.at(host.seam.grain, np.array([flaw.box.centre]))[0]
-        assert 9 < lost[y : y + height, x : x + width].max() / grain < 14
+        own = lost[y : y + height, x : x + width] / grain
+        assert np.percentile(own[own > 0.3 * own.max()], 80) == pytest.approx(GAUGE.grains, rel=0.15)
         # A soft pore fades out within a millimetre of its outline.
         lost[y - 10 : y + height + 10, x - 10 : x + width + 10] = 0
     assert not lost.any()

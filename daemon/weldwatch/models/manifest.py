@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from weldwatch.domain import SHAPE_FEATURES, Kind, ModelStamp
 from weldwatch.errors import ModelError
@@ -32,14 +32,9 @@ class Thresholds(_Strict):
     lack: float = Field(default=0.3, gt=0, lt=1, description="The least confidence at which a planar flaw is kept.")
     pore: float = Field(default=0.75, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
-    slag_or_groove: float = Field(
-        default=0.6,
-        gt=0,
-        lt=1,
-        description="For slag, undercut and root concavity. Format 1 has it under the second name.",
-        validation_alias=AliasChoices("slag_or_groove", "other_agreed"),
-    )
     other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
+    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="But for slag, undercut and root concavity.")
+    """Format 1 gave it this name, and a model's checksum covers that."""
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A line this likely a crack is named one.")
     dispute: float = Field(default=0.65, gt=0, lt=1, description="The shape network disagrees only when this sure.")
@@ -54,7 +49,7 @@ class Thresholds(_Strict):
             case Kind.TUNGSTEN:
                 return self.tungsten
             case Kind.SLAG | Kind.UNDERCUT | Kind.ROOT_CONCAVITY:
-                return self.slag_or_groove
+                return self.other_agreed
         return self.other
 
 

@@ -31,7 +31,7 @@ _GROUPS = {
     "planar": ("crack", "lack"),
     "pore": ("pore",),
     "tungsten": ("tungsten",),
-    "other": ("slag_or_groove", "other"),
+    "other": ("other", "other_agreed"),
 }
 _SHIFTS = np.arange(-1, 2.01, 0.125).tolist()
 """The moves that are tried, in log odds."""
