@@ -67,7 +67,7 @@ def locate(
             is_new = not any(_covers(each, view, bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
                 strips.append(strip)
-        # No look enlarges the picture, since that would show nothing more.
+        # A closer look would only enlarge the picture.
         if strips or view.step < 2:
             return strips
     return []
