@@ -54,7 +54,8 @@ class View:
     @property
     def places(self) -> Floats:
         """Where each of the view's pixels lies in the source, by row and column."""
-        return self.to_source(np.dstack(np.meshgrid(np.arange(self.width), np.arange(self.height))))
+        columns, rows = np.arange(self.width), np.arange(self.height)[:, None]
+        return np.dstack([origin + along * columns + across * rows for along, across, origin in self.matrix])
 
     def to_source(self, points: ArrayLike) -> Floats:
         moved: Floats = np.asarray(points, float) @ self.matrix[:, :2].T + self.origin

@@ -241,9 +241,6 @@ def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: 
 
 
 def _in_frame(view: View, shape: tuple[int, ...]) -> Mask:
-    x, y = (
-        origin + 0.5 + along * np.arange(view.width) + across * np.arange(view.height)[:, None]
-        for along, across, origin in view.matrix
-    )
+    x, y = np.moveaxis(view.places + 0.5, 2, 0)
     inside: Mask = (x > 0) & (x < shape[1]) & (y > 0) & (y < shape[0])
     return inside
