@@ -6,8 +6,8 @@ import pytest
 from pydantic import ValidationError
 
 from weldwatch.domain import Kind
-from weldwatch.inspection.evidence import Evidence, tile_spots
-from weldwatch.inspection.judging import judge, least_confidence
+from weldwatch.inspection.evidence import SUREST_TILES, TILE_CLUES, Evidence, tile_spots
+from weldwatch.inspection.judging import is_settled, judge, least_confidence
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
@@ -99,6 +99,25 @@ def test_resnet50_is_not_asked_about_a_wide_flaw_so_no_tile_can_veto_it():
     points = np.argwhere(np.ones((40, 60)))
     families = {family for family in Family if tile_spots(Proposal(family, points, np.ones(len(points))))}
     assert families == {Family.PLANAR, Family.SLAG, Family.UNDERCUT, Family.PORE}
+
+
+def test_no_answer_of_resnet50_would_change_a_settled_line():
+    rng, manifest, settled = np.random.default_rng(0), Manifest.model_validate_json(SHIPPED), set()
+    rules = manifest.calibration, manifest.thresholds
+    for kind in rng.choice([SLAG.value, UNDERCUT.value, FUSION.value], 150):
+        points, crack = np.argwhere(np.ones((rng.integers(10, 300), 2))), rng.uniform(0, 0.2)
+        family = next(each for each in Family if Kind(kind) in each.value)
+        proposal = Proposal(family, points, np.ones(len(points)), {Kind(kind): 1 - crack, CRACK: crack})
+        clues = {name: rng.uniform(-2, 5) for name in ("outline", "outline_pore", "outline_crack_of_all")}
+        clues |= {"constant": 1, "length": np.log(proposal.length_mm), "off_bead": 0, "slant": 0}
+        if is_settled(*rules, proposal, clues):
+            answers = [(0, 0, 0), *rng.uniform(-SUREST_TILES, SUREST_TILES, (8, 3))]
+            told = (clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in answers)
+            unasked, *asked = (judge(Evidence(proposal, each, None), *rules, None) for each in told)
+            assert {each.kind for each in asked} == {unasked.kind}
+            assert all(abs(each.confidence - unasked.confidence) < 0.015 for each in asked)
+            settled.add(unasked.kind)
+    assert {SLAG, UNDERCUT} <= settled
 
 
 def test_a_wide_flaw_that_fits_no_kind_well_is_other():

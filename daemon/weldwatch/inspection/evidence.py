@@ -24,6 +24,7 @@ _SURE_PORE = 0.98
 # The locator can make a low cap this much too narrow, and lack of fusion lies along a toe.
 _WIDEST_BEAD = 1.2
 _NEVER_SURE = 0.005
+TILE_CLUES = ("tiles", "tiles_pore", "tiles_crack")
 SUREST_TILES = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
 """The most that ResNet50 can say for a flaw, or against it."""
 # It was shown nothing light, and nothing wider than a large pore.
@@ -47,10 +48,11 @@ def gather_evidence(
     proposals: list[Proposal],
     networks: Networks,
     is_wanted: Callable[[Proposal, Clues], bool] = lambda *_: True,
+    is_settled: Callable[[Proposal, Clues], bool] = lambda *_: False,
 ) -> list[Evidence]:
     """Collects the clues of the proposals that are still wanted on their outlines' clues alone.
 
-    All of a film's tiles go through the classifier together.
+    All of a film's tiles go through the classifier together. None are cut for a proposal that those clues settle.
     """
     outlined = (
         (each, _outline_clues(seam, each) | (_format_1_clues(seam, each) if networks.is_format_1 else {}))
@@ -58,8 +60,10 @@ def gather_evidence(
     )
     wanted = [(each, clues) for each, clues in outlined if is_wanted(each, clues)]
     tiles = [
-        [] if _is_beyond_doubt(each) else [seam.tile(point, each.width_px) for point in tile_spots(each)]
-        for each, _ in wanted
+        []
+        if _is_beyond_doubt(each) or is_settled(each, clues)
+        else [seam.tile(point, each.width_px) for point in tile_spots(each)]
+        for each, clues in wanted
     ]
     answers = networks.classify([tile for own in tiles for tile in own])
     starts = np.cumsum([0, *map(len, tiles)]).tolist()
@@ -120,7 +124,7 @@ def _format_1_clues(seam: Seam, proposal: Proposal) -> Clues:
 
 def _tile_clues(answers: Floats) -> Clues:
     if not len(answers):
-        return dict.fromkeys(("tiles", "tiles_pore", "tiles_crack"), 0.0)
+        return dict.fromkeys(TILE_CLUES, 0.0)
     flawed = np.sort(1 - answers[:, _SOUND])
     crack, lack = answers[:, _CRACK].sum(), answers[:, _LACK].sum()
     return {

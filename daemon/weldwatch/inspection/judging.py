@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import logit, sigmoid
-from weldwatch.inspection.evidence import SUREST_TILES, Clues, Evidence, gather_evidence
+from weldwatch.inspection.evidence import SUREST_TILES, TILE_CLUES, Clues, Evidence, gather_evidence
 from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import LINES, Family, Proposal
 from weldwatch.inspection.seam import Seam
@@ -24,6 +26,7 @@ _SECONDED = 1 / 3
 # On a coarse film a crack is as wide as a slag line, so the outliner's first choice does not settle it.
 _MAY_BE_A_CRACK = 0.1
 _NAMED = 0.45
+_SETTLED_WITHIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,25 @@ class Flaw:
 
 
 def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manifest: Manifest) -> list[Flaw]:
-    """The proposals that are kept. ResNet50 is not asked about those that no answer of its could save."""
+    """The proposals that are kept. ResNet50 is asked only where its answer could matter."""
     calibration, thresholds = manifest.calibration, manifest.thresholds
 
     def has_a_chance(proposal: Proposal, clues: Clues) -> bool:
         best = max(confidence_in(proposal, clues | {"tiles": way * SUREST_TILES}, calibration) for way in (-1, 1))
         return best >= least_confidence(proposal, thresholds) and not is_a_letter(seam, proposal, clues["off_middle"])
 
-    evidence = gather_evidence(seam, proposals, networks, has_a_chance)
+    evidence = gather_evidence(seam, proposals, networks, has_a_chance, partial(is_settled, calibration, thresholds))
     return [flaw for each in evidence if (flaw := judge(each, calibration, thresholds, manifest.shape_network))]
+
+
+def is_settled(calibration: Calibration, thresholds: Thresholds, proposal: Proposal, clues: Clues) -> bool:
+    """Whether it is kept, with one name and nearly one confidence, whatever ResNet50 may answer."""
+    answers = product((-SUREST_TILES, SUREST_TILES), repeat=len(TILE_CLUES))
+    extremes = [clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in answers]
+    lowest, *_, highest = sorted(confidence_in(proposal, each, calibration) for each in extremes)
+    if highest - lowest > _SETTLED_WITHIN or lowest < least_confidence(proposal, thresholds):
+        return False
+    return len({_name(proposal, each, calibration, thresholds) for each in extremes}) == 1
 
 
 def judge(
@@ -57,7 +70,7 @@ def judge(
     confidence = confidence_in(proposal, evidence.clues, calibration)
     if confidence < least_confidence(proposal, thresholds):
         return None
-    kind = _name(evidence, confidence, calibration, thresholds)
+    kind = _name(proposal, evidence.clues, calibration, thresholds)
     return Flaw(kind, confidence, proposal, *_dispute(kind, evidence, thresholds, shape_network))
 
 
@@ -96,19 +109,18 @@ def chance(weights: dict[str, float], clues: Clues) -> float:
     return float(sigmoid(np.array(sum(weight * clues[name] for name, weight in weights.items()))))
 
 
-def _name(evidence: Evidence, confidence: float, calibration: Calibration, thresholds: Thresholds) -> Kind:
-    proposal = evidence.proposal
+def _name(proposal: Proposal, clues: Clues, calibration: Calibration, thresholds: Thresholds) -> Kind:
     likeliest: Kind = max(proposal.family.value, key=proposal.share)
     if proposal.family is Family.HOLE:
         return likeliest if proposal.share(likeliest) >= _NAMED else Kind.OTHER
     if proposal.family not in LINES:
         return likeliest
-    is_round = chance(calibration.line_is_pore, evidence.clues) >= thresholds.pore_name
+    is_round = chance(calibration.line_is_pore, clues) >= thresholds.pore_name
     if proposal.length_mm < (_LONGEST_WORMHOLE_MM if is_round else SHORTEST_LINE_MM):
         return Kind.PORE
-    is_planar = proposal.family is Family.PLANAR
+    is_planar, confidence = proposal.family is Family.PLANAR, confidence_in(proposal, clues, calibration)
     may_be_a_crack = is_planar or proposal.share(Kind.CRACK) > _MAY_BE_A_CRACK
-    if may_be_a_crack and confidence * chance(calibration.line_is_crack, evidence.clues) >= thresholds.crack_name:
+    if may_be_a_crack and confidence * chance(calibration.line_is_crack, clues) >= thresholds.crack_name:
         # A person must see a doubtful crack, but need not be woken for it.
         return Kind.CRACK if confidence >= thresholds.crack else Kind.OTHER
     return max(Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, key=proposal.share) if is_planar else likeliest
