@@ -26,7 +26,7 @@ def local_grain(image: Floats) -> Floats:
     """The strength of the grain around each pixel. Medians keep flaws and edges out of it."""
     height, width = image.shape
     fine = blur(image, 0.7)
-    detail = np.abs(fine - blur(fine, 1.1))
+    detail = cv2.absdiff(fine, blur(fine, 1.1))
     blocks = (max(1, width // _GRAIN_BLOCK_PX), max(1, height // _GRAIN_BLOCK_PX))
     coarse = blur(cv2.medianBlur(cv2.resize(detail, blocks, interpolation=cv2.INTER_AREA), 5), 1.0)
     grain: Floats = cv2.resize(np.maximum(coarse * 4, _LEAST_GRAIN), (width, height), interpolation=cv2.INTER_LINEAR)

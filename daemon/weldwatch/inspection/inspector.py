@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from weldwatch.assessment.seriousness import Seriousness, seriousness
@@ -37,6 +38,7 @@ from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.tone import tone_of
 from weldwatch.inspection.unexplained import unexplained
+from weldwatch.machine import reuse_freed_memory
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
 from weldwatch.reading.reader import Reader
@@ -62,6 +64,9 @@ class Inspector:
     """Inspects films with one model. Several threads may inspect at once."""
 
     def __init__(self, settings: InspectionSettings) -> None:
+        reuse_freed_memory()
+        # Each core has a film of its own, so OpenCV's threads would only spin in the way.
+        cv2.setNumThreads(0)
         model = read_model(settings.model)
         self._manifest = model.manifest
         self._relevant_pore_mm = settings.relevant_pore_mm

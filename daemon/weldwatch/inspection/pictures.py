@@ -66,7 +66,7 @@ def _crop(pixels: Pixels, box: Box, outlines: Sequence[Polygon], colour: Colour,
 
 
 def _in_colour(levels: Floats, clipped_percent: float) -> Pixels:
-    low, high = np.percentile(levels.ravel()[::3], [clipped_percent, 100 - clipped_percent]).tolist()
+    low, high = np.percentile(levels[::3, ::3], [clipped_percent, 100 - clipped_percent]).tolist()
     grey = stretch(levels, low, high) if high > low else np.full_like(levels, 255 * (high > 0))
     return cv2.cvtColor(to_bytes(grey), cv2.COLOR_GRAY2BGR)
 

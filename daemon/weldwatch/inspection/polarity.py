@@ -31,8 +31,7 @@ def log_odds_from_lead(picture: Floats, chance: Floats) -> float:
     count, labels = components(chance > 0.5)
     around = (chance < 0.2).astype(np.float32)
     contrast = picture - blur(picture * around, 5) / np.maximum(blur(around, 5), 1e-3)
-    area, net, total = (
-        np.bincount(labels.ravel(), each, count)[1:] for each in (None, contrast.ravel(), np.abs(contrast).ravel())
-    )
+    marked, contrast = labels[labels > 0], contrast[labels > 0]
+    area, net, total = (np.bincount(marked, each, count)[1:] for each in (None, contrast, np.abs(contrast)))
     votes = float((np.minimum(area / _A_LETTER_PX, 2) * net / (total + 1e-6)).sum())
     return (_LIGHT_LEAD if votes > 0 else _DARK_LEAD) * float(np.tanh(votes / _A_FEW_LETTERS))

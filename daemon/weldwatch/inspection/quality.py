@@ -93,9 +93,11 @@ def _is_blurred(seam: Seam) -> bool:
     """Markers have sharp edges in any good picture. Without markers, blur shows as the loss of the grain."""
     # A coarse picture is judged by its own pixels, since enlarging it looks like blur.
     step = max(seam.view.step, 1.0)
-    markers = [_edge_sharpness(view.sample(seam.original)) for view in _marker_views(seam.strip, step)]
-    if max(markers, default=0) > 1.55:
-        return False
+    markers = []
+    for view in _marker_views(seam.strip, step):
+        markers.append(_edge_sharpness(view.sample(seam.original)))
+        if markers[-1] > 1.55:
+            return False
     middle = seam.view.window(seam.view.width / 4, 0, seam.view.width // 2, seam.view.height)
     picture = View.around(middle.corners, step, middle.angle).sample(seam.original)
     edges = _edge_sharpness(picture)

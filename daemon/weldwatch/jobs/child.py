@@ -13,7 +13,6 @@ from weldwatch.background import follow_parent
 from weldwatch.config.inspection import InspectionSettings
 from weldwatch.domain import FilmHints, Inspection, ModelStamp, Pictures
 from weldwatch.errors import ModelError, WeldwatchError, access_hint
-from weldwatch.machine import reuse_freed_memory
 
 
 class Inspects(Protocol):
@@ -53,7 +52,6 @@ def serve(pipes: Sequence["Connection[Any, Any]"], factory: InspectorFactory, se
 
     The parent ends this process after any fault, since a GPU that has failed once may fail again.
     """
-    reuse_freed_memory()
     _yield_to_parent()
     with suppress(ConnectionError):
         try:
