@@ -30,9 +30,10 @@ def test_a_sampled_pixel_is_where_the_view_says(step, angle):
     assert np.abs(sampled - expected).max() < 0.25 * max(step, 1)
 
 
-def test_a_view_larger_than_one_piece_has_no_seams():
+@pytest.mark.parametrize("angle", [0, 0.001])
+def test_a_view_larger_than_one_piece_has_no_seams(angle):
     columns = np.tile(np.arange(5000, dtype=np.float32), (40, 1))
-    sampled = View.around(edges_of(columns.shape), 1.985).sample(columns)
+    sampled = View.around(edges_of(columns.shape), 1.985, angle).sample(columns)
     assert np.diff(sampled[10, 3:-3]) == pytest.approx(1.985, abs=0.15)
 
 
@@ -122,3 +123,8 @@ def test_the_fractal_dimension_of_a_koch_snowflake():
 @given(st.floats(-1e6, 1e6, width=32))
 def test_the_quick_asinh_is_the_real_one(value):
     assert asinh(np.float32([value]))[0] == pytest.approx(np.arcsinh(value), abs=2e-6)
+
+
+def test_asinh_rounds_a_value_alike_wherever_it_lies():
+    values = np.random.default_rng(0).normal(size=(1, 6400)).astype(np.float32)
+    assert all(np.array_equal(asinh(values[:, start:]), asinh(values)[:, start:]) for start in range(0, 6400, 37))

@@ -58,7 +58,8 @@ def logit(chances: Floats) -> Floats:
 
 def asinh(image: Floats) -> Floats:
     """A quick inverse hyperbolic sine. NumPy's own is several times slower without AVX-512."""
-    root = cv2.magnitude(image, np.ones_like(image))
+    # cv2.magnitude rounds by where an array lies in memory, so a film's result would vary from run to run.
+    root = np.sqrt(image * image + 1)
     root += np.abs(image)
     squashed: Floats = np.copysign(cv2.log(root), image, out=root)
     return squashed

@@ -11,6 +11,8 @@ from weldwatch.imaging.arrays import Floats, Pixels
 
 # Sampled at once, a window at 45 degrees would need the whole frame as floats.
 _PIECE_PX = 1024
+# A slanting walk through every pixel of a piece takes three times as long unless they all stay in the cache.
+_FINE_PIECE_PX = 256
 # When more source pixels than this fall across one of ours, some are skipped: it only costs noise.
 _MOST_AVERAGED = 4
 
@@ -73,9 +75,10 @@ class View:
         """The source's values. Past its edges, the edge repeats. A `quick` sample is noisier, and only for show."""
         skip = max(1, round(self.step / 2) if quick else int(self.step / _MOST_AVERAGED))
         picture = np.empty((self.height, self.width), np.float32)
-        for y in range(0, self.height, _PIECE_PX):
-            for x in range(0, self.width, _PIECE_PX):
-                piece = picture[y : y + _PIECE_PX, x : x + _PIECE_PX]
+        side = _FINE_PIECE_PX if self.angle and skip == 1 and not quick else _PIECE_PX
+        for y in range(0, self.height, side):
+            for x in range(0, self.width, side):
+                piece = picture[y : y + side, x : x + side]
                 piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source, skip)
         return picture
 
