@@ -16,6 +16,7 @@ from weldwatch.history import (
     GroupBy,
     HistoryFilter,
     ReviewState,
+    Tally,
     find_films,
     find_indications,
     group_indications,
@@ -25,7 +26,7 @@ from weldwatch.history import (
 )
 from weldwatch.history.export import export_chunks
 from weldwatch.history.flat import INDICATION_COLUMNS, IndicationRecords
-from weldwatch.store.search import columns, paging
+from weldwatch.store.search import columns, paging, totals
 from weldwatch.store.search.rows import in_mm
 
 # The clocks there change four days after NOON.
@@ -157,6 +158,25 @@ def test_filters_pages_and_groups_agree_with_a_plain_reading(records, monkeypatc
                     group: (count, film_counts[group], confirmed[group], exceeding[group])
                     for group, count in Counter(group for group, _ in members).items()
                 }, (names, by)
+
+
+@pytest.mark.parametrize("shifts", [(), ("night", "morning")])
+def test_a_page_knows_the_rows_and_the_page_before_it_as_far_as_they_are_counted(records, monkeypatch, shifts):
+    for index, hours in enumerate((1, 18, 18, 114, 906)):
+        records.film(f"{index}.jpg", found(Kind.PORE, 1), found(Kind.SLAG, 3, 200), hours=hours)
+    where = HistoryFilter(shifts=shifts)
+    rows = list(iter_indications(records.database, where, CALENDAR))
+    starts = [str(paging.Place(row.film.digitized_at, row.film.id, row.number)) for row in rows]
+    assert len(starts) >= 6
+    with records.database.connect() as connection:
+        for most in len(starts), 4:
+            monkeypatch.setattr(totals, "MOST_COUNTED", most)
+            for skipped, after in enumerate(starts):
+                assert tally(connection, where, of_films=False, page_size=3, after=after, calendar=CALENDAR) == Tally(
+                    total=len(starts) if most == len(starts) else None,
+                    skipped=skipped if skipped <= most else None,
+                    previous=starts[skipped - 3] if 3 < skipped <= most else None,
+                )
 
 
 def test_a_length_is_sought_within_the_chosen_classes(records):

@@ -32,9 +32,6 @@ class Place:
     def __str__(self) -> str:
         return f"{(self.digitized_at - _EPOCH) // _TICK}.{self.film_id}.{self.number}"
 
-    def comes_before(self, other: "Place") -> bool:
-        return (self.digitized_at, self.film_id, -self.number) > (other.digitized_at, other.film_id, -other.number)
-
     @staticmethod
     def read(text: str | None) -> "Place | None":
         if not text:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, literal, select, tuple_
 
 from weldwatch.shifts import ShiftCalendar
 from weldwatch.store.search.conditions import finding_tests, walk_for
@@ -35,26 +36,45 @@ def tally(
     after: str | None,
     calendar: ShiftCalendar,
 ) -> Tally:
-    places = list(islice(_places(connection, where, calendar, of_films), MOST_COUNTED + 1))
     start = Place.read(after)
-    skipped = sum(place.comes_before(start) for place in places) if start else 0
+    total = skipped = 0
+    by_first_row = {}
+    for query in _row_queries(connection, where, calendar, of_films):
+        rows = query.limit(MOST_COUNTED + 1 - total).subquery()
+        counts = select(func.count(), func.count().filter(_comes_before(start, *rows.c))).select_from(rows)
+        found, before = connection.execute(counts).one()
+        by_first_row[total] = query
+        total, skipped = total + found, skipped + before
+        if total > MOST_COUNTED:
+            break
+    previous = None
+    if page_size < skipped <= MOST_COUNTED:
+        wanted = skipped - page_size
+        first = max(row for row in by_first_row if row <= wanted)
+        previous = str(Place(*connection.execute(by_first_row[first].offset(wanted - first).limit(1)).one()))
     return Tally(
-        total=len(places) if len(places) <= MOST_COUNTED else None,
+        total=total if total <= MOST_COUNTED else None,
         skipped=skipped if skipped <= MOST_COUNTED else None,
-        previous=str(places[skipped - page_size]) if page_size < skipped <= MOST_COUNTED else None,
+        previous=previous,
     )
 
 
-def _places(connection: Connection, where: HistoryFilter, calendar: ShiftCalendar, of_films: bool) -> Iterator[Place]:
-    numbers: ColumnElement[str] = literal("0")
-    if not of_films:
-        numbers = (
-            select(func.aggregate_strings(cast(findings.c.number, Text), ","))
-            .where(findings.c.film_id == assessments.c.film_id, *finding_tests(where))
-            .correlate(assessments)
-            .scalar_subquery()
-        )
+def _row_queries(
+    connection: Connection, where: HistoryFilter, calendar: ShiftCalendar, of_films: bool
+) -> Iterator[Select[datetime, int, int]]:
+    """Queries that, one after another, give the `Place` of each row."""
     for query in film_queries(connection, walk_for(where, with_indications=not of_films), where, calendar):
-        with connection.execute(query.add_columns(numbers).limit(MOST_COUNTED + 1)) as rows:
-            for digitized_at, film_id, listed in rows:
-                yield from (Place(digitized_at, film_id, number) for number in sorted(map(int, listed.split(","))))
+        if of_films:
+            yield query.add_columns(literal(0).label("number"))
+        else:
+            # Every film has such a finding. The outer join only keeps the database walking the films.
+            is_own = and_(findings.c.film_id == assessments.c.film_id, *finding_tests(where))
+            number = findings.c.number
+            yield query.outerjoin_from(assessments, findings, is_own).add_columns(number).order_by(number)
+
+
+def _comes_before(start: Place | None, *place: ColumnElement[Any]) -> ColumnElement[bool]:
+    digitized_at, film_id, number = place
+    if start is None:
+        return false()
+    return tuple_(digitized_at, film_id, -number) > (start.digitized_at, start.film_id, -start.number)
