@@ -9,11 +9,12 @@ from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.reviews import film_reviews
 from weldwatch.store.tables.welds import assessments, welds
 
+# With a join, SQLite would walk all inspected films.
+_IS_INSPECTED = select(films.c.state == FileState.INSPECTED).where(films.c.id == assessments.c.film_id)
 _CAN_BE_ASSIGNED = (
     select(assessments.c.film_id, assessments.c.identity_conflict.is_(None).label("later"))
-    .join(films, films.c.id == assessments.c.film_id)
     .outerjoin(film_reviews, film_reviews.c.film_id == assessments.c.film_id)
-    .where(films.c.state == FileState.INSPECTED, film_reviews.c.disposition.is_distinct_from(Disposition.RESHOOT))
+    .where(_IS_INSPECTED.scalar_subquery(), film_reviews.c.disposition.is_distinct_from(Disposition.RESHOOT))
 )
 _IN_CONFLICT = _CAN_BE_ASSIGNED.where(assessments.c.identity_conflict > "")
 _WITHOUT_JOINT = _CAN_BE_ASSIGNED.where(assessments.c.joint_key == "")

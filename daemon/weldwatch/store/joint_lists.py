@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -105,6 +105,9 @@ def find_joint_keys(connection: Connection, where: JointFilter) -> list[WeldKey]
 
 def count_joints(connection: Connection, where: JointFilter) -> JointCounts:
     query = select(joints.c.verdict, joints.c.owes, func.count()).group_by(joints.c.verdict, joints.c.owes)
+    if where == JointFilter(period=where.period):
+        # This has SQLite count in one index, and not open each joint of the period.
+        where = replace(where, verdicts=tuple(JointVerdict))
     rows = connection.execute(query.where(*_conditions(where))).all()
     by_verdict, by_owed = Counter[JointVerdict](), Counter[Owed]()
     for verdict, owes, count in rows:
