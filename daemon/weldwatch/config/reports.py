@@ -2,6 +2,7 @@
 
 import mimetypes
 from datetime import time
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -179,6 +180,7 @@ class ReportSettings(BaseModel, defer_build=True):
         return self
 
 
+@cache
 def _calendar(shifts: tuple[ShiftSetting, ...], zone: str) -> ShiftCalendar:
     rules = (
         ShiftRule(name=s.name, start=s.start, end=s.end, weekdays=frozenset(map(WEEKDAYS.index, s.days)))
