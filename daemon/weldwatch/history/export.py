@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import cache, partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from typing import Any, BinaryIO
 
 import orjson
@@ -56,18 +56,22 @@ def _csv_chunks(columns: Sequence[str], records: Iterable[Record], processes: in
 
 
 def _csv_indications(columns: Sequence[str], batch: IndicationBatch) -> bytes:
-    parts: list[Iterable[str]] = []
+    """Writes all the numbers at once, with gaps between them, and then fills the gaps with the text."""
+    cells: list[Iterable[object]] = []
+    fillings: list[Iterable[object]] = []
     holders = {name: shared for shared in batch.shared for name in shared.columns}
     for (shared, is_box), names in groupby(columns, lambda name: (holders.get(name), name == "box")):
         if is_box:
-            boxes = _number_cells(batch.numbers[name] for name in Box._fields)
-            parts.append(['"' + box.replace(",", ", ") + '"' for box in boxes])
+            cells.append(repeat(orjson.Fragment('"%d, %d, %d, %d"')))
+            fillings += (batch.numbers[name] for name in Box._fields)
         elif shared:
-            each = list(map(",".join, zip(*_csv_parts(shared.columns[name] for name in names), strict=True)))
-            parts.append(map(each.__getitem__, shared.places))
+            texts = map(",".join, zip(*_csv_parts(shared.columns[name] for name in names), strict=True))
+            cells.append(repeat(orjson.Fragment("%b")))
+            fillings.append(map(list(map(str.encode, texts)).__getitem__, shared.places))
         else:
-            parts.append(_number_cells(batch.numbers[name] for name in names))
-    return _csv_lines(zip(*parts, strict=True))
+            cells += (batch.numbers[name] for name in names)
+    lines = _number_lines(islice(zip(*cells, strict=False), len(batch.numbers["id"])))
+    return lines % tuple(chain.from_iterable(zip(*fillings, strict=True)))
 
 
 def _csv_parts(columns: Iterable[Sequence[object]]) -> list[Iterable[str]]:
@@ -75,7 +79,7 @@ def _csv_parts(columns: Iterable[Sequence[object]]) -> list[Iterable[str]]:
     parts: list[Iterable[str]] = []
     for are_numbers, neighbours in groupby(columns, _are_numbers):
         if are_numbers:
-            parts.append(_number_cells(neighbours))
+            parts.append(_number_lines(zip(*neighbours, strict=True)).decode().splitlines())
         else:
             parts += map(_text_cells, neighbours)
     return parts
@@ -85,9 +89,9 @@ def _are_numbers(values: Sequence[object]) -> bool:
     return _NUMBERS.issuperset(map(type, values))
 
 
-def _number_cells(columns: Iterable[Sequence[object]]) -> list[str]:
-    """Each row's cells of these columns. JSON spells them as CSV does, and its encoder is far quicker than repr."""
-    return orjson.dumps(list(zip(*columns, strict=True))).decode()[2:-2].replace("null", "").split("],[")
+def _number_lines(rows: Iterable[Sequence[object]]) -> bytes:
+    """JSON spells numbers as CSV does, and its encoder is far quicker than repr."""
+    return orjson.dumps(list(rows))[2:-2].replace(b"null", b"").replace(b"],[", b"\r\n") + b"\r\n"
 
 
 def _text_cells(values: Sequence[object]) -> Iterator[str]:

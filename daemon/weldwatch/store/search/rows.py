@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from math import floor
 from typing import Generic, NamedTuple, TypeVar
 
 from weldwatch.assessment.advice import Advice, Ruling
@@ -203,7 +204,7 @@ def in_mm(pixels: Iterable[float | None], scales: Iterable[float | None]) -> lis
         None
         if px is None or scale is None
         else whole / 100
-        if -0.499 < (exact := px * scale * 100) - (whole := round(exact)) < 0.499
+        if -0.499 < (exact := px * scale * 100) - (whole := floor(exact + 0.5)) < 0.499
         else round(px * scale, 2)
         for px, scale in zip(pixels, scales, strict=True)
     ]
