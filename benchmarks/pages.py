@@ -19,17 +19,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
-from daemon_rig import Lab, numbered, simulated_shot
+from daemon_rig import Lab, numbered
+from film_cases import case_file
 from playwright.sync_api import sync_playwright
 from simulated_history import simulated_history
 
 from weldwatch.domain import FileState
 from weldwatch.history import HistoryFilter, find_films
 from weldwatch.records.users import issue_secret, one_time_link
+from weldwatch.store.tables.results import fingerprint_keys, fingerprints, twins
 from weldwatch.store.users import Purpose
 
 LIST_MS, FIRST_PICTURE_MS, TILE_MS = 200, 1000, 200
-CRACKED_SEED = 3
+# Each copy of a weld has its twins assessed again, which takes the daemon several times as long as a lab's film does.
+WELDS = 12
 STARTED = datetime.now(UTC)
 # Notes, from the start of the navigation, the frames in which each picture first shows.
 STOPWATCH = """
@@ -81,16 +84,17 @@ def main():
     parser.add_argument("--keep", type=Path, metavar="DIR", help="use the history kept there; films are added to it")
     options = parser.parse_args()
 
-    shot = simulated_shot(CRACKED_SEED)
     with (
         simulated_history(options.films, options.postgres, options.keep) as history,
         tempfile.TemporaryDirectory() as folder,
     ):
         url = history.database_url and history.database_url.get_secret_value()
         settings = {"data": str(history.data), "database_url": url, "time_zone": "UTC", "web_port": free_port()}
+        shots = [case_file(options.keep or Path(folder), "typical.jpg", each).read_bytes() for each in range(WELDS)]
         with Lab(Path(folder), real_model=True, quick=False, **settings) as lab:
+            forget_beads(lab)
             lab.start()
-            with films_arriving(lab, shot):
+            with films_arriving(lab, shots):
                 before = lab.until(lambda: len(found := inspected(lab)) >= options.views and found)
                 link = one_time_link(lab.database, lab.settings, "inspector1")
                 with lab.database.begin() as connection:
@@ -117,6 +121,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def forget_beads(lab):
+    """Those of earlier runs would be twins of this run's. The simulated history itself has none."""
+    with lab.database.begin() as connection:
+        for table in twins, fingerprint_keys, fingerprints:
+            connection.execute(table.delete())
+
+
 def inspected(lab):
     with lab.database.connect() as connection:
         where = HistoryFilter(name="arrival-*", states=(FileState.INSPECTED,), since=STARTED)
@@ -124,12 +135,12 @@ def inspected(lab):
 
 
 @contextmanager
-def films_arriving(lab, shot):
+def films_arriving(lab, shots):
     """Keeps a few films ahead of the daemon, so that it never rests."""
     stop = threading.Event()
 
     def deliver():
-        for number in itertools.count():
+        for number, shot in enumerate(itertools.cycle(shots)):
             while number - len(inspected(lab)) >= 8:
                 if stop.wait(1):
                     return
