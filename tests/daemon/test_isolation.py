@@ -12,13 +12,13 @@ from support.scripted_daemon import BLOAT, BUG, CRACK, CRASH, HANG, KILL_DAEMON,
 POISON = {
     "crash.jpg": (CRASH, "it crashed (Killed)"),
     "hang.jpg": (HANG, "it took longer than 200 s"),
-    "bloat.jpg": (BLOAT, "it needed more than 0.25 GB"),
+    "bloat.jpg": (BLOAT, "it needed more than 0.35 GB"),
     "bug.jpg": (BUG, "ZeroDivisionError: a bug"),
 }
 
 
 def test_each_bad_file_fails_alone_after_bounded_tries_and_can_be_tried_again(tmp_path):
-    with Lab(tmp_path, film_tries=2, film_timeout_seconds=200, film_memory_gb=0.25) as lab:
+    with Lab(tmp_path, film_tries=2, film_timeout_seconds=200, film_memory_gb=0.35) as lab:
         for name, (width, _) in POISON.items():
             lab.put(name, new_film(width))
             lab.put(f"beside-{name}")
@@ -66,7 +66,7 @@ def test_a_file_that_takes_the_whole_daemon_down_fails_after_bounded_restarts(tm
 def test_no_film_is_blamed_for_an_inspector_that_cannot_start(tmp_path):
     with Lab(tmp_path, film_tries=1) as lab:
         daemon = lab.start()
-        (child,) = [each for each in psutil.Process(daemon.pid).children() if "spawn_main" in str(each.cmdline())]
+        (child,) = lab.until(daemon.inspectors)
         with lab.fault("no-model"):
             child.kill()
             lab.until(lambda: child.status() == psutil.STATUS_ZOMBIE and child.num_threads() == 1)

@@ -1,8 +1,8 @@
 import pytest
 
-from support.databases import open_blank
 from support.report_records import Lab
 from weldwatch.config import load_settings
+from weldwatch.store.database import open_database
 
 
 @pytest.fixture
@@ -15,6 +15,6 @@ def any_lab(database, settings):
 def lab(tmp_path):
     """On SQLite, for what does not depend on the database."""
     settings = load_settings(data=tmp_path / "data")
-    database = open_blank(settings)
+    database = open_database(settings)
     yield Lab(database, settings)
     database.dispose()

@@ -1,7 +1,5 @@
 import re
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -11,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.forks import Fork
 from support.report_records import Lab, at, flaw, section
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition, Kind
@@ -272,9 +271,8 @@ def test_kill_before_or_after_the_rename_tears_and_repeats_nothing(lab):
     lab.turn(at(7))
     folder = lab.settings.reports_folder
     for flushes_survived, visible in ((0, []), (1, FIRST_DAY[:1])):
-        arguments = [str(lab.settings.data), at(15).isoformat(), str(flushes_survived)]
-        killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, *arguments])
-        assert killed.returncode == -signal.SIGKILL
+        killed = Fork("-c", KILLED_WHILE_WRITING, lab.settings.data, at(15).isoformat(), flushes_survived)
+        assert killed.finish() == (-signal.SIGKILL, "")
         assert [path.name for path in folder.rglob("*.html")] == visible
         assert lab.reports() == []
     assert lab.turn(at(15)) == FIRST_DAY[:1]

@@ -1,3 +1,4 @@
+import fcntl
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
 from support.databases import add_migration
+from support.forks import Fork
 from weldwatch.config import load_settings
 from weldwatch.errors import StoreError
 from weldwatch.jobs.engine import queue_engine
@@ -22,12 +24,13 @@ from weldwatch.store.schema import known_revisions
 from weldwatch.store.tables import metadata
 
 OPEN = """
-import sys
+import fcntl, sys
 from weldwatch.config import load_settings
 from weldwatch.store.database import open_database
 settings = load_settings(data=sys.argv[1], database_url=sys.argv[2] or None)
 print(flush=True)
-sys.stdin.read()
+with open(sys.argv[3]) as gate:
+    fcntl.flock(gate, fcntl.LOCK_SH)
 open_database(settings)
 print("alembic" in sys.modules)
 """
@@ -44,18 +47,16 @@ def test_file_names_give_the_order_of_the_migrations():
     assert [script.revision for script in scripts][::-1] == known_revisions()
 
 
-def test_several_processes_may_start_at_once_and_a_later_one_needs_no_alembic(settings):
+def test_several_processes_may_start_at_once_and_a_later_one_needs_no_alembic(settings, tmp_path):
     url = settings.database_url.get_secret_value() if settings.database_url else ""
-    command = [sys.executable, "-c", OPEN, settings.data, url]
-    racers = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
-    for racer in racers:
-        racer.stdout.readline()
-    for racer in racers:
-        racer.stdin.close()
-    for racer in racers:
-        with racer:
-            assert racer.wait() == 0
-    assert subprocess.check_output(command, input=b"").split() == [b"False"]
+    command = ["-c", OPEN, settings.data, url, tmp_path / "gate"]
+    with (tmp_path / "gate").open("w") as gate:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        racers = [Fork(*command) for _ in range(3)]
+        for racer in racers:
+            racer.stdout.readline()
+    assert [racer.finish() for racer in racers] == [(0, "")] * 3
+    assert subprocess.check_output([sys.executable, *command]).split() == [b"False"]
 
 
 def test_a_migration_that_fails_leaves_the_old_schema(settings, database, tmp_path, monkeypatch):

@@ -2,20 +2,16 @@
 
 import os
 import shutil
-import tempfile
 import uuid
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
-import alembic.command
 import psycopg
 import pytest
-from sqlalchemy import inspect, make_url
+from sqlalchemy import make_url
 
 from support.weld_records import Records
 from weldwatch.config import load_settings
-from weldwatch.data_folder import make_data_folder
 from weldwatch.resources import resource_folder
 from weldwatch.store import database as opening
 from weldwatch.store import schema
@@ -41,55 +37,33 @@ def add_migration(folder, monkeypatch, *statements):
     monkeypatch.setattr(schema, "resource_folder", lambda name: later)
 
 
-@cache
-def _blank_sqlite_file():
-    with tempfile.TemporaryDirectory() as folder:
-        settings = load_settings(data=Path(folder) / "data", database_url=None)
-        open_database(settings).dispose()
-        return settings.sqlite_file.read_bytes()
-
-
-def open_blank(settings):
-    """Opens a new database. Migrating takes longer than most tests, so a SQLite file is a copy of a migrated one."""
-    if not settings.database_url and not settings.sqlite_file.exists():
-        make_data_folder(settings)
-        settings.sqlite_file.write_bytes(_blank_sqlite_file())
-    return open_database(settings)
-
-
 @pytest.fixture(autouse=True, scope="session")
-def _statements_are_compiled_once():
+def _new_databases_repeat_no_work():
+    """Migrating and compiling statements take longer than most tests, so each is done once a process.
+
+    A new SQLite file is a copy of the first one. Every other migration runs as it always does.
+    """
+
     def prepare(database, create):
+        nonlocal blank
+        file = Path(database.url.database)
+        is_usual = create and database.dialect.name == "sqlite" and schema.resource_folder is resource_folder
+        if is_usual and not any(file.parent.glob(f"{file.name}*")):
+            if blank is None:
+                bring_up_to_date(database, create)
+                # Closing moves the log's pages into the file.
+                database.dispose()
+                blank = file.read_bytes()
+            else:
+                file.write_bytes(blank)
         bring_up_to_date(database, create)
-        # SQLAlchemy files them under the dialect object.
+        # SQLAlchemy files compiled statements under the dialect object.
         database.dialect = dialects.setdefault(database.dialect.name, database.dialect)
         database.update_execution_options(compiled_cache=compiled)
 
-    bring_up_to_date, dialects, compiled = opening._bring_up_to_date, {}, {}
+    bring_up_to_date, blank, dialects, compiled = opening._bring_up_to_date, None, {}, {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(opening, "_bring_up_to_date", prepare)
-        yield
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _an_empty_sqlite_file_is_migrated_once():
-    """Later ones get what that made. Every other migration runs as it always does."""
-
-    def upgrade(config, revision):
-        connection = config.attributes["connection"]
-        is_usual = (config.get_main_option("script_location"), revision) == (str(resource_folder("migrations")), "head")
-        if not is_usual or connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
-            migrate(config, revision)
-        elif made:
-            for statement in made:
-                connection.exec_driver_sql(statement)
-        else:
-            migrate(config, revision)
-            _begin, *made[:], _commit = connection.connection.iterdump()
-
-    migrate, made = alembic.command.upgrade, []
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(alembic.command, "upgrade", upgrade)
         yield
 
 
@@ -99,7 +73,9 @@ def _postgres_database(template="template1"):
     require(server, "a PostgreSQL server in TEST_POSTGRES_URL")
     name = f"weldwatch_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        # From version 15 on, the default is to log every page, which takes twice as long.
+        strategy = "STRATEGY FILE_COPY" if admin.info.server_version >= 150000 else ""
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} {strategy}")
         yield make_url(server).set(database=name).render_as_string(hide_password=False)
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -131,7 +107,7 @@ def settings(request, tmp_path):
 
 @pytest.fixture
 def database(settings):
-    engine = open_blank(settings)
+    engine = open_database(settings)
     yield engine
     engine.dispose()
 
@@ -147,6 +123,6 @@ def sqlite_records(tmp_path, monkeypatch):
     monkeypatch.setenv("WELDWATCH_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("WELDWATCH_TIME_ZONE", "Europe/Berlin")
     settings = load_settings()
-    database = open_blank(settings)
+    database = open_database(settings)
     yield Records(database, settings)
     database.dispose()

@@ -1,4 +1,4 @@
-"""Starts the scripted daemon's processes as forks of one that has done their imports and compiled the templates."""
+"""Starts Python processes as forks of one that has done the daemon's imports and compiled the templates."""
 
 import atexit
 import gc
@@ -15,11 +15,11 @@ from pathlib import Path
 
 
 class Fork:
-    """What the tests need of a Popen of `python -m`, with both outputs piped."""
+    """What the tests need of a Popen of `python -m` or `python -c`, with both outputs piped."""
 
-    def __init__(self, module, arguments, env):
+    def __init__(self, *arguments, env=os.environ):
         ours, theirs = zip(*(os.pipe() for _ in range(3)), strict=True)
-        request = json.dumps([module, arguments, env, str(Path.cwd())])
+        request = json.dumps([[*map(str, arguments)], dict(env), str(Path.cwd())])
         socket.send_fds(_server(), [request.encode()], theirs)
         for pipe in theirs:
             os.close(pipe)
@@ -35,6 +35,12 @@ class Fork:
     def wait(self, timeout):
         assert self.poll(timeout) is not None, "it has not ended"
         return self.returncode
+
+    def finish(self):
+        """Returns the exit code and what is left of standard error. For a process that writes little else."""
+        with self.stdout, self.stderr:
+            errors = self.stderr.read()
+            return self.wait(None), errors
 
     def send_signal(self, number):
         if self.poll() is None:
@@ -88,6 +94,7 @@ if __name__ == "__main__":
     import sqlalchemy.dialects.postgresql.psycopg  # noqa: F401
 
     import weldwatch.cli.commands.run
+    import weldwatch.imaging.decode
     import weldwatch.service.batch
     import weldwatch.service.daemon  # noqa: F401
     from weldwatch.config import Settings
@@ -96,8 +103,11 @@ if __name__ == "__main__":
     Renderer(Settings()).check_templates()
     gc.freeze()
     gc.enable()
-    module, sys.argv[1:], env, folder = _serve()
+    (option, program, *sys.argv[1:]), env, folder = _serve()
     os.environ.clear()
     os.environ.update(env)
     os.chdir(folder)
-    runpy.run_module(module, run_name="__main__", alter_sys=True)
+    if option == "-m":
+        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    else:
+        exec(program, {})

@@ -4,26 +4,27 @@ import itertools
 import json
 import os
 import signal
-import subprocess
-import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import tomlkit
 from sqlalchemy import select
 
-from support.databases import open_blank
 from support.film_files import grainy, jpeg
 from support.forks import Fork
 from weldwatch.config import load_settings
 from weldwatch.monitoring.health import read_health
+from weldwatch.store.database import open_database
 from weldwatch.store.tables.ledger import films, incidents
 from weldwatch.store.tables.results import inspections
 
 QUICK = {"scan_seconds": 0.1, "settle_seconds": 0.2, "web": False, "low_disk_gb": 0}
 _PATIENCE_S = 480
+_CURRENT = (inspections.c.film_id == films.c.id) & inspections.c.current
+_FILMS = select(films, inspections.c.status).outerjoin(inspections, _CURRENT).order_by(films.c.id)
 _seeds = itertools.count()
 
 
@@ -46,6 +47,14 @@ class Process:
 
     def events(self, event):
         return [json.loads(line) for line in self.lines if f'"event": "{event}"' in line]
+
+    def inspectors(self):
+        """Its children that are at work. The others have only one thread."""
+        found = []
+        for child in psutil.Process(self.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if child.num_threads() > 1 else []
+        return found
 
     def finish(self, send=None):
         if send:
@@ -76,7 +85,7 @@ class Lab:
         self._options |= {} if real_model else {"films_at_once": 2}
         self._options |= QUICK if quick else {}
         self.configure(**settings)
-        self.database = open_blank(self.settings)
+        self.database = open_database(self.settings)
 
     def __enter__(self):
         return self
@@ -93,13 +102,8 @@ class Lab:
 
     def spawn(self, *arguments, **variables):
         env = os.environ | {"LAB_CONTROL": str(self.control), "XDG_CACHE_HOME": str(self.folder / "cache")} | variables
-        arguments = [*map(str, arguments), "--config", str(self.config)]
-        if self.real_model:
-            command = [sys.executable, "-m", "weldwatch", *arguments]
-            popen = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        else:
-            popen = Fork("support.scripted_daemon", arguments, env)
-        self.processes.append(Process(popen))
+        program = "weldwatch" if self.real_model else "support.scripted_daemon"
+        self.processes.append(Process(Fork("-m", program, *arguments, "--config", self.config, env=env)))
         return self.processes[-1]
 
     def start(self, command="run", **variables):
@@ -141,9 +145,7 @@ class Lab:
             return connection.execute(query).all()
 
     def films(self, name=None):
-        current = (inspections.c.film_id == films.c.id) & inspections.c.current
-        query = select(films, inspections.c.status).outerjoin(inspections, current).order_by(films.c.id)
-        return self.rows(query.where(films.c.relative_path == name) if name else query)
+        return self.rows(_FILMS.where(films.c.relative_path == name) if name else _FILMS)
 
     def results(self, film):
         return self.rows(select(inspections).where(inspections.c.film_id == film.id).order_by(inspections.c.id))

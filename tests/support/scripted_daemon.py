@@ -9,6 +9,7 @@ import json
 import math
 import os
 import signal
+import sys
 import time
 from dataclasses import asdict
 from functools import partial
@@ -122,11 +123,10 @@ def inject_faults():
     from weldwatch.jobs import attempt, heartbeat, isolation, worker
     from weldwatch.service import daemon, startup
 
-    if not control("real-model").exists():
-        isolation.load_inspector = scripted_daemon.ScriptedInspector
-        isolation.time = FaultClock("hanging")
-        # Or the other tests would leave it no share of the cores.
-        isolation.NICENESS = 0
+    isolation.load_inspector = scripted_daemon.ScriptedInspector
+    isolation.time = FaultClock("hanging")
+    # Or the other tests would leave it no share of the cores.
+    isolation.NICENESS = 0
     heartbeat.time = FaultClock("dead-worker")
     worker.STALL_MARGIN_S = 0
     attempt.MODEL_RETRY_S = 0.2
@@ -173,7 +173,10 @@ def inject_faults():
 
 
 if __name__ == "__main__":
+    from support.spares import keep_spares
     from weldwatch.cli import main
 
+    if sys.argv[1] in ("run", "worker", "reinspect"):
+        keep_spares(4)
     inject_faults()
     main()

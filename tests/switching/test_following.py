@@ -1,7 +1,5 @@
 import shutil
 
-import psutil
-
 from support.lab import Lab
 from support.model_folders import variant
 
@@ -15,9 +13,6 @@ def test_a_running_daemon_follows_each_switch_and_reinspect_keeps_old_results(tm
         assert code == 0, error
         return output
 
-    def inspectors():
-        return [each for each in psutil.Process(daemon.pid).children() if "spawn_main" in str(each.cmdline())]
-
     with Lab(tmp_path) as lab:
         daemon = lab.start()
         with lab.fault("hold"):
@@ -27,7 +22,7 @@ def test_a_running_daemon_follows_each_switch_and_reinspect_keeps_old_results(tm
             lab.until(lambda: len(daemon.events("inspector ready")) == 2)
         lab.put("later.jpg")
         assert (models_of("in-hand.jpg"), models_of("later.jpg")) == (["scripted"], ["plant"])
-        lab.until(lambda: len(inspectors()) == 1)
+        lab.until(lambda: len(daemon.inspectors()) == 1)
 
         assert command("reinspect", "--other-model").startswith("1 queued")
         lab.until(lambda: models_of("in-hand.jpg") == ["scripted", "plant"])
