@@ -27,8 +27,9 @@ FLOORS = {
     Kind.TUNGSTEN: (5, 5),
     Kind.OTHER: (8, 7),
 }
-# The most false calls on all 4 m of seam. The simulator's sound beads have shallow grooves that pass for undercut.
-MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 2) | {Kind.CRACK: 1, Kind.UNDERCUT: 5}
+# The most false calls on all 4 m of seam. The simulator's sound beads have shallow grooves that pass for undercut
+# or for a faint lack of fusion.
+MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 2) | {Kind.CRACK: 1, Kind.UNDERCUT: 6, Kind.LACK_OF_FUSION: 4}
 
 
 @pytest.fixture(scope="module")

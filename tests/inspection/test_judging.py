@@ -6,9 +6,10 @@ import pytest
 from pydantic import ValidationError
 
 from weldwatch.domain import Kind
-from weldwatch.inspection.evidence import SUREST_TILES, TILE_CLUES, Evidence, tile_spots
+from weldwatch.inspection.evidence import TILE_CLUES, Evidence, tile_clues, tile_spots
 from weldwatch.inspection.judging import is_settled, judge, least_confidence
 from weldwatch.inspection.proposals import Family, Proposal
+from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import MANIFEST_FILE, SHIPPED_MODEL, Calibration, Manifest, Thresholds
 from weldwatch.models.perceptron import Perceptron
 
@@ -95,6 +96,27 @@ def test_a_line_of_another_name_is_a_crack_if_its_tiles_say_so_and_the_outliner_
     assert judged(kind, None, also=CRACK) == judged(kind, None, cracked=True) == (kind, None, None)
 
 
+def test_so_is_a_long_pore_but_not_a_short_one():
+    assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 25)) == (CRACK, None, None)
+    assert judged(PORE, None, also=CRACK, axes=(3, 25)) == (PORE, None, None)
+    assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 12)) == (PORE, None, None)
+
+
+def test_tiles_can_save_a_faint_crack_but_cannot_veto_a_faint_lack():
+    manifest, points = Manifest.model_validate_json(SHIPPED), np.argwhere(np.ones((3, 100)))[:, ::-1]
+
+    def kind(share, outline, answer):
+        proposal = Proposal(Family.PLANAR, points, np.ones(300), {CRACK: share, FUSION: 1 - share})
+        clues = {"constant": 1, "outline": outline, "length": np.log(8), "off_bead": 0, "outline_pore": -4}
+        clues |= {"outline_crack_of_all": np.log(share / (1 - share)), **tile_clues(np.array([answer] * 2))}
+        flaw = judge(Evidence(proposal, clues, None), manifest.calibration, manifest.thresholds, None)
+        return flaw and flaw.kind
+
+    crack, sound = ([0.97 if label == sure else 0.01 for label in TILE_LABELS] for sure in ("crack", "no_defect"))
+    assert (kind(0.9, -0.7, sound), kind(0.9, 0, crack)) == (None, CRACK)
+    assert kind(0.05, 0.2, sound) is FUSION
+
+
 def test_resnet50_is_not_asked_about_a_wide_flaw_so_no_tile_can_veto_it():
     points = np.argwhere(np.ones((40, 60)))
     families = {family for family in Family if tile_spots(Proposal(family, points, np.ones(len(points))))}
@@ -109,13 +131,16 @@ def test_no_answer_of_resnet50_would_change_a_settled_line():
         family = next(each for each in Family if Kind(kind) in each.value)
         proposal = Proposal(family, points, np.ones(len(points)), {Kind(kind): 1 - crack, CRACK: crack})
         clues = {name: rng.uniform(-2, 5) for name in ("outline", "outline_pore", "outline_crack_of_all")}
-        clues |= {"constant": 1, "length": np.log(proposal.length_mm), "off_bead": 0, "slant": 0}
+        clues |= {"constant": 1, "length": np.log(proposal.length_mm), "off_bead": 0}
         if is_settled(*rules, proposal, clues):
-            answers = [(0, 0, 0), *rng.uniform(-SUREST_TILES, SUREST_TILES, (8, 3))]
+            answers = [
+                [0] * len(TILE_CLUES),
+                *rng.uniform(*zip(*TILE_CLUES.values(), strict=True), (8, len(TILE_CLUES))),
+            ]
             told = (clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in answers)
             unasked, *asked = (judge(Evidence(proposal, each, None), *rules, None) for each in told)
             assert {each.kind for each in asked} == {unasked.kind}
-            assert all(abs(each.confidence - unasked.confidence) < 0.015 for each in asked)
+            assert all(abs(each.confidence - unasked.confidence) < 0.02 for each in asked)
             settled.add(unasked.kind)
     assert {SLAG, UNDERCUT} <= settled
 

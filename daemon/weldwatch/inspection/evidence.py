@@ -24,9 +24,9 @@ _SURE_PORE = 0.98
 # The locator can make a low cap this much too narrow, and lack of fusion lies along a toe.
 _WIDEST_BEAD = 1.2
 _NEVER_SURE = 0.005
-TILE_CLUES = ("tiles", "tiles_pore", "tiles_crack")
-SUREST_TILES = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
-"""The most that ResNet50 can say for a flaw, or against it."""
+_SUREST = math.log((1 + _NEVER_SURE) / _NEVER_SURE)
+TILE_CLUES = dict.fromkeys(("tiles", "tiles_pore", "tiles_crack"), (-_SUREST, _SUREST)) | {"crack_seen": (0, _SUREST)}
+"""What ResNet50 can say, each with its least and its greatest value."""
 # It was shown nothing light, and nothing wider than a large pore.
 _BEYOND_RESNET = (Family.HOLE, Family.CONCAVITY, Family.TUNGSTEN)
 
@@ -68,7 +68,7 @@ def gather_evidence(
     answers = networks.classify([tile for own in tiles for tile in own])
     starts = np.cumsum([0, *map(len, tiles)]).tolist()
     return [
-        Evidence(proposal, clues | _tile_clues(answers[start:stop]), seam.picture)
+        Evidence(proposal, clues | tile_clues(answers[start:stop]), seam.picture)
         for (proposal, clues), start, stop in zip(wanted, starts, starts[1:], strict=False)
     ]
 
@@ -106,7 +106,6 @@ def _outline_clues(seam: Seam, proposal: Proposal) -> Clues:
         "length": math.log(proposal.length_mm),
         "off_middle": off_middle(offset, half_width),
         "off_bead": min(max((abs(offset) - _WIDEST_BEAD * half_width) * OUTLINE_MM_PER_PX, 0), 3),
-        "slant": abs(float(proposal.directions[0, 1])),
         "outline_pore": _log_odds(proposal.share(Kind.PORE)),
         "outline_crack_of_all": _log_odds(proposal.share(Kind.CRACK)),
     }
@@ -117,22 +116,29 @@ def _format_1_clues(seam: Seam, proposal: Proposal) -> Clues:
     return {
         "area": math.log(proposal.chances.sum()),
         "contrast": math.log(_contrast(seam, proposal.points)),
+        "slant": abs(float(proposal.directions[0, 1])),
         "waviness": math.log(_waviness(proposal) + 0.01),
         "outline_crack": _log_odds(proposal.share(Kind.CRACK) / (proposal.share(*Family.PLANAR.value) + 1e-9)),
     }
 
 
-def _tile_clues(answers: Floats) -> Clues:
+def tile_clues(answers: Floats) -> Clues:
+    """Sums up ResNet50's answers on the tiles of one proposal."""
     if not len(answers):
         return dict.fromkeys(TILE_CLUES, 0.0)
-    flawed = np.sort(1 - answers[:, _SOUND])
     crack, lack = answers[:, _CRACK].sum(), answers[:, _LACK].sum()
     return {
-        # A line that fades in places is still a line, so its better half speaks for it.
-        "tiles": _log_odds(float(flawed[len(flawed) // 2 :].mean())),
+        "tiles": _log_odds(_better_half(1 - answers[:, _SOUND])),
         "tiles_pore": _log_odds(float(answers[:, _PORE].sum() / (answers[:, _PORE].sum() + crack + lack))),
         "tiles_crack": _log_odds(float((crack + 0.02) / (crack + lack + 0.04))),
+        # A faint lack does not show in 3 mm, so a tile can speak for a line but not against it.
+        "crack_seen": max(_log_odds(_better_half(answers[:, _CRACK])), 0),
     }
+
+
+def _better_half(chances: Floats) -> float:
+    """The mean of the higher half. A line that fades in places is still a line."""
+    return float(np.sort(chances)[len(chances) // 2 :].mean())
 
 
 def _contrast(seam: Seam, points: Floats) -> float:

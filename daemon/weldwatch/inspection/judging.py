@@ -9,7 +9,7 @@ import numpy as np
 
 from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import logit, sigmoid
-from weldwatch.inspection.evidence import SUREST_TILES, TILE_CLUES, Clues, Evidence, gather_evidence
+from weldwatch.inspection.evidence import TILE_CLUES, Clues, Evidence, gather_evidence
 from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import LINES, Family, Proposal
 from weldwatch.inspection.seam import Seam
@@ -23,8 +23,6 @@ _LONGEST_WORMHOLE_MM = 6.0
 SHORTEST_LINE_MM = 1.4
 # Shape alone is wrong too often to be worth an inspector's time, so the outliner must give its name this share too.
 _SECONDED = 1 / 3
-# On a coarse film a crack is as wide as a slag line, so the outliner's first choice does not settle it.
-_MAY_BE_A_CRACK = 0.1
 _NAMED = 0.45
 _SETTLED_WITHIN = 0.02
 
@@ -45,7 +43,7 @@ def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manif
     calibration, thresholds = manifest.calibration, manifest.thresholds
 
     def has_a_chance(proposal: Proposal, clues: Clues) -> bool:
-        best = max(confidence_in(proposal, clues | {"tiles": way * SUREST_TILES}, calibration) for way in (-1, 1))
+        best = _confidence_range(proposal, clues, calibration)[1]
         return best >= least_confidence(proposal, thresholds) and not is_a_letter(seam, proposal, clues["off_middle"])
 
     evidence = gather_evidence(seam, proposals, networks, has_a_chance, partial(is_settled, calibration, thresholds))
@@ -54,12 +52,19 @@ def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manif
 
 def is_settled(calibration: Calibration, thresholds: Thresholds, proposal: Proposal, clues: Clues) -> bool:
     """Whether it is kept, with one name and nearly one confidence, whatever ResNet50 may answer."""
-    answers = product((-SUREST_TILES, SUREST_TILES), repeat=len(TILE_CLUES))
-    extremes = [clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in answers]
-    lowest, *_, highest = sorted(confidence_in(proposal, each, calibration) for each in extremes)
+    lowest, highest = _confidence_range(proposal, clues, calibration)
     if highest - lowest > _SETTLED_WITHIN or lowest < least_confidence(proposal, thresholds):
         return False
+    extremes = (clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in product(*TILE_CLUES.values()))
     return len({_name(proposal, each, calibration, thresholds) for each in extremes}) == 1
+
+
+def _confidence_range(proposal: Proposal, clues: Clues, calibration: Calibration) -> tuple[float, float]:
+    """The least and the greatest confidence that ResNet50's answers could lead to."""
+    weights = _flaw_weights(proposal, calibration)
+    ends = {name: span[::-1] if weights.get(name, 0) < 0 else span for name, span in TILE_CLUES.items()}
+    lowest, highest = (chance(weights, clues | {name: span[end] for name, span in ends.items()}) for end in (0, 1))
+    return lowest, highest
 
 
 def judge(
@@ -92,7 +97,11 @@ def _dispute(
 
 
 def confidence_in(proposal: Proposal, clues: Clues, calibration: Calibration) -> float:
-    return chance(calibration.line_is_flaw if proposal.family in LINES else calibration.pore_is_flaw, clues)
+    return chance(_flaw_weights(proposal, calibration), clues)
+
+
+def _flaw_weights(proposal: Proposal, calibration: Calibration) -> dict[str, float]:
+    return calibration.line_is_flaw if proposal.is_line else calibration.pore_is_flaw
 
 
 def least_confidence(proposal: Proposal, thresholds: Thresholds) -> float:
@@ -113,14 +122,13 @@ def _name(proposal: Proposal, clues: Clues, calibration: Calibration, thresholds
     likeliest: Kind = max(proposal.family.value, key=proposal.share)
     if proposal.family is Family.HOLE:
         return likeliest if proposal.share(likeliest) >= _NAMED else Kind.OTHER
-    if proposal.family not in LINES:
+    if not proposal.is_line:
         return likeliest
     is_round = chance(calibration.line_is_pore, clues) >= thresholds.pore_name
     if proposal.length_mm < (_LONGEST_WORMHOLE_MM if is_round else SHORTEST_LINE_MM):
         return Kind.PORE
     is_planar, confidence = proposal.family is Family.PLANAR, confidence_in(proposal, clues, calibration)
-    may_be_a_crack = is_planar or proposal.share(Kind.CRACK) > _MAY_BE_A_CRACK
-    if may_be_a_crack and confidence * chance(calibration.line_is_crack, clues) >= thresholds.crack_name:
+    if proposal.may_be_a_crack and confidence * chance(calibration.line_is_crack, clues) >= thresholds.crack_name:
         # A person must see a doubtful crack, but need not be woken for it.
         return Kind.CRACK if confidence >= thresholds.crack else Kind.OTHER
     return max(Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION, key=proposal.share) if is_planar else likeliest

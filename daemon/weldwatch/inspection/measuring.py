@@ -8,12 +8,12 @@ from weldwatch.imaging.arrays import Floats, Mask
 from weldwatch.imaging.relief import OUTLINE_MM_PER_PX
 from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.pores import diameter, group_pores
-from weldwatch.inspection.proposals import LINES, principal_axes
+from weldwatch.inspection.proposals import principal_axes
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.shape import mask_of, shape_at
 
 # With no scale, a pore cannot be shown to be small. It counts when it is this sure, or plainly not small.
-_CONFIDENT, _GUESS_MARGIN = 0.95, 1.8
+_CONFIDENT, _GUESS_MARGIN = 0.93, 1.8
 
 
 def measure(seam: Seam, flaws: list[Flaw], mm_per_px: float | None, relevant_pore_mm: float) -> list[Indication]:
@@ -44,7 +44,7 @@ def _indication(
     length, width = float(np.ptp(along)) + 1, float(np.ptp(across)) + 1
     confidence = max(flaw.confidence for flaw in members)
     largest_pore = None
-    if members[0].proposal.family in LINES and kind is not Kind.PORE:
+    if members[0].proposal.is_line and kind is not Kind.PORE:
         width = min(width, members[0].proposal.width_px)
     elif kind is Kind.PORE:
         largest_pore = max(pores[each] for each in members) * step

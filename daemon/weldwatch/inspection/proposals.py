@@ -22,6 +22,8 @@ _SURE = 0.8
 _PLAINLY = 0.6
 _COMPACT_DISCS = 2.0
 _MOST_ASKED = 2000
+# On a coarse film a crack is as wide as a slag line or a wormhole, so the outliner's first choice does not settle it.
+_MAY_BE_A_CRACK, _LONG_PORE_MM = 0.1, 3.0
 
 
 class Family(Enum):
@@ -54,6 +56,16 @@ class Proposal:
 
     def share(self, *kinds: Kind) -> float:
         return sum(self.shares.get(kind, 0.0) for kind in kinds)
+
+    @property
+    def may_be_a_crack(self) -> bool:
+        return self.family is Family.PLANAR or self.share(Kind.CRACK) > _MAY_BE_A_CRACK
+
+    @property
+    def is_line(self) -> bool:
+        """Whether it is judged as a line. So is a long pore that may be a crack."""
+        is_long_pore = self.family is Family.PORE and self.length_mm > _LONG_PORE_MM
+        return self.family in LINES or (is_long_pore and self.may_be_a_crack)
 
     @cached_property
     def chance(self) -> float:

@@ -33,7 +33,7 @@ class Thresholds(_Strict):
     pore: float = Field(default=0.75, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
     other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
-    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="But for slag, undercut and root concavity.")
+    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="But for slag and undercut.")
     """Format 1 gave it this name, and a model's checksum covers that."""
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A line this likely a crack is named one.")
@@ -48,7 +48,7 @@ class Thresholds(_Strict):
                 return self.pore
             case Kind.TUNGSTEN:
                 return self.tungsten
-            case Kind.SLAG | Kind.UNDERCUT | Kind.ROOT_CONCAVITY:
+            case Kind.SLAG | Kind.UNDERCUT:
                 return self.other_agreed
         return self.other
 
