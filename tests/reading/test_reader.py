@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cache
+from unittest.mock import Mock, patch
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from weldwatch.reading.belt import _jumps
 from weldwatch.reading.film import LevelFilm
 from weldwatch.reading.iqi import WireSet
 from weldwatch.reading.lead import Lead
+from weldwatch.reading.lie import Lie, plausible
 from weldwatch.reading.marks import Mark
 from weldwatch.reading.reader import Reader
 from weldwatch.reading.tags import tag_in
@@ -87,7 +89,11 @@ def whole():
     ("axes", "angle_deg", "mirrored"), [((), 0, False), ((0, 1), 180, False), ((1,), 180, True), ((0,), 0, True)]
 )
 def test_a_film_says_the_same_whichever_way_it_lies(whole, axes, angle_deg, mirrored):
-    reading = read(np.flip(whole, axes).copy())
+    spy = Mock(wraps=reader()._recogniser.read)
+    with patch.object(reader()._recogniser, "read", spy):
+        reading = read(np.flip(whole, axes).copy())
+    # The name, the belt and the tag take about 700 columns, so none was tried another way.
+    assert sum(call.args[0].shape[1] for call in spy.call_args_list) < 900
     line = next(each for each in reading.lettering if "RG" in each.text)
     assert (line.text, line.angle_deg, line.mirrored) == ("L4-RG025-117W", angle_deg, mirrored)
     assert min(line.confidences) > 0.9
@@ -155,6 +161,12 @@ def test_a_belt_that_was_wound_on_upside_down_is_read(whole):
     assert numbers(read(pixels)) == [115, 120, 125, 130, 135]
 
 
+def test_many_letters_that_are_alike_on_their_heads_rule_out_no_way():
+    assert plausible(np.array([40, 36, 12, 9])) == [Lie(), Lie(True, True)]
+    assert plausible(np.array([1, 3, 0, 0])) == [Lie(), Lie(True, True)]
+    assert plausible(np.array([3, 4, 12, 5])) == [Lie(backwards=True)]
+
+
 def test_a_belt_of_cut_out_plates_is_read():
     pixels = film(name("J-47"))
     for index, number in enumerate(("15", "20", "25")):
@@ -220,8 +232,10 @@ def test_noise_and_blanks_of_any_shape_say_nothing(shape):
         ("13ALEN", "13 AL EN", "W13"),
         ("16FE10", "16 FE 10", "W10"),
         ("12FF6", "12 FE 6", "W6"),
+        ("17FF6", "12 FE 6", "W6"),
+        ("1FEEN", "1 FE EN", "W1"),
         ("ASTM?1B11", "1 B 11", "11"),
-        *((text, None, None) for text in ("1B11", "6FE10", "61FEJB", "?FEJB", "G26CU", "1F7")),
+        *((text, None, None) for text in ("1B11", "6FE10", "61FEJB", "?FEJB", "G26CU", "1F7", "?1FEJB", "B1FEJB")),
     ],
 )
 def test_a_tag_names_the_wires_only_when_it_is_unmistakable(text, tag, thickest):

@@ -15,6 +15,7 @@ _PIECE_PX = 1024
 _FINE_PIECE_PX = 256
 # When more source pixels than this fall across one of ours, some are skipped: it only costs noise.
 _MOST_AVERAGED = 4
+_HALVED_ABOVE_STEP = 1.5
 
 
 @dataclass(frozen=True)
@@ -72,14 +73,14 @@ class View:
         return replace(self, origin=(left, top), width=width, height=height)
 
     def sample(self, source: Pixels, *, quick: bool = False) -> Floats:
-        """The source's values. Past its edges, the edge repeats. A `quick` sample is noisier, and only for show."""
-        skip = max(1, round(self.step / 2) if quick else int(self.step / _MOST_AVERAGED))
+        """The source's values. Past its edges, the edge repeats. A `quick` sample is too coarse for flaws."""
+        skip = max(1, int(self.step / (_MOST_AVERAGED - quick)))
         picture = np.empty((self.height, self.width), np.float32)
         side = _FINE_PIECE_PX if self.angle and skip == 1 and not quick else _PIECE_PX
         for y in range(0, self.height, side):
             for x in range(0, self.width, side):
                 piece = picture[y : y + side, x : x + side]
-                piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source, skip)
+                piece[:] = self.window(x, y, piece.shape[1], piece.shape[0])._sample_piece(source, skip, quick)
         return picture
 
     def carry(self, values: Floats, other: "View") -> Floats:
@@ -88,17 +89,27 @@ class View:
         relative = View((origin[0], origin[1]), self.step / other.step, self.angle - other.angle, 0, 0)
         return self._warp(values, relative.matrix, cv2.INTER_LINEAR)
 
-    def _sample_piece(self, source: Pixels, skip: int) -> Floats:
+    def _sample_piece(self, source: Pixels, skip: int, quick: bool) -> Floats:
         size, corners, margin = np.array(source.shape[::-1]), self.corners, 2 * self.step
         low = np.clip(np.floor(corners.min(axis=0) + 0.5 - margin), 0, size - 1).astype(int)
         high = np.clip(np.ceil(corners.max(axis=0) + 0.5 + margin), low + 1, size).astype(int)
         crop = source[low[1] : high[1] : skip, low[0] : high[0] : skip]
+        if quick:
+            return self._from_halves(crop, low, skip)
         # Several times quicker than a resize by area, and the same wherever the view's pixels fall.
         weights = _box_weights(self.step / skip)
         smooth = cv2.sepFilter2D(crop, cv2.CV_32F, weights, weights, borderType=cv2.BORDER_REPLICATE)
         matrix = self.matrix
         matrix[:, 2] -= low
         return self._warp(smooth, matrix / skip, cv2.INTER_CUBIC)
+
+    def _from_halves(self, crop: Pixels, origin: Floats, step: int) -> Floats:
+        """Halves a crop in whole numbers until it is about as fine as the view, and then interpolates once."""
+        while self.step > _HALVED_ABOVE_STEP * step and min(crop.shape) > 1:
+            height, width = (side // 2 for side in crop.shape)
+            crop = cv2.resize(crop[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+            origin, step = origin + step / 2, 2 * step
+        return self.carry(crop.astype(np.float32), View((origin[0], origin[1]), step, 0, *crop.shape[::-1]))
 
     def _warp(self, values: Floats, matrix: Floats, interpolation: int) -> Floats:
         flags = interpolation | cv2.WARP_INVERSE_MAP

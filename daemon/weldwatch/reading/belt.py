@@ -6,17 +6,19 @@ Other lead often lies over a belt, so any digits may be a mark, and only their a
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import linear_regression
 
 import numpy as np
 
-from weldwatch.reading.lead import Lead, Lie, Line
+from weldwatch.reading.lead import Lead, Line
+from weldwatch.reading.lie import Lie
 from weldwatch.reading.marks import STEP, Mark, marks_in, marks_on
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import SURE, Row, read_line
 
 _UNITS_MM = (10.0, 25.4)
 # In heights of a digit.
-_PLACE_SLACK, _STEP_LENGTHS = 0.45, (3.5, 30)
+_USUAL_SLIP, _PLACE_SLACK, _STEP_LENGTHS = 0.15, 0.45, (3.5, 30)
 # An IQI's pitch differs from make to make, but far less than an inch from a centimetre.
 _WITNESS_SLACK, _CLOSE_WITNESS = 1.25, 1.06
 # Two marks that stand alone weigh just enough. Others need a scale to agree with them, or a third mark.
@@ -72,7 +74,7 @@ def _where_marks_would_be(marks: list[Mark], lead: Lead, rough_scales: list[floa
 
 def _belt_among(marks: list[Mark], lie: Lie, rough_scales: list[float]) -> FoundBelt | None:
     marks = sorted(marks, key=lambda mark: -mark.weight)[:_MOST_CANDIDATES]
-    runs = sorted(set(_runs(marks, backwards=lie.backwards)), key=_weight, reverse=True)
+    runs = sorted(set(_runs(marks, backwards=lie.backwards)), key=lambda run: _misfit(run) - _weight(run))
 
     def is_a_belt(run: Run) -> bool:
         return _is_no_accident(run, rough_scales) and _has_whole_numbers(run, marks)
@@ -96,11 +98,15 @@ def _weight(run: Run) -> float:
     return sum(mark.weight for mark in run)
 
 
+def _misfit(run: Run) -> float:
+    """What marks that are out of step take from its weight. Other lead near a mark can spell its number too."""
+    slope, zero = linear_regression([mark.number for mark in run], [mark.x for mark in run])
+    return sum(((mark.x - zero - slope * mark.number) / (_USUAL_SLIP * mark.height)) ** 2 for mark in run) / len(run)
+
+
 def _px_per_unit(run: Run) -> float:
     """Negative where they count up to the left."""
-    numbers, places = np.array([(mark.number, mark.x) for mark in run]).T
-    numbers -= numbers.mean()
-    return float(numbers @ places / (numbers @ numbers))
+    return linear_regression([mark.number for mark in run], [mark.x for mark in run]).slope
 
 
 def _is_in_fives(run: Run) -> bool:
@@ -114,22 +120,27 @@ def _unit_mm(px_per_unit: float, rough_scales: list[float], slack: float = _WITN
 
 def _runs(marks: list[Mark], *, backwards: bool) -> Iterator[Run]:
     """For each two marks that could be on one belt, all that agree with them."""
+    settled: set[tuple[Mark, Mark]] = set()
     for low, high in combinations(sorted(marks), 2):
+        if (low, high) in settled:
+            continue
         if high.number > low.number and abs(high.y - low.y) < low.height + 0.06 * abs(high.x - low.x):
             per_unit = (high.x - low.x) / (high.number - low.number)
             if abs(per_unit) * STEP > _STEP_LENGTHS[0] * low.height:
                 run = _agreeing(marks, low, per_unit, (high.y - low.y) / (high.x - low.x))
                 # A belt counts up the way that the film reads, unless it was laid the other way round.
                 if len(run) > 1 and ((per_unit < 0) == backwards or sum(mark.stands_alone for mark in run) > 2):
+                    settled.update(combinations(run, 2))
                     yield run
 
 
 def _agreeing(marks: list[Mark], anchor: Mark, per_unit: float, slope: float) -> Run:
     """The marks, of which the first for each number counts, that lie where a belt through `anchor` has them."""
+    zero, slack = anchor.x - per_unit * anchor.number, _PLACE_SLACK * anchor.height
     agreeing = {
         mark.number: mark
         for mark in reversed(marks)
-        if abs(mark.x - anchor.x - per_unit * (mark.number - anchor.number)) < _PLACE_SLACK * anchor.height
+        if -slack < mark.x - zero - per_unit * mark.number < slack
         and abs(mark.y - anchor.y - slope * (mark.x - anchor.x)) < anchor.height
     }
     return tuple(sorted(agreeing.values()))
@@ -139,16 +150,17 @@ def _is_no_accident(run: Run, rough_scales: list[float]) -> bool:
     """Whether there is more to a run than a date and a pipe's size can give by chance."""
     if not _is_in_fives(run):
         return len(run) >= 3 and all(mark.stands_alone for mark in run)
+    per_unit = _px_per_unit(run)
     if len(run) == 2:
         narrow, wide = sorted(mark.pitch for mark in run)
         if wide - _PITCH_SLACK * run[0].height > _LIKE_PITCH * narrow > 0 or all(
             mark.confidence < SURE for mark in run
         ):
             return False
-        if rough_scales and not _unit_mm(_px_per_unit(run), rough_scales, _HALF_WAY):
+        if rough_scales and not _unit_mm(per_unit, rough_scales, _HALF_WAY):
             return False
-    is_short = abs(_px_per_unit(run)) * STEP < _STEP_LENGTHS[1] * run[0].height
-    witnessed = _unit_mm(_px_per_unit(run), rough_scales, _CLOSE_WITNESS) is not None
+    is_short = abs(per_unit) * STEP < _STEP_LENGTHS[1] * run[0].height
+    witnessed = _unit_mm(per_unit, rough_scales, _CLOSE_WITNESS) is not None
     # Where marks should be and none was read, the run is that much likelier to be chance.
     unread = (run[-1].number - run[0].number) / STEP + 1 - len(run)
     evidence = _weight(run) - min(_UNREAD_WEIGHT * unread, 2) + _WITNESS_WEIGHT * witnessed

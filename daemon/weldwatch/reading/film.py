@@ -18,7 +18,6 @@ _WIDEST_IN_BEADS = 8
 _BLACK = 3
 _MOSTLY = 0.7
 _MOST_PIXELS = 6e6
-_HALVED_ABOVE_STEP = 1.5
 
 
 class Located(Protocol):
@@ -58,7 +57,7 @@ class LevelFilm:
         # A detector's picture can be far wider than any film.
         step = max(min(film_px, _WIDEST_IN_BEADS * bead_px) / FILM_PX, (width * height / _MOST_PIXELS) ** 0.5)
         view = View.around(coarse.window(x, y - 2, width, height + 4).corners, step * coarse.step, coarse.angle)
-        picture = _sampled(view, pixels)
+        picture = view.sample(pixels, quick=True)
         picture -= strip.black
         picture *= 255 / (strip.white - strip.black or 1)
         in_frame = np.zeros(picture.shape, np.uint8)
@@ -69,10 +68,11 @@ class LevelFilm:
     def halved(self) -> "LevelFilm":
         width, height = self.view.width // 2, self.view.height // 2
         x, y = self.view.to_source((0.5, 0.5)).tolist()
-        maps = (each[: 2 * height, : 2 * width] for each in (self.picture, self.film, self.bead, self.in_frame))
+        even = np.s_[: 2 * height, : 2 * width]
         return LevelFilm(
             View((x, y), 2 * self.view.step, self.view.angle, width, height),
-            *(cv2.resize(each, (width, height), interpolation=cv2.INTER_AREA) for each in maps),
+            cv2.resize(self.picture[even], (width, height), interpolation=cv2.INTER_AREA),
+            *(mask[even][::2, ::2].copy() for mask in (self.film, self.bead, self.in_frame)),
         )
 
     def point(self, point: ArrayLike) -> Point:
@@ -94,17 +94,3 @@ def _without_mask(strip: Located) -> Mask:
     film = strip.film.copy()
     film[: rows[0]] = film[rows[-1] + 1 :] = False
     return film
-
-
-def _sampled(view: View, pixels: Pixels) -> Floats:
-    """Coarser than `View.sample`, and several times quicker: it halves whole numbers, and then interpolates once."""
-    size, margin = np.array(pixels.shape[::-1]), 2 * view.step
-    left, top = np.clip(view.corners.min(axis=0) - margin, 0, size - 1).astype(int).tolist()
-    right, bottom = np.maximum(view.corners.max(axis=0) + margin, (left + 1, top + 1)).astype(int).tolist()
-    crop, step = pixels[top:bottom, left:right], 1
-    while view.step > _HALVED_ABOVE_STEP * step and min(crop.shape) > 1:
-        height, width = (side // 2 for side in crop.shape)
-        crop = cv2.resize(crop[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-        step *= 2
-    origin = left + (step - 1) / 2, top + (step - 1) / 2
-    return view.carry(crop.astype(np.float32), View(origin, step, 0, *crop.shape[::-1]))

@@ -1,13 +1,12 @@
 """Decides which combs of wires are IQIs, how many of their wires are seen, and whether their pitch gives a scale."""
 
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 
-from weldwatch.reading.lead import Lead
-from weldwatch.reading.recogniser import Recogniser
-from weldwatch.reading.rows import Row
-from weldwatch.reading.tags import Tag, tag_of
+from weldwatch.reading.tags import Tag
 from weldwatch.reading.wires import Comb
 
 # Nominally 5. This is what it measures against the number belts on real films.
@@ -47,10 +46,10 @@ class WireSet:
         return bool(np.ptp(gaps[:4]) < 0.075 * gaps.mean() and shrinking < 0.008 * gaps.mean())
 
 
-def wire_sets(combs: list[Comb], rows: list[Row], lead: Lead, recogniser: Recogniser) -> list[WireSet]:
+def wire_sets(combs: list[Comb], tag_of: Callable[[Comb], Tag | None], pool: Executor) -> list[WireSet]:
     """The combs that are IQIs."""
-    likely = (comb for comb in combs if _plain_wires(comb) >= _FEWEST_TAGGED)
-    sets = (WireSet(comb, tag_of(comb, rows, lead, recogniser)) for comb in likely)
+    likely = [comb for comb in combs if _plain_wires(comb) >= _FEWEST_TAGGED]
+    sets = map(WireSet, likely, pool.map(tag_of, likely))
     return [each for each in sets if _plain_wires(each.comb) >= _fewest_wires(each)]
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, to_bytes
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, components, to_bytes
 from weldwatch.reading.film import LevelFilm
+from weldwatch.reading.lie import SHAPE_PX, Lie
 from weldwatch.reading.plates import Plate, find_plates
 from weldwatch.reading.recogniser import LINE_PX
 
@@ -21,9 +22,10 @@ _LEAST_GRAINY = 0.2
 _SLOPES = np.linspace(-0.06, 0.06, 13)
 _MOST_ROWS, _MOST_GLYPHS = 6, 240
 # In the recogniser's pixels.
-_LETTER_PX, _WIDENING, _GAP_PX, _SHORTEST_PIECE_PX = 22, 1.15, 6, 180
+_LETTER_PX, _WIDENING, _GAP_PX, _SHORTEST_PIECE_PX = 22, 1.05, 6, 180
 # In heights of a letter.
 _PIECE_GAP = 1.5
+_PROBES = np.linspace(0, 1, 12)
 _ACROSS = np.arange(LINE_PX)[:, None] - (LINE_PX - 1) / 2
 
 
@@ -41,20 +43,6 @@ class Glyph(NamedTuple):
     @property
     def is_one_letter(self) -> bool:
         return 0.3 < self.width / self.height < 0.95
-
-
-class Lie(NamedTuple):
-    """How a film lies: whether its writing runs from right to left, and whether its top is at the bottom."""
-
-    backwards: bool = False
-    head_down: bool = False
-
-    def turned(self, picture: Floats) -> Floats:
-        """A picture from such a film, set to read."""
-        return picture[:: -1 if self.head_down else 1, :: -1 if self.backwards else 1]
-
-
-LIES = Lie(), Lie(True, True), Lie(True, False), Lie(False, True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +106,17 @@ class Lead:
         # A lone disc or sliver is no writing.
         return [row for row in rows if len(row) > 1 or row[0].is_one_letter or row[0].width > 1.3 * row[0].height]
 
+    def shapes(self, row: list[Glyph]) -> Floats:
+        """Each glyph that is one letter, stretched to SHAPE_PX."""
+        letters = np.array([glyph for glyph in row if glyph.is_one_letter])
+        if not len(letters):
+            return np.zeros((0, *SHAPE_PX))
+        x, y, width, height, *_ = letters.T[..., None]
+        down, along = (
+            (places.ravel() + 0.5) / side - 0.5 for places, side in zip(np.indices(SHAPE_PX), SHAPE_PX, strict=True)
+        )
+        return self.ink(x + width * along, y + height * down, 1).reshape(-1, *SHAPE_PX)
+
     def plates(self) -> list[Plate]:
         return find_plates(self._picture, self._film)
 
@@ -140,13 +139,13 @@ class Lead:
     def has_room(self, letter: tuple[float, float], way: float, reach: float) -> bool:
         """Whether no letter can be hidden beside this one, as far as `reach` times `way`, which is its height."""
         x, y = letter
-        columns = x + way * np.linspace(0.6, reach, 12)
+        columns = x + way * (0.6 + (reach - 0.6) * _PROBES)
         # A film's outline takes in a little of what lies beyond it.
         if not abs(way) / 2 < columns[-1] < self.length - abs(way) / 2:
             return False
         # A letter that the picture's edge cuts may be placed just beyond it.
         own = float(cv2.getRectSubPix(self._peak, (1, 1), (x, y))[0, 0])
-        ink = self.ink(columns, y + way * np.linspace(-0.35, 0.35, 12)[:, None], max(0.5 * own, self.faintest))
+        ink = self.ink(columns, y + way * 0.7 * (_PROBES[:, None] - 0.5), max(0.5 * own, self.faintest))
         # A letter would reach from top to bottom. An arrow's tip or another row does not.
         return bool(np.mean(ink.max(axis=1) > 0.55) < 0.7)
 
@@ -164,7 +163,8 @@ class Lead:
 
     def ink(self, x: Floats, y: Floats, faintest: Floats | float) -> Floats:
         """The film at these places, with all lead made 1 that is not fainter than `faintest`."""
-        columns, rows = (np.ascontiguousarray(each, np.float32) for each in np.broadcast_arrays(x, y))
+        columns, rows = np.empty((2, *np.broadcast(x, y).shape), np.float32)
+        columns[:], rows[:] = x, y
         relief, peak = (cv2.remap(each, columns, rows, cv2.INTER_LINEAR) for each in (self._relief, self._peak))
         ink: Floats = np.clip(1.3 * relief / np.maximum(peak, faintest) - 0.25, 0, 1)
         return ink
@@ -176,27 +176,30 @@ def _square(side: int) -> Pixels:
 
 def _grain(relief: Pixels, ground: Pixels, metal: Mask) -> Floats:
     """The relief of bare film at each place. It grows with the grey level, in a way that each scanner has to itself."""
-    is_uneven = metal[::3, ::3] & (relief[::3, ::3] > 0)
+    seen, level, metal = (each[::3, ::3].ravel() for each in (relief, ground, metal))
+    uneven = np.flatnonzero(metal & (seen > 0))
     # Where the grain is under one level, the letters would be all that is measured.
-    metal = is_uneven & (np.count_nonzero(is_uneven) > _LEAST_GRAINY * np.count_nonzero(metal[::3, ::3]))
-    seen, level = np.append(relief[::3, ::3][metal], 1), np.append(ground[::3, ::3][metal], 0)
+    uneven = uneven[: len(uneven) * (len(uneven) > _LEAST_GRAINY * np.count_nonzero(metal))]
+    seen, level = np.append(seen[uneven], np.uint8(1)), np.append(level[uneven], np.uint8(0))
     parts = np.array_split(np.argsort(level, kind="stable"), min(4, len(level)))
     levels, grains = np.array([(level[part].mean(), np.percentile(seen[part], 30)) for part in parts]).T
     return cv2.LUT(ground, np.interp(np.arange(256), levels, grains).astype(np.float32))
 
 
 def _glyphs(solid: Mask, relief: Pixels, grain: Floats, film: LevelFilm) -> list[Glyph]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid.astype(np.uint8))
-    _, _, widths, heights, areas = stats.T
-    fitting = (heights >= _HEIGHTS_PX[0]) & (heights <= _HEIGHTS_PX[1]) & (areas > 2 * heights) & (widths < 9 * heights)
-    bars = cv2.erode(solid.astype(np.uint8), np.ones((1, _BAR_PX), np.uint8))
-    glyphs = []
-    for label in np.flatnonzero(fitting[1:]) + 1:
-        x, y, width, height, _ = stats[label].tolist()
-        middle, window = (y + height // 2, x + width // 2), np.s_[y : y + height, x : x + width]
-        if film.film[middle] and not film.bead[middle] and x > 0 and x + width < solid.shape[1]:
-            own = labels[window] == label
-            if (contrast := float(relief[window][own].mean())) > _LETTER_GRAINS * grain[window][own].mean():
-                has_a_bar = bool(bars[window][own].any())
-                glyphs.append(Glyph(x + (width - 1) / 2, y + (height - 1) / 2, width, height, contrast, has_a_bar))
+    # Few pixels are solid, so this is several times quicker than OpenCV's own statistics.
+    count, labels = components(solid)
+    at = np.flatnonzero(solid)
+    label, (rows, columns) = labels.ravel()[at] - 1, np.divmod(at, solid.shape[1])
+    ends = np.full((4, count - 1), -solid.size)
+    for end, places in zip(ends, (-columns, -rows, columns, rows), strict=True):
+        np.maximum.at(end, label, places)
+    (width, height), (x, y) = ends[2:] + ends[:2] + 1, (ends[2:] - ends[:2]) / 2
+    bars = cv2.erode(solid.view(np.uint8), np.ones((1, _BAR_PX), np.uint8))
+    area, ink, noise, barred = (np.bincount(label, each.ravel()[at]) for each in (solid, relief, grain, bars))
+    middle = np.ceil(y).astype(int), np.ceil(x).astype(int)
+    kept = (height >= _HEIGHTS_PX[0]) & (height <= _HEIGHTS_PX[1]) & (area > 2 * height) & (width < 9 * height)
+    kept &= (film.film[middle] > film.bead[middle]) & (ends[0] < 0) & (ends[2] < solid.shape[1] - 1)
+    kept &= ink > _LETTER_GRAINS * noise
+    glyphs = map(Glyph, *(each[kept].tolist() for each in (x, y, width, height, ink / area, barred > 0)))
     return sorted(glyphs, key=lambda glyph: -glyph.contrast)[:_MOST_GLYPHS]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from weldwatch.reading.lead import Lead, Lie
+from weldwatch.reading.lead import Lead
+from weldwatch.reading.lie import Lie
 from weldwatch.reading.plates import Plate
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import SURE, Row
@@ -55,7 +56,7 @@ def marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
     forwards = -height if row.lie.backwards else height
     gaps = [math.inf, *((b.x - a.x) / forwards for a, b in pairwise(letters)), math.inf]
     for start, picks in product(range(len(letters)), _PICKS):
-        if (stop := start + picks[-1] + 1) > len(letters):
+        if (stop := start + picks[-1] + 1) > len(letters) or not letters[start].text.isdigit():
             continue
         own = [letters[start + pick] for pick in picks]
         text, first, last = "".join(each.text for each in own), own[0], own[-1]

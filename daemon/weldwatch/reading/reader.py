@@ -11,16 +11,19 @@ from weldwatch.domain import Belt, BeltMark, FilmHints, Iqi, Lettering, Scale, S
 from weldwatch.imaging.arrays import Pixels
 from weldwatch.machine import usable_cores
 from weldwatch.reading.belt import find_belt
-from weldwatch.reading.film import LevelFilm, Located
+from weldwatch.reading.film import FILM_PX, LevelFilm, Located
 from weldwatch.reading.iqi import WireSet, wire_sets
 from weldwatch.reading.lead import Lead
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import Row, read_rows
+from weldwatch.reading.tags import tag_of
 from weldwatch.reading.wires import find_combs
 
 # In heights of a letter.
 _LINE_GAP, _WORD_GAP = 3.5, 1.3
 _LEGIBLE = 0.7
+# A narrower film's letters are specks, and its grain would be enlarged into letters.
+_NARROWEST_PX = 50
 # Films in one picture lie at one distance. If their scales differ by more, one is misread.
 _SAME_SCALE = 1.06
 
@@ -58,12 +61,14 @@ class Reader:
         )
 
     def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
+        if film.view.step * FILM_PX < _NARROWEST_PX:
+            return Reading()
         halved = film.halved()
         with ThreadPoolExecutor(usable_cores()) as pool:
             combs = pool.submit(find_combs, film)
             lead, step = Lead(halved), halved.view.step
             rows = read_rows(lead, self._recogniser, pool)
-        sets = wire_sets(combs.result(), rows, lead, self._recogniser)
+            sets = wire_sets(combs.result(), lambda comb: tag_of(comb, rows, film, lead, self._recogniser), pool)
         by_pitch = [(each, each.mm_per_px / film.view.step) for each in sets if each.mm_per_px]
         scales = [Scale(mm_per_px=size, source=ScaleSource.IQI) for each, size in by_pitch if each.gives_a_scale]
         given = hints.scale.mm_per_px if hints.scale else None

@@ -1,15 +1,17 @@
 """Reads the rows of lead on a film, whichever way up the film lies."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import pairwise, repeat
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
-from weldwatch.reading.lead import LIES, Glyph, Lead, Lie, Line
+from weldwatch.imaging.arrays import Floats
+from weldwatch.reading.lead import Glyph, Lead, Line
+from weldwatch.reading.lie import LIES, Lie, plausible, votes
 from weldwatch.reading.recogniser import UNKNOWN, Recogniser
 
 # Confidences in one character.
@@ -17,8 +19,9 @@ SURE, _CERTAIN, _DOUBTED = 0.9, 0.99, 0.75
 # Writing on its head can read well too, but hardly ever as these.
 _ONLY_UPRIGHT = "45679AFGLNPQRTUVY"
 # In certain characters.
-_PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD, _LEAD_ON_ONE_LINE = 8, 3, 2, 5
-_MOST_COLUMNS = 3000
+_PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD = 8, 3, 3
+# A film that is covered in writing, or in something like it, must not hold up the queue.
+_MOST_COLUMNS, _TRIED_COLUMNS = 3000, 200
 # In heights of a letter.
 _SHORT_ROW = 4
 
@@ -53,25 +56,27 @@ class Row:
 def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     """The fullest row comes first."""
     found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
-    found[2:] = filter(_may_be_writing, found[2:])
-    lines = [lead.line(glyphs) for glyphs in found]
-    # A film that is covered in writing, or in something like it, must not hold up the queue.
-    lines = lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), _MOST_COLUMNS) + 1]
+    shaped = [(glyphs, votes(lead.shapes(glyphs))) for glyphs in found]
+    shaped[2:] = (each for each in shaped[2:] if _may_be_writing(*each))
+    lines = _as_far_as([lead.line(glyphs) for glyphs, _ in shaped], _MOST_COLUMNS)
     pieces = {piece: index for index, line in enumerate(lines) for piece in line.pieces()}
-    cleanest = sorted(pieces, key=lambda piece: -_clean_letters(piece, found[pieces[piece]]))
-    read_once = cache(partial(read_line, recogniser=recogniser))
+    start = cache(partial(pool.submit, read_line, recogniser=recogniser))
 
-    def read(lie: Lie, some: Iterable[Line]) -> list[Row]:
-        return list(pool.map(read_once, some, repeat(lie)))
+    def read(wanted: list[tuple[Line, Lie]]) -> list[Row]:
+        # The longest go first, so that the cores finish together.
+        for each in sorted(wanted, key=lambda each: -len(each[0].x)):
+            start(*each)
+        return [start(*each).result() for each in wanted]
 
-    lie, is_sure = _lie_of(cleanest, read)
+    cleanest = sorted(pieces, key=lambda piece: -_clean_letters(piece, shaped[pieces[piece]][0]))
+    lie, is_sure = _lie_of(sum((own for _, own in shaped), np.zeros(len(LIES))), cleanest, read)
     rows = [Row([], line.height, lie) for line in lines]
-    for index, part in zip(pieces.values(), read(lie, pieces), strict=True):
+    for index, part in zip(pieces.values(), read(list(product(pieces, [lie]))), strict=True):
         rows[index].letters.extend(part.letters)
-    rows = [
-        _with_the_unread(_wary_of_tags(_or_half_turned(row, line, glyphs, recogniser), glyphs), glyphs)
-        for row, line, glyphs in zip(rows, lines, found, strict=False)
-    ]
+    for index, (line, (glyphs, by_shape)) in enumerate(zip(lines, shaped, strict=False)):
+        if lie.half_turned() in plausible(by_shape):
+            rows[index] = _or_half_turned(rows[index], line, glyphs, recogniser)
+        rows[index] = _with_the_unread(_wary_of_tags(rows[index], glyphs), glyphs)
     return rows if is_sure else [_doubted(row) for row in rows]
 
 
@@ -81,37 +86,33 @@ def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
-def _may_be_writing(glyphs: list[Glyph]) -> bool:
-    """A short row with not one clean letter is a step wedge, a glare or a bit of a label."""
+def _may_be_writing(glyphs: list[Glyph], by_shape: Floats) -> bool:
+    """A short row with no letter's shape in it is a step wedge, a glare or a bit of a label."""
     length = sum(glyph.width / glyph.height for glyph in glyphs)
-    return length > _SHORT_ROW or any(glyph.is_one_letter or glyph.has_a_bar for glyph in glyphs)
+    return length > _SHORT_ROW or bool(by_shape.any()) or any(glyph.has_a_bar for glyph in glyphs)
+
+
+def _as_far_as(lines: list[Line], columns: int) -> list[Line]:
+    return lines[: np.searchsorted(np.cumsum([len(line.x) for line in lines]), columns) + 1]
 
 
 def _clean_letters(line: Line, glyphs: list[Glyph]) -> int:
     return sum(glyph.is_one_letter and line.x[0] < glyph.x < line.x[-1] for glyph in glyphs)
 
 
-def _lie_of(lines: list[Line], read: Callable[[Lie, list[Line]], list[Row]]) -> tuple[Lie, bool]:
-    """Reads each way until one is plainly right. Gives that way, and whether it is sure."""
-    if any(map(_is_plainly_right, read(Lie(), lines[:2]))):
-        return Lie(), True
-    # The first line nearly always settles it, so others are read every way only if it does not.
-    for tried, least_lead in (lines[:1], _LEAD_ON_ONE_LINE), (lines[:3], _LEAST_LEAD):
-        scores: dict[Lie, int] = {}
-        untried = list(LIES)
-        while untried:
-            lie = untried.pop(0)
-            if any(map(_is_plainly_right, rows := read(lie, tried))):
-                return lie, True
-            certain = [text for row in rows for text in row.read_with(_CERTAIN)]
-            scores[lie] = len(certain) + sum(text in _ONLY_UPRIGHT for text in certain)
-            if scores[lie] > 2 * len(tried):
-                # Writing that only stands on its head is half legible. Writing that runs backwards is not.
-                untried.sort(key=Lie(lie.backwards, not lie.head_down).__ne__)
-        best, second, *_ = sorted(LIES, key=lambda lie: -scores[lie])
-        if scores[best] - scores[second] >= least_lead:
-            return best, True
-    return Lie(), False
+def _lie_of(
+    by_shape: Floats, lines: list[Line], read: Callable[[list[tuple[Line, Lie]]], list[Row]]
+) -> tuple[Lie, bool]:
+    """How the film lies, and whether that is sure. Where shapes leave it open, the first lines are read each way."""
+    lies, likeliest = plausible(by_shape), LIES[by_shape.argmax()]
+    if len(lies) > 1:
+        if any(map(_is_plainly_right, read(list(product(lines[:2], [likeliest]))))):
+            return likeliest, True
+        scores = {lie: by_shape[LIES.index(lie)] for lie in lies}
+        for row in read(list(product(_as_far_as(lines, _TRIED_COLUMNS), lies))):
+            scores[row.lie] += sum(1 + (text in _ONLY_UPRIGHT) for text in row.read_with(_CERTAIN))
+        lies = [lie for lie in lies if scores[lie] > max(scores.values()) - _LEAST_LEAD]
+    return lies[0], len(lies) == 1
 
 
 def _is_plainly_right(row: Row) -> bool:
@@ -126,8 +127,8 @@ def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recog
     clean = sum(glyph.is_one_letter for glyph in glyphs)
     if clean < max(5, 0.7 * len(glyphs)) or len(row.read_with(SURE)) >= 0.7 * clean:
         return row
-    turned = read_line(line, Lie(not row.lie.backwards, not row.lie.head_down), recogniser)
-    least = max(0.8 * clean, len(row.read_with(_CERTAIN)) + _LEAST_LEAD + 1)
+    turned = read_line(line, row.lie.half_turned(), recogniser)
+    least = max(0.8 * clean, len(row.read_with(_CERTAIN)) + _LEAST_LEAD)
     return turned if len(turned.read_with(_CERTAIN)) >= least else row
 
 

@@ -8,8 +8,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats
-from weldwatch.reading.lead import LIES, Lead
+from weldwatch.imaging.arrays import Floats, blur
+from weldwatch.reading.film import LevelFilm
+from weldwatch.reading.lead import Lead
+from weldwatch.reading.lie import LIES
 from weldwatch.reading.recogniser import LINE_PX, Character, Recogniser
 from weldwatch.reading.rows import Letter, Row
 from weldwatch.reading.wires import MOST_WIRES, Comb
@@ -21,6 +23,9 @@ _STANDARDS = {"EN": "EN", "JB": "JB", "DIN": "[DUV]IN", "ISO": "ISO"}
 _ASTM_TAG = re.compile(r"(?<![\dA-Z])(?:ASTM)?(0?[1-5])(A(?=0?6)|B(?=11)|C(?=16)|D(?=21))(\d\d?)(?!\d)")
 _LEGIBLE = 0.5
 _PX_A_PITCH, _BAR_PX, _TAG_PX = 16, 3, 128
+# Where a tag is looked for, in pitches from the middle of the wires.
+_ALONG, _ACROSS = (np.arange(-reach, reach, 1 / _PX_A_PITCH) for reach in (4.5, 9))
+_MIDDLE = np.s_[2 * _PX_A_PITCH : -2 * _PX_A_PITCH]
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,16 @@ def _forms(metal: str) -> list[tuple[Tag, re.Pattern[str]]]:
         forms = {f"{number} {metal} {end}": as_read + _METALS[metal] + read for end, read in _STANDARDS.items()}
         for a, b in (number, last), (last, number):
             # A joint's name can hold 1F7, so here both of the metal's letters must be there.
-            forms[f"{a} {metal} {b}"] = rf"{a}(?=[A-Z][A-Z]){_METALS[metal]}{b}(?!\d)"
+            # A 2 loses its foot with the bar.
+            forms[f"{a} {metal} {b}"] = rf"{a}(?=[A-Z][A-Z]){_METALS[metal]}{b}(?!\d)".replace("12", "1[2Z7]")
         forms |= {f"{number} FE": rf"{number}FE(?!\d)"} if metal == "FE" else {}
-        known += [(Tag(tag, names), re.compile(rf"(?<!\d){form}")) for tag, form in forms.items()]
+        # Any stray stroke after a spoilt number passes for a 1.
+        start = r"(?<![\dA-Z?])" if number == "1" else r"(?<!\d)"
+        known += [(Tag(tag, names), re.compile(rf"{start}{form}")) for tag, form in forms.items()]
     return known
 
 
-def tag_of(comb: Comb, rows: list[Row], lead: Lead, recogniser: Recogniser) -> Tag | None:
+def tag_of(comb: Comb, rows: list[Row], film: LevelFilm, lead: Lead, recogniser: Recogniser) -> Tag | None:
     # The lead is found on the halved film.
     pitch = comb.pitch / 2 * np.sign(comb.x[1] - comb.x[0])
     x, y = comb.x[0] / 2 + MOST_WIRES // 2 * pitch, comb.middle / 2
@@ -69,12 +77,17 @@ def tag_of(comb: Comb, rows: list[Row], lead: Lead, recogniser: Recogniser) -> T
     )
     if tag := tag_in("?".join(map(_legible, over_the_wires))):
         return tag
-    framed = _framed(lead, x, y, pitch, comb.slant) if len(comb.x) > 2 else None
-    if framed is None:
+    # Places square to the wires, with columns that run from the thick end.
+    along, across = _ALONG * pitch, _ACROSS[:, None] * abs(pitch)
+    xs, ys = x + along + comb.slant * across, y + across - comb.slant * along
+    if len(comb.x) < 3 or not (band := _band_on_a_bar(lead.ink(xs, ys, 2 * lead.faintest))):
         return None
-    # An IQI may lie any way up, whatever the rest of the lead does. Its number is nearly always at the thick end.
-    for lie in sorted(LIES):
-        text = _legible(recogniser.read(lie.turned(framed)))
+    columns, lines = ((2 * each[band] + 0.5).astype(np.float32) for each in (xs, ys))
+    letters = _thinned(cv2.remap(film.picture, columns, lines, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+    # An IQI may lie any way up, whatever the rest of the lead does. Most tags stand over the wires, number first.
+    is_below = _ACROSS[band.start] > 0
+    for lie in sorted(LIES, key=lambda lie: lie.head_down != is_below):
+        text = _legible(recogniser.read(lie.turned(letters)))
         if (tag := tag_in(text)) or re.search("JB|DIN", text):
             return tag
     return None
@@ -87,12 +100,9 @@ def _legible(characters: Sequence[Character | Letter]) -> str:
     )
 
 
-def _framed(lead: Lead, x: float, y: float, pitch: float, slant: float) -> Floats | None:
-    """The letters on a bar of lead that spans the wires, for the recogniser. Columns run from the thick end."""
-    along = np.arange(-4.5, 4.5, 1 / _PX_A_PITCH) * pitch
-    across = np.arange(-9, 9, 1 / _PX_A_PITCH)[:, None] * abs(pitch)
-    ink = lead.ink(x + along + slant * across, y + across - slant * along, 2 * lead.faintest)
-    middle = ink[:, 2 * _PX_A_PITCH : -2 * _PX_A_PITCH]
+def _band_on_a_bar(ink: Floats) -> slice | None:
+    """The rows of the letters that stand on a bar of lead which spans the wires. They run into it, so it is kept."""
+    middle = ink[:, _MIDDLE]
     bars = np.percentile(middle, 25, axis=1) > 0.4
     strokes = np.abs(np.diff(middle, axis=1)).sum(axis=1) * ~bars
     bands = []
@@ -104,7 +114,13 @@ def _framed(lead: Lead, x: float, y: float, pitch: float, slant: float) -> Float
     if not bands:
         return None
     band = max(bands, key=lambda rows: float(strokes[rows].mean()))
-    # The letters run into the bars, so those are kept, but dimmed.
-    rows = slice(max(band.min() - _BAR_PX, 0), band.max() + 1 + _BAR_PX)
-    letters = np.maximum(ink[rows] - 0.7 * np.percentile(middle[rows], 15, axis=1, keepdims=True), 0)
+    return slice(max(band.min() - _BAR_PX, 0), band.max() + 1 + _BAR_PX)
+
+
+def _thinned(band: Floats) -> Floats:
+    """A tag's letters for the recogniser, with its bars dimmed. Small letters bloom until a 6 has no hole."""
+    bare, lead = np.percentile(band[_BAR_PX:-_BAR_PX, _MIDDLE], [20, 92]).tolist()
+    ink = np.clip((band - bare) / max(lead - bare, 1), 0, 1.3)
+    ink = np.clip(2.5 * ink - 1.5 * blur(ink, 1.5), 0, 1) ** 2
+    letters = np.maximum(ink - 0.7 * np.percentile(ink[:, _MIDDLE], 15, axis=1, keepdims=True), 0)
     return np.pad(cv2.resize(letters, (_TAG_PX, LINE_PX - 4)), ((2, 2), (0, 0)))

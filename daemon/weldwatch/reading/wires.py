@@ -76,10 +76,9 @@ def _is_in_place(comb: Comb, film: LevelFilm) -> bool:
 def _ridges(film: LevelFilm) -> tuple[Floats, Floats]:
     """How far each place stands above its neighbours along the seam, in grey and in grains. Rows are binned."""
     bins = film.view.height // _BIN_PX
-    binned, on_film = (
-        cv2.resize(each[: bins * _BIN_PX], (film.view.width, bins), interpolation=cv2.INTER_AREA)
-        for each in (film.picture, film.film * film.in_frame)
-    )
+    binned = film.picture[: bins * _BIN_PX].reshape(bins, _BIN_PX, -1).mean(axis=1)
+    middles = np.s_[_BIN_PX // 2 : bins * _BIN_PX : _BIN_PX]
+    on_film = film.film[middles] * film.in_frame[middles]
     fine, broad = (cv2.GaussianBlur(binned, (side, 1), sigma) for side, sigma in ((7, 1.0), (21, 3.2)))
     relief = fine - broad
     size = np.abs(relief)
@@ -95,10 +94,12 @@ def _seeds(ridges: Floats) -> tuple[Floats, Floats, Floats]:
     bins, width = ridges.shape
     blocks = bins // _BLOCK_BINS
     first = (bins - blocks * _BLOCK_BINS) // 2
-    sums = np.empty((len(_SLANTS), blocks, width), np.float32)
-    for index, slant in enumerate(_SLANTS * _BIN_PX):
-        sheared = _sheared(ridges, slant * (first - bins / 2), first, slant, (width, blocks * _BLOCK_BINS))
-        sums[index] = sheared.reshape(blocks, _BLOCK_BINS, width).sum(axis=1)
+    rows = first + np.arange(blocks * _BLOCK_BINS).reshape(blocks, _BLOCK_BINS)
+    # Shifts by whole pixels are quick, and exact enough for a seed.
+    shifts = np.rint(_SLANTS[:, None, None] * _BIN_PX * (rows - bins / 2)).astype(int)
+    reach = int(np.abs(shifts).max())
+    shifted = np.lib.stride_tricks.sliding_window_view(np.pad(ridges, ((0, 0), (reach, reach))), width, axis=1)
+    sums = np.array([shifted[rows, reach + shift].sum(axis=1) for shift in shifts])
     # A letter fills one block at most, and a wire two.
     lines = np.minimum(sums[:, 1:], sums[:, :-1]).reshape(-1, width) * (2 / _BLOCK_BINS) ** 0.5
     slant, block = np.divmod(lines.argmax(axis=0), blocks - 1)
