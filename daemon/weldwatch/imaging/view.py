@@ -15,7 +15,7 @@ _PIECE_PX = 1024
 _FINE_PIECE_PX = 256
 # When more source pixels than this fall across one of ours, some are skipped: it only costs noise.
 _MOST_AVERAGED = 4
-_HALVED_ABOVE_STEP = 1.5
+_HALVED_ABOVE_STEP, _SKIPPED_ABOVE_STEP = 1.5, 6
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ class View:
 
     def sample(self, source: Pixels, *, quick: bool = False) -> Floats:
         """The source's values. Past its edges, the edge repeats. A `quick` sample is too coarse for flaws."""
-        skip = max(1, int(self.step / (_MOST_AVERAGED - quick)))
+        skip = max(1, int(self.step / _MOST_AVERAGED))
+        if quick:
+            skip = round(self.step / 2) if self.step > _SKIPPED_ABOVE_STEP else 1
         picture = np.empty((self.height, self.width), np.float32)
         side = _FINE_PIECE_PX if self.angle and skip == 1 and not quick else _PIECE_PX
         for y in range(0, self.height, side):

@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from weldwatch.imaging.arrays import Floats, Pixels, components
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
+from weldwatch.inspection.joins import CLOSE_PX, is_a_join, jogs
 from weldwatch.inspection.locate import Glance
 from weldwatch.inspection.strip import Strip
 
-_SURVEY_PX, _CLOSE_FILM_PX = 560, 240
+_SURVEY_PX, _CLOSE_FILM_PX, _QUICK_STEP = 560, 240, 6
 _BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
 # In the logarithm of the grey level. A faint edge will do between two beads, but a row of letters has one too.
 _FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.015
@@ -28,10 +29,6 @@ _LEAST_IN_PICTURE, _PLAIN_BEAD = 0.15, 0.85
 _LEAST_DETAIL, _LIT, _BLACK, _EVEN = 0.012, 0.6, 0.025, 0.012
 # In widths of the bead.
 _CLEAR_OF_A_BEAD, _SHORTEST_FILM, _NARROWEST_FILM = 0.75, 3.0, 3.0
-# Within one film, `_break_at` gave at most 0.25, and more only at a gross flaw.
-_LEAST_BREAK = 0.5
-# On a very smooth bead, any change is many times the usual one.
-_MOST_MISFIT = 8
 
 
 @dataclass(frozen=True)
@@ -105,7 +102,7 @@ class Survey:
         self._logs = _logs(self._levels)
         self._bead, self._course = beads.width_px / view.step, view.from_source(beads.course)
 
-    @property
+    @cached_property
     def backdrop(self) -> float:
         """The stored value of what the films lie on."""
         return float(np.median(np.r_[self._pixels[[0, -1], ::8].ravel(), self._pixels[::8, [0, -1]].ravel()]))
@@ -162,7 +159,7 @@ class Survey:
         band = cv2.morphologyEx(self._logs, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8))[upper:lower]
         for column, slope, strength in _edges(band.T):
             if strength < _PLAIN_END:
-                return
+                break
             row = y[np.abs(x - column).argmin()]
             point, turn = np.array([column + slope * (row - (upper + lower) / 2), row]), -np.arctan(slope)
             share, length = 1.0, max(np.ptp(x) / 2, shortest)
@@ -171,23 +168,30 @@ class Survey:
                 if (share := self._detailed(View.centred(beyond, 1, 0, round(length), bottom - top))) < _SOME:
                     continue
             step = (bottom - top) * self._view.step / _CLOSE_FILM_PX
-            close = View.centred(self._view.to_source(point), step, self._view.angle + turn, 80, 200)
-            levels = self._in_range(close.sample(self._pixels))
+            close = View.centred(self._view.to_source(point), step, self._view.angle + turn, *CLOSE_PX)
+            levels = self._in_range(close.sample(self._pixels, quick=step > _QUICK_STEP))
             if (gap := self._gap_in(levels)) is not None:
                 middle = self._view.from_source(close.to_source((gap, 99.5)))
                 yield self._border(middle, turn, is_beside_a_film=share > _MUCH)
-            elif _break_at(_logs(levels), strip.bead_width_px / step) > _LEAST_BREAK:
+            elif is_a_join(_logs(levels), strip.bead_width_px / step):
                 yield self._border(point, turn, hides_weld=True, is_beside_a_film=share > _MUCH)
+        first, last = (round(max(row, 0)) for row in film + np.array([-0.3, 0.3]) * np.ptp(film))
+        for (x1, y1), (x2, y2) in jogs(self._logs[first:last], self._bead):
+            if x.min() + shortest < x1 < x.max() - shortest:
+                middle = (x1 + x2) / 2, first + (y1 + y2) / 2
+                yield self._border(middle, -np.arctan((x2 - x1) / (y2 - y1)), hides_weld=True)
 
     def _gap_in(self, levels: Floats) -> float | None:
         """The column of a bare gap near the middle. A black one on a lit box may be a flaw, and does not count."""
         near = levels[30:-30, 28:52]
-        level, unevenness = np.median(near, axis=0), np.abs(near - cv2.blur(near, (1, 61))).mean(axis=0)
+        level = np.median(near, axis=0)
+        # A film that is burnt out or dense shows no edge to it.
+        if np.abs(np.diff(_logs(level[None]))).max() <= 0.15:
+            return None
+        unevenness = np.abs(near - cv2.blur(near, (1, 61))).mean(axis=0)
         is_masked = (self.backdrop - self._black) / (self._white - self._black + 1) < _BLACK
         bare = np.flatnonzero((unevenness < _EVEN) & ((level > _LIT) | (is_masked & (level < _BLACK))))
-        # A film that is burnt out or dense shows no edge to it.
-        is_sharp = np.abs(np.diff(_logs(level[None]))).max() > 0.15
-        return 28 + float(np.median(bare)) if len(bare) and is_sharp else None
+        return 28 + float(np.median(bare)) if len(bare) else None
 
     def _detailed(self, view: View) -> float:
         """The share of a view's length that shows something like letters or a bead's ripple, and not just an edge."""
@@ -240,42 +244,3 @@ def _edges(logs: Floats) -> Iterator[tuple[int, float, float]]:
             return
         yield row, float(slopes[strength[:, row].argmax()]), float(best[row])
         best[max(row - 6, 0) : row + 7] = 0
-
-
-def _break_at(logs: Floats, bead_px: float) -> float:
-    """How surely two films meet near the middle column: the step is high and sharp, and the bead does not run on.
-
-    The shadow of the next film's cassette is a step too, but under it the bead keeps its profile.
-    """
-    logs = cv2.blur(_squared_up(logs), (1, 5))
-    middle, rows = logs.shape[1] // 2, slice(max(round(100 - bead_px), 10), min(round(100 + bead_px), 190))
-
-    def step(start: int, stop: int) -> Floats:
-        return cv2.absdiff(logs[:, middle + start], logs[:, middle + stop])
-
-    def misfit(x: int) -> float:
-        """How much of the profile changes at a column, beyond what another exposure would explain."""
-        one, other = (side - side.mean() for side in (logs[rows, at : at + 2].mean(axis=1) for at in (x - 3, x + 2)))
-        return max(float(np.abs(a - b * (a @ b) / (b @ b + 1e-9)).mean()) for a, b in ((one, other), (other, one)))
-
-    sharp = np.minimum(step(-2, 2), step(-4, 4)) - np.maximum(step(-6, -2), step(2, 6))
-    # A wire or a crack across the bead is as sharp, but it is narrow, and shorter than the overlap of two films.
-    lasting = np.minimum(sharp, np.minimum(step(-10, 10), step(-20, 20)))
-    height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
-    usual = np.median([misfit(middle + aside) for aside in (-12, -6, 6, 12)])
-    return float(height * min(misfit(middle) / (usual + 0.001) - 1, _MOST_MISFIT))
-
-
-def _squared_up(logs: Floats) -> Floats:
-    """The picture around its plainest step near the middle column, sheared so that the step runs straight down."""
-
-    def sheared(values: Floats, x: float, slope: float, width: int) -> Floats:
-        matrix = np.array([[1, slope, x - slope * (len(values) - 1) / 2], [0, 1, 0]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(values, matrix, (width, len(values)), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
-    steps = np.sqrt(np.minimum(np.abs(logs[:, 5:-3] - logs[:, 3:-5]), np.abs(logs[:, 8:] - logs[:, :-8])))
-    first, slopes = logs.shape[1] // 2 - 12, np.linspace(-0.1, 0.1, 21)
-    sums = np.array([sheared(steps, first - 4, slope, 24).sum(axis=0) for slope in slopes])
-    best, column = np.unravel_index(sums.argmax(), sums.shape)
-    return sheared(logs, first + column - 20, slopes[best], 41)

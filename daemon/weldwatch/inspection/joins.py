@@ -1,0 +1,88 @@
+"""Tells where two films meet end to end with no gap. Pictures are logarithms of grey, with the seam along the rows."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import cv2
+import numpy as np
+
+from weldwatch.imaging.arrays import Floats
+
+CLOSE_PX = 80, 200
+"""The width and height of a close look at a join."""
+# The step's height times the bead's misfit. Within one film it reached 0.7, at a gross flaw under a shadow's edge.
+_LEAST_BREAK = 1.0
+# On a very smooth bead, any change is many times the usual one.
+_MOST_MISFIT = 8
+_SLOPES = np.linspace(-0.1, 0.1, 21)
+_FILM_EDGE, _STEEPEST = 0.15, 0.12
+# In widths of the bead. Where the film fills the picture, the outermost edges may be the bead's own.
+_NARROWEST_FILM = 2
+_LEAST_JOG_PX, _CORNER_PX, _STRAIGHT_PX = 3, 3, 24
+
+
+def jogs(logs: Floats, bead_px: float) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The points above and below each other at which both long edges of a film jump, and its middle too.
+
+    One film's edges are straight. A label or a clip moves only one of them, and a run-off tab leaves the middle.
+    """
+    if min(logs.shape) < _STRAIGHT_PX:
+        return
+    is_edge = cv2.absdiff(logs[2:], logs[:-2]) > _FILM_EDGE
+    top, bottom = is_edge.argmax(axis=0), len(is_edge) - is_edge[::-1].argmax(axis=0)
+    for (x1, rise), (x2, other) in product(_jumps(top), _jumps(bottom)):
+        height = bottom[x2] - top[x1]
+        if abs(rise + other) >= 2 * _LEAST_JOG_PX and abs(x2 - x1) < _STEEPEST * height and height > _NARROWEST_FILM * bead_px:
+            yield (x1, top[x1]), (x2, bottom[x2])
+
+
+def _jumps(edge: Floats) -> Iterator[tuple[int, float]]:
+    """The columns at which a line that runs straight on both sides jumps, and how far."""
+    edge = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(edge, 3, mode="edge"), 7), axis=1)
+    steps = np.abs(np.diff(edge))
+    reach = _CORNER_PX + _STRAIGHT_PX
+    for x in (reach + np.flatnonzero(steps[reach:-reach] > 1)).tolist():
+        before, corner, after = np.split(steps[x - reach : x + reach + 1], [_STRAIGHT_PX, -_STRAIGHT_PX])
+        rise = edge[x + _CORNER_PX + 1] - edge[x - _CORNER_PX]
+        if corner.argmax() == _CORNER_PX and abs(rise) >= _LEAST_JOG_PX and max(before.max(), after.max()) <= 1:
+            yield x, rise
+
+
+def is_a_join(logs: Floats, bead_px: float) -> bool:
+    """Whether two films meet near a close look's middle column: the step is high and sharp, and the bead breaks.
+
+    The shadow of the next film's cassette is a step too, but under it the bead keeps its profile.
+    """
+    logs = cv2.blur(_squared_up(logs), (1, 5))
+    middle, rows = logs.shape[1] // 2, slice(max(round(100 - bead_px), 10), min(round(100 + bead_px), 190))
+
+    def step(start: int, stop: int) -> Floats:
+        return cv2.absdiff(logs[:, middle + start], logs[:, middle + stop])
+
+    def misfit(x: int) -> float:
+        """How much of the profile changes at a column, beyond what another exposure would explain."""
+        one, other = (side - side.mean() for side in (logs[rows, at : at + 2].mean(axis=1) for at in (x - 3, x + 2)))
+        changes = (a - b * (a @ b) / (b @ b + 1e-9) for a, b in ((one, other), (other, one)))
+        # A flaw changes only some of the rows.
+        return max(float(np.median(np.abs(change - np.median(change)))) for change in changes)
+
+    sharp = np.minimum(step(-2, 2), step(-4, 4)) - np.maximum(step(-6, -2), step(2, 6))
+    # A wire or a crack across the bead is as sharp, but it is narrow, and shorter than the overlap of two films.
+    lasting = np.minimum(sharp, np.minimum(step(-10, 10), step(-20, 20)))
+    height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
+    if height * _MOST_MISFIT <= _LEAST_BREAK:
+        return False
+    usual = np.median([misfit(middle + aside) for aside in (-12, -6, 6, 12)])
+    return bool(height * (misfit(middle) / (usual + 0.001) - 1) > _LEAST_BREAK)
+
+
+def _squared_up(logs: Floats) -> Floats:
+    """The picture around its plainest step near the middle column, sheared so that the step runs straight down."""
+    steps = np.sqrt(np.minimum(np.abs(logs[:, 5:-3] - logs[:, 3:-5]), np.abs(logs[:, 8:] - logs[:, :-8])))
+    first, rows = logs.shape[1] // 2 - 12, np.arange(0, len(logs), 2)
+    starts = first - 4 + np.rint(_SLOPES[:, None] * (rows - (len(logs) - 1) / 2)).astype(int)
+    sums = np.lib.stride_tricks.sliding_window_view(steps, 24, axis=1)[rows, starts].sum(axis=1)
+    best, column = np.unravel_index(sums.argmax(), sums.shape)
+    matrix = np.array([[1, _SLOPES[best], first + column - 20 - _SLOPES[best] * (len(logs) - 1) / 2], [0, 1, 0]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(logs, matrix, (41, len(logs)), flags=flags, borderMode=cv2.BORDER_REPLICATE)
