@@ -12,6 +12,7 @@ from weldwatch.domain import Polarity, Status
 from weldwatch.imaging.arrays import to_bytes
 from weldwatch.inspection import panels
 from weldwatch.inspection.fingerprint import fingerprint
+from weldwatch.inspection.joins import jogs
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.simulator import markers, simulate_film
 from weldwatch.simulator.exposure import expose, film_curve
@@ -64,6 +65,41 @@ def test_films_that_touch_each_get_their_own_lettering_and_belt(inspect):
 )
 def test_films_are_parted_and_doubted_only_if_weld_may_be_hidden(inspector, x, y, backdrop, doubt):
     assert doubts(inspector, laid((film(5), 0, 0), (film(6), x, y), backdrop=backdrop)) == [doubt] * 2
+
+
+def straight(*edges):
+    """The logarithms of a light box with stretches of film on it, each 100 long and given by its top and bottom."""
+    logs = np.zeros((120, 100 * len(edges)), np.float32)
+    for index, (top, bottom) in enumerate(edges):
+        logs[top:bottom, 100 * index : 100 * index + 100] = -1
+    return logs
+
+
+@pytest.mark.parametrize(
+    ("second", "columns"),
+    [
+        pytest.param((36, 96), [99], id="another film lies a little lower"),
+        pytest.param((44, 86), [99], id="a narrower film"),
+        pytest.param((20, 90), [], id="a label on one edge"),
+        pytest.param((68, 76), [], id="a long, dark flaw"),
+        pytest.param((40, 80), [], id="a run-off tab"),
+    ],
+)
+def test_two_films_meet_where_both_long_edges_jump(second, columns):
+    assert [top[0] for top, _ in jogs(straight((30, 90), second), 10)] == columns
+    assert list(jogs(straight((30, 90), second), 40)) == []
+
+
+def test_films_of_one_density_with_their_beads_in_line_are_parted_by_their_edges(inspector):
+    whole = film(5)
+    assert doubts(inspector, laid((whole[:-30, :450], 0, 0), (whole[30:, 450:], 450, 30))) == [{"film_ends_meet"}] * 2
+
+
+@pytest.mark.skipif(not FILMS.is_dir(), reason="needs the field films")
+def test_the_black_mask_beside_a_dense_film_is_not_part_of_it(inspector):
+    dense = cv2.imread(str(FILMS / "field-11.jpg"), cv2.IMREAD_GRAYSCALE)[25:-25, 380:3000]
+    [strip] = locate_each_film(np.pad(dense, 600, constant_values=3), inspector._networks, Polarity.AUTO)
+    assert strip.film.any(axis=1).sum() * strip.view.step == pytest.approx(len(dense), rel=0.08)
 
 
 def test_a_film_whose_weld_cannot_be_found_keeps_its_neighbour_from_being_clear(inspect):

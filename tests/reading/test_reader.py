@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from weldwatch.cli import build_app
 from weldwatch.domain import FilmHints, Kind, Scale, ScaleSource
-from weldwatch.imaging.arrays import stretch, to_bytes
+from weldwatch.imaging.arrays import to_bytes
 from weldwatch.imaging.view import View
 from weldwatch.inspection.scale import scale_doubts
 from weldwatch.reading.belt import _jumps
@@ -45,7 +45,6 @@ class WholePicture:
         self.view, self.film = View((1.5, 1.5), 4, 0, width, height), np.ones((height, width), bool)
         self.bead = self.film & (np.abs(np.arange(height) / height - 0.5) < 0.1)[:, None]
         self.black, self.white = np.percentile(self.pixels[::4, ::4], [0.5, 99.5]).tolist()
-        self.picture = stretch(self.view.sample(self.pixels), self.black, self.white)
 
 
 def read(pixels, **hints):
@@ -196,13 +195,6 @@ def test_three_lines_are_an_iqi_only_across_the_bead_and_clear_of_the_films_end(
         return [len(each.wires) for each in read(to_bytes(pixels)).iqis]
 
     assert [iqis(900, np.s_[100:460]), iqis(900, np.s_[:205]), iqis(20, np.s_[100:460])] == [[3], [], []]
-
-
-def test_a_black_mask_that_is_taken_for_film_does_not_shrink_the_lettering(whole):
-    masked = np.pad(whole, ((1200, 1200), (0, 0)))
-    strip = WholePicture(masked)
-    strip.bead &= np.abs(np.arange(len(strip.bead)) - len(strip.bead) / 2)[:, None] < 14
-    assert numbers(reader().read(masked, [strip], FilmHints())) == [115, 120, 125, 130, 135]
 
 
 def test_a_letter_that_is_placed_beyond_the_pictures_edge_can_be_weighed():

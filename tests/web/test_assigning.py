@@ -1,10 +1,14 @@
 """Giving films their joints, on the assignment page and in the viewer, in Chromium."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from support.browsing import enter, held, press, wait_for_film, wait_for_frame
 from support.review_lab import plain_film
 from support.weld_records import Records, lettered
+from weldwatch.domain import Belt, BeltMark, Box, Page, Status
+from weldwatch.web.lettering import naming_lines
 
 
 def log(lab):
@@ -87,3 +91,13 @@ def test_the_joint_dialog_offers_the_log_and_takes_no_slip_in_silence(page, lab)
     press(page, "Enter")
     expect(page.locator("#findings dd").first).to_contain_text("S-5 line L-2")
     assert lab.film(film).identity_conflict is None
+
+
+def test_the_belts_numbers_are_not_enlarged_as_a_name():
+    mark, number = lettered("85"), replace(lettered("112"), box=Box(100, 400, 200, 90))
+    belt = Belt(marks=(BeltMark(number=85, at=(1100, 60)), BeltMark(number=90, at=(1600, 60))))
+
+    def shown(*lines):
+        return naming_lines(Page(width=2000, height=600, status=Status.CLEAR, lettering=lines, belts=(belt,)))
+
+    assert (shown(mark), shown(mark, number), shown(number, lettered("J15"))) == ([], [number], [lettered("J15")])

@@ -16,7 +16,7 @@ _LEAST_BREAK = 1.0
 _MOST_MISFIT = 8
 _SLOPES = np.linspace(-0.1, 0.1, 21)
 _FILM_EDGE, _STEEPEST = 0.15, 0.12
-# In widths of the bead. Where the film fills the picture, the outermost edges may be the bead's own.
+# In widths of the bead. Where the film fills the picture, the outermost edges may be the bead's or a flaw's.
 _NARROWEST_FILM = 2
 _LEAST_JOG_PX, _CORNER_PX, _STRAIGHT_PX = 3, 3, 24
 
@@ -31,8 +31,12 @@ def jogs(logs: Floats, bead_px: float) -> Iterator[tuple[tuple[int, int], tuple[
     is_edge = cv2.absdiff(logs[2:], logs[:-2]) > _FILM_EDGE
     top, bottom = is_edge.argmax(axis=0), len(is_edge) - is_edge[::-1].argmax(axis=0)
     for (x1, rise), (x2, other) in product(_jumps(top), _jumps(bottom)):
-        height = bottom[x2] - top[x1]
-        if abs(rise + other) >= 2 * _LEAST_JOG_PX and abs(x2 - x1) < _STEEPEST * height and height > _NARROWEST_FILM * bead_px:
+        height = min(bottom[x2 + aside] - top[x1 + aside] for aside in (-2 * _CORNER_PX, 2 * _CORNER_PX))
+        if (
+            abs(rise + other) >= 2 * _LEAST_JOG_PX
+            and abs(x2 - x1) < _STEEPEST * height
+            and height > _NARROWEST_FILM * bead_px
+        ):
             yield (x1, top[x1]), (x2, bottom[x2])
 
 

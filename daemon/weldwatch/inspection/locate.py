@@ -189,9 +189,9 @@ def _look_closely(
     if not tracks or _is_a_speck(bead):
         return None
     # A dark film and the black mask around it can look like one film.
-    width = bands.film_width(picture, film, in_frame) or bands.film_width(
-        picture, _without_mask(picture, film), in_frame
-    )
+    width = bands.film_width(picture, film, in_frame)
+    if not width and (width := bands.film_width(picture, unmasked := _without_mask(picture, film), in_frame)):
+        film = film & (unmasked | bead).any(axis=1, keepdims=True)
     strip = Strip(
         view=view,
         picture=levels,

@@ -14,9 +14,6 @@ from weldwatch.imaging.view import View, edges_of
 FILM_PX = 600
 """A film's width as it is read. Whatever the film, its letters are about a tenth of that."""
 _WIDEST_IN_BEADS = 8
-# In levels from 0 to 255. The grain of even a dense film rises above this.
-_BLACK = 3
-_MOSTLY = 0.7
 _MOST_PIXELS = 6e6
 
 
@@ -30,14 +27,10 @@ class Located(Protocol):
     @property
     def bead(self) -> Mask: ...
     @property
-    def picture(self) -> Floats:
-        """In `view`, from 0 to 255 with thick metal light."""
-
-    @property
     def black(self) -> float: ...
     @property
     def white(self) -> float:
-        """The stored values that are 0 and 255 in `picture`."""
+        """The stored values that span the film. They are swapped when the weld is dark."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +44,7 @@ class LevelFilm:
 
     @classmethod
     def cut(cls, pixels: Pixels, strip: Located) -> "LevelFilm":
-        coarse, film, bead = strip.view, _without_mask(strip).astype(np.uint8), strip.bead.astype(np.uint8)
+        coarse, film, bead = strip.view, strip.film.astype(np.uint8), strip.bead.astype(np.uint8)
         x, y, width, height = cv2.boundingRect(film)
         film_px, bead_px = (np.count_nonzero(each) / max(1, each.any(axis=0).sum()) for each in (film, bead))
         # A detector's picture can be far wider than any film.
@@ -83,14 +76,3 @@ class LevelFilm:
     def box(self, points: ArrayLike) -> Box:
         """The box around points of this picture, in the original."""
         return Box(*cv2.boundingRect(np.maximum(self.view.to_source(points), 0).round().astype(np.int32)))
-
-
-def _without_mask(strip: Located) -> Mask:
-    """The film, less the even black beside it, which the locator can take in. The letters would be read too small."""
-    is_lit = np.mean((strip.picture > _BLACK) & strip.film, axis=1) > 0.02
-    rows = np.flatnonzero(is_lit | strip.bead.any(axis=1))
-    if not len(rows) or np.ptp(rows) > _MOSTLY * np.count_nonzero(strip.film.any(axis=1)):
-        return strip.film
-    film = strip.film.copy()
-    film[: rows[0]] = film[rows[-1] + 1 :] = False
-    return film

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weldwatch.domain import Lettering
+from weldwatch.domain import Lettering, Page
 from weldwatch.imaging.arrays import Floats, Pixels, encode_jpeg, stretch, to_bytes
 from weldwatch.imaging.view import View
 
@@ -13,10 +13,21 @@ _WIDTH_PX, _TALLEST_PX, _GAP_PX = 1200, 130, 6
 _MOST_LINES = 3
 
 
-def lettering_picture(pixels: Pixels, lettering: Sequence[Lettering]) -> bytes:
-    """A JPEG of the lines with the most letters, one above the other. Digits alone are the belt or the date."""
-    ranked = sorted(lettering, key=lambda line: -sum(map(str.isalpha, line.text)))
-    lines = [line for line in ranked if any(map(str.isalpha, line.text))] or ranked
+def naming_lines(page: Page) -> list[Lettering]:
+    """The lines that may name the joint: those with the most letters, or else the numbers that are not the belt's."""
+    marks = [mark.at for belt in page.belts for mark in belt.marks]
+
+    def is_of_the_belt(line: Lettering) -> bool:
+        left, top, width, height = line.box
+        return any(0 <= x - left < width and 0 <= y - top < height for x, y in marks)
+
+    ranked = sorted(page.lettering, key=lambda line: -sum(map(str.isalpha, line.text)))
+    lettered = [line for line in ranked if any(map(str.isalpha, line.text))]
+    return lettered or [line for line in ranked if not is_of_the_belt(line)]
+
+
+def lettering_picture(pixels: Pixels, lines: Sequence[Lettering]) -> bytes:
+    """A JPEG of the first few lines, one above the other."""
     rows = [_upright(pixels, line) for line in lines[:_MOST_LINES]]
     padded = [np.pad(row, ((0, _GAP_PX), (0, max(each.shape[1] for each in rows) - row.shape[1]))) for row in rows]
     return encode_jpeg(to_bytes(np.vstack(padded)[:-_GAP_PX]), 85)

@@ -13,7 +13,7 @@ from weldwatch.store.assignment import count_unassigned, list_unassigned
 from weldwatch.store.results import read_original
 from weldwatch.store.reviews import revision_of
 from weldwatch.web.films import only_film
-from weldwatch.web.lettering import lettering_picture
+from weldwatch.web.lettering import lettering_picture, naming_lines
 from weldwatch.web.pages.pictures import OpenPage
 from weldwatch.web.rendering import render
 from weldwatch.web.site import RowId, Site, ThisSite
@@ -55,19 +55,19 @@ def joints(
 @router.get("/films/{film_id}/pages/{page}/lettering")
 def lettering(opened: OpenPage) -> Response:
     page, pyramid = opened
-    if not page.lettering:
+    if not (lines := naming_lines(page)):
         raise HTTPException(status.HTTP_404_NOT_FOUND, "no lead letters were read on this film")
-    return Response(lettering_picture(pyramid.layers[0], page.lettering), media_type="image/jpeg")
+    return Response(lettering_picture(pyramid.layers[0], lines), media_type="image/jpeg")
 
 
 def _card(site: Site, film: FilmRow, revision: str, pages: list[Page]) -> _Card:
     if not pages:
         return _Card(film, revision, None, None)
-    page = next((each for each in pages if each.lettering), pages[0])
+    page = next((each for each in pages if naming_lines(each)), pages[0])
     if not (film.sha256 and site.pyramids.is_kept(film.sha256)):
         return _Card(
             film, revision, film.pictures_key and f"/pictures/{film.pictures_key}/overlays/{page.number}", None
         )
     address = f"/films/{film.id}/pages/{page.number}"
     whole = f"{address}/sketch?{urlencode(film_box(page)._asdict())}"
-    return _Card(film, revision, whole, f"{address}/lettering" if page.lettering else None)
+    return _Card(film, revision, whole, f"{address}/lettering" if naming_lines(page) else None)
