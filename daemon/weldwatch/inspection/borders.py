@@ -178,8 +178,8 @@ class Survey:
         first, last = (round(max(row, 0)) for row in film + np.array([-0.3, 0.3]) * np.ptp(film))
         for (x1, y1), (x2, y2) in jogs(self._logs[first:last], self._bead):
             if x.min() + shortest < x1 < x.max() - shortest:
-                middle = (x1 + x2) / 2, first + (y1 + y2) / 2
-                yield self._border(middle, -np.arctan((x2 - x1) / (y2 - y1)), hides_weld=True)
+                halfway = (x1 + x2) / 2, first + (y1 + y2) / 2
+                yield self._border(halfway, -np.arctan((x2 - x1) / (y2 - y1)), hides_weld=True)
 
     def _gap_in(self, levels: Floats) -> float | None:
         """The column of a bare gap near the middle. A black one on a lit box may be a flaw, and does not count."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     shaped[2:] = (each for each in shaped[2:] if _may_be_writing(*each))
     lines = _as_far_as([lead.line(glyphs) for glyphs, _ in shaped], _MOST_COLUMNS)
     pieces = {piece: index for index, line in enumerate(lines) for piece in line.pieces()}
-    start = cache(partial(pool.submit, read_line, recogniser=recogniser))
+    start = cache(lambda line, lie: pool.submit(read_line, line, lie, recogniser))
 
     def read(wanted: list[tuple[Line, Lie]]) -> list[Row]:
         # The longest go first, so that the cores finish together.
