@@ -14,7 +14,7 @@ from weldwatch.reading.lead import Lead, Line
 from weldwatch.reading.lie import Lie
 from weldwatch.reading.marks import STEP, Mark, marks_in, marks_on
 from weldwatch.reading.recogniser import Recogniser
-from weldwatch.reading.rows import SURE, Row, read_line
+from weldwatch.reading.rows import SURE, read_line
 
 _UNITS_MM = (10.0, 25.4)
 # In heights of a digit.
@@ -46,14 +46,14 @@ class FoundBelt:
         return _unit_mm(self.px_per_unit, [mm_per_px], _HALF_WAY) if self.is_in_fives else None
 
 
-def find_belt(rows: list[Row], lead: Lead, recogniser: Recogniser, rough_scales: list[float]) -> FoundBelt | None:
+def find_belt(
+    marks: list[Mark], lie: Lie, lead: Lead, recogniser: Recogniser, rough_scales: list[float]
+) -> FoundBelt | None:
     """`rough_scales`, in mm a pixel and the best first, can bear out the unit."""
-    lie = rows[0].lie if rows else Lie()
-    marks = [mark for row in rows for mark in marks_in(row, lead)]
     if found := _belt_among(marks, lie, rough_scales):
         return found
     if line := _where_marks_would_be(marks, lead, rough_scales):
-        marks += marks_in(read_line(line, lie, recogniser), lead)
+        marks = [*marks, *marks_in(read_line(line, lie, recogniser), lead)]
     return _belt_among(marks, lie, rough_scales) or _belt_among(
         list(marks_on(lead.plates(), lie, recogniser)), lie, rough_scales
     )

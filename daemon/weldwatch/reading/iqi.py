@@ -1,6 +1,6 @@
 """Decides which combs of wires are IQIs, how many of their wires are seen, and whether their pitch gives a scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
@@ -46,11 +46,11 @@ class WireSet:
         return bool(np.ptp(gaps[:4]) < 0.075 * gaps.mean() and shrinking < 0.008 * gaps.mean())
 
 
-def wire_sets(combs: list[Comb], tag_of: Callable[[Comb], Tag | None], pool: Executor) -> list[WireSet]:
-    """The combs that are IQIs."""
+def wire_sets(combs: list[Comb], tag_of: Callable[[Comb], Tag | None], pool: Executor) -> Iterator[WireSet]:
+    """The combs that are IQIs. Their tags are being read when it returns."""
     likely = [comb for comb in combs if _plain_wires(comb) >= _FEWEST_TAGGED]
     sets = map(WireSet, likely, pool.map(tag_of, likely))
-    return [each for each in sets if _plain_wires(each.comb) >= _fewest_wires(each)]
+    return (each for each in sets if _plain_wires(each.comb) >= _fewest_wires(each))
 
 
 def _plain_wires(comb: Comb) -> int:

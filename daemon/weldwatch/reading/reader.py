@@ -14,6 +14,8 @@ from weldwatch.reading.belt import find_belt
 from weldwatch.reading.film import FILM_PX, LevelFilm, Located
 from weldwatch.reading.iqi import WireSet, wire_sets
 from weldwatch.reading.lead import Lead
+from weldwatch.reading.lie import Lie
+from weldwatch.reading.marks import marks_in
 from weldwatch.reading.recogniser import Recogniser
 from weldwatch.reading.rows import Row, read_rows
 from weldwatch.reading.tags import tag_of
@@ -63,19 +65,22 @@ class Reader:
     def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
         if film.view.step * FILM_PX < _NARROWEST_PX:
             return Reading()
-        halved = film.halved()
         with ThreadPoolExecutor(usable_cores()) as pool:
             combs = pool.submit(find_combs, film)
+            halved = film.halved()
             lead, step = Lead(halved), halved.view.step
             rows = read_rows(lead, self._recogniser, pool)
-            sets = wire_sets(combs.result(), lambda comb: tag_of(comb, rows, film, lead, self._recogniser), pool)
+            coming = wire_sets(combs.result(), lambda comb: tag_of(comb, rows, film, lead, self._recogniser), pool)
+            numbers = [mark for row in rows for mark in marks_in(row, lead)]
+            lettering = tuple(line for row in rows for line in _lettering(row, halved, strip))
+            sets = list(coming)
         by_pitch = [(each, each.mm_per_px / film.view.step) for each in sets if each.mm_per_px]
         scales = [Scale(mm_per_px=size, source=ScaleSource.IQI) for each, size in by_pitch if each.gives_a_scale]
         given = hints.scale.mm_per_px if hints.scale else None
         rough = [size * step for size in (*(size for _, size in by_pitch), given) if size]
 
         belts = []
-        if found := find_belt(rows, lead, self._recogniser, rough):
+        if found := find_belt(numbers, rows[0].lie if rows else Lie(), lead, self._recogniser, rough):
             marks = tuple(BeltMark(number=mark.number, at=halved.point((mark.x, mark.y))) for mark in found.marks)
             unit_mm = found.unit_mm or (hints.belt_unit_mm if found.is_in_fives else None)
             if not found.jumps:
@@ -83,7 +88,7 @@ class Reader:
             if unit_mm := unit_mm or (given and found.nearest_unit_mm(given * step)):
                 scales.append(Scale(mm_per_px=unit_mm / (found.px_per_unit * step), source=ScaleSource.BELT))
         return Reading(
-            lettering=tuple(line for row in rows for line in _lettering(row, halved, strip)),
+            lettering=lettering,
             belts=tuple(belts),
             iqis=tuple(_iqi(each, film, strip) for each in sets),
             scale=_agreed(scales),
