@@ -8,7 +8,8 @@ from support.weld_records import found, lettered
 from weldwatch.domain import Belt, BeltMark, Disposition, Kind
 from weldwatch.errors import InputError
 from weldwatch.history import HistoryFilter, iter_films
-from weldwatch.records.assigning import likeliest_joints
+from weldwatch.records.assigning import likeliest_joints, require_logged
+from weldwatch.welds.identity import Identity
 
 
 def codes(row):
@@ -154,3 +155,11 @@ def test_a_joint_that_is_a_bare_number_is_offered_and_never_assigned(sqlite_reco
     with sqlite_records.database.connect() as connection:
         offers = [(each.line, each.joint) for each in likeliest_joints(connection, film_id)]
     assert (sqlite_records.row(film_id).joint, offers) == (None, [("L-104", "14"), ("L-104", "15"), ("L-200", "14")])
+
+
+@pytest.mark.parametrize("typed", ["RG007+021", "RG0O7+012", "RG07+012", "RG007+0122", "RG007-012"])
+def test_a_joint_typed_with_one_slip_is_refused_with_the_logged_one(sqlite_records, typed):
+    sqlite_records.log("Line,Joint", "L-1,RG007+012", "L-1,RG118+345")
+    identity = Identity(joint=typed)
+    with sqlite_records.database.connect() as connection, pytest.raises(InputError, match=r"has L-1 RG007\+012\.$"):
+        require_logged(connection, identity)

@@ -1,7 +1,7 @@
 """Offers a person the logged joints that a film is likeliest to show."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
+from string import ascii_uppercase, digits
 
 from weldwatch.errors import InputError
 from weldwatch.reasons import some_of
@@ -81,14 +81,21 @@ def require_logged(connection: Connection, identity: Identity) -> None:
         return
     if not identity.joint:
         raise SeveralJointsError(f"{identity.unmatched and identity.unmatched.text}. Choose one with its line")
-    near = (
-        [identity.joint_key]
-        if identity.joint_key in logged
-        else get_close_matches(identity.joint_key, logged, cutoff=0.7)
-    )
+    # The records are locked meanwhile, so the work must not grow with the log.
+    near = {identity.joint_key} & logged or _one_slip_from(identity.joint) & logged
     labels = [weld.label for welds in welds_by_joint(connection, near).values() for weld in welds]
     name = " ".join(filter(None, (identity.line, identity.joint)))
     raise NotLoggedError(f"{name} is not in the weld log" + (f", which has {some_of(labels)}" if labels else "") + ".")
+
+
+def _one_slip_from(typed: str) -> set[str]:
+    """The keys of the names that have one character more, less or changed, or two neighbours swapped."""
+    names = set()
+    for place in range(len(typed) + 1):
+        head, tail = typed[:place], typed[place:]
+        names.add(head + tail[:2][::-1] + tail[2:])
+        names |= {head + each + rest for each in ("", *ascii_uppercase, *digits, *"+-") for rest in (tail, tail[1:])}
+    return set(map(name_key, names))
 
 
 def joints_like(connection: Connection, typed: str) -> list[Offer]:
