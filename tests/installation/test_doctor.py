@@ -61,6 +61,14 @@ def test_each_fault_is_named_with_its_fix(doctor, setting, line):
     assert code == line.startswith("FAULT")
 
 
+def test_a_watched_log_whose_code_is_in_a_column_that_is_not_read(doctor):
+    Path("log.csv").write_text("Joint,WT,OD,Judged to,Remarks\nJ-1,10,168.3,API 1104,none\n")
+    watched = 'weld_logs = ["log.csv"]\nacceptance_code = "ISO 5817 D"'
+    _, (line,) = doctor(watched)
+    assert line.startswith("warning welds log.csv gives no acceptance code (columns not read: Judged to, Remarks)")
+    assert doctor(watched + '\nweld_log_columns = {"Judged to" = "code"}') == (0, [])
+
+
 def test_a_unit_that_the_settings_have_outgrown(doctor, weldwatch, monkeypatch, tmp_path):
     monkeypatch.setattr(units, "UNIT_FOLDER", tmp_path / "units")
     Path("weldwatch-data").mkdir()

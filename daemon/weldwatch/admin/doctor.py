@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from weldwatch.admin.reinspection import rescaling_advice
@@ -35,6 +36,7 @@ from weldwatch.store.incidents import open_incidents
 from weldwatch.store.schema import known_revisions
 
 _PATIENCE_S = 30
+_NEEDED_OF_A_LOG = {"acceptance code": "code", "thickness": "thickness_mm", "diameter": "length_mm"}
 
 
 class Grade(StrEnum):
@@ -188,9 +190,17 @@ def _scale(settings: Settings, config: Path | None) -> str:
 
 def _welds(settings: Settings) -> str:
     rules_from(settings, read_tables(settings))
-    for log in settings.weld_logs:
-        read_log(log, settings)
-    return f"the acceptance tables can be read; weld logs: {len(settings.weld_logs)}"
+    found, lacking = ["the acceptance tables can be read"], []
+    for path in settings.weld_logs:
+        log = read_log(path, settings).log
+        unread = f"columns not read: {', '.join(log.unread_columns)}" if log.unread_columns else "every column read"
+        found.append(f"{path.name} has {len(log.welds):,} welds ({unread})")
+        absent = [name for name, field in _NEEDED_OF_A_LOG.items() if not any(map(attrgetter(field), log.welds))]
+        if absent and log.unread_columns:
+            lacking.append(f"{path.name} gives no {' or '.join(absent)} ({unread})")
+    if lacking:
+        raise _AdviceError(f"{'; '.join(lacking)}. If one of those columns holds it, map that in weld_log_columns")
+    return "; ".join(found)
 
 
 def _reports(settings: Settings) -> str:

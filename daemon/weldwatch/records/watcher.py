@@ -156,7 +156,8 @@ class LogAndTableWatcher:
             self._read[path] = None if isinstance(file.__cause__, OSError) else signature
         elif file:
             if changes := follow_log(self._database, file, path, self._settings.weld_logs):
-                log.info("read the weld log %s: %s", path, "; ".join([str(changes), *file.log.gaps]))
+                unread = [f"the column {each!r} is not read" for each in file.log.unread_columns]
+                log.info("read the weld log %s: %s", path, "; ".join([str(changes), *file.log.gaps, *unread]))
             self._read[path] = signature
             self._problems.pop(str(path), None)
 

@@ -51,7 +51,8 @@ _HEADINGS = {
     LogField.PROCESS: "process, welding process, weld process",
     LogField.WPS: "wps, welding procedure, weld procedure",
     LogField.DATE: "weld date, welding date, date welded, date of weld, date of welding, welded on, date",
-    LogField.CODE: "acceptance code, acceptance standard, acceptance criteria, acceptance, code, standard",
+    LogField.CODE: "acceptance code, acceptance standard, acceptance std, acceptance criteria, acceptance, code, "
+    "standard",
     LogField.LEVEL: "quality level, acceptance level",
     LogField.PASS: "weld pass, pass, layer",
     LogField.LOT: "rt lot, ndt lot, nde lot, inspection lot, examination lot, designated lot, weld lot, lot",
