@@ -61,7 +61,7 @@ def test_the_overview_and_the_nightly_report_tell_of_films_since_this_models_qua
         read = {"tone": Tone(grey=30, grain=0.9), "inspected": (((0, 0), (9, 0), (9, 9)),)}
         lab.film(f"{number}.jpg", at(hour), read=read)
     qualified(lab, "cd" * 32)
-    assert "has not been qualified" in drift(lab).summary
+    assert "has not been measured" in drift(lab).summary
     qualified(lab)
     said = "Grain: about 0.9% of white on 10 of the latest 10 films. It was 0.35% of white."
     nightly = lab.publisher.publish_next(Subject.nightly(DAY, lab.settings.calendar), at(12, days=1))

@@ -40,13 +40,14 @@ class Drift:
 
     @property
     def summary(self) -> str:
+        """It avoids the word "qualified", which a lab takes for a pass, while a qualification only measures."""
         if not self.qualified_at:
-            return "The model in use has not been qualified on this lab's films."
+            return "The model in use has not been measured on this lab's films. Run weldwatch qualify."
         if self.changes:
-            return "The films have changed since the model was qualified. Find the cause, then qualify it again."
+            return "The films have changed since the model was measured. Find the cause, then run weldwatch qualify."
         if self.films < FEWEST_FILMS:
-            return "Too few films have come since the model was qualified to tell whether they have changed."
-        return f"The latest {self.films} films are like those on which the model was qualified."
+            return "Too few films have come since the model was measured to tell whether they have changed."
+        return f"The latest {self.films} films are like those on which the model was measured."
 
 
 def measured(pages: Sequence[Page]) -> dict[str, list[float]]:
