@@ -27,6 +27,7 @@ from weldwatch.errors import InputError, StoreError
 from weldwatch.records.joints import enter_technique
 from weldwatch.records.retention import prune_originals
 from weldwatch.reports.joints import issuing
+from weldwatch.reports.joints.drawing import draw_joint
 from weldwatch.reports.joints.examination import read_examination
 from weldwatch.reports.joints.notice import render_notices
 from weldwatch.reports.rendering import to_pdf
@@ -124,7 +125,7 @@ def test_a_report_rules_on_each_flaw_and_says_what_an_accepted_film_lacks(lab, t
         command("report", "--joint", "J-1", "-o", tmp_path / "draft.html")
         return (tmp_path / "draft.html").read_text()
 
-    rejected(lab, "J-1.png", flag("crack"), flag("pore") | {"box": Box(500, 330, 8, 8)}, flag("undercut", 900))
+    rejected(lab, "J-1_0-14.png", flag("crack"), flag("pore") | {"box": Box(500, 330, 8, 8)}, flag("undercut", 900))
     rulings = re.findall("Over the limit|Within the limit|Left to the interpreter", draft())
     assert rulings == ["Over the limit", "Within the limit", "Left to the interpreter"]
     # The pore is no reason to repair. The last dot is the legend's.
@@ -195,6 +196,17 @@ def test_retention_keeps_what_a_report_names(lab):
         connection.execute(update(films).values(copied_at=now - timedelta(days=9)))
     prune_originals(lab.database, lab.archive, now, now)
     assert [lab.archive.original(lab.film(each).sha256).exists() for each in (reported, other)] == [True, False]
+
+
+def test_a_film_with_no_position_has_no_flaw_drawn_on_the_pipe(lab):
+    lab.log("Line,Joint,Thickness,Dia. (inch)", "L-1,J-1,12.8,32")
+    rejected(lab, "J-1_FP-05.png", flag("crack"))
+    (joint,) = lab.read(read_examination, J1).joints
+    assert "<circle" not in draw_joint(joint)
+    assert "does not show where on the weld" in draw_joint(joint)
+    notice = lab.read(render_notices, lab.settings, joint)
+    assert "<svg" not in notice
+    assert "Ø 32 (2,554 mm of weld), 12.8 mm thick" in words(notice)
 
 
 def test_a_repair_notice_stays_on_one_page(lab):

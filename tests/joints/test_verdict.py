@@ -128,14 +128,18 @@ def test_with_no_scale_a_doubtful_unit_shows_a_gap_and_lengths_prove_nothing():
 
 def test_belt_positions_win_over_names_and_lengths():
     assert said(SMALL, on_belt("0-1 1-2 2-0", (-1, 23), (22, 46), (45.5, 0.7))) == "accepted"
-    assert said(SMALL, on_belt("0-1 1-2 2-0", (0, 24), (0, 24), (45, 0.2))) == "incomplete: no usable film of 24-45"
+    assert (
+        said(SMALL, on_belt("0-1 1-2 2-0", (0, 24), (0, 24), (45, 0.2))) == "incomplete: no usable film of belt 24-45"
+    )
     assert said(SMALL, [*on_belt("a b", (0, 24), (1, 25)), films("a b c")[2]]).startswith("incomplete")
 
 
 def test_a_film_with_no_belt_fills_one_gap_at_most():
     unplaced = films("a b c")[2]
     assert said(SMALL, [*on_belt("a b", (0, 24), (23, 47)), unplaced]) == "accepted"
-    assert said(SMALL, [*on_belt("a b", (0, 24), (34, 58)), unplaced]) == "incomplete: no usable film of 24-34, 58-0"
+    assert (
+        said(SMALL, [*on_belt("a b", (0, 24), (34, 58)), unplaced]) == "incomplete: no usable film of belt 24-34, 58-0"
+    )
     named = [*on_belt("0-1 1-2", (0, 24), (0, 24)), films("0-1 1-2 2-0")[2]]
     assert said(SMALL, named).startswith("incomplete")
 
@@ -144,11 +148,11 @@ def test_no_more_than_an_inch_is_forgiven_at_the_end_of_a_large_pipe():
     def up_to(end):
         return [replace(film, length_mm=1600) for film in on_belt("a b", (0, 160), (158, end))]
 
-    assert (said(BIG, up_to(318)), said(BIG, up_to(314))) == ("accepted", "incomplete: no usable film of 314-0")
+    assert (said(BIG, up_to(318)), said(BIG, up_to(314))) == ("accepted", "incomplete: no usable film of belt 314-0")
 
 
 def test_a_lone_film_across_zero_covers_its_own_stretch():
-    assert said(BIG, on_belt("?", (317, 22))) == "incomplete: no usable film of 22-317"
+    assert said(BIG, on_belt("?", (317, 22))) == "incomplete: no usable film of belt 22-317"
 
 
 def test_a_flaw_that_was_passed_over_holds_the_joint_unless_an_accepted_repair_shows_it():
@@ -174,7 +178,7 @@ def test_a_film_that_may_show_another_weld_asks_for_no_reshoot():
 
 
 def test_a_belt_that_seems_to_end_halfway_round_covers_only_its_film():
-    assert said(BIG, on_belt("? ?", (0, 24), (23, 2))) == "incomplete: no usable film of 47.3-0"
+    assert said(BIG, on_belt("? ?", (0, 24), (23, 2))) == "incomplete: no usable film of belt 47.3-0"
 
 
 def test_a_repair_must_be_shot_where_the_flaw_was():
@@ -239,3 +243,19 @@ def test_accepted_means_nothing_unread_or_owed_in_any_order(words, weld, dice):
         assert result.covered_percent == 100
         latest = max(film.stage for film in shown if film.is_usable)
         assert all(film.is_accepted for film in shown if film.is_usable and film.stage == latest)
+
+
+@pytest.mark.parametrize(
+    ("weld", "shown", "percent"),
+    [
+        (BIG, on_belt("?", (106, 130)), 8),
+        (BARE, on_belt("?", (106, 130)), None),
+        (None, on_belt("a b", (0, 24), (24, 48)), None),
+        (BIG, films("0-1 1-2"), None),
+        (BARE, films("A-B B-C"), None),
+        (BARE, films("0-1 2-3 3-0"), 75),
+        (BARE, films("0-1 1-0"), 100),
+    ],
+)
+def test_the_share_covered_is_given_only_where_the_end_of_the_weld_is_known(weld, shown, percent):
+    assert assess_joint(weld, shown).covered_percent == percent

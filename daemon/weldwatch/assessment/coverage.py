@@ -50,6 +50,8 @@ class Coverage:
     gaps: Sequence[Span] = ()
     is_lettered: bool = False
     is_length_known: bool = True
+    is_end_guessed: bool = False
+    """Nothing says how far the weld runs on after its last film, so `percent` may be far too high."""
 
     @property
     def is_whole(self) -> bool:
@@ -87,7 +89,8 @@ class Coverage:
             return None
         if self.basis is Basis.LENGTHS:
             return f"its films show {self.gaps[0].start:,.0f} of {self.end:,.0f} mm"
-        return f"no usable film of {', '.join('-'.join(map(self.name_of, gap)) for gap in self.gaps)}"
+        belt = "belt " if self.basis is Basis.BELT else ""
+        return f"no usable film of {belt}{', '.join('-'.join(map(self.name_of, gap)) for gap in self.gaps)}"
 
 
 def coverage_of(weld: Weld | None, films: Sequence[JointFilm]) -> Coverage:
@@ -170,7 +173,9 @@ def _lay_out(
         step = median([span.end - span.start for span in spans.values() if not span.wraps] or [1])
         start, end = 0 if unit_mm else lowest, highest + step
         whole = 0
-    laid = Coverage(basis=basis, is_ring=is_ring, start=start, end=end, places=spans)
+    laid = Coverage(
+        basis=basis, is_ring=is_ring, start=start, end=end, places=spans, is_end_guessed=not (whole or wraps)
+    )
     gaps = _gaps(laid, (spans[film.id] for film in films if film.is_usable and film.id in spans))
     slack = min(whole * LENGTH_TOLERANCE, _ROUNDING_MM / (unit_mm or 1))
     if gaps and gaps[-1].end == end and end - gaps[-1].start <= slack:

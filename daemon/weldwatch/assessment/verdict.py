@@ -92,7 +92,11 @@ class JointAssessment:
 
     @property
     def covered_percent(self) -> int | None:
-        return 100 if self.statement else 0 if self.verdict is JointVerdict.NO_FILM else self.coverage.percent
+        if self.statement:
+            return 100
+        if self.verdict is JointVerdict.NO_FILM:
+            return 0
+        return None if self.coverage.is_end_guessed else self.coverage.percent
 
 
 def assess_joint(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from weldwatch.store.database import Connection, batches
 from weldwatch.store.reviews import list_decisions
 from weldwatch.store.techniques import techniques_in_force
 from weldwatch.welds.names import repair_of
-from weldwatch.welds.weld import WeldKey, key_text
+from weldwatch.welds.weld import Weld, WeldKey, key_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ class ExaminedJoint:
         if not any(film.facts.is_usable for film in self.films):
             return "None."
         if result.covered_percent is None:
-            return "Not known."
+            return "Only in part." if coverage.gaps else "Not known."
         share = "Whole weld" if coverage.is_whole else f"About {result.covered_percent}%"
         weld, shown = self.history.weld, length_shown_mm(films_of_present_weld(self.history.record.films))
         length = (weld and weld.length_mm) or 0
@@ -165,6 +166,13 @@ def examine(connection: Connection, keys: Collection[WeldKey]) -> list[ExaminedJ
         ExaminedJoint(history=each, films=films_of(each), technique=technique_for(sheets, each.project, each.line))
         for each in histories
     ]
+
+
+def diameter_of(weld: Weld | None) -> str | None:
+    """As it was logged. A bare number had its unit in the log's heading, so the weld's length stands beside it."""
+    if weld and weld.diameter and weld.length_mm and re.fullmatch(r"[\d\s.,/-]+", weld.diameter):
+        return f"{weld.diameter} ({weld.length_mm:,.0f} mm of weld)"
+    return weld.diameter if weld else None
 
 
 def position_of(flaw: IndicationRow) -> str:

@@ -59,6 +59,7 @@ class _Canvas:
 
 
 _PATH = Markup('<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{}"><title>{}</title></path>')
+_NOTE = Markup('<p class="note muted">{}</p>')
 _DOT = Markup(
     '<circle cx="{:.1f}" cy="{:.1f}" r="4" fill="{}" stroke="{}" stroke-width="1.5"><title>{}</title></circle>'
 )
@@ -81,7 +82,8 @@ def draw_joint(joint: ExaminedJoint) -> Markup:
         (colour, dashes), out = _STROKES[_state(film)], _FILMS + _LANE * _lane_for(span, lanes)
         parts.append(canvas.band(shown, out, colour, 6, dashes, f"{film.row.relative_path}: {_state(film)}"))
     parts += _marks(canvas, placed, _FILMS + _LANE * len(lanes) + 8)
-    dots = list(_flaws(canvas, placed))
+    # By lengths the films' order is made up, so a dot would send the welder to the wrong place.
+    dots = [] if coverage.basis is Basis.LENGTHS else list(_flaws(canvas, placed))
     keys = [(name, *stroke) for name, stroke in _STROKES.items() if any(_state(film) == name for film, _ in placed)]
     names = [name for name in _FLAW_COLOURS if any(name == each for each, _ in dots)]
     parts += [*(dot for _, dot in dots), *_legend(canvas, keys + [("gap", _INK, "1.5 3")] * bool(gaps), names)]
@@ -89,9 +91,14 @@ def draw_joint(joint: ExaminedJoint) -> Markup:
         percent = joint.assessment.covered_percent
         parts.append(_text(132, 126, "?" if percent is None else f"{percent}%", anchor="middle", size=20, colour=_INK))
         parts.append(_text(132, 142, "covered", anchor="middle"))
-    return Markup(
+    drawing = Markup(
         '<svg class="joint" viewBox="0 0 {} {}" role="img" aria-label="{}" font-family="sans-serif">{}</svg>'
     ).format(*canvas.size, f"Coverage of {joint.label}: {joint.coverage_in_words}", Markup().join(parts))
+    if coverage.basis is Basis.LENGTHS:
+        return drawing + _NOTE.format("This adds up the films’ lengths. It does not show where on the weld they lie.")
+    if coverage.basis is Basis.INTERVALS and dots:
+        return drawing + _NOTE.format("With no belt, a flaw is drawn at its film’s middle.")
+    return drawing
 
 
 def _places(joint: ExaminedJoint) -> list[tuple[ExaminedFilm, Span]]:

@@ -4,12 +4,13 @@ import jinja2
 
 from weldwatch.assessment.decisions import ROUTINE_REASON
 from weldwatch.config import Settings
-from weldwatch.reports.joints.content import position_of, size_of
+from weldwatch.reports.joints.content import diameter_of, position_of, size_of
 from weldwatch.reports.joints.drawing import draw_joint
 from weldwatch.reports.rendering import Renderer
 from weldwatch.resources import resource_folder
 
 JOINT_GLOBALS = {
+    "diameter_of": diameter_of,
     "draw_joint": draw_joint,
     "position_of": position_of,
     "size_of": size_of,
