@@ -69,10 +69,14 @@ def light_unevenly(rng: Generator, frame: Pixels) -> Pixels:
     height, width = frame.shape
     y, x = np.mgrid[-1:1:48j, -1:1:64j]
     light = np.exp(-rng.uniform(0, 0.2) * (x**2 + y**2) + rng.uniform(0.02, 0.1) * field(rng, x.shape, 30, 30))
-    lamp = cv2.resize((light / light.max()).astype(np.float32), (width, height), interpolation=cv2.INTER_LINEAR)
+    # NumPy asks for huge pages, which are far quicker to fill than the memory that OpenCV would take.
+    lamp = np.empty(frame.shape, np.float32)
+    cv2.resize((light / light.max()).astype(np.float32), (width, height), lamp, interpolation=cv2.INTER_LINEAR)
     noise = rng.standard_normal((_NOISE_PATCH_PX,) * 2, np.float32) * np.float32(rng.uniform(0.5, 1.5))
+    noise = np.tile(noise, (1, width // _NOISE_PATCH_PX + 1))[:, :width]
     lamp *= frame
-    lamp += np.tile(noise, (height // _NOISE_PATCH_PX + 1, width // _NOISE_PATCH_PX + 1))[:height, :width]
+    for band in np.split(lamp, range(_NOISE_PATCH_PX, height, _NOISE_PATCH_PX)):
+        band += noise[: len(band)]
     lit: Floats = cv2.convertScaleAbs(lamp)
     return lit
 

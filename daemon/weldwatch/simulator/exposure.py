@@ -77,7 +77,7 @@ def _grain_mm(rng: Generator) -> float:
 
 
 def _unlabel_unseen(plate: Plate, curve: ToneCurve, thickness: Floats, unsharpness: float, grain: float) -> None:
-    where = np.nonzero(plate.flaws)
+    where = np.unravel_index(np.flatnonzero(plate.flaws > 0), plate.shape)
     if not where[0].size:
         return
     hollows = blur(plate.hollows, unsharpness)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -78,10 +79,9 @@ class Plate:
     def flaw_boxes(self) -> list[tuple[Kind, Box]]:
         boxes = []
         for number, kind in enumerate(self.kinds, start=1):
-            rows, columns = np.nonzero(self.flaws == number)
-            if rows.size:
-                x, y = int(columns.min()), int(rows.min())
-                boxes.append((kind, Box(x, y, int(columns.max()) - x + 1, int(rows.max()) - y + 1)))
+            box = Box(*cv2.boundingRect((self.flaws == number).view(np.uint8)))
+            if box.width:
+                boxes.append((kind, box))
         return boxes
 
     def _span(self, centre: float, reach: float, size: int) -> slice:

@@ -1,6 +1,7 @@
 """Sound welds: caps of one or several passes, ripples, and the root."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -36,7 +37,7 @@ def weld(plate: Plate, centre: Floats, width: float, *, manual: bool, rooted: bo
         _bead(plate, centre + half * float(offset), half * share, roughness)
         for offset in np.linspace(share - 1, 1 - share, passes)
     ]
-    cap = cap_height * np.max([height * rng.uniform(0.6, 1.1) for height, _ in beads], axis=0)
+    cap = cap_height * reduce(np.maximum, (height * rng.uniform(0.6, 1.1) for height, _ in beads))
     if manual and rng.random() < 0.5:
         # Round a pipe, the welder's position changes, and the cap's height with it.
         cap *= np.clip(1 + rng.uniform(0.1, 0.4) * wave(rng, plate.x, rng.uniform(15, 70)), 0.25, 2)
@@ -161,7 +162,9 @@ def _shallow_edges(plate: Plate, edges: tuple[Floats, Floats]) -> None:
     rng, depth, half = plate.rng, between(plate.rng, 0.015, 0.06) * BEAD_HEIGHT, between(plate.rng, 0.3, 1.3)
     for edge in edges:
         strength = np.clip(0.6 + 0.6 * jagged(rng, plate.x, between(rng, 6, 40), 3), 0, 1.4)
-        plate.thickness -= depth * strength * np.maximum(1 - ((plate.y - edge) / (1.6 * half)) ** 2, 0) ** 2
+        rows = slice(*np.searchsorted(plate.y[:, 0], [edge.min() - 2 * half, edge.max() + 2 * half]))
+        groove = np.maximum(1 - ((plate.y[rows] - edge) / (1.6 * half)) ** 2, 0) ** 2
+        plate.thickness[rows] -= depth * strength * groove
 
 
 def _hump(plate: Plate, centre: Floats, width: float) -> None:
