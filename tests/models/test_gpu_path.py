@@ -54,13 +54,19 @@ def test_cudnn_out_of_memory_halves_the_batch_and_no_fault_of_the_device_is_the_
             run(unbatched)
 
 
+@pytest.fixture(scope="module")
+def compiled():
+    return {}
+
+
 @pytest.mark.parametrize("is_faulty", [False, True])
-def test_the_check_of_a_gpu_passes_one_that_agrees_with_the_cpu_and_no_other(monkeypatch, is_faulty):
+def test_the_check_of_a_gpu_passes_one_that_agrees_with_the_cpu_and_no_other(monkeypatch, compiled, is_faulty):
     """A CPU in full precision stands in for the card. The faulty one sees no flaw."""
 
     def load(wiring, weights):
-        run = on_openvino.load(wiring, weights, {}, 1)
-        return lambda batch: run(batch) - 30 * (is_faulty and wiring.name == "outliner")
+        if wiring.name not in compiled:
+            compiled[wiring.name] = on_openvino.load(wiring, weights, {}, 1)
+        return lambda batch: compiled[wiring.name](batch) - 30 * (is_faulty and wiring.name == "outliner")
 
     monkeypatch.setattr(backend, "HAS_GPU", True)
     monkeypatch.setattr(on_keras, "load", load)

@@ -43,12 +43,13 @@ def test_the_shipped_model_never_saw_the_test_films():
     assert not {f"RRT-{film}R" for film in (22, 23, 27, 29, 30, 90, 94)} & {*training.films, *training.validation_films}
 
 
-@pytest.mark.parametrize("runtime", [Runtime.OPENVINO, Runtime.TENSORFLOW])
-def test_each_runtime_answers_as_the_network_did_in_training(runtime):
+def test_each_runtime_answers_as_the_network_did_in_training():
     trained = build(outliner_wiring(len(KINDS)))
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
-    answer = Networks(SHIPPED_MODEL, kinds=KINDS, runtime=runtime).outline(CELLS)
-    assert np.abs(answer - trained(CELLS[None])[0]).max() < 1e-3
+    expected = trained(CELLS[None])[0]
+    for runtime in Runtime.OPENVINO, Runtime.TENSORFLOW:
+        answer = Networks(SHIPPED_MODEL, kinds=KINDS, runtime=runtime).outline(CELLS)
+        assert np.abs(answer - expected).max() < 1e-3, runtime
 
 
 def test_mixed_precision_agrees_with_full(monkeypatch):

@@ -1,6 +1,5 @@
 """A real mount that can hang, return and drop, as a network share does. It shows another folder, read-only."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -23,8 +22,8 @@ class FuseShare:
 
     def mount(self):
         require(shutil.which("fusermount3"), "fuse3")
-        command = [sys.executable, "-m", __name__, self._served, self._mount_point]
-        self._server = subprocess.Popen(command, cwd=Path(__file__).parents[1], stderr=subprocess.PIPE, text=True)
+        command = [sys.executable, Path(__file__).with_name("fuse_server.py"), self._served, self._mount_point]
+        self._server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         _wait_for(lambda: self._mount_point.is_mount() or self._server.poll() is not None)
         if not self._mount_point.is_mount():
             pytest.skip(f"FUSE cannot be mounted here: {self._server.communicate()[1].strip()[-200:]}")
@@ -59,30 +58,3 @@ def _wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def serve(served, mount_point):
-    import mfusepy
-
-    class Mirror(mfusepy.Operations):
-        use_ns = True
-
-        def getattr(self, path, fh=None):
-            if path == "/.hang":
-                (hung := Path(served).with_name("hung")).touch()
-                _wait_for(lambda: not hung.exists())
-            status = os.lstat(served + path)
-            times = {name: getattr(status, f"{name}_ns") for name in ("st_mtime", "st_ctime")}
-            return {"st_mode": status.st_mode, "st_size": status.st_size, "st_nlink": status.st_nlink, **times}
-
-        def readdir(self, path, fh):
-            return [".", "..", *(each.name for each in Path(served + path).iterdir())]
-
-        def read(self, path, size, offset, fh):
-            return Path(served + path).read_bytes()[offset : offset + size]
-
-    mfusepy.FUSE(Mirror(), mount_point, foreground=True, nothreads=True, ro=True, attr_timeout=0, entry_timeout=0)
-
-
-if __name__ == "__main__":
-    serve(*sys.argv[1:])

@@ -77,6 +77,8 @@ def test_a_network_that_only_remembers_films_fails_cross_validation():
 
 def test_records_and_their_exports_give_the_same_samples(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("WELDWATCH_DATA", str(tmp_path / "data"))
+    # What the networks learn plays no part here.
+    monkeypatch.setattr("weldwatch.training.backpropagation._STEPS", 3)
     weldwatch, settings, rows = command_line(monkeypatch, capsys), load_settings(), list(shapes(6))
     with opened(settings) as database:
         records, shape = Records(database, settings), rows[0][1]
