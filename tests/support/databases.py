@@ -4,7 +4,6 @@ import os
 import shutil
 import uuid
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import psycopg
@@ -16,7 +15,7 @@ from weldwatch.config import load_settings
 from weldwatch.resources import resource_folder
 from weldwatch.store import database as opening
 from weldwatch.store import schema
-from weldwatch.store.database import connected, open_database, sqlite_url
+from weldwatch.store.database import open_database
 
 on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 """For a test of rules, whose storage other tests cover on both databases."""
@@ -39,39 +38,30 @@ def add_migration(folder, monkeypatch, *statements):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _a_new_sqlite_file_is_a_copy_of_a_migrated_one(tmp_path_factory):
-    """Migrating takes longer than most tests. Older files, PostgreSQL and other processes migrate as they always do."""
+def _new_databases_repeat_no_work():
+    """Migrating and compiling statements take longer than most tests, so each is done once a process.
 
-    @cache
-    def migrated():
-        file = tmp_path_factory.mktemp("migrated") / "blank.sqlite"
-        file.touch()
-        with connected(sqlite_url(file)) as database, database.begin() as connection:
-            schema.upgrade_schema(connection)
-        return file
+    A new SQLite file is a copy of the first one. Every other migration runs as it always does.
+    """
 
-    def make_from_a_copy(url):
-        file = Path(url.database or "")
-        is_new = url.get_backend_name() == "sqlite" and not any(file.parent.glob(f"{file.name}*"))
-        if is_new and file.parent.is_dir() and schema.resource_folder is resource_folder:
-            shutil.copy(migrated(), file)
-        return make(url)
-
-    make = opening._make_database
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(opening, "_make_database", make_from_a_copy)
-        yield
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _statements_are_compiled_once():
     def prepare(database, create):
+        nonlocal blank
+        file = Path(database.url.database)
+        is_usual = create and database.dialect.name == "sqlite" and schema.resource_folder is resource_folder
+        if is_usual and not any(file.parent.glob(f"{file.name}*")):
+            if blank is None:
+                bring_up_to_date(database, create)
+                # Closing moves the log's pages into the file.
+                database.dispose()
+                blank = file.read_bytes()
+            else:
+                file.write_bytes(blank)
         bring_up_to_date(database, create)
-        # SQLAlchemy files them under the dialect object.
+        # SQLAlchemy files compiled statements under the dialect object.
         database.dialect = dialects.setdefault(database.dialect.name, database.dialect)
         database.update_execution_options(compiled_cache=compiled)
 
-    bring_up_to_date, dialects, compiled = opening._bring_up_to_date, {}, {}
+    bring_up_to_date, blank, dialects, compiled = opening._bring_up_to_date, None, {}, {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(opening, "_bring_up_to_date", prepare)
         yield
