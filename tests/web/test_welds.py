@@ -50,6 +50,12 @@ def test_a_log_is_previewed_then_loaded_and_a_bad_one_changes_nothing(lab):
     assert joints() == []
 
 
+def test_a_joint_does_not_call_an_unread_film_free_of_flaws(lab):
+    Records(lab.database, lab.settings).log("Joint", "J-1")
+    lab.add_film(name="J-1.png")
+    assert "nothing found not read" in words(lab.client("viewer").get("/joint?name=J-1"))
+
+
 def test_a_joint_goes_from_a_gap_to_a_signed_report(lab, monkeypatch):
     monkeypatch.setattr(issuing, "can_print", lambda: False)
     Records(lab.database, lab.settings).log("Line,Joint,Welder,Diameter,Lot", 'L/1,J-1,<b>W,6",7', "L-2,J-1,W-2,,")
