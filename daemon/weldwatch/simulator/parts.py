@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from weldwatch.imaging.arrays import blur
 from weldwatch.simulator.plate import BEAD_HEIGHT, Plate
 from weldwatch.simulator.randomness import between, ramp, sign, wave
 from weldwatch.simulator.seam import WeldLines, weld
@@ -91,3 +92,36 @@ def elliptical_seam(plate: Plate, width: float) -> None:
     walls = BEAD_HEIGHT * rng.uniform(0.3, 2) * np.minimum(np.abs(offset), 1) ** 5
     plate.thickness = np.where(on_pipe, plate.thickness + walls, -3 * BEAD_HEIGHT).astype(np.float32)
     plate.bead &= on_pipe
+
+
+def small_pipe(plate: Plate, *, welded: bool = True) -> None:
+    """A whole pipe that lies along the plate. Its walls are seen edge on, and show as two light bands.
+
+    The girth weld crosses it: as an ellipse in a slanting shot, and as one bar in a square one.
+    """
+    rng = plate.rng
+    radius = plate.height / 2 * (rng.uniform(0.85, 1.15) if rng.random() < 0.5 else rng.uniform(0.3, 0.9))
+    axis = plate.height / 2 + rng.uniform(-1, 1) * max(plate.height / 2 - radius, 2)
+    aside = (plate.y - axis) / radius
+    if welded:
+        turned = Plate(rng, plate.shape[::-1], plate.mm_per_px, BEAD_HEIGHT / plate.grain)
+        width = max(np.clip(radius * rng.uniform(0.18, 0.45), 3.5, 16), 5 * plate.mm_per_px)
+        opening = width * rng.uniform(0.55, 1.9) * (rng.random() < 0.75)
+        bow = opening * np.maximum(1 - (aside[:, 0] / 1.03) ** 2, 0) ** rng.uniform(0.5, 0.7)
+        middle, manual = plate.length * rng.uniform(0.38, 0.62), rng.random() < 0.85
+        for side in -1, 1:
+            weld(turned, (middle + side * bow).astype(np.float32), width * rng.uniform(0.8, 1.1), manual=manual)
+        crown = ramp(radius + rng.uniform(0, 0.3) * width - np.abs(plate.y - axis), 1.5)
+        plate.deposit(turned.thickness.T * crown * between(rng, 0.35, 1.2) * (1 + rng.uniform(-0.6, 0.8) * aside**2))
+        plate.bead |= turned.bead.T & (crown > 0.5)
+    bore = rng.uniform(0.6, 0.93)
+    crossed = (np.sqrt(np.maximum(1 - aside**2, 0)) - np.sqrt(np.maximum(bore**2 - aside**2, 0))) / (1 - bore)
+    # Scatter softens the walls, and the film shows little of how thick they are.
+    crossed = blur(crossed, max(radius * between(rng, 0.02, 0.14) / plate.mm_per_px, 0.5))
+    walls = between(rng, 0.5, 3.5) * (np.maximum(crossed - 1, 0) / (crossed.max() - 1)) ** rng.uniform(0.6, 1.2)
+    bare = between(rng, 0.15, 3)
+    body = (walls - bare * np.maximum(1 - crossed, 0)) * (1 + 0.12 * plate.texture(150, 80))
+    # A short piece of pipe shows its open end.
+    end = sign(rng) * (plate.x - plate.length / 2) + rng.uniform(0, 0.4) * radius * (1 - aside**2).clip(0) ** 0.5
+    gone = ramp(end - plate.length * rng.uniform(0.42, 0.8), 1.5)
+    plate.thickness += BEAD_HEIGHT * (body * (1 - gone) - bare * gone)

@@ -52,11 +52,14 @@ def whole_frame(rng: Generator, shape: tuple[int, int]) -> tuple[Floats, Floats]
     form = rng.random()
     if form < 0.12:
         return ordinary_photograph(rng, shape), np.zeros((*shape, len(LOCATOR_MAPS)), np.float32)
-    frame, truth = _detector_image(rng, shape) if form < 0.34 else _films(rng, shape, scanned=form < 0.84)
+    if form < 0.34:
+        frame, truth = _detector_image(rng, shape)
+    else:
+        frame, truth = _films(rng, shape, scanned=form < 0.84, of_small_pipe=rng.random() < 0.2)
     return frame, truth.astype(np.float32) / 255
 
 
-def _films(rng: Generator, shape: tuple[int, int], *, scanned: bool) -> tuple[Floats, Floats]:
+def _films(rng: Generator, shape: tuple[int, int], *, scanned: bool, of_small_pipe: bool) -> tuple[Floats, Floats]:
     frame = np.full(shape, rng.choice([4, 250, 255, 255, rng.uniform(0, 255)]), np.uint8)
     truth = np.zeros((*shape, len(LOCATOR_MAPS)), np.uint8)
     is_negative = rng.random() < 0.18
@@ -69,13 +72,16 @@ def _films(rng: Generator, shape: tuple[int, int], *, scanned: bool) -> tuple[Fl
     pixel = between(rng, 0.3, 1.1) if scanned else between(rng, 0.5, 1.9)
     length = shape[1] * pixel * (rng.uniform(0.75, 1.15) if scanned else rng.uniform(0.55, 1.1))
     height = min(rng.uniform(40, 115), 1.15 * shape[0] * pixel)
-    pair = not scanned and 2.2 * height < shape[0] * pixel and rng.random() < 0.35
+    if of_small_pipe and rng.random() < 0.35:
+        # A close look is turned to run along the weld, and so across the pipe.
+        angle, pixel = angle + np.pi / 2, between(rng, 0.14, 0.6)
+        length, height = shape[1] * pixel * rng.uniform(0.6, 1), min(height, 1.15 * shape[1] * pixel)
+    pair = not of_small_pipe and not scanned and 2.2 * height < shape[0] * pixel and rng.random() < 0.35
     for side in (-1, 1) if pair else (rng.uniform(-0.25, 0.25) * (not scanned),):
         plate = Plate(rng, (round(height / pixel), round(length / pixel)), pixel, between(rng, 10, 130))
-        on_pipeline = scanned and rng.random() < 0.55
-        _mark(
-            plate, _pipeline_weld(plate) if on_pipeline else _weld_and_parts(plate), rows=0.85 if on_pipeline else 0.4
-        )
+        on_pipeline = scanned and not of_small_pipe and rng.random() < 0.55
+        fill = _small_pipe if of_small_pipe else _pipeline_weld if on_pipeline else _weld_and_parts
+        _mark(plate, fill(plate), rows=0.85 if on_pipeline else 0.4)
         shift = side * rng.uniform(0.52, 0.65) * height / pixel
         centre = shape[1] / 2 - shift * np.sin(angle), shape[0] / 2 + shift * np.cos(angle)
         placement = place(rng, plate.shape, centre, 1, angle + rng.normal(0, 0.01), tilt=0 if scanned else 0.08)
@@ -187,6 +193,11 @@ def _pipeline_weld(plate: Plate) -> WeldLines:
         if rng.random() < chance:
             add(plate)
     return seam
+
+
+def _small_pipe(plate: Plate) -> None:
+    parts.small_pipe(plate, welded=plate.rng.random() < 0.93)
+    add_surface(plate)
 
 
 def _flatten(plate: Plate) -> None:
