@@ -87,6 +87,7 @@ class Why(Enum):
     COVERED = "most of the weld is covered by markers or lies off the film"
     STRETCH_COVERED = "a marker covers the weld from pixel ({x1}, {y1}) to ({x2}, {y2})"
     NOT_FOLLOWED = "the bead could not be followed from pixel ({x1}, {y1}) to ({x2}, {y2})"
+    SMALL_PIPE = "the weld runs round a small pipe, and cannot be judged where it crosses the walls"
     CLIPPED = "over- or underexposed: {share:.0%} of the bead is pure white or black"
     POLARITY_UNSURE = "cannot tell whether the weld is light or dark, so its polarity must be set"
 

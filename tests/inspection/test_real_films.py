@@ -125,3 +125,14 @@ def test_ordinary_photographs_and_a_bone_scan_are_not_evaluable(inspector, tmp_p
             files.append(tmp_path / f"{number}-{zoom}.jpg")
             cv2.imwrite(str(files[-1]), cv2.resize(photograph, None, fx=zoom, fy=zoom))
     assert {each["status"] for each in records(inspector, files)} == {"not_evaluable"}
+
+
+@needs_bam
+def test_on_bams_small_pipes_the_weld_is_inspected_and_not_the_walls(inspector):
+    # An open ellipse, a square shot of a thin tube, and a pipe that fills the film; with the x of their beads.
+    beads = {52: (2350, 2850), 55: (2690,), 61: (1600, 2150)}
+    films = [BAM / f"W0003_00{number}.png" for number in beads]
+    for columns, (_, inspection, _) in zip(beads.values(), inspector.inspect_each(films, FilmHints()), strict=True):
+        x = [x for outline in inspection.pages[0].inspected for x, _ in outline]
+        assert min(columns) - 400 < min(x) < min(columns) <= max(columns) < max(x) < max(columns) + 400
+        assert "small pipe" in inspection.reason

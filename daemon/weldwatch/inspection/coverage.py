@@ -16,6 +16,8 @@ _LONGEST_COVER = 0.25
 
 def unseen_stretches(seam: Seam) -> Iterator[Reason]:
     strip = seam.strip
+    if strip.is_on_a_pipe:
+        yield Why.SMALL_PIPE()
     for track in strip.tracks:
         band = track.band(len(strip.film)) & strip.film
         # A mark that may be a flaw is still inspected, but it may also be lead.

@@ -12,6 +12,7 @@ from weldwatch.imaging.relief import overview
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
 from weldwatch.inspection.film_ends import columns_on_film
+from weldwatch.inspection.pipes import Pipe, pipes_with_a_weld
 from weldwatch.inspection.plausibility import shows_a_weld
 from weldwatch.inspection.polarity import judge_polarity, log_odds_from_lead
 from weldwatch.inspection.strip import Strip
@@ -40,6 +41,8 @@ class Glance(NamedTuple):
     view: View
     films: list[tuple[Mask, Floats]]
     """Each film's outline in `view`, and the chance of a bead on it."""
+    pipes: list[Pipe]
+    """Their walls are not among the beads."""
 
 
 def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
@@ -48,7 +51,11 @@ def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -
     # The locator knows a seam best when it runs from left to right.
     axes = (1, 0, 2) if _stands_upright(picture) else (0, 1, 2)
     maps = _chances(*_look(picture.transpose(axes[:2]), None, networks)).transpose(axes)
-    return Glance(view, list(_films_with_a_bead(picture, np.ascontiguousarray(maps))))
+    film, bead = maps[..., _FILM] > 0.5, np.ascontiguousarray(maps[..., _LIGHT] + maps[..., _DARK])
+    pipes = list(pipes_with_a_weld(picture, film | (bead > 0.5), bead))
+    for pipe in pipes:
+        bead[pipe.surroundings] = 0
+    return Glance(view, list(_films_with_a_bead(picture, film, bead)), pipes)
 
 
 def locate(
@@ -60,15 +67,16 @@ def locate(
 ) -> list[Strip]:
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
     for size in _FIRST_LOOKS_PX[:looks]:
-        view, films = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
-        strips: list[Strip] = []
+        view, films, pipes = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
+        across = (_look_closely(pixels, networks, polarity, view, pipe.body, pipe.weld, pipe) for pipe in pipes)
+        strips = [strip for strip in across if strip]
         for outline, bead in films:
             # The first look can see one film as two.
             is_new = not any(_covers(each, view, bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
                 strips.append(strip)
         # A closer look would only enlarge the picture.
-        if strips or view.step < 2:
+        if strips or pipes or view.step < 2:
             return strips
     return []
 
@@ -121,11 +129,10 @@ def _is_a_speck(bead: Mask) -> bool:
     return extent < 0.12 * film and bands.band_width(bead) < 0.013 * film
 
 
-def _films_with_a_bead(picture: Floats, maps: Floats) -> Iterator[tuple[Mask, Floats]]:
-    bead = maps[..., _LIGHT] + maps[..., _DARK]
+def _films_with_a_bead(picture: Floats, on_film: Mask, bead: Floats) -> Iterator[tuple[Mask, Floats]]:
     bead *= hysteresis(bead, 0.25, 0.5)
     lit = picture > picture.min() + _LIGHT_BOX * np.ptp(picture)
-    for film in _with_a_bead((maps[..., _FILM] > 0.5) | (bead > 0), bead):
+    for film in _with_a_bead(on_film | (bead > 0), bead):
         # The light between two films can pass for a burnt-out part of one.
         parts = _with_a_bead(film & (~lit | (bead > 0.5)), bead * (bead > 0.85))
         for each in parts if _lie_side_by_side(parts, bead * film) else [film]:
@@ -148,16 +155,23 @@ def _lie_side_by_side(parts: list[Mask], bead: Floats) -> bool:
 
 
 def _look_closely(
-    pixels: Pixels, networks: Networks, polarity: Polarity, frame: View, outline: Mask, rough_bead: Floats
+    pixels: Pixels,
+    networks: Networks,
+    polarity: Polarity,
+    frame: View,
+    outline: Mask,
+    rough_bead: Floats,
+    pipe: Pipe | None = None,
 ) -> Strip | None:
-    view = _close_view(pixels.shape, frame, outline, rough_bead)
+    view = _close_view(pixels.shape, frame, outline, rough_bead, pipe.across if pipe else bands.direction(rough_bead))
     picture, in_frame = view.sample(pixels), _in_frame(view, pixels.shape)
     expected = (view.carry(outline.astype(np.float32), frame) > 0.5) & in_frame
     if np.count_nonzero(bands.depth(expected) > 2) < 100:
         return None
     # The corners of a turned view lie outside the frame, where the frame's edge would draw streaks.
     bands.mirror_outside(picture, in_frame)
-    spanned = columns_on_film(picture, expected, view.carry(rough_bead, frame) * expected > 0.4)
+    rough = view.carry(rough_bead, frame) * expected > 0.4
+    spanned = np.asarray(expected[rough.any(axis=1)].any(axis=0)) if pipe else columns_on_film(picture, expected, rough)
     expected = _carried_to(expected, spanned) & in_frame
     core = bands.depth(expected) > 2
     if not core.any():
@@ -170,6 +184,7 @@ def _look_closely(
         return None
     markers, lead = _markers(pixels, view, core, networks)
 
+    polarity = pipe.polarity if pipe and polarity is Polarity.AUTO else polarity
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
         maps = _chances(*logits) * own
@@ -182,6 +197,9 @@ def _look_closely(
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     black, white = (low, high) if is_light else (high, low)
     levels = stretch(picture, low, high) if is_light else 255 - stretch(picture, low, high)
+    if pipe:
+        # The locator would run the two sides of a narrow ellipse together, and still takes the walls for beads.
+        chance = blur(view.carry(pipe.weld, frame), frame.step / view.step) * expected
     if not (chance > 0.5).any():
         return None
     film = _carried_to(bands.hull((maps[..., _FILM] > 0.5) | (chance > 0.5)), spanned) & in_frame
@@ -203,7 +221,8 @@ def _look_closely(
         white=white,
         polarity_is_sure=is_sure,
         bead_width_px=tracks[0].usual_width * view.step,
-        film_width_px=width and width * view.step,
+        film_width_px=width * view.step if width and not pipe else None,
+        is_on_a_pipe=pipe is not None,
     )
     return strip if shows_a_weld(strip, as_seen, levels, lead, pixels.shape) else None
 
@@ -225,9 +244,9 @@ def _carried_to(film: Mask, spanned: Mask) -> Mask:
     return carried & spanned
 
 
-def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: Floats) -> View:
+def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: Floats, angle: float) -> View:
     """The film along its seam, with a margin that shows its edges where the frame has room for one."""
-    points, angle = frame.to_source(bands.hull_points(outline)), bands.direction(rough_bead)
+    points = frame.to_source(bands.hull_points(outline))
     extent = View.around(points, 1, angle)
     length = max(extent.width, extent.height)
     step = bands.band_width(rough_bead > 0.4) * frame.step / _CLOSE_BEAD_PX

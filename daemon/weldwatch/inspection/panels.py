@@ -44,6 +44,11 @@ class _Parting:
     def films(self, pixels: Pixels, *, is_whole: bool = False) -> list[Strip]:
         """The films in the whole picture, or in a panel of it."""
         first = glance(pixels, self._networks)
+        if first.pipes:
+            # Its walls would pass for the edges of films.
+            strips = locate(pixels, self._networks, self._polarity, first=first)
+            is_one_unseen = sum(strip.is_on_a_pipe for strip in strips) < len(first.pipes)
+            return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips] if is_one_unseen else strips
         # Where a first look shows where to cut, a close look at all the films together would be wasted.
         if self._cuts_left and (beads := Beads.side_by_side(first)):
             survey = Survey(pixels, beads)
@@ -143,7 +148,7 @@ def _cut_off(strip: Strip, border: Border, way: int) -> Strip:
 def _has_beads_apart(strip: Strip) -> bool:
     """Whether a second bead runs beside the first and nowhere meets it, as the far side of a pipe's ellipse would."""
     count, labels = components(strip.bead)
-    if count < 3:
+    if count < 3 or strip.is_on_a_pipe:
         return False
     first = np.isin(labels, labels[strip.bead & strip.tracks[0].band(len(labels))])
     is_near = distance_to(first) < _CLEAR_OF_A_BEAD * strip.tracks[0].usual_width

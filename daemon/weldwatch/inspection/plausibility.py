@@ -33,6 +33,8 @@ def shows_a_weld(strip: Strip, chance: Floats, levels: Floats, from_lead: float,
         or np.percentile(clutter, 75) > _MOST_CLUTTER
     ):
         return False
+    if strip.is_on_a_pipe:
+        return True
     length = int(track.followed.sum()) * strip.view.step / max(frame)
     # Print is dark too, so dark letters vouch only for a bead that was found nearly all along.
     if from_lead >= _PLAIN_LEAD or (from_lead <= -_PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):

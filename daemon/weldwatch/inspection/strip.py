@@ -30,6 +30,8 @@ class Strip:
     """In the original's pixels, like the next."""
     film_width_px: float | None
     """None unless both long edges are in the frame."""
+    is_on_a_pipe: bool = False
+    """Whether the weld crosses a small pipe that is seen whole."""
     doubts: tuple[Reason, ...] = ()
     """Why it may not be one whole film."""
 
