@@ -10,8 +10,8 @@ from weldwatch.imaging.arrays import Floats
 
 CLOSE_PX = 80, 200
 """The width and height of a close look at a join."""
-# The step's height times the bead's misfit. Within one film it reached 0.7, at a gross flaw under a shadow's edge.
-_LEAST_BREAK = 1.0
+# The step's height times the bead's misfit. Within one film it was at most 0.3.
+_LEAST_BREAK = 0.5
 # On a very smooth bead, any change is many times the usual one.
 _MOST_MISFIT = 8
 _SLOPES = np.linspace(-0.1, 0.1, 21)
@@ -74,6 +74,8 @@ def is_a_join(logs: Floats, bead_px: float) -> bool:
     # A wire or a crack across the bead is as sharp, but it is narrow, and shorter than the overlap of two films.
     lasting = np.minimum(sharp, np.minimum(step(-10, 10), step(-20, 20)))
     height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
+    # A film's end is complete within a few columns, and a shadow's edge is not.
+    height *= min(np.median(step(-2, 2) / (step(-6, 6) + 0.01)), 1) ** 2
     if height * _MOST_MISFIT <= _LEAST_BREAK:
         return False
     usual = np.median([misfit(middle + aside) for aside in (-12, -6, 6, 12)])
