@@ -154,6 +154,11 @@ def test_wires_are_counted_to_the_thinnest_that_shows(strengths, seen):
     assert WireSet(Comb(np.arange(4) * 35.0, np.array(strengths), 300, 180, 0), None).seen == seen
 
 
+def test_a_din_set_gives_no_scale_however_even_its_wires():
+    comb = Comb(np.arange(5) * 35.0, np.full(5, 9), 300, 180, 0)
+    assert [WireSet(comb, tag_in(text)).gives_a_scale for text in ("10FEEN", "10FEDIN")] == [True, False]
+
+
 def test_a_belt_that_was_wound_on_upside_down_is_read(whole):
     pixels = whole.copy()
     pixels[-112:] = whole[-112:][::-1, ::-1]

@@ -8,6 +8,7 @@ from support.browsing import enter, held, press, wait_for_film, wait_for_frame
 from support.review_lab import plain_film
 from support.weld_records import Records, lettered
 from weldwatch.domain import Belt, BeltMark, Box, Page, Status
+from weldwatch.records.assigning import likeliest_joints
 from weldwatch.web.lettering import naming_lines
 
 
@@ -101,3 +102,10 @@ def test_the_belts_numbers_are_not_enlarged_as_a_name():
         return naming_lines(Page(width=2000, height=600, status=Status.CLEAR, lettering=lines, belts=(belt,)))
 
     assert (shown(mark), shown(mark, number), shown(number, lettered("J15"))) == ([], [number], [lettered("J15")])
+
+
+def test_the_lead_letters_joint_is_offered_before_a_slip_in_the_name(lab):
+    log(lab)
+    film = lab.add_film(name="7-KP012-014-1B.png", pixels=plain_film(), lettering=(lettered("7-KP012-004-1B"),))
+    with lab.database.snapshot() as connection:
+        assert [offer.joint for offer in likeliest_joints(connection, film)[:2]] == ["7-KP012-004-1B", "7-KP012-014-1B"]

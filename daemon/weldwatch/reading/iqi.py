@@ -38,9 +38,10 @@ class WireSet:
         """Whether it is of the make that has 5 mm from one wire's axis to the next.
 
         Others leave 5 mm or more between the wires, so their pitch shrinks as the wires get thinner.
+        The old DIN sets were spaced up to 6 mm apart, however evenly.
         """
         gaps = np.abs(np.diff(self.comb.x))
-        if len(gaps) < 3 + (self.tag is None) or not self.mm_per_px:
+        if len(gaps) < 3 + (self.tag is None) or not self.mm_per_px or (self.tag and "DIN" in self.tag.text):
             return False
         shrinking = -np.polyfit(np.arange(len(gaps)), gaps, 1)[0]
         return bool(np.ptp(gaps[:4]) < 0.075 * gaps.mean() and shrinking < 0.008 * gaps.mean())

@@ -72,7 +72,8 @@ def likeliest_joints(connection: Connection, film_id: int) -> list[Offer]:
         for weld in log.get(key, ()):
             if not (on_line and weld.line) or name_key(on_line) == name_key(weld.line):
                 by_weld.setdefault(weld.key, Offer(joint=weld.joint, line=weld.line, why=why))
-    return [*offers, *by_weld.values()][:MOST_OFFERS]
+    # A slip in the file's name must not get the first key.
+    return sorted([*offers, *by_weld.values()], key=lambda offer: offer.why != "its lead letters")[:MOST_OFFERS]
 
 
 def require_logged(connection: Connection, identity: Identity) -> None:
