@@ -41,6 +41,7 @@ def test_a_blind_model_is_shown_up_on_the_records_and_the_result_is_filed(weldwa
     page = Path("page.html").read_text()
     assert "The flaws are virtual" in page
     assert "A missed virtual crack" in page
+    assert "So few films say little" in page
     assert "&lt;b&gt;.png" in page
     assert latest_qualification(settings.archive_folder, read_model(blind).stamp.sha256).films["scale"] == [0.1]
     assert latest_qualification(settings.archive_folder, read_model(None).stamp.sha256) is None

@@ -17,7 +17,7 @@ from weldwatch.store.database import opened
 from weldwatch.store.recent import latest_films_with_a_weld
 from weldwatch.store.reviewed_films import reviewed_films
 
-_FILMS, _AMONG_THE_LATEST = 20, 200
+ADVISED_FILMS, _AMONG_THE_LATEST = 20, 200
 
 
 def films_in_files(paths: Sequence[Path], hints: FilmHints, seen: Mapping[str, str]) -> HeldOut:
@@ -43,7 +43,7 @@ def films_in_records(settings: Settings, seen: Mapping[str, str], only: Collecti
             films.sort(key=lambda film: all(spot.kind is not Kind.CRACK for spot in film.confirmed))
         if not films:
             raise InputError(f"{settings.data} holds no film with a weld that is new to the model: name some files")
-        return _each_once((labelled_film(connection, film, settings) for film in films[:_FILMS]), seen)
+        return _each_once((labelled_film(connection, film, settings) for film in films[:ADVISED_FILMS]), seen)
 
 
 def _each_once(films: Iterable[LabelledFilm], seen: Mapping[str, str]) -> HeldOut:

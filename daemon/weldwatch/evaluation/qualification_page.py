@@ -11,6 +11,7 @@ from weldwatch.archive.qualifications import Qualified, keep_qualification
 from weldwatch.assessment.drift import measured
 from weldwatch.config import Settings
 from weldwatch.evaluation.detection_curve import ADVISED_FLAWS
+from weldwatch.evaluation.lab_films import ADVISED_FILMS
 from weldwatch.evaluation.pages import render_evaluation
 from weldwatch.evaluation.qualification import CONTRASTS, KindResult, Qualification, Trial, changes
 from weldwatch.training.gauging import PLAIN_GRAINS
@@ -36,6 +37,7 @@ def qualification_page(qualification: Qualification, settings: Settings, against
         contrasts=list(CONTRASTS),
         plain_grains=PLAIN_GRAINS,
         advised=ADVISED_FLAWS,
+        advised_films=ADVISED_FILMS,
         chart=_chart,
         misses=lambda result: _largest_misses(qualification, result),
         calls=sorted(calls, key=lambda each: each[1].kind.rank)[:_CALLS_SHOWN],
