@@ -42,10 +42,14 @@ def band_width(band: Mask) -> float:
 
 def direction(band: Floats) -> float:
     """The way most of its edges run, in radians. That also holds for an ellipse or two parallel seams."""
-    dy, dx = np.gradient(blur(band, 2.0))
-    angle = 0.5 * float(np.arctan2(-2 * (dx * dy).sum(), (dy**2 - dx**2).sum()))
+    angle = along_edges(*np.gradient(blur(band, 2.0)))
     square = round(angle / (np.pi / 2)) * np.pi / 2
     return square if abs(angle - square) < _SQUARE_ENOUGH else angle
+
+
+def along_edges(dy: Floats, dx: Floats) -> float:
+    """The direction in which a picture with these gradients changes least, in radians."""
+    return 0.5 * float(np.arctan2(-2 * (dx * dy).sum(), (dy**2 - dx**2).sum()))
 
 
 def mirror_outside(picture: Floats, film: Mask) -> None:

@@ -57,9 +57,9 @@ def pipes_with_a_weld(picture: Floats, film: Mask, bead: Floats) -> Iterator[Pip
 def _lengthwise(picture: Floats, film: Mask) -> View:
     """The film's view along its long side, turned a little to where most of its edges run."""
     dy, dx = np.gradient(blur(picture, 1.5))
-    # The weight keeps a few strong edges, such as those of letters, from deciding.
-    weight = film / (np.hypot(dx, dy) + 1e-6)
-    angle = 0.5 * float(np.arctan2(-2 * (dx * dy * weight).sum(), ((dy**2 - dx**2) * weight).sum()))
+    # The root keeps a few strong edges, such as those of letters, from deciding.
+    weight = film / np.sqrt(np.hypot(dx, dy) + 1e-6)
+    angle = bands.along_edges(dy * weight, dx * weight)
     views = (View.around(bands.hull_points(film), 1, angle + turn) for turn in (0, np.pi / 2))
     return max(views, key=lambda view: view.width)
 
