@@ -1,6 +1,8 @@
 """What is read from simulated films, however they lie."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from unittest.mock import Mock, patch
@@ -260,3 +262,16 @@ def test_a_camera_shot_gets_its_scale_and_belt_positions_from_the_film(tmp_path)
     assert [flaw["belt_from"], flaw["belt_to"]] == pytest.approx(on_belt, abs=0.4)
     moved = inspect("--mm-per-px", str(shot.mm_per_px * 1.2))
     assert (moved["scale_source"], [each["code"] for each in moved["reasons"]]) == ("option", ["scale_disagrees"])
+
+
+def test_two_threads_can_be_the_first_in_a_process_to_read():
+    script = """
+import sys, threading
+from weldwatch.reading.recogniser import Recogniser
+recogniser = Recogniser()
+sys.setswitchinterval(1e-6)
+for _ in range(2):
+    threading.Thread(target=recogniser.warm_up).start()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")

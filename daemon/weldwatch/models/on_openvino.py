@@ -17,6 +17,9 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino as ov
 import openvino.opset13 as op
 
+# OpenVINO sets NumPy up at its first array, and deadlocks if two threads bring it their first at once.
+ov.Tensor(np.zeros(1, np.float32), shared_memory=True)
+
 # Processors without VNNI sum pairs of products in 16 bits. Weights of 7 bits cannot overflow that.
 _LARGEST_WEIGHT = 63
 _CHANNELS_FIRST, _CHANNELS_LAST, _ROWS_AND_COLUMNS = np.array([0, 3, 1, 2]), np.array([0, 2, 3, 1]), np.array([2, 3])
