@@ -90,16 +90,17 @@ def test_a_released_model_keeps_slag_from_its_lower_threshold():
     assert Thresholds(other=0.9, other_agreed=0.6).of(SLAG) == 0.6
 
 
-@pytest.mark.parametrize("kind", [SLAG, UNDERCUT])
+@pytest.mark.parametrize("kind", [FUSION, SLAG, UNDERCUT])
 def test_a_line_of_another_name_is_a_crack_if_its_tiles_say_so_and_the_outliner_allows_it(kind):
     assert judged(kind, None, also=CRACK, cracked=True) == (CRACK, None, None)
     assert judged(kind, None, also=CRACK) == judged(kind, None, cracked=True) == (kind, None, None)
 
 
-def test_so_is_a_long_pore_but_not_a_short_one():
+def test_so_is_a_long_pore_across_the_seam_but_no_other():
     assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 25)) == (CRACK, None, None)
     assert judged(PORE, None, also=CRACK, axes=(3, 25)) == (PORE, None, None)
     assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 12)) == (PORE, None, None)
+    assert judged(PORE, None, also=CRACK, cracked=True, axes=(25, 3)) == (PORE, None, None)
 
 
 def test_tiles_can_save_a_faint_crack_but_cannot_veto_a_faint_lack():

@@ -59,13 +59,15 @@ class Proposal:
 
     @property
     def may_be_a_crack(self) -> bool:
-        return self.family is Family.PLANAR or self.share(Kind.CRACK) > _MAY_BE_A_CRACK
+        return self.share(Kind.CRACK) > _MAY_BE_A_CRACK
 
     @property
     def is_line(self) -> bool:
-        """Whether it is judged as a line. So is a long pore that may be a crack."""
-        is_long_pore = self.family is Family.PORE and self.length_mm > _LONG_PORE_MM
-        return self.family in LINES or (is_long_pore and self.may_be_a_crack)
+        """Whether it is judged as a line. So is a long pore across the seam that may be a crack."""
+        if self.family is Family.PORE and self.may_be_a_crack and self.length_mm > _LONG_PORE_MM:
+            along, across = np.abs(self.directions[0]).tolist()
+            return bool(across > along)
+        return self.family in LINES
 
     @cached_property
     def chance(self) -> float:
