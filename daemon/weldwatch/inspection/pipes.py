@@ -43,7 +43,8 @@ def pipes_with_a_weld(picture: Floats, film: Mask, bead: Floats) -> Iterator[Pip
     counts = on_film.sum(axis=1)
     usual = np.sort(np.where(on_film, along, np.inf))[np.arange(len(along)), counts // 2]
     profile, rest = np.where(counts > counts.max() / 2, usual, np.nan), np.where(on_film, along - usual[:, None], 0)
-    seen = (view.carry(bead, whole) * on_film).sum(axis=1) / np.maximum(counts, 1)
+    # A mean would count a real bead that only runs across the rows.
+    seen = np.percentile(view.carry(bead, whole) * on_film, 65, axis=1)
     for way, polarity in (1, Polarity.WELD_LIGHT), (-1, Polarity.WELD_DARK):
         for rows, bore, walls in _bores(way * profile, seen):
             if (weld := _weld_across(way * rest, rows, bore, walls)) is not None:
