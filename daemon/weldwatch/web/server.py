@@ -68,7 +68,14 @@ class WebServer:
                 timeout_graceful_shutdown=3,
             )
         )
-        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="web", daemon=True)
+        self._ended = threading.Event()
+
+    def _run(self) -> None:
+        try:
+            self._server.run([self._socket])
+        finally:
+            self._ended.set()
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -80,4 +87,5 @@ class WebServer:
         self._socket.close()
 
     def wait(self) -> None:
-        self._thread.join()
+        # After Ctrl-C has interrupted a join, Python 3.11 takes the thread for ended, and would exit under it.
+        self._ended.wait()
