@@ -14,6 +14,7 @@ Colour = tuple[int, int, int]
 _OVERLAY_PX = 1400
 _CROP_SIZE = (320, 200)
 _CROP_SPAN_MM = (10.0, 40.0)
+_SPECKS_PERCENT = 3
 # Blue, green, red. They stay apart for colour-blind readers, and every mark also carries its number.
 _INSPECTED, _CRACK, _OTHER, _MINOR = (233, 180, 86), (40, 60, 255), (0, 200, 255), (190, 190, 190)
 
@@ -58,11 +59,19 @@ def _crop(pixels: Pixels, box: Box, outlines: Sequence[Polygon], colour: Colour,
     reach, size = span / 2 * np.array([1, height / width]), np.array(pixels.shape[::-1])
     centre = np.clip(centre, np.minimum(reach, size / 2), np.maximum(size - reach, size / 2))
     view = View.centred(centre, span / width, 0, width, height)
-    levels = blur(view.sample(pixels), 0.7)
+    levels = _without_specks(blur(view.sample(pixels), 0.7), [_points(view, each) for each in outlines])
     # Most of the bead's own slope is taken out, or it would use up the greys that a faint flaw needs.
     picture = _in_colour(levels - 0.7 * blur(levels, 24), 0.1)
     _frame(picture, view, outlines, colour, 10)
     return encode_jpeg(picture, 75)
+
+
+def _without_specks(levels: Floats, outlines: Sequence[Pixels]) -> Floats:
+    """Holds the levels to those of the flaw and of most of its surroundings, or dust would use up the greys."""
+    flaw = cv2.fillPoly(np.zeros(levels.shape, np.uint8), outlines, (1,))
+    low, high = np.percentile(levels[::3, ::3], [_SPECKS_PERCENT, 100 - _SPECKS_PERCENT]).tolist()
+    least, most, _, _ = cv2.minMaxLoc(levels, flaw)
+    return np.clip(levels, min(low, least), max(high, most))
 
 
 def _in_colour(levels: Floats, clipped_percent: float) -> Pixels:
