@@ -57,6 +57,23 @@ def test_only_something_new_or_worse_brings_a_film_back(lab):
     assert after_reinspection(flag("pore", 100, page=2)) == (Lane.SUSPECT, "unreviewed")
 
 
+@on_sqlite
+def test_a_confirmed_flaw_does_not_hide_a_crack_that_a_later_model_finds_there(lab):
+    film = lab.add_film(flag("slag", 100))
+    lab.decide(film, "confirm", 1)
+    lab.decide(film, "draw", Kind.SLAG, Box(400, 330, 80, 20))
+    lab.decide(film, "dispose", Disposition.ACCEPT, "short")
+    lab.inspect(film, flag("crack", 100), flag("crack", 400))
+    assert lab.standing(film) == [("crack", "unreviewed")] * 2 + [("slag", "confirmed")] * 2
+    assert not lab.film(film).decided
+    for number in (1, 2):
+        lab.decide(film, "dismiss", number)
+    lab.decide(film, "dispose", Disposition.ACCEPT, "slag, as before")
+    lab.inspect(film, flag("crack", 100), flag("crack", 400))
+    assert lab.standing(film) == [("crack", "dismissed")] * 2 + [("slag", "confirmed")] * 2
+    assert lab.film(film).decided
+
+
 boxes = st.builds(Box, st.integers(0, 12), st.integers(0, 12), st.integers(1, 12), st.integers(1, 12))
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from weldwatch.assessment.decisions import Action, Decision, not_undone
 from weldwatch.assessment.evidence import StandingVerdict
 from weldwatch.assessment.geometry import overlap
-from weldwatch.domain import Indication, Page, Verdict, gravest
+from weldwatch.domain import Indication, Kind, Page, Verdict, gravest
 
 SAME_FLAW_OVERLAP = 0.5
 
@@ -32,13 +32,14 @@ def carry_over(
 ) -> Carried:
     """Passes a film's verdicts on to its new indications.
 
-    A confirmed flaw always stays, and so does a person's size of it. A dismissal stays unless the machine now calls
-    the spot something worse. `trail` has the oldest decision first. `earlier` holds each inspection that it names.
+    A confirmed flaw always stays, and so does a person's size of it. No verdict passes to a flag that calls the spot
+    something worse. `trail` has the oldest decision first. `earlier` holds each inspection that it names.
     """
     latest = _latest_on_each_flaw(trail)
     judged = {flaw: earlier[each.inspection_id][each.indication_id or 0] for flaw, each in latest.items()}
     drawings = {flaw for flaw, each in judged.items() if each.drawing and latest[flaw].verdict is Verdict.CONFIRMED}
-    matches = _pair({flaw: each for flaw, each in judged.items() if flaw not in drawings}, new)
+    names = {flaw: gravest(each.gravest_kind, latest[flaw].kind) for flaw, each in judged.items()}
+    matches = _pair({flaw: each for flaw, each in judged.items() if flaw not in drawings}, names, new)
     unmatched = {key: each for key, each in new.items() if key not in matches.values()}
     scales = {page.number: page.scale.mm_per_px for page in pages if page.scale}
     free_numbers = count(max((each.number for each in new.values()), default=0) + 1)
@@ -47,7 +48,7 @@ def carry_over(
     replaced: set[int] = set()
     for flaw, decision in latest.items():
         before, target = judged[flaw], matches.get(flaw)
-        under = [key for key, each in unmatched.items() if flaw in drawings and _stands_for(before, each)]
+        under = [key for key, each in unmatched.items() if flaw in drawings and _stands_for(before, names[flaw], each)]
         verdict = StandingVerdict(
             flaw=flaw,
             verdict=decision.verdict or Verdict.CONFIRMED,
@@ -57,16 +58,13 @@ def carry_over(
             decided_by=decision.decided_by,
             decided_at=decision.decided_at,
         )
-        is_confirmed = verdict.verdict is Verdict.CONFIRMED
-        if target is None and is_confirmed:
+        if target:
+            found_again[target] = verdict
+        elif verdict.verdict is Verdict.CONFIRMED:
             number = next((new[key].number for key in under if key not in replaced), None) or next(free_numbers)
             own = before.in_place_of([new[key] for key in under]) if flaw in drawings else before
             kept.append((replace(own, number=number, mm_per_px=scales.get(before.page)), verdict))
             replaced.update(under)
-        elif target and (
-            is_confirmed or new[target].gravest_kind.rank >= gravest(verdict.kind, before.gravest_kind).rank
-        ):
-            found_again[target] = verdict
 
     disposed = [each for each in trail if each.action is Action.DISPOSITION]
     unjudged = {key: each for key, each in new.items() if key not in found_again and key not in replaced}
@@ -85,18 +83,23 @@ def _latest_on_each_flaw(trail: Sequence[Decision]) -> dict[int, Decision]:
     return latest
 
 
-def _stands_for(drawn: Indication, flag: Indication) -> bool:
+def _may_be(old: Indication, name: Kind, flag: Indication) -> bool:
+    """`name` is the gravest that the machine or a person has given the old one."""
+    return old.page == flag.page and flag.gravest_kind.rank >= name.rank
+
+
+def _stands_for(drawn: Indication, name: Kind, flag: Indication) -> bool:
     boxes = (drawn.box, *(each.box for each in drawn.machine_sizes))
-    return drawn.page == flag.page and any(overlap(box, flag.box) >= SAME_FLAW_OVERLAP for box in boxes)
+    return _may_be(drawn, name, flag) and any(overlap(box, flag.box) >= SAME_FLAW_OVERLAP for box in boxes)
 
 
-def _pair(old: Indications, new: Indications) -> dict[int, int]:
+def _pair(old: Indications, names: Mapping[int, Kind], new: Indications) -> dict[int, int]:
     """Keys of `old` to keys of `new`, one to one, the closest first."""
     candidates = [
         (share, before.kind is after.kind, old_key, new_key)
         for old_key, before in old.items()
         for new_key, after in new.items()
-        if before.page == after.page and (share := overlap(before.box, after.box)) >= SAME_FLAW_OVERLAP
+        if _may_be(before, names[old_key], after) and (share := overlap(before.box, after.box)) >= SAME_FLAW_OVERLAP
     ]
     pairs: dict[int, int] = {}
     for *_, old_key, new_key in sorted(candidates, reverse=True):
@@ -106,9 +109,6 @@ def _pair(old: Indications, new: Indications) -> dict[int, int]:
 
 
 def _holds_news(unjudged: Indications, seen: Indications) -> bool:
-    twins = {key: seen[twin] for key, twin in _pair(unjudged, seen).items()}
-    return any(
-        flag.relevant
-        and not (key in twins and twins[key].relevant and twins[key].gravest_kind.rank <= flag.gravest_kind.rank)
-        for key, flag in unjudged.items()
-    )
+    flagged = {key: each for key, each in seen.items() if each.relevant}
+    known = _pair(flagged, {key: each.gravest_kind for key, each in flagged.items()}, unjudged).values()
+    return any(flag.relevant and key not in known for key, flag in unjudged.items())
