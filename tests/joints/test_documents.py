@@ -260,3 +260,13 @@ def test_a_dossier_holds_all_and_names_what_it_lacks(lab, tmp_path):
     ]
     with pytest.raises(InputError, match="L-9"):
         command("dossier", "--line", "L-9", "--output", tmp_path / "d.zip")
+
+
+def test_a_dossier_names_a_signed_report_whose_film_has_gone_to_another_joint(lab, tmp_path):
+    film = accepted(lab, "J-1.png")
+    issue(lab, J1)
+    lab.decide(film, "set_joint", "J-2")
+    command("dossier", "--line", "L-1", "--output", tmp_path / "d.zip")
+    assert (
+        "L-1 J-1,RT-00001 rev 0 is out of date" in zipfile.ZipFile(tmp_path / "d.zip").read("open-items.csv").decode()
+    )

@@ -163,6 +163,8 @@ class Dossier:
         standing = address = None
         for report, stated in reports:
             is_true = not report.is_superseded and stated == joint.fingerprint
+            if not (is_true or report.is_superseded):
+                self._note(joint.label, f"{report.name} is out of date")
             for ending, sha256 in report.files.items():
                 name = f"reports/{'superseded/' * report.is_superseded}{report.file_name(ending)}"
                 if name not in self._sums and (content := self._archive.document(sha256)):
@@ -172,7 +174,7 @@ class Dossier:
                 elif is_true and not standing:
                     standing, address = report, name
         if joint.films and not standing:
-            self._note(joint.label, "its signed report is out of date" if reports else "no signed report")
+            self._note(joint.label, "no signed report" + " that is up to date" * bool(reports))
             address = self._free_name(f"drafts/{safe_name(joint.label)}.html")
             yield from self._add(address, [render(self._templates, examination_of(joint)).encode()])
         return _Entry(joint=joint, films=films, report=standing, address=address and quote(address))
