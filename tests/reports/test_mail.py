@@ -195,7 +195,7 @@ def test_a_password_goes_only_to_a_trusted_server_over_tls(lab, port, tmp_path, 
     ):
         check_mail(lab.settings)
     with mail_server(port, authenticator=authenticate, tls_context=tls):
-        with pytest.raises(MailError, match="CERTIFICATE_VERIFY_FAILED"):
+        with pytest.raises(MailError, match=r"certificate is not trusted .*add the authority"):
             check_mail(lab.settings)
         assert passwords == []
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))

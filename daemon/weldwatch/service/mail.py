@@ -169,6 +169,11 @@ def _connected(settings: Settings) -> Iterator[smtplib.SMTP]:
                 server.quit()
     except UnicodeError:
         raise MailError("smtp_host, smtp_user and smtp_password may hold only ASCII characters") from None
+    except ssl.SSLCertVerificationError as error:
+        raise MailError(
+            f"mail server {host}:{port}: its certificate is not trusted ({error.verify_message.rstrip('.')}). "
+            "Check smtp_host, or add the authority that signed it to this machine's trusted certificates"
+        ) from None
     except OSError as error:
         raise MailError(
             f"mail server {host}:{port}: {one_line(str(error)).rstrip('.')}. Check that it runs, and the "
