@@ -95,6 +95,7 @@ class Why(Enum):
     IDENTITY_CONFLICT = "it is filed under {filed}, but its lead letters say {read}"
     SAME_WELD = "it shows the same weld as a film of {joints}"
     REPAIR_OF_ANOTHER_WELD = "it is filed as a repair, but its bead is not that of the earlier film of this stretch"
+    NOT_REPAIRED = "it is filed as a repair, but its bead is unchanged: it may be the earlier film, scanned again"
 
     # The IQI
     NO_WIRE_SEEN = "no IQI wire can be seen"
@@ -143,7 +144,7 @@ class Why(Enum):
         return Reason(code=self.code, values=plain, text=self.value.format(**plain))
 
 
-DOUBTS_OF_WELD = (Why.IDENTITY_CONFLICT, Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD)
+DOUBTS_OF_WELD = (Why.IDENTITY_CONFLICT, Why.SAME_WELD, Why.REPAIR_OF_ANOTHER_WELD, Why.NOT_REPAIRED)
 """A film with one of these may not show the weld that it is filed under. No reshoot mends that."""
 
 

@@ -99,7 +99,7 @@ def _note_what_was_accepted() -> None:
     connection = op.get_bind()
     covered = defaultdict(list)
     for film_id, flaw, kind, advice, holds in connection.execute(sa.text(ACCEPTED_FLAWS)):
-        covered[film_id].append([flaw, kind])
+        covered[film_id] += [[flaw, kind], [flaw, "not_within"], [flaw, "over_limit"]]
         if advice == "exceeds" and holds:
             covered[film_id].append([flaw, "exceeds"])
     for film_id in connection.scalars(sa.text(ACCEPTED_UNEVALUATED)):

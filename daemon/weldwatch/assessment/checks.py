@@ -32,6 +32,8 @@ def shows_its_own_weld(evidence: Evidence) -> CheckResult:
         reasons.append(Why.SAME_WELD(joints=some_of(kin.other_joints)))
     if kin.unlike_original:
         reasons.append(Why.REPAIR_OF_ANOTHER_WELD())
+    if kin.is_unchanged:
+        reasons.append(Why.NOT_REPAIRED())
     return CheckResult(tuple(reasons))
 
 

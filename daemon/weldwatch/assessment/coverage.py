@@ -176,12 +176,18 @@ def _lay_out(
     laid = Coverage(
         basis=basis, is_ring=is_ring, start=start, end=end, places=spans, is_end_guessed=not (whole or wraps)
     )
-    gaps = _gaps(laid, (spans[film.id] for film in films if film.is_usable and film.id in spans))
+    gaps = _gaps(laid, (spans[film.id] for film in _one_scan_of_each(film for film in films if film.id in spans)))
     slack = min(whole * LENGTH_TOLERANCE, _ROUNDING_MM / (unit_mm or 1))
     if gaps and gaps[-1].end == end and end - gaps[-1].start <= slack:
         gaps.pop()
     # Marks that only count the films do not say where a straight weld ends.
     return replace(laid, gaps=gaps) if gaps or is_ring or whole else None
+
+
+def _one_scan_of_each(films: Iterable[JointFilm]) -> Iterable[JointFilm]:
+    """The usable films. Scans of one film show one stretch, whatever they are called, so the first stands for all."""
+    ordered = sorted((film for film in films if film.is_usable), key=lambda film: (bool(film.rescan_of), film.id))
+    return {film.rescan_of or film.id: film for film in reversed(ordered)}.values()
 
 
 def _without_false_wraps(

@@ -10,7 +10,7 @@ from weldwatch.assessment.checks import failed_checks
 from weldwatch.assessment.evidence import Concern, Evidence, RecordedFilm
 from weldwatch.assessment.findings import Finding
 from weldwatch.assessment.seriousness import Seriousness
-from weldwatch.assessment.standing import Standing, concerns_of, is_decided
+from weldwatch.assessment.standing import Standing, accepted_as, concerns_of, is_decided
 from weldwatch.domain import Kind, ReviewState, Status, gravest
 from weldwatch.reasons import Reason, in_words
 
@@ -23,6 +23,7 @@ class FilmAssessment:
     """Why it fails its checks."""
     standing: Standing
     concerns: frozenset[Concern]
+    """What an acceptance would cover."""
     proposed_by: str | None
     """Whose acceptance waits for a second person. Like any acceptance, it lapses with a new concern."""
     seriousness: Seriousness | None
@@ -51,10 +52,12 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
 
     status = Status.NOT_EVALUABLE if reasons and film.status is Status.CLEAR else film.status
     standing = Standing(Status.SUSPECT if flaws else status, in_words(reasons), film.review.disposition, decided=False)
-    concerns = concerns_of(findings, standing.is_fully_evaluated, set(reasons) - set(film.reasons))
+    doubts = [each.code for each in reasons if each not in film.reasons]
+    doubts += film.review.answers.denied(evidence.technique)
     if evidence.identity.overrules_lead:
-        # An acceptance vouches for the film's identification, so it does not pass to a joint that the film denies.
-        concerns |= {Concern(None, f"filed as {evidence.identity.joint_key}")}
+        # Not even a first joint takes over an acceptance, if the film denies it.
+        doubts.append(f"filed as {evidence.identity.joint_key}")
+    concerns = concerns_of(findings, standing.is_fully_evaluated, doubts)
 
     # Beside a flaw that stands, the advice on a minor pore counts too.
     weighed = [each for each in findings if each.stands or each.ruling]
@@ -65,8 +68,8 @@ def assess(evidence: Evidence, joint_films: Sequence[Evidence] | None = ()) -> F
         evidence=evidence,
         findings=findings,
         reasons=reasons,
-        standing=standing._replace(decided=is_decided(film.review, concerns)),
-        concerns=concerns,
+        standing=standing._replace(decided=is_decided(film.review, concerns, evidence.identity)),
+        concerns=concerns | accepted_as(evidence.identity),
         proposed_by=film.review.proposed_by if concerns <= film.review.proposed_with else None,
         seriousness=min(each.seriousness for each in weighed) if flaws else None,
         worst_kind=worst_kind,

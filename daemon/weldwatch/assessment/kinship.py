@@ -1,11 +1,11 @@
 """What it means that two films show the same bead, or do not: a rescan, one weld under two names, or a false repair."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from weldwatch.welds.intervals import Span
-from weldwatch.welds.names import name_key, repair_stage
+from weldwatch.welds.names import name_key, repair_of, repair_stage
 
 _WHOLE = 0.85
 """A film that shares this much of its length with another shows nothing new."""
@@ -51,10 +51,15 @@ class Kin:
     rescan_of: int | None = None
     unlike_original: bool = False
     """It is filed as a repair, and shows another bead than the earlier films of its stretch."""
+    is_unchanged: bool = False
+    """It is filed as a repair or a re-weld, and shows no sign of one."""
 
 
-def kin_of(film: Filed, twins: Iterable[Twin], like_originals: Mapping[int, bool]) -> Kin:
-    """`like_originals` says whether its bead is that of each of `originals_of` it, where that can be told."""
+def kin_of(film: Filed, twins: Iterable[Twin], like_originals: Mapping[int, bool], is_unchanged: bool) -> Kin:
+    """`like_originals` says whether its bead is that of each of `originals_of` it, where that can be told.
+
+    `is_unchanged` says that it shows the bead of one of `twins_to_differ_from` just as it was.
+    """
     strangers, other_joints, containing = [], set(), []
     for twin in twins:
         other = twin.film
@@ -64,14 +69,26 @@ def kin_of(film: Filed, twins: Iterable[Twin], like_originals: Mapping[int, bool
         elif not (film.joint and other.joint):
             # Until both have a joint, two films that only overlap at their ends are taken for neighbours.
             strangers += [other.id] * (max(twin.own_share, twin.other_share) >= _WHOLE)
-        elif other.exposure == film.exposure and twin.own_share >= _WHOLE:
+        elif _may_repeat(film, other) and twin.own_share >= _WHOLE:
             containing += [other.id] * (other.id < film.id or twin.other_share < _WHOLE)
     return Kin(
         same_weld_as=tuple(sorted(strangers)),
         other_joints=tuple(sorted(other_joints)),
         rescan_of=min(containing, default=None),
         unlike_original=bool(like_originals) and not any(like_originals.values()),
+        is_unchanged=is_unchanged,
     )
+
+
+def twins_to_differ_from(film: Filed, twins: Iterable[Twin], rejected: Collection[int]) -> list[int]:
+    """The earlier films of a stretch that must have been welded anew: they were rejected, or the weld was cut out."""
+    stage = repair_stage(film.exposure)
+    return [
+        other.id
+        for other, *shares in twins
+        if other.joint and film.may_share_joint(other) and max(shares) >= _WHOLE
+        if (before := repair_stage(other.exposure)) < stage and (other.id in rejected or before[0] < stage[0])
+    ]
 
 
 def originals_of(film: Filed, others: Iterable[Filed]) -> list[int]:
@@ -83,6 +100,12 @@ def originals_of(film: Filed, others: Iterable[Filed]) -> list[int]:
         if other.joint and film.may_share_joint(other) and (stage[0], 0) <= repair_stage(other.exposure) < stage
         if _is_same_stretch(film, other)
     ]
+
+
+def _may_repeat(film: Filed, other: Filed) -> bool:
+    """A reshoot of a film's own stretch is news. One that is filed as another stretch is not."""
+    is_filed_apart = bool(film.segment and other.segment) and name_key(film.segment) != name_key(other.segment)
+    return film.exposure == other.exposure or (is_filed_apart and repair_of(film.exposure) == repair_of(other.exposure))
 
 
 def _is_same_stretch(film: Filed, other: Filed) -> bool:

@@ -22,6 +22,13 @@ class Quality:
 
     def missing(self, technique: Technique | None) -> list[str]:
         """What stands in the way of an acceptance, in words. The job's technique says if density does."""
+        return [what for what, is_shown in self._shown(technique).items() if not is_shown]
+
+    def denied(self, technique: Technique | None) -> list[str]:
+        """Of that, what is known to be lacking."""
+        return [what for what, is_shown in self._shown(technique).items() if is_shown is False]
+
+    def _shown(self, technique: Technique | None) -> dict[str, bool | None]:
         shown = {
             "its identification": self.identification,
             "its position marks": self.position_marks,
@@ -30,8 +37,8 @@ class Quality:
         if technique and technique.asks_for_density:
             least, most = technique.density_min or 0, technique.density_max or math.inf
             asked = "a density" + f" from {least:g}" * (least > 0) + f" up to {most:g}" * (most < math.inf)
-            shown[asked] = self.density is not None and least <= self.density <= most
-        return [what for what, is_shown in shown.items() if not is_shown]
+            shown[asked] = None if self.density is None else least <= self.density <= most
+        return shown
 
     @property
     def summary(self) -> str:

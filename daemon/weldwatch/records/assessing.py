@@ -18,6 +18,7 @@ from weldwatch.store import parts, reviews
 from weldwatch.store.assessments import hold_assessments, save_assessments, stale_films
 from weldwatch.store.database import Connection, Database, batches
 from weldwatch.store.evidence import films_with_advice, joints_with_advice, read_recorded_films
+from weldwatch.store.fingerprints import duplicated_films
 from weldwatch.store.joints import refresh_joints
 from weldwatch.store.lettering import joint_index
 from weldwatch.store.results import add_indication, add_inspection, read_indications, read_original
@@ -166,9 +167,11 @@ def _counts(evidence: Evidence) -> bool:
 
 def _assess(connection: Connection, film_ids: Sequence[int]) -> dict[int, FilmAssessment]:
     hold_assessments(connection)
-    former_kin = kindred_films(connection, film_ids)
+    former_kin, originals = kindred_films(connection, film_ids), duplicated_films(connection, film_ids)
     results = _assess_with_joints(connection, film_ids)
-    if kin := (former_kin | kindred_films(connection, results)) - results.keys():
+    # An original sees its duplicates only as they are stored, so it follows them even if it was just assessed.
+    originals |= duplicated_films(connection, results)
+    if kin := ((former_kin | kindred_films(connection, results)) - results.keys()) | originals:
         results |= _assess_with_joints(connection, list(kin))
     return results
 

@@ -1,11 +1,12 @@
 """Looks each new bead up among all others, and tells each film's assessment what that found."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import fmean
 
-from weldwatch.assessment.kinship import Filed, Kin, kin_of, originals_of
+from weldwatch.assessment.kinship import Filed, Kin, Twin, kin_of, originals_of, twins_to_differ_from
 from weldwatch.store import fingerprints as stored
 from weldwatch.store.database import Connection
+from weldwatch.store.reviews import rejected_among
 from weldwatch.welds import fingerprints
 from weldwatch.welds.names import name_key, repair_of
 
@@ -66,23 +67,42 @@ def kindred_films(connection: Connection, film_ids: Collection[int]) -> set[int]
 def kin_of_each(connection: Connection, films: Sequence[Filed]) -> dict[int, Kin]:
     """Other films count as they were filed when they were last assessed."""
     fresh = {film.id: film for film in films}
-    twins = stored.twins_of(connection, fresh)
+    twins = _twins_of(connection, fresh)
     repairs = [film for film in films if film.joint and repair_of(film.exposure)]
     joints = {(name_key(film.joint), name_key(film.line)) for film in repairs}
     others = {film.id: film for film in stored.films_of_joints(connection, joints)} | fresh
     originals = {film.id: found for film in repairs if (found := originals_of(film, others.values()))}
-    prints = stored.read_fingerprints(connection, {*originals, *(each for own in originals.values() for each in own)})
+    rejected = rejected_among(connection, {twin.film.id for film in repairs for twin in twins[film.id]})
+    earlier = {film.id: ids for film in repairs if (ids := twins_to_differ_from(film, twins[film.id], rejected))}
+    compared = {each for film_id, ids in (*originals.items(), *earlier.items()) for each in (film_id, *ids)}
+    prints = stored.read_fingerprints(connection, compared)
     return {
         film.id: kin_of(
             film,
-            (twin._replace(film=fresh.get(twin.film.id, twin.film)) for twin in twins.get(film.id, ())),
+            twins[film.id],
             {
                 other: is_alike
                 for other in originals.get(film.id, ())
                 if (is_alike := fingerprints.are_alike(prints.get(film.id, ()), prints.get(other, ()))) is not None
             },
+            any(
+                fingerprints.is_unchanged(prints.get(film.id, ()), prints.get(each, ()))
+                for each in earlier.get(film.id, ())
+            ),
         )
         for film in films
+    }
+
+
+def _twins_of(connection: Connection, fresh: Mapping[int, Filed]) -> dict[int, list[Twin]]:
+    """A duplicate counts too if it names another joint. One that only lies in another folder is a plain copy."""
+    seen, duplicates = stored.twins_of(connection, fresh), stored.duplicates_of(connection, fresh)
+    return {
+        film_id: [
+            *(twin._replace(film=fresh.get(twin.film.id, twin.film)) for twin in seen.get(film_id, ())),
+            *(Twin(each, 1, 1) for each in duplicates.get(film_id, ()) if name_key(each.joint) != name_key(film.joint)),
+        ]
+        for film_id, film in fresh.items()
     }
 
 

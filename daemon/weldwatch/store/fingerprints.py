@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from weldwatch.assessment.kinship import Filed, Twin
 from weldwatch.store.database import batches
+from weldwatch.store.tables.ledger import films
 from weldwatch.store.tables.results import fingerprint_keys, fingerprints, twins
 from weldwatch.store.tables.welds import assessments
 
@@ -20,6 +21,15 @@ _TWINS = (
     .outerjoin_from(twins, assessments, assessments.c.film_id == twins.c.other_id)
     .where(twins.c.film_id.in_(_IDS))
 )
+_ORIGINAL = films.alias("original").c
+_LOGGED_DUPLICATES = (
+    select(films.c.duplicate_of, *_FILED)
+    .join_from(films, assessments)
+    .where(films.c.duplicate_of.is_not(None), assessments.c.joint_key != "", assessments.c.unmatched.is_(None))
+)
+_ORIGINALS_OF = _LOGGED_DUPLICATES.where(films.c.id.in_(_IDS))
+# By their bytes, which have an index.
+_DUPLICATES_OF = _LOGGED_DUPLICATES.where(films.c.sha256.in_(select(_ORIGINAL.sha256).where(_ORIGINAL.id.in_(_IDS))))
 _OWN = assessments.alias("own").c
 _REPAIRS = select(assessments.c.film_id).where(
     _OWN.film_id.in_(_IDS),
@@ -93,6 +103,20 @@ def twins_of(connection: Connection, film_ids: Iterable[int]) -> dict[int, list[
         for film_id, own_share, other_share, *filed in connection.execute(_TWINS, {"ids": ids}):
             found.setdefault(film_id, []).append(Twin(Filed._make(filed), own_share, other_share))
     return found
+
+
+def duplicates_of(connection: Connection, film_ids: Iterable[int]) -> dict[int, list[Filed]]:
+    """Each film's duplicates that name a logged joint. They are never inspected, so they have no fingerprint."""
+    found: dict[int, list[Filed]] = {}
+    for ids in batches(film_ids):
+        for film_id, *filed in connection.execute(_DUPLICATES_OF, {"ids": ids}):
+            found.setdefault(film_id, []).append(Filed._make(filed))
+    return found
+
+
+def duplicated_films(connection: Connection, film_ids: Iterable[int]) -> set[int]:
+    """The films that have one of these among their `duplicates_of`."""
+    return {each for ids in batches(film_ids) for each in connection.scalars(_ORIGINALS_OF, {"ids": ids})}
 
 
 def filed_films(connection: Connection, film_ids: Collection[int]) -> list[Filed]:

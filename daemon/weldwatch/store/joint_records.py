@@ -137,7 +137,7 @@ def _film(row: _Row, flaws: Sequence[_Row]) -> JointFilm:
     if standing.is_rejected:
         unsettled = [each for each in flaws if each.review == ReviewState.UNREVIEWED]
     else:
-        unsettled = [each for each in confirmed if is_rejectable(Kind(each.kind), each.advice, each.measured)]
+        unsettled = [each for each in flaws if is_rejectable(Kind(each.kind), each.advice, each.measured)]
     is_doubted = any(each["code"] in _DOUBTS for each in row.reasons or ()) and not standing.decided
     return JointFilm(
         id=row.film_id,

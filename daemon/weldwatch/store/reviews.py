@@ -145,6 +145,12 @@ def reviewed_among(connection: Connection, film_ids: Iterable[int]) -> list[int]
     ]
 
 
+def rejected_among(connection: Connection, film_ids: Iterable[int]) -> set[int]:
+    rejected = select(film_reviews.c.film_id).where(film_reviews.c.disposition == Disposition.REPAIR)
+    queries = (rejected.where(film_reviews.c.film_id.in_(ids)) for ids in batches(film_ids))
+    return {each for query in queries for each in connection.scalars(query)}
+
+
 def replace_verdicts(connection: Connection, film_id: int, standing: Mapping[int, StandingVerdict]) -> None:
     """Replaces a film's standing verdicts by these, which are by indication ID. The audit trail is not touched."""
     connection.execute(delete(verdicts).where(verdicts.c.film_id == film_id))

@@ -47,6 +47,8 @@ _MOST_TRIED = 24
 _SPOTS_OF_ONE_WELD, _SPOTS_BEYOND_CHANCE = 8, 5
 # Small spots may be the film's grain, which another exposure of the same weld does not share.
 _LARGE_RADIUS_PX, _FEWEST_LARGE_SPOTS = 2, 20
+# In widths of the bead. Between two scans of one film it is seldom longer, and a repair seldom changes less.
+_LONGEST_CHANCE_CHANGE = 2
 
 
 class Overlap(NamedTuple):
@@ -56,6 +58,8 @@ class Overlap(NamedTuple):
     own_share: float = 0.0
     """How much of the first bead's length the second shows too."""
     other_share: float = 0.0
+    longest_change: float = np.inf
+    """The longest stretch that both show and on which they share no spot, in widths of the bead."""
 
     @property
     def is_same_weld(self) -> bool:
@@ -120,6 +124,12 @@ def are_alike(own: Iterable[bytes], others: Iterable[bytes]) -> bool | None:
     return any(overlap(a, b).spots >= _SPOTS_BEYOND_CHANCE for a in first for b in second)
 
 
+def is_unchanged(own: Iterable[bytes], others: Sequence[bytes]) -> bool:
+    """Whether two films show one bead, with no stretch of it welded anew in between."""
+    found = (overlap(a, b) for a in own for b in others)
+    return max((each.longest_change for each in found if each.is_same_weld), default=np.inf) < _LONGEST_CHANCE_CHANGE
+
+
 def _is_distinctive(fingerprint: bytes) -> bool:
     return bool((_spots(fingerprint)["radius"] > _LARGE_RADIUS_PX).sum() >= _FEWEST_LARGE_SPOTS)
 
@@ -141,17 +151,20 @@ def _overlap(own: Array, theirs: Array, along: int, across: int, mirror: np.uint
     scale = ((b["x"][first] - b["x"][second]) / (x[first] - x[second] + 1e-3))[:, None]
     shift = b["x"][first, None] - scale * x[first, None]
     rise = b["y"] - scale * across * a["y"]
-    fits = (
+    fitting = (
         (np.abs(b["x"] - scale * x - shift) < _SAME_PLACE_PX)
         & (np.abs(growth - scale) < _SAME_RADIUS * scale)
         & (np.abs(rise - rise[np.arange(len(first)), first, None]) < _SAME_ROW_PX)
-    ).sum(axis=1)
+    )
+    fits = fitting.sum(axis=1)
     if not fits.any():
         return Overlap()
     best = fits.argmax()
     laid, under = scale[best] * along * own["x"] + shift[best], theirs["x"]
-    common = min(laid.max(), under.max()) - max(laid.min(), under.min())
-    return Overlap(int(fits[best]), *(round(float(common / max(np.ptp(each), 1)), 2) for each in (laid, under)))
+    start, end = max(laid.min(), under.min()), min(laid.max(), under.max())
+    shares = (round(float((end - start) / max(np.ptp(each), 1)), 2) for each in (laid, under))
+    longest_change = float(np.diff(np.sort([start, *b["x"][fitting[best]], end])).max()) / BEAD_PX
+    return Overlap(int(fits[best]), next(shares), next(shares), longest_change)
 
 
 def _spots(fingerprint: bytes) -> Array:
