@@ -1,5 +1,6 @@
 import pytest
 
+from support.databases import migrated
 from support.report_records import Lab
 from weldwatch.config import load_settings
 from weldwatch.store.database import open_database
@@ -15,6 +16,6 @@ def any_lab(database, settings):
 def lab(tmp_path):
     """On SQLite, for what does not depend on the database."""
     settings = load_settings(data=tmp_path / "data")
-    database = open_database(settings)
+    database = open_database(migrated(settings))
     yield Lab(database, settings)
     database.dispose()

@@ -3,8 +3,9 @@
 import os
 import shutil
 import uuid
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from tempfile import TemporaryDirectory
 
 import psycopg
 import pytest
@@ -12,13 +13,16 @@ from sqlalchemy import make_url
 
 from support.weld_records import Records
 from weldwatch.config import load_settings
+from weldwatch.config.storage import StorageSettings
+from weldwatch.data_folder import make_data_folder
 from weldwatch.resources import resource_folder
 from weldwatch.store import database as opening
 from weldwatch.store import schema
-from weldwatch.store.database import open_database
+from weldwatch.store.database import opened
 
 on_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 """For a test of rules, whose storage other tests cover on both databases."""
+_templates = ExitStack()
 
 
 def require(available, what):
@@ -38,32 +42,18 @@ def add_migration(folder, monkeypatch, *statements):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _new_databases_repeat_no_work():
-    """Migrating and compiling statements take longer than most tests, so each is done once a process.
+def _statements_are_compiled_once():
+    """Each engine would compile them anew, which takes longer than most tests."""
 
-    A new SQLite file is a copy of the first one. Every other migration runs as it always does.
-    """
-
-    def prepare(database, create):
-        nonlocal blank
-        file = Path(database.url.database)
-        is_usual = create and database.dialect.name == "sqlite" and schema.resource_folder is resource_folder
-        if is_usual and not any(file.parent.glob(f"{file.name}*")):
-            if blank is None:
-                bring_up_to_date(database, create)
-                # Closing moves the log's pages into the file.
-                database.dispose()
-                blank = file.read_bytes()
-            else:
-                file.write_bytes(blank)
+    def share_statements(database, create):
         bring_up_to_date(database, create)
         # SQLAlchemy files compiled statements under the dialect object.
         database.dialect = dialects.setdefault(database.dialect.name, database.dialect)
         database.update_execution_options(compiled_cache=compiled)
 
-    bring_up_to_date, blank, dialects, compiled = opening._bring_up_to_date, None, {}, {}
+    bring_up_to_date, dialects, compiled = opening._bring_up_to_date, {}, {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(opening, "_bring_up_to_date", prepare)
+        patch.setattr(opening, "_bring_up_to_date", share_statements)
         yield
 
 
@@ -80,6 +70,29 @@ def _postgres_database(template="template1"):
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@cache
+def _template(kind):
+    """A file, or a database's name. Migrating takes longer than most tests, so they start from copies of it."""
+    url = _templates.enter_context(_postgres_database()) if kind == "postgresql" else None
+    folder = _templates.enter_context(TemporaryDirectory())
+    with opened(StorageSettings(data=folder, database_url=url)) as database:
+        return database.url.database
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _templates_are_removed():
+    with _templates:
+        yield
+
+
+def migrated(settings):
+    """Returns the settings, whose SQLite file is now a copy of the template, unless they have a database already."""
+    if not settings.database_url and not settings.sqlite_file.exists():
+        make_data_folder(settings)
+        shutil.copyfile(_template("sqlite"), settings.sqlite_file)
+    return settings
+
+
 @pytest.fixture
 def postgres_url():
     """An empty database of its own."""
@@ -87,29 +100,22 @@ def postgres_url():
         yield url
 
 
-@pytest.fixture(scope="session")
-def migrated_postgres(tmp_path_factory):
-    """The name of a database to make copies of."""
-    with _postgres_database() as url:
-        open_database(load_settings(data=tmp_path_factory.mktemp("template"), database_url=url)).dispose()
-        yield make_url(url).database
-
-
 @pytest.fixture(params=["sqlite", "postgresql"])
 def settings(request, tmp_path):
+    """Their database is a copy of the template if the test takes `database` too, and otherwise empty."""
+    is_copy = "database" in request.fixturenames
     if request.param == "sqlite":
-        yield load_settings(data=tmp_path / "data")
+        settings = load_settings(data=tmp_path / "data")
+        yield migrated(settings) if is_copy else settings
         return
-    template = request.getfixturevalue("migrated_postgres") if "database" in request.fixturenames else "template1"
-    with _postgres_database(template) as url:
+    with _postgres_database(_template("postgresql") if is_copy else "template1") as url:
         yield load_settings(data=tmp_path / "data", database_url=url)
 
 
 @pytest.fixture
 def database(settings):
-    engine = open_database(settings)
-    yield engine
-    engine.dispose()
+    with opened(settings) as database:
+        yield database
 
 
 @pytest.fixture
@@ -122,7 +128,6 @@ def sqlite_records(tmp_path, monkeypatch):
     """For what does not depend on the database. Commands find it by themselves."""
     monkeypatch.setenv("WELDWATCH_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("WELDWATCH_TIME_ZONE", "Europe/Berlin")
-    settings = load_settings()
-    database = open_database(settings)
-    yield Records(database, settings)
-    database.dispose()
+    settings = migrated(load_settings())
+    with opened(settings) as database:
+        yield Records(database, settings)

@@ -13,6 +13,7 @@ import psutil
 import tomlkit
 from sqlalchemy import select
 
+from support.databases import migrated
 from support.film_files import grainy, jpeg
 from support.forks import Fork
 from weldwatch.config import load_settings
@@ -85,7 +86,7 @@ class Lab:
         self._options |= {} if real_model else {"films_at_once": 2}
         self._options |= QUICK if quick else {}
         self.configure(**settings)
-        self.database = open_database(self.settings)
+        self.database = open_database(migrated(self.settings))
 
     def __enter__(self):
         return self

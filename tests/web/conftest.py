@@ -6,6 +6,7 @@ from argon2 import PasswordHasher
 from argon2.profiles import CHEAPEST
 
 from support.browsing import chromium, new_context
+from support.databases import migrated
 from support.review_lab import Lab
 from weldwatch.config import load_settings
 from weldwatch.records import users
@@ -25,7 +26,7 @@ def lab(web_settings, monkeypatch):
     """With its pages served on a free port. `lab.client()` calls them as a stranger, or with a role's token."""
     # Hashing is slow by design. The test of `serve` pays the full price.
     monkeypatch.setattr(users, "_hasher", PasswordHasher.from_parameters(CHEAPEST))
-    database = open_database(web_settings)
+    database = open_database(migrated(web_settings))
     lab = Lab(web_settings, database)
     lab.app = create_app(web_settings, database)
     clients = []
