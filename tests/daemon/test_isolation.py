@@ -19,6 +19,7 @@ POISON = {
 
 def test_each_bad_file_fails_alone_after_bounded_tries_and_can_be_tried_again(tmp_path):
     with Lab(tmp_path, film_tries=2, film_timeout_seconds=200, film_memory_gb=0.35) as lab:
+        lab.switch("many-crashes")
         for name, (width, _) in POISON.items():
             lab.put(name, new_film(width))
             lab.put(f"beside-{name}")

@@ -1,22 +1,38 @@
-"""Compiles each shipped network once a process. Other weights, and all that runs on Keras, load as they always do."""
+"""Checks and compiles the shipped weights once a process. Others, and all that runs on Keras, load as usual."""
 
 from functools import cache
 
 import pytest
 
-from weldwatch.models.manifest import SHIPPED_MODEL, weights_file
+from weldwatch.models import manifest
+from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, checksums, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.reading import recogniser
+
+
+def _is_shipped(folder, network):
+    """Also through a link."""
+    return weights_file(folder, network).resolve() == weights_file(SHIPPED_MODEL, network).resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _shipped_weights_are_hashed_once():
+    def hash_once(folder):
+        return dict(shipped()) if all(_is_shipped(folder, each) for each in NETWORKS) else checksums(folder)
+
+    shipped = cache(lambda: checksums(SHIPPED_MODEL))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(manifest, "checksums", hash_once)
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _shipped_networks_are_compiled_once():
     def load_once(networks, wiring):
-        file = weights_file(networks._folder, wiring.name).resolve()
-        if networks.on_keras or file.parent != SHIPPED_MODEL.resolve():
+        if networks.on_keras or not _is_shipped(networks._folder, wiring.name):
             return load(networks, wiring)
         outputs = (networks.is_format_1, len(networks.kinds)) if wiring.name == "outliner" else None
-        key = file, wiring.name, wiring.input_shape, outputs, str(networks._ranges.get(wiring.name)), networks.threads
+        key = wiring.name, wiring.input_shape, outputs, str(networks._ranges.get(wiring.name)), networks.threads
         if key not in compiled:
             compiled[key] = load(networks, wiring)
         return compiled[key]

@@ -177,6 +177,6 @@ if __name__ == "__main__":
     from weldwatch.cli import main
 
     if sys.argv[1] in ("run", "worker", "reinspect"):
-        keep_spares(4)
+        keep_spares(20 if control("many-crashes").exists() else 4)
     inject_faults()
     main()
