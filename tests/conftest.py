@@ -8,6 +8,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+from xdist.scheduler import LoadFileScheduling
 
 from weldwatch.machine import reuse_freed_memory
 
@@ -31,13 +32,37 @@ settings.load_profile("seeded")
 # Hypothesis mixes in the literals of every module of ours that is loaded, and that depends on a worker's earlier tests.
 pytest.MonkeyPatch().setattr(providers, "_get_local_constants", lambda: providers._local_constants)
 
-# Workers take whole files in this order, so the long ones come first, and the run ends on short ones.
-_SLOW_FOLDERS = ("inspection", "training", "web", "daemon", "switching", "models", "reports", "storage", "qualifying")
+# Each of these groups goes to one worker. Then the cores never idle because all workers wait on daemons,
+# and only one imports TensorFlow, and one starts a browser.
+_GROUPS = (
+    ("tests/daemon/",),
+    ("tests/training/", "tests/models/", "tests/switching/", "tests/qualifying/"),
+    ("tests/web/",),
+)
+# The rest goes file by file. The long ones come first, so that the run ends on short ones.
+_LONG = (
+    "tests/inspection/test_real_films.py",
+    "tests/inspection/test_films.py",
+    "tests/reports/test_demo.py",
+    "tests/inspection/",
+    "tests/storage/",
+    "tests/reports/",
+    "tests/history/",
+)
+
+
+class _Scheduling(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        return next((group[0] for group in _GROUPS if nodeid.startswith(group)), super()._split_scope(nodeid))
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _Scheduling(config, log)
 
 
 def pytest_collection_modifyitems(items):
-    places = {folder: place for place, folder in enumerate(_SLOW_FOLDERS)}
-    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    order = (*_GROUPS, *_LONG, "")
+    items.sort(key=lambda item: next(place for place, start in enumerate(order) if item.nodeid.startswith(start)))
 
 
 def pytest_collection_finish():

@@ -6,20 +6,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from typer.testing import CliRunner
 
 from weldwatch.cli import build_app
 from weldwatch.errors import ModelError
 from weldwatch.evaluation import gpu_check
-from weldwatch.models import backend, on_keras, on_openvino
-from weldwatch.models.backend import keras
+from weldwatch.models import on_openvino
 from weldwatch.models.batching import Batcher, BatchPlan
 
 
 @pytest.fixture
 def load(monkeypatch):
     """Loads a network that adds 1 and 1/4096, a sum that half precision rounds to 1."""
+    from weldwatch.models import on_keras
+    from weldwatch.models.backend import keras
 
     def connect(layers, x):
         return layers.add(x, keras.layers.Rescaling(1 / 4096)(x))
@@ -30,6 +30,8 @@ def load(monkeypatch):
 
 @pytest.mark.parametrize(("has_gpu", "total"), [(False, 1 + 1 / 4096), (True, 1)])
 def test_a_gpu_gets_mixed_precision_whichever_thread_loads_the_network(load, monkeypatch, has_gpu, total):
+    from weldwatch.models import backend
+
     monkeypatch.setattr(backend, "HAS_GPU", has_gpu)
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(load).result()
@@ -37,6 +39,10 @@ def test_a_gpu_gets_mixed_precision_whichever_thread_loads_the_network(load, mon
 
 
 def test_cudnn_out_of_memory_halves_the_batch_and_no_fault_of_the_device_is_the_films(load, monkeypatch):
+    import tensorflow as tf
+
+    from weldwatch.models.backend import keras
+
     def predict(_, batch):
         if batch.min() < 0:
             raise tf.errors.InternalError(None, None, "CUDA_ERROR_LAUNCH_FAILED")
@@ -62,6 +68,7 @@ def compiled():
 @pytest.mark.parametrize("is_faulty", [False, True])
 def test_the_check_of_a_gpu_passes_one_that_agrees_with_the_cpu_and_no_other(monkeypatch, compiled, is_faulty):
     """A CPU in full precision stands in for the card. The faulty one sees no flaw."""
+    from weldwatch.models import backend, on_keras
 
     def load(wiring, weights):
         if wiring.name not in compiled:

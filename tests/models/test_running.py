@@ -14,8 +14,6 @@ from weldwatch.domain import FilmHints, Kind
 from weldwatch.errors import ModelError
 from weldwatch.imaging.cells import CELL_CHANNELS
 from weldwatch.inspection.inspector import Inspector
-from weldwatch.models.backend import HAS_GPU
-from weldwatch.models.keras_networks import build
 from weldwatch.models.manifest import NETWORKS, SHIPPED_MODEL, checksums, read_model, weights_file
 from weldwatch.models.runtime import Networks
 from weldwatch.models.topology import outliner_wiring
@@ -44,6 +42,8 @@ def test_the_shipped_model_never_saw_the_test_films():
 
 
 def test_each_runtime_answers_as_the_network_did_in_training():
+    from weldwatch.models.keras_networks import build
+
     trained = build(outliner_wiring(len(KINDS)))
     assign(trained, load_file(weights_file(SHIPPED_MODEL, "outliner")))
     expected = trained(CELLS[None])[0]
@@ -140,8 +140,11 @@ def test_a_model_lists_its_own_kinds_in_the_order_of_its_outputs(tmp_path):
     assert {Kind.CRACK, Kind.PORE} <= {each.kind for each in turned}
 
 
-@pytest.mark.skipif(HAS_GPU, reason="needs a machine with no GPU")
 def test_require_gpu_refuses_the_cpu():
+    from weldwatch.models.backend import HAS_GPU
+
+    if HAS_GPU:
+        pytest.skip("needs a machine with no GPU")
     assert Networks(SHIPPED_MODEL).device == "CPU (OpenVINO)"
     with pytest.raises(ModelError, match="finds no GPU"):
         Networks(SHIPPED_MODEL, require_gpu=True)

@@ -1,4 +1,9 @@
+"""Tests import Keras only when they run, since every worker collects every test, and only one needs it."""
+
+import gc
+import importlib
 import json
+import pkgutil
 from functools import partialmethod
 
 import numpy as np
@@ -6,17 +11,28 @@ import pytest
 from safetensors.numpy import save_file
 
 from support.model_folders import variant
+from weldwatch import training
 from weldwatch.models import topology
-from weldwatch.models.backend import keras
-from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.manifest import MANIFEST_FILE, checksums, read_model, weights_file
 from weldwatch.models.weights import save_weights, weights_of
-from weldwatch.training import classifier, ranges, seams, trial_scenes
+from weldwatch.training import ranges, seams, trial_scenes
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _training_is_imported():
+    """Before any test, or a module could import a value that a test has patched, and keep it."""
+    for module in pkgutil.walk_packages(training.__path__, f"{training.__name__}."):
+        importlib.import_module(module.name)
+    gc.freeze()
 
 
 @pytest.fixture
 def imagenet(tmp_path, monkeypatch):
     """Random weights in torchvision's layout, for a ResNet that is shrunk to train quickly."""
+    from weldwatch.models.backend import keras
+    from weldwatch.models.keras_networks import build_classifier
+    from weldwatch.training import classifier
+
     monkeypatch.setattr(topology, "_RESNET_STAGES", ((4, 1),))
     monkeypatch.setattr(trial_scenes, "_SHAPE", (320, 480))
     monkeypatch.setattr(classifier, "BATCH_SIZE", 12)
@@ -41,6 +57,8 @@ def imagenet(tmp_path, monkeypatch):
 @pytest.fixture
 def small_model(imagenet, tmp_path):
     """The shipped model, with the shrunken ResNet as its classifier."""
+    from weldwatch.models.keras_networks import build_classifier
+
     folder = variant(tmp_path / "old")
     manifest = json.loads((folder / MANIFEST_FILE).read_text())
     weights_file(folder, "classifier").unlink()

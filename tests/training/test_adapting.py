@@ -12,13 +12,15 @@ from weldwatch.domain import Disposition
 from weldwatch.models.manifest import NETWORKS, read_model
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
-from weldwatch.training import lab_crops, lab_examples, locator
+from weldwatch.training import lab_crops, lab_examples
 from weldwatch.training.reviews import read_reviews
 
 
 def test_accepted_films_alone_teach_every_network_and_both_models_are_qualified(
     small_model, tmp_path, monkeypatch, capsys
 ):
+    from weldwatch.training import locator
+
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(lab_examples, "_COPIES_IN_ALL", 1)
     monkeypatch.setattr(lab_crops, "_CROP_CELLS", (16, 32))

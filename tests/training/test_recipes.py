@@ -11,15 +11,12 @@ from typer.testing import CliRunner
 
 from weldwatch.cli import build_app
 from weldwatch.errors import InputError, ModelError
-from weldwatch.models.keras_networks import build_classifier
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import SHIPPED_MODEL, read_model, weights_file
 from weldwatch.models.weights import weights_of
-from weldwatch.training import classifier, job, mining
+from weldwatch.training import mining
 from weldwatch.training.imagenet import read_imagenet
 from weldwatch.training.mixing import plant_mixture
-from weldwatch.training.paper import frozen
-from weldwatch.training.paper import recipe as paper
 from weldwatch.training.paper.images import Images
 from weldwatch.training.paper.plan import Plan
 from weldwatch.training.record import TrainingRecord
@@ -53,6 +50,9 @@ def write_tiles(folder, classes, films, count):
 
 
 def test_the_default_plan_is_the_papers():
+    from weldwatch.models.keras_networks import build_classifier
+    from weldwatch.training.paper import frozen
+
     plan = Plan()
     assert (plan.tile_px, plan.images, 4 * plan.test_tiles_a_class, plan.steps_an_epoch) == (224, 8000, 400, 200)
     assert plan.departures() == []
@@ -72,6 +72,9 @@ def test_no_copy_of_a_validation_tile_is_trained_on():
 
 
 def test_the_papers_recipe_resumes_and_leaves_a_model_that_scores_what_it_reported(tmp_path, imagenet, monkeypatch):
+    from weldwatch.training.paper import frozen
+    from weldwatch.training.paper import recipe as paper
+
     tiles, out = tmp_path / "RIAWELC", tmp_path / "paper"
     write_tiles(tiles / "training", ("Difetto1", "Difetto2", "Difetto4", "NoDifetto"), "AB", 6)
     command = "train", tiles, "--recipe=paper", "--out", out, "--imagenet", imagenet, "--tile-px=32"
@@ -119,6 +122,8 @@ def test_the_papers_recipe_resumes_and_leaves_a_model_that_scores_what_it_report
 
 
 def test_a_simulated_model_owes_nothing_to_the_shipped_classifier_and_can_be_adapted(tmp_path, imagenet, monkeypatch):
+    from weldwatch.training import job
+
     first, second, shipped = tmp_path / "first", tmp_path / "second", read_model(None).manifest
     command = "train", "--recipe=simulated", "--out", first, "--imagenet", imagenet, *SHORT, "--steps=calibration=2"
     with monkeypatch.context() as patch:
@@ -180,6 +185,8 @@ def test_what_cannot_work_is_refused_before_anything_is_written(tmp_path, argume
 
 
 def test_a_file_without_the_backbone_is_not_taken_for_imagenet_weights(tmp_path, imagenet):
+    from weldwatch.training import classifier
+
     shutil.copy(weights_file(SHIPPED_MODEL, "locator"), imagenet)
     with pytest.raises(ModelError, match="conv1/kernel"):
         classifier.classifier_with(read_imagenet(imagenet))

@@ -16,11 +16,10 @@ from weldwatch.errors import InputError, ModelError
 from weldwatch.imaging.cells import cell_channels, shrunk
 from weldwatch.imaging.departure import Departure
 from weldwatch.imaging.relief import local_grain
-from weldwatch.models.backend import keras
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.models.manifest import read_model, weights_file
 from weldwatch.models.runtime import Networks
-from weldwatch.training import feeding, kept, loop, outliner, trial_scenes
+from weldwatch.training import feeding, kept, trial_scenes
 from weldwatch.training.calibration import fit_calibration, fit_logistic
 from weldwatch.training.frames import locator_example
 from weldwatch.training.imagenet import read_imagenet
@@ -68,6 +67,9 @@ def line_batch(number):
 
 
 def train_line(folder, stop_at=None):
+    from weldwatch.models.backend import keras
+    from weldwatch.training import loop
+
     def report(_, step, *__):
         steps.append(step)
         if step == stop_at:
@@ -84,6 +86,9 @@ def train_line(folder, stop_at=None):
 def test_an_interrupted_stage_resumes_to_the_same_weights_also_on_another_device(
     tmp_path, monkeypatch, precision, tolerance
 ):
+    from weldwatch.models.backend import keras
+    from weldwatch.training import loop
+
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
     keras.config.set_dtype_policy(precision)
     try:
@@ -105,6 +110,8 @@ def test_every_core_makes_the_batches_that_one_would(monkeypatch):
 
 
 def test_training_that_breaks_down_is_an_error(tmp_path, monkeypatch):
+    from weldwatch.models.backend import keras
+
     monkeypatch.setattr(keras.losses, "mean_squared_error", lambda _, answer: answer * np.nan)
     with pytest.raises(ModelError, match="training the line broke down by step 1"):
         train_line(tmp_path)
@@ -112,6 +119,8 @@ def test_training_that_breaks_down_is_an_error(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("axis", [1, 2])
 def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
+    from weldwatch.training import outliner
+
     rng = np.random.default_rng(0)
     picture, flaws = rng.normal(120, 4, (96, 192)).astype("f"), rng.integers(0, 2, (96, 192), np.uint8)
 
@@ -126,6 +135,8 @@ def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
 
 
 def test_maps_are_mirrored_with_their_pictures_and_labels_are_not():
+    from weldwatch.training import loop
+
     pictures, labels = np.arange(8.0).reshape(2, 2, 2, 1), np.eye(2, 4)
     seen = set()
     for seed in range(12):
@@ -184,6 +195,8 @@ def test_a_logistic_fit_recovers_its_weights():
 def test_train_makes_a_model_without_the_kept_out_films_and_evaluate_uses_only_those(
     small_model, tmp_path, monkeypatch
 ):
+    from weldwatch.training import outliner
+
     monkeypatch.setattr(outliner, "BATCH_SIZE", 2)
     tiles, out = tmp_path / "tiles", tmp_path / "plant-1"
     for index, label in enumerate(TILE_LABELS):

@@ -45,7 +45,7 @@ def lab(web_settings, monkeypatch):
     database.dispose()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as browser:
         yield browser
