@@ -13,7 +13,6 @@ from weldwatch.domain import FilmHints, Polarity
 from weldwatch.imaging.decode import read_pages
 from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.panels import locate_each_film
-from weldwatch.machine import reuse_freed_memory
 
 FLIPS = {"as it lies": (), "upside down": (0, 1), "mirrored": (1,), "flipped": (0,)}
 
@@ -34,7 +33,6 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     # As in the daemon.
-    reuse_freed_memory()
     threadpool_limits(1, "blas")
     inspector = Inspector(load_settings())
     inspector.warm_up()

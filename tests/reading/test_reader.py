@@ -41,6 +41,7 @@ class WholePicture:
     """A picture that is all film, with its bead along the middle."""
 
     pixels: np.ndarray
+    is_on_a_pipe = False
 
     def __post_init__(self):
         height, width = np.maximum(np.array(self.pixels.shape) // 4, 1)

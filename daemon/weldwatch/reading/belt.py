@@ -4,6 +4,7 @@ Other lead often lies over a belt, so any digits may be a mark, and only their a
 """
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import linear_regression
@@ -47,13 +48,13 @@ class FoundBelt:
 
 
 def find_belt(
-    marks: list[Mark], lie: Lie, lead: Lead, recogniser: Recogniser, rough_scales: list[float]
+    marks: list[Mark], lie: Lie, lead: Lead, recogniser: Recogniser, rough_scales: list[float], pool: Executor
 ) -> FoundBelt | None:
     """`rough_scales`, in mm a pixel and the best first, can bear out the unit."""
     if found := _belt_among(marks, lie, rough_scales):
         return found
     if line := _where_marks_would_be(marks, lead, rough_scales):
-        marks = [*marks, *marks_in(read_line(line, lie, recogniser), lead)]
+        marks = [*marks, *marks_in(read_line(line, lie, recogniser, pool), lead)]
     return _belt_among(marks, lie, rough_scales) or _belt_among(
         list(marks_on(lead.plates(), lie, recogniser)), lie, rough_scales
     )

@@ -1,13 +1,12 @@
 """Decides which combs of wires are IQIs, how many of their wires are seen, and whether their pitch gives a scale."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 
+from weldwatch.reading.film import LevelFilm
 from weldwatch.reading.tags import Tag
-from weldwatch.reading.wires import Comb
+from weldwatch.reading.wires import Comb, find_combs
 
 # Nominally 5. This is what it measures against the number belts on real films.
 _PITCH_MM = 4.9
@@ -21,6 +20,12 @@ _FEWEST_TAGGED = 2
 class WireSet:
     comb: Comb
     tag: Tag | None
+
+    @property
+    def is_an_iqi(self) -> bool:
+        """With no tag, a few lines may be scratches, letters, the film's end or the edges of a cassette's shadow."""
+        untagged = 3 if self.comb.is_in_place and self.comb.strengths[0] >= _THICKEST_STRENGTH else 4
+        return _plain_wires(self.comb) >= (_FEWEST_TAGGED if self.tag else untagged)
 
     @property
     def seen(self) -> int:
@@ -47,19 +52,10 @@ class WireSet:
         return bool(np.ptp(gaps[:4]) < 0.075 * gaps.mean() and shrinking < 0.008 * gaps.mean())
 
 
-def wire_sets(combs: list[Comb], tag_of: Callable[[Comb], Tag | None], pool: Executor) -> Iterator[WireSet]:
-    """The combs that are IQIs. Their tags are being read when it returns."""
-    likely = [comb for comb in combs if _plain_wires(comb) >= _FEWEST_TAGGED]
-    sets = map(WireSet, likely, pool.map(tag_of, likely))
-    return (each for each in sets if _plain_wires(each.comb) >= _fewest_wires(each))
+def likely_combs(film: LevelFilm) -> list[Comb]:
+    """The combs that a tag would make IQIs."""
+    return [comb for comb in find_combs(film) if _plain_wires(comb) >= _FEWEST_TAGGED]
 
 
 def _plain_wires(comb: Comb) -> int:
     return int(np.cumprod(comb.strengths >= _PLAIN_STRENGTH).sum())
-
-
-def _fewest_wires(wires: WireSet) -> int:
-    """With no tag, a few lines may be scratches, letters, the film's end or the edges of a cassette's shadow."""
-    if wires.tag:
-        return _FEWEST_TAGGED
-    return 3 if wires.comb.is_in_place and wires.comb.strengths[0] >= _THICKEST_STRENGTH else 4

@@ -22,7 +22,7 @@ _LEAST_GRAINY = 0.2
 _SLOPES = np.linspace(-0.06, 0.06, 13)
 _MOST_ROWS, _MOST_GLYPHS = 6, 240
 # In the recogniser's pixels.
-_LETTER_PX, _WIDENING, _GAP_PX, _SHORTEST_PIECE_PX = 22, 1.05, 6, 180
+_LETTER_PX, _WIDENING, _GAP_PX, _SHORTEST_PIECE_PX = 22, 0.95, 6, 180
 # In heights of a letter.
 _PIECE_GAP = 1.5
 _PROBES = np.linspace(0, 1, 12)

@@ -1,9 +1,9 @@
 """Reads each film in a picture, and gives what it says in the original's pixels."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import pairwise
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -12,14 +12,13 @@ from weldwatch.imaging.arrays import Pixels
 from weldwatch.machine import usable_cores
 from weldwatch.reading.belt import find_belt
 from weldwatch.reading.film import FILM_PX, LevelFilm, Located
-from weldwatch.reading.iqi import WireSet, wire_sets
+from weldwatch.reading.iqi import WireSet, likely_combs
 from weldwatch.reading.lead import Lead
 from weldwatch.reading.lie import Lie
 from weldwatch.reading.marks import marks_in
 from weldwatch.reading.recogniser import Recogniser
-from weldwatch.reading.rows import Row, read_rows
-from weldwatch.reading.tags import tag_of
-from weldwatch.reading.wires import find_combs
+from weldwatch.reading.rows import SURE, Row, read_rows
+from weldwatch.reading.tags import tag_in_rows, tag_on_a_bar
 
 # In heights of a letter.
 _LINE_GAP, _WORD_GAP = 3.5, 1.3
@@ -53,7 +52,14 @@ class Reader:
 
     def read(self, pixels: Pixels, strips: Sequence[Located], hints: FilmHints) -> Reading:
         """A scale in `hints` can bear out a belt's unit. The reading's own scale never comes from it."""
-        films = [self._read_film(LevelFilm.cut(pixels, each), n, hints) for n, each in enumerate(strips, 1)]
+        films = []
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            for number, strip in enumerate(strips, 1):
+                film = self._read_film(LevelFilm.cut(pixels, strip), number, hints, pool)
+                if strip.is_on_a_pipe:
+                    turned = LevelFilm.along_a_pipe(pixels, strip, is_alone=len(strips) == 1)
+                    film = _both_ways(film, self._read_film(turned, number, hints, pool))
+                films.append(film)
         return Reading(
             lettering=tuple(line for film in films for line in film.lettering),
             belts=tuple(belt for film in films for belt in film.belts),
@@ -62,25 +68,28 @@ class Reader:
             unparted=tuple(strip for film in films for strip in film.unparted),
         )
 
-    def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints) -> Reading:
+    def _read_film(self, film: LevelFilm, strip: int, hints: FilmHints, pool: Executor) -> Reading:
         if film.view.step * FILM_PX < _NARROWEST_PX:
             return Reading()
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            combs = pool.submit(find_combs, film)
-            halved = film.halved()
-            lead, step = Lead(halved), halved.view.step
-            rows = read_rows(lead, self._recogniser, pool)
-            coming = wire_sets(combs.result(), lambda comb: tag_of(comb, rows, film, lead, self._recogniser), pool)
-            numbers = [mark for row in rows for mark in marks_in(row, lead)]
-            lettering = tuple(line for row in rows for line in _lettering(row, halved, strip))
-            sets = list(coming)
+        halved = film.halved()
+        coming = pool.submit(Lead, halved)
+        # Left until the rows are read, a tag that must be tried four ways would keep one core waiting.
+        tagged = pool.submit(
+            lambda: [(each, tag_on_a_bar(each, film, coming.result(), self._recogniser)) for each in likely_combs(film)]
+        )
+        lead, step = coming.result(), halved.view.step
+        rows = read_rows(lead, self._recogniser, pool)
+        numbers = [mark for row in rows for mark in marks_in(row, lead)]
+        lettering = tuple(line for row in rows for line in _lettering(row, halved, strip))
+        sets = [WireSet(comb, tag_in_rows(comb, rows) or tag) for comb, tag in tagged.result()]
+        sets = [each for each in sets if each.is_an_iqi]
         by_pitch = [(each, each.mm_per_px / film.view.step) for each in sets if each.mm_per_px]
         scales = [Scale(mm_per_px=size, source=ScaleSource.IQI) for each, size in by_pitch if each.gives_a_scale]
         given = hints.scale.mm_per_px if hints.scale else None
         rough = [size * step for size in (*(size for _, size in by_pitch), given) if size]
 
         belts = []
-        if found := find_belt(numbers, rows[0].lie if rows else Lie(), lead, self._recogniser, rough):
+        if found := find_belt(numbers, rows[0].lie if rows else Lie(), lead, self._recogniser, rough, pool):
             marks = tuple(BeltMark(number=mark.number, at=halved.point((mark.x, mark.y))) for mark in found.marks)
             unit_mm = found.unit_mm or (hints.belt_unit_mm if found.is_in_fives else None)
             if not found.jumps:
@@ -94,6 +103,23 @@ class Reader:
             scale=_agreed(scales),
             unparted=(strip,) if found and found.jumps else (),
         )
+
+
+def _both_ways(along_weld: Reading, along_pipe: Reading) -> Reading:
+    """What a small pipe's film says. Lead that is read from the side gives scraps, which are left out."""
+    ways = permutations((along_pipe.lettering, along_weld.lettering))
+    lines = (line for own, others in ways for line in own if not _is_a_scrap(line, others))
+    # Numbers along the pipe are no belt, since they say nothing of a place on the weld.
+    by_wires = along_pipe.scale if along_pipe.scale and along_pipe.scale.source is ScaleSource.IQI else None
+    iqis = along_weld.iqis + along_pipe.iqis
+    return replace(along_weld, lettering=tuple(lines), iqis=iqis, scale=along_weld.scale or by_wires)
+
+
+def _is_a_scrap(line: Lettering, others: Sequence[Lettering]) -> bool:
+    """Whether it is short and unsure, or lies within a line that was read better the other way."""
+    better = (other.box for other in others if sum(other.confidences) > sum(line.confidences))
+    is_within = any((2 * np.abs(np.subtract(line.box.centre, box.centre)) < box[2:]).all() for box in better)
+    return is_within or (len(line.text) <= 2 and min(line.confidences) < SURE)
 
 
 def _agreed(scales: list[Scale]) -> Scale | None:

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise, product
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ _PLAIN, _PLAIN_AND_TELLING, _LEAST_LEAD = 8, 3, 3
 # A film that is covered in writing, or in something like it, must not hold up the queue.
 _MOST_COLUMNS, _TRIED_COLUMNS = 3000, 200
 # In heights of a letter.
-_SHORT_ROW = 4
+_SHORT_ROW, _SMALL_ROW = 4, 0.6
 
 
 class Letter(NamedTuple):
@@ -57,10 +58,10 @@ def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
     """The fullest row comes first."""
     found = sorted(lead.rows(), key=lambda row: -sum(glyph.is_one_letter for glyph in row))
     shaped = [(glyphs, votes(lead.shapes(glyphs))) for glyphs in found]
-    shaped[2:] = (each for each in shaped[2:] if _may_be_writing(*each))
+    shaped[2:] = (each for each in shaped[2:] if _may_be_writing(*each, found[0]))
     lines = _as_far_as([lead.line(glyphs) for glyphs, _ in shaped], _MOST_COLUMNS)
     pieces = {piece: index for index, line in enumerate(lines) for piece in line.pieces()}
-    start = cache(lambda line, lie: pool.submit(read_line, line, lie, recogniser))
+    start = cache(lambda line, lie: pool.submit(_read_piece, line, lie, recogniser))
 
     def read(wanted: list[tuple[Line, Lie]]) -> list[Row]:
         # The longest go first, so that the cores finish together.
@@ -75,19 +76,26 @@ def read_rows(lead: Lead, recogniser: Recogniser, pool: Executor) -> list[Row]:
         rows[index].letters.extend(part.letters)
     for index, (line, (glyphs, by_shape)) in enumerate(zip(lines, shaped, strict=False)):
         if lie.half_turned() in plausible(by_shape):
-            rows[index] = _or_half_turned(rows[index], line, glyphs, recogniser)
+            rows[index] = _or_half_turned(rows[index], line, glyphs, recogniser, pool)
         rows[index] = _with_the_unread(_wary_of_tags(rows[index], glyphs), glyphs)
     return rows if is_sure else [_doubted(row) for row in rows]
 
 
-def read_line(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
+def read_line(line: Line, lie: Lie, recogniser: Recogniser, pool: Executor) -> Row:
+    parts = pool.map(lambda piece: _read_piece(piece, lie, recogniser), line.pieces()[:: -1 if lie.backwards else 1])
+    return Row([letter for part in parts for letter in part.letters], line.height, lie)
+
+
+def _read_piece(line: Line, lie: Lie, recogniser: Recogniser) -> Row:
     line = line.turned(lie)
     read = recogniser.read(line.picture)
     return Row([Letter(text, sure, float(line.x[at]), float(line.y[at])) for text, sure, at in read], line.height, lie)
 
 
-def _may_be_writing(glyphs: list[Glyph], by_shape: Floats) -> bool:
-    """A short row with no letter's shape in it is a step wedge, a glare or a bit of a label."""
+def _may_be_writing(glyphs: list[Glyph], by_shape: Floats, fullest: list[Glyph]) -> bool:
+    """A short or small row with no letters' shapes in it is a step wedge, a glare or a bit of a label."""
+    if median(glyph.height for glyph in glyphs) < _SMALL_ROW * median(glyph.height for glyph in fullest):
+        return bool(by_shape.max() > 1)
     length = sum(glyph.width / glyph.height for glyph in glyphs)
     return length > _SHORT_ROW or bool(by_shape.any()) or any(glyph.has_a_bar for glyph in glyphs)
 
@@ -122,12 +130,12 @@ def _is_plainly_right(row: Row) -> bool:
     return is_clean and sum(text in _ONLY_UPRIGHT for text in certain) >= _PLAIN_AND_TELLING
 
 
-def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recogniser) -> Row:
+def _or_half_turned(row: Row, line: Line, glyphs: list[Glyph], recogniser: Recogniser, pool: Executor) -> Row:
     """A belt may have been wound on upside down. Then its clean letters read badly one way, and well the other."""
     clean = sum(glyph.is_one_letter for glyph in glyphs)
     if clean < max(5, 0.7 * len(glyphs)) or len(row.read_with(SURE)) >= 0.7 * clean:
         return row
-    turned = read_line(line, row.lie.half_turned(), recogniser)
+    turned = read_line(line, row.lie.half_turned(), recogniser, pool)
     least = max(0.8 * clean, len(row.read_with(_CERTAIN)) + _LEAST_LEAD)
     return turned if len(turned.read_with(_CERTAIN)) >= least else row
 

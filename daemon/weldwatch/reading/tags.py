@@ -68,15 +68,18 @@ def _forms(metal: str) -> list[tuple[Tag, re.Pattern[str]]]:
     return known
 
 
-def tag_of(comb: Comb, rows: list[Row], film: LevelFilm, lead: Lead, recogniser: Recogniser) -> Tag | None:
-    # The lead is found on the halved film.
-    pitch = comb.pitch / 2 * np.sign(comb.x[1] - comb.x[0])
-    x, y = comb.x[0] / 2 + MOST_WIRES // 2 * pitch, comb.middle / 2
+def tag_in_rows(comb: Comb, rows: list[Row]) -> Tag | None:
+    """The tag that was read with the film's other lead."""
+    x, y, pitch = _on_the_halved_film(comb)
     over_the_wires = (
         [each for each in row.letters if abs(each.x - x - comb.slant * (each.y - y)) < 4.5 * abs(pitch)] for row in rows
     )
-    if tag := tag_in("?".join(map(_legible, over_the_wires))):
-        return tag
+    return tag_in("?".join(map(_legible, over_the_wires)))
+
+
+def tag_on_a_bar(comb: Comb, film: LevelFilm, lead: Lead, recogniser: Recogniser) -> Tag | None:
+    """The tag, read by itself in the place where its bar spans the wires."""
+    x, y, pitch = _on_the_halved_film(comb)
     # Places square to the wires, with columns that run from the thick end.
     along, across = _ALONG * pitch, _ACROSS[:, None] * abs(pitch)
     xs, ys = x + along + comb.slant * across, y + across - comb.slant * along
@@ -86,11 +89,17 @@ def tag_of(comb: Comb, rows: list[Row], film: LevelFilm, lead: Lead, recogniser:
     letters = _thinned(cv2.remap(film.picture, columns, lines, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
     # An IQI may lie any way up, whatever the rest of the lead does. Most tags stand over the wires, number first.
     is_below = _ACROSS[band.start] > 0
-    for lie in sorted(LIES, key=lambda lie: lie.head_down != is_below):
+    for lie in sorted(LIES, key=lambda lie: (lie.head_down != is_below, lie.backwards)):
         text = _legible(recogniser.read(lie.turned(letters)))
         if (tag := tag_in(text)) or re.search("JB|DIN", text):
             return tag
     return None
+
+
+def _on_the_halved_film(comb: Comb) -> tuple[float, float, float]:
+    """The middle of a whole set, and its pitch, which is negative if the wires get thinner to the left."""
+    pitch = comb.pitch / 2 * np.sign(comb.x[1] - comb.x[0])
+    return comb.x[0] / 2 + MOST_WIRES // 2 * pitch, comb.middle / 2, pitch
 
 
 def _legible(characters: Sequence[Character | Letter]) -> str:

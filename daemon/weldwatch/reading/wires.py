@@ -135,9 +135,9 @@ def _comb_through(relief: Floats, ridges: Floats, x: float, middle: int, slant: 
 
     peaks = np.flatnonzero((profile == cv2.dilate(profile[None], np.ones((1, 9)))[0]) & (profile > _LEAST_STRENGTH))
     peaks = peaks[(peaks > 0) & (peaks < 2 * side)]
-    heights = {peak: height(peak) for peak in peaks.tolist()}
-    if not len(peaks) or abs((seed := int(peaks[np.abs(peaks - side).argmin()])) - side) > 4:
+    if len(peaks) < 2 or abs((seed := int(peaks[np.abs(peaks - side).argmin()])) - side) > 4:
         return None
+    heights = {peak: height(peak) for peak in peaks.tolist()}
     runs = (_run(seed, other, heights) for other in heights if _PITCHES_PX[0] <= abs(other - seed) <= _PITCHES_PX[1])
     places = np.array(max(runs, key=lambda run: sum(min(profile[each], 10) for each in run), default=[]), int)
     if len(places) < 2:

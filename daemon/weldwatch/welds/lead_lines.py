@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple, Self
 
 from weldwatch.domain import Page
@@ -45,7 +46,8 @@ class Line:
         """A line that reaches the film's edge may go on beyond it, so it gets a `?` at that end."""
         lines = []
         for each in page.lettering:
-            (x, y), turn = each.box.centre, math.radians(each.angle_deg)
+            turn = math.radians(each.angle_deg)
+            x, y = _in_line_with_its_film(page, each.box.centre, turn)
             reach = (max(each.box[2:]) + min(each.box[2:]) / 2) / 2
             before, after = (
                 not page.is_on_a_film((x + way * math.cos(turn), y + way * math.sin(turn))) for way in (-reach, reach)
@@ -77,3 +79,12 @@ class Line:
 
     def is_sure_of(self, start: int, stop: int) -> bool:
         return all(letter.confidence >= SURE for letter in self.letters if start <= letter.place < stop)
+
+
+def _in_line_with_its_film(page: Page, centre: tuple[float, float], turn: float) -> tuple[float, float]:
+    """A line's centre. One that lies beside a small pipe is moved across onto it, since only the pipe is outlined."""
+    if page.is_on_a_film(centre):
+        return centre
+    (x, y), (film_x, film_y) = centre, map(fmean, zip(*page.strips[page.strip_at(centre) - 1], strict=True))
+    aside = (film_y - y) * math.cos(turn) - (film_x - x) * math.sin(turn)
+    return x - aside * math.sin(turn), y + aside * math.cos(turn)
