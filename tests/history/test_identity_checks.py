@@ -136,6 +136,8 @@ def with_a_repair(levels):
     [
         ("J-1R1_a.jpg", lambda: bead(1, change=with_a_repair), False),
         ("J-1R1_a.jpg", lambda: bead(2), True),
+        ("J-1R1_a.jpg", lambda: bead(2, stop=100), True),
+        ("J-1R1_a.jpg", lambda: bead(1, stop=100), False),
         ("J-1R1_b.jpg", lambda: bead(2), False),
         ("J-1RW_a.jpg", lambda: bead(2), False),
         ("J-1R1.jpg", lambda: bead(2) | belt(65), True),
@@ -155,6 +157,13 @@ def test_a_joint_that_is_a_bare_number_is_offered_and_never_assigned(sqlite_reco
     with sqlite_records.database.connect() as connection:
         offers = [(each.line, each.joint) for each in likeliest_joints(connection, film_id)]
     assert (sqlite_records.row(film_id).joint, offers) == (None, [("L-104", "14"), ("L-104", "15"), ("L-200", "14")])
+
+
+def test_a_name_that_was_read_as_two_lines_is_offered_first(sqlite_records):
+    sqlite_records.log("Joint", "SLV A1", "SLV A11", "SLV A12", "SLV B11")
+    film_id = sqlite_records.film("IMG_0001.JPG", lettering=(lettered("SLV"), lettered("B11")))
+    with sqlite_records.database.connect() as connection:
+        assert likeliest_joints(connection, film_id)[0].joint == "SLV B11"
 
 
 @pytest.mark.parametrize("typed", ["RG007+021", "RG0O7+012", "RG07+012", "RG007+0122", "RG007-012"])

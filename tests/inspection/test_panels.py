@@ -12,7 +12,7 @@ from weldwatch.domain import Polarity, Status
 from weldwatch.imaging.arrays import to_bytes
 from weldwatch.inspection import panels
 from weldwatch.inspection.fingerprint import fingerprint
-from weldwatch.inspection.joins import jogs
+from weldwatch.inspection.joins import jogs, may_be_a_join
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.simulator import markers, simulate_film
 from weldwatch.simulator.exposure import expose, film_curve
@@ -65,6 +65,20 @@ def test_films_that_touch_each_get_their_own_lettering_and_belt(inspect):
 )
 def test_films_are_parted_and_doubted_only_if_weld_may_be_hidden(inspector, x, y, backdrop, doubt):
     assert doubts(inspector, laid((film(5), 0, 0), (film(6), x, y), backdrop=backdrop)) == [doubt] * 2
+
+
+@pytest.mark.parametrize("y", [190, 235])
+def test_films_that_lie_half_over_each_other_are_all_doubted(inspector, y):
+    found = doubts(inspector, laid((film(5), 0, 0), (film(6), 0, y)))
+    assert {"films_not_parted" in each for each in found} == {True}
+
+
+@pytest.mark.parametrize(("columns", "is_doubted"), [(np.s_[20:], True), (np.s_[21:24], False)])
+def test_a_bead_that_changes_for_good_may_be_two_films_but_a_wire_is_not(columns, is_doubted):
+    narrow, wide = (np.exp(-(((np.arange(200) - 100) / width) ** 4))[:, None] for width in (15, 35))
+    logs = narrow + np.random.default_rng(0).normal(0, 0.01, (200, 41))
+    logs[:, columns] += wide - narrow
+    assert may_be_a_join(logs, 45) == is_doubted
 
 
 def straight(*edges):

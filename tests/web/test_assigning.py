@@ -101,7 +101,7 @@ def test_the_belts_numbers_are_not_enlarged_as_a_name():
     def shown(*lines):
         return naming_lines(Page(width=2000, height=600, status=Status.CLEAR, lettering=lines, belts=(belt,)))
 
-    assert (shown(mark), shown(mark, number), shown(number, lettered("J15"))) == ([], [number], [lettered("J15")])
+    assert (shown(mark), shown(mark, number, lettered("J15"))) == ([], [lettered("J15"), number])
 
 
 def test_the_lead_letters_joint_is_offered_before_a_slip_in_the_name(lab):

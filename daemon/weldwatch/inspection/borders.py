@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from weldwatch.imaging.arrays import Floats, Pixels, components
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
-from weldwatch.inspection.joins import CLOSE_PX, is_a_join, jogs
+from weldwatch.inspection.joins import CLOSE_EDGE_PX, CLOSE_PX, is_a_join, jogs, may_be_a_join, squared_up, step_along
 from weldwatch.inspection.locate import Glance
 from weldwatch.inspection.strip import Strip
 
-_SURVEY_PX, _CLOSE_FILM_PX, _QUICK_STEP = 560, 240, 6
+_SURVEY_PX, _CLOSE_FILM_PX, _CLOSE_EDGE_FILM_PX, _QUICK_STEP = 560, 240, 400, 6
 _BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
 # In the logarithm of the grey level. A faint edge will do between two beads, but a row of letters has one too.
 _FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.015
@@ -28,7 +28,11 @@ _LEAST_IN_PICTURE, _PLAIN_BEAD = 0.15, 0.85
 # In shares of the picture's range.
 _LEAST_DETAIL, _LIT, _BLACK, _EVEN = 0.012, 0.6, 0.025, 0.012
 # In widths of the bead.
-_CLEAR_OF_A_BEAD, _SHORTEST_FILM, _NARROWEST_FILM = 0.75, 3.0, 3.0
+_CLEAR_OF_A_BEAD, _SHORTEST_FILM, _NARROWEST_FILM, _TOE = 0.75, 3.0, 3.0, 0.6
+# In widths of the film, from its middle. Further out, its outline may have taken in its own edge.
+_WELL_INSIDE = 0.3
+# The least height of a film's edge over another film, and the least share of it that is sharp.
+_CUT, _CUT_AT_A_TOE, _CUT_AT_A_LONE_TOE = (0.3, 0.5), (0.2, 0.75), (1.0, 0.75)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Border:
     """The films' ends meet here with no bare gap, so one may lie over the other."""
     is_beside_a_film: bool = False
     """What lies on either side has a film's size and detail, whether or not a weld can be found there."""
+    may_be_a_flaw: bool = False
+    """It is reason to doubt the film, but not to cut it."""
 
     def past(self, points: Floats) -> Floats:
         """How far points lie after the line. Negative before it."""
@@ -131,9 +137,8 @@ class Survey:
 
     def side_by_side(self) -> Iterator[Border]:
         """The borders along the seams."""
-        x, y = self._course.T
-        first, last = np.clip([x.min(), x.max()], 0, self._view.width).astype(int).tolist()
-        for row, slope, strength in _edges(self._logs[:, first:last]):
+        (x, y), (first, last) = self._course.T, self._columns
+        for row, slope, strength in self._edges_along:
             middle, turn = np.array([(first + last) / 2, row]), np.arctan(slope)
             below = y - row - slope * (x - middle[0])
             if np.abs(below).min() < _CLEAR_OF_A_BEAD * self._bead:
@@ -146,6 +151,36 @@ class Survey:
                 beyond = middle - (0, np.sign(below[0]) * 1.9 * half)
                 if (share := self._detailed(View.centred(beyond, 1, turn, last - first, round(2.2 * half)))) > _SOME:
                     yield self._border(middle, turn + np.pi / 2, is_beside_a_film=share > _MUCH)
+
+    def shows_an_overlap(self, strip: Strip, *, is_alone: bool) -> bool:
+        """Whether the long edge of another film runs through a strip: straight, and as sharp as a cut."""
+        (first, last), box = self._columns, self._view.from_source(strip.film_corners)
+        top, bottom = np.sort(box[:, 1]).reshape(2, 2).mean(axis=1)
+        for row, slope, strength in self._edges_along:
+            if strength < _PLAIN_EDGE or abs(row - (top + bottom) / 2) > _WELL_INSIDE * (bottom - top):
+                continue
+            centre, step = self._view.to_source(((first + last) / 2, row)), (bottom - top) / _CLOSE_EDGE_FILM_PX
+            turn = self._view.angle + np.arctan(slope)
+            close = View.centred(centre, step * self._view.step, turn, round((last - first) / step), CLOSE_EDGE_PX)
+            rise, sharp = step_along(_logs(self._in_range(close.sample(self._pixels, quick=True))))
+            aside = np.median(close.from_source(courses(strip)[0])[:, 1] - CLOSE_EDGE_PX / 2) * close.step
+            least, share = _CUT
+            if abs(aside) < _TOE * strip.bead_width_px and rise * aside * (strip.white - strip.black) > 0:
+                # A machine's weld can have a toe that is as straight, and lighter on the bead's side too.
+                least, share = _CUT_AT_A_LONE_TOE if is_alone else _CUT_AT_A_TOE
+            if abs(rise) > least and sharp > max(least, share * abs(rise)):
+                return True
+        return False
+
+    @cached_property
+    def _columns(self) -> list[int]:
+        """Where the beads start and end."""
+        x = self._course[:, 0]
+        return [int(np.clip(end, 0, self._view.width)) for end in (x.min(), x.max())]
+
+    @cached_property
+    def _edges_along(self) -> list[tuple[int, float, float]]:
+        return list(_edges(self._logs[:, slice(*self._columns)]))
 
     def _end_to_end(self, strip: Strip) -> Iterator[Border]:
         x, y = self._view.from_source(courses(strip)[0]).T
@@ -173,8 +208,10 @@ class Survey:
             if (gap := self._gap_in(levels)) is not None:
                 middle = self._view.from_source(close.to_source((gap, 99.5)))
                 yield self._border(middle, turn, is_beside_a_film=share > _MUCH)
-            elif is_a_join(_logs(levels), strip.bead_width_px / step):
+            elif is_a_join(logs := squared_up(_logs(levels)), strip.bead_width_px / step):
                 yield self._border(point, turn, hides_weld=True, is_beside_a_film=share > _MUCH)
+            elif share > _MUCH and may_be_a_join(logs, strip.bead_width_px / step):
+                yield self._border(point, turn, is_beside_a_film=True, may_be_a_flaw=True)
         first, last = (round(max(row, 0)) for row in film + np.array([-0.3, 0.3]) * np.ptp(film))
         for (x1, y1), (x2, y2) in jogs(self._logs[first:last], self._bead):
             if x.min() + shortest < x1 < x.max() - shortest:

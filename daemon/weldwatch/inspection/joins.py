@@ -1,4 +1,4 @@
-"""Tells where two films meet end to end with no gap. Pictures are logarithms of grey, with the seam along the rows."""
+"""Tells where two films meet or overlap with no gap. Pictures are logarithms of grey, with the seam along the rows."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,10 +10,14 @@ from weldwatch.imaging.arrays import Floats
 
 CLOSE_PX = 80, 200
 """The width and height of a close look at a join."""
+CLOSE_EDGE_PX = 37
+"""The height of a close look at a long edge."""
 # The step's height times the bead's misfit. Within one film it was at most 0.3.
 _LEAST_BREAK = 0.5
 # On a very smooth bead, any change is many times the usual one.
 _MOST_MISFIT = 8
+# The misfit over the largest one nearby. Within one film only a burn-through has reached 3.
+_SUDDEN, _ASIDE_PX = 3.3, (-12, -6, 6, 12)
 _SLOPES = np.linspace(-0.1, 0.1, 21)
 _FILM_EDGE, _STEEPEST = 0.15, 0.12
 # In widths of the bead. Where the film fills the picture, the outermost edges may be the bead's or a flaw's.
@@ -52,23 +56,22 @@ def _jumps(edge: Floats) -> Iterator[tuple[int, float]]:
             yield x, rise
 
 
+def step_along(logs: Floats) -> tuple[float, float]:
+    """The rise from top to bottom of a close look at a long edge, and how much of it lies within three rows."""
+    blocks = cv2.resize(logs, (16, len(logs)), interpolation=cv2.INTER_AREA)
+    rise = float(np.median(blocks[-7:].mean(axis=0) - blocks[:7].mean(axis=0)))
+    return rise, float(np.median((np.sign(rise) * (blocks[3:] - blocks[:-3]))[7:-7].max(axis=0)))
+
+
 def is_a_join(logs: Floats, bead_px: float) -> bool:
-    """Whether two films meet near a close look's middle column: the step is high and sharp, and the bead breaks.
+    """Whether two films meet in the middle of a `squared_up` look: the step is high and sharp, and the bead breaks.
 
     The shadow of the next film's cassette is a step too, but under it the bead keeps its profile.
     """
-    logs = cv2.blur(_squared_up(logs), (1, 5))
-    middle, rows = logs.shape[1] // 2, slice(max(round(100 - bead_px), 10), min(round(100 + bead_px), 190))
+    middle = logs.shape[1] // 2
 
     def step(start: int, stop: int) -> Floats:
         return cv2.absdiff(logs[:, middle + start], logs[:, middle + stop])
-
-    def misfit(x: int) -> float:
-        """How much of the profile changes at a column, beyond what another exposure would explain."""
-        one, other = (side - side.mean() for side in (logs[rows, at : at + 2].mean(axis=1) for at in (x - 3, x + 2)))
-        changes = (a - b * (a @ b) / (b @ b + 1e-9) for a, b in ((one, other), (other, one)))
-        # A flaw changes only some of the rows.
-        return max(float(np.median(np.abs(change - np.median(change)))) for change in changes)
 
     sharp = np.minimum(step(-2, 2), step(-4, 4)) - np.maximum(step(-6, -2), step(2, 6))
     # A wire or a crack across the bead is as sharp, but it is narrow, and shorter than the overlap of two films.
@@ -78,12 +81,29 @@ def is_a_join(logs: Floats, bead_px: float) -> bool:
     height *= min(np.median(step(-2, 2) / (step(-6, 6) + 0.01)), 1) ** 2
     if height * _MOST_MISFIT <= _LEAST_BREAK:
         return False
-    usual = np.median([misfit(middle + aside) for aside in (-12, -6, 6, 12)])
-    return bool(height * (misfit(middle) / (usual + 0.001) - 1) > _LEAST_BREAK)
+    usual = np.median([_misfit(logs, bead_px, aside) for aside in _ASIDE_PX])
+    return bool(height * (_misfit(logs, bead_px, 0) / (usual + 0.001) - 1) > _LEAST_BREAK)
 
 
-def _squared_up(logs: Floats) -> Floats:
-    """The picture around its plainest step near the middle column, sheared so that the step runs straight down."""
+def may_be_a_join(logs: Floats, bead_px: float) -> bool:
+    """Whether the bead's profile changes there at once and for good, as it does between films of one density."""
+    least = _SUDDEN * (max(_misfit(logs, bead_px, aside) for aside in _ASIDE_PX) + 0.002)
+    # Beyond a wire, the profile is as it was.
+    return all(_misfit(logs, bead_px, 0, reach) > least for reach in (2, 4, 7))
+
+
+def _misfit(logs: Floats, bead_px: float, aside: int, reach: int = 2) -> float:
+    """How much of the profile changes this far from the middle column, beyond what another exposure would explain."""
+    x, rows = logs.shape[1] // 2 + aside, slice(max(round(100 - bead_px), 10), min(round(100 + bead_px), 190))
+    sides = (logs[rows, at : at + 2].mean(axis=1) for at in (x - reach - 1, x + reach))
+    one, other = (side - side.mean() for side in sides)
+    changes = (a - b * (a @ b) / (b @ b + 1e-9) for a, b in ((one, other), (other, one)))
+    # A flaw changes only some of the rows.
+    return max(float(np.median(np.abs(change - np.median(change)))) for change in changes)
+
+
+def squared_up(logs: Floats) -> Floats:
+    """A close look around its plainest step near the middle column, sheared so that the step runs straight down."""
     steps = np.sqrt(np.minimum(np.abs(logs[:, 5:-3] - logs[:, 3:-5]), np.abs(logs[:, 8:] - logs[:, :-8])))
     first, rows = logs.shape[1] // 2 - 12, np.arange(0, len(logs), 2)
     starts = first - 4 + np.rint(_SLOPES[:, None] * (rows - (len(logs) - 1) / 2)).astype(int)
@@ -91,4 +111,4 @@ def _squared_up(logs: Floats) -> Floats:
     best, column = np.unravel_index(sums.argmax(), sums.shape)
     matrix = np.array([[1, _SLOPES[best], first + column - 20 - _SLOPES[best] * (len(logs) - 1) / 2], [0, 1, 0]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(logs, matrix, (41, len(logs)), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.blur(cv2.warpAffine(logs, matrix, (41, len(logs)), flags=flags, borderMode=cv2.BORDER_REPLICATE), (1, 5))

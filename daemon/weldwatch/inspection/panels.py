@@ -32,7 +32,10 @@ def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> 
     """Like `locate`, but films that lie close, touch or overlap are parted. Where that fails, `doubts` says so."""
     strips = _Parting(networks, polarity).films(pixels, is_whole=True)
     strips = [strip for strip in strips if not any(_is_part_of(strip, other) for other in strips)]
-    return [_doubted(strip, Why.FILMS_NOT_PARTED) if _has_beads_apart(strip) else strip for strip in strips]
+    # Where one film is in doubt, the next may have been given some of its weld or its lead.
+    if any(Why.FILMS_NOT_PARTED() in strip.doubts or _has_beads_apart(strip) for strip in strips):
+        return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips]
+    return strips
 
 
 class _Parting:
@@ -64,10 +67,11 @@ class _Parting:
         for border in islice(survey.borders(strips), _MOST_TRIED):
             if not self._cuts_left:
                 return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips]
-            if parted := self._parted(pixels, survey, border):
+            if not border.may_be_a_flaw and (parted := self._parted(pixels, survey, border)):
                 return parted
             is_one_unseen |= border.is_beside_a_film
         is_one_unseen = is_one_unseen or survey.shows_more_film(strips)
+        is_one_unseen = is_one_unseen or any(survey.shows_an_overlap(each, is_alone=is_whole) for each in strips)
         return [_doubted(strip, Why.FILMS_NOT_PARTED) for strip in strips] if is_one_unseen else strips
 
     def _parted(self, pixels: Pixels, survey: Survey, border: Border) -> list[Strip]:
@@ -164,7 +168,7 @@ def _is_part_of(strip: Strip, other: Strip) -> bool:
 
 
 def _doubted(strip: Strip, why: Why) -> Strip:
-    return replace(strip, doubts=(*strip.doubts, why()))
+    return strip if why() in strip.doubts else replace(strip, doubts=(*strip.doubts, why()))
 
 
 def _moved(strip: Strip, by: Floats) -> Strip:

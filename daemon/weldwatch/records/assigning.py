@@ -1,6 +1,7 @@
 """Offers a person the logged joints that a film is likeliest to show."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from string import ascii_uppercase, digits
 
 from weldwatch.errors import InputError
@@ -27,11 +28,23 @@ class SeveralJointsError(InputError):
     """The joint that a person typed is logged on several lines."""
 
 
+class Ground(StrEnum):
+    """Why a joint is offered, the strongest first. A slip in the file's name must not get the first key."""
+
+    LEAD = "its lead letters"
+    FILING = "as it is filed"
+    FILE_NAME = "its file's name"
+    BEAD = "a film of it shows this bead"
+    NUMBER = "a number on the film"
+    LIKENESS = "like its lead letters"
+    NEIGHBOUR = "the film next to it"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Offer:
     joint: str
     line: str | None
-    why: str = ""
+    why: Ground | None = None
     is_logged: bool = True
 
 
@@ -47,22 +60,22 @@ def likeliest_joints(connection: Connection, film_id: int) -> list[Offer]:
         # Where only the line differs, it stands before the joint.
         line = identity.conflict.removesuffix(f" {identity.joint}")
         joint, line = (line, identity.line or "") if line == identity.conflict else (identity.joint, line)
-        offers.append(Offer(joint=joint, line=line or None, why="its lead letters", is_logged=False))
+        offers.append(Offer(joint=joint, line=line or None, why=Ground.LEAD, is_logged=False))
     if identity.joint and not identity.weld:
-        offers.append(Offer(joint=identity.joint, line=identity.line, why="as it is filed", is_logged=False))
+        offers.append(Offer(joint=identity.joint, line=identity.line, why=Ground.FILING, is_logged=False))
     twins = [twin.film for twin in twins_of(connection, [film_id]).get(film_id, ())]
     numbered = [weld for welds in welds_by_joint(connection, set(lead.numbers)).values() for weld in welds]
     # A bare number may be the belt's or the IQI's, so only a person can say that it is the joint's.
     numbered.sort(key=lambda weld: (not lead.spells(weld.key[1]), int(weld.key[2]) % 5 == 0))
     reasons = [
-        *((key, None, "its lead letters") for key in (name_key(identity.conflict), *lead.joints)),
-        (identity.joint_key, identity.line, "as it is filed"),
-        *((key, None, "its file's name") for key in sorted(clues.named_keys)),
-        *((name_key(each.joint), each.line, "a film of it shows this bead") for each in twins),
-        *((weld.key[2], weld.line, "a number on the film") for weld in numbered[:_MOST_BY_LETTERING]),
-        *((key, None, "like its lead letters") for key in logged.most_like(lead.lines, _MOST_BY_LETTERING)),
+        *((key, None, Ground.LEAD) for key in (name_key(identity.conflict), *lead.joints)),
+        (identity.joint_key, identity.line, Ground.FILING),
+        *((key, None, Ground.FILE_NAME) for key in sorted(clues.named_keys)),
+        *((name_key(each.joint), each.line, Ground.BEAD) for each in twins),
+        *((weld.key[2], weld.line, Ground.NUMBER) for weld in numbered[:_MOST_BY_LETTERING]),
+        *((key, None, Ground.LIKENESS) for key in logged.most_like(lead.lines, _MOST_BY_LETTERING)),
         *(
-            (name_key(each.joint), each.line, "the film next to it")
+            (name_key(each.joint), each.line, Ground.NEIGHBOUR)
             for each in filed_films(connection, [film_id - 1, film_id + 1])
         ),
     ]
@@ -72,8 +85,8 @@ def likeliest_joints(connection: Connection, film_id: int) -> list[Offer]:
         for weld in log.get(key, ()):
             if not (on_line and weld.line) or name_key(on_line) == name_key(weld.line):
                 by_weld.setdefault(weld.key, Offer(joint=weld.joint, line=weld.line, why=why))
-    # A slip in the file's name must not get the first key.
-    return sorted([*offers, *by_weld.values()], key=lambda offer: offer.why != "its lead letters")[:MOST_OFFERS]
+    offers += by_weld.values()
+    return [offer for ground in Ground for offer in offers if offer.why is ground][:MOST_OFFERS]
 
 
 def require_logged(connection: Connection, identity: Identity) -> None:

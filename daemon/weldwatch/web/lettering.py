@@ -14,7 +14,7 @@ _MOST_LINES = 3
 
 
 def naming_lines(page: Page) -> list[Lettering]:
-    """The lines that may name the joint: those with the most letters, or else the numbers that are not the belt's."""
+    """The lines that may name the joint: those with the most letters, and then the numbers that are not the belt's."""
     marks = [mark.at for belt in page.belts for mark in belt.marks]
 
     def is_of_the_belt(line: Lettering) -> bool:
@@ -22,8 +22,7 @@ def naming_lines(page: Page) -> list[Lettering]:
         return any(0 <= x - left < width and 0 <= y - top < height for x, y in marks)
 
     ranked = sorted(page.lettering, key=lambda line: -sum(map(str.isalpha, line.text)))
-    lettered = [line for line in ranked if any(map(str.isalpha, line.text))]
-    return lettered or [line for line in ranked if not is_of_the_belt(line)]
+    return [line for line in ranked if any(map(str.isalpha, line.text)) or not is_of_the_belt(line)]
 
 
 def lettering_picture(pixels: Pixels, lines: Sequence[Lettering]) -> bytes:

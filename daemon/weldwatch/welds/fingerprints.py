@@ -6,6 +6,7 @@ they are taken needs a new `_FORMAT`.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ _MOST_TRIED = 24
 # of a repair's film beside its original.
 _SPOTS_OF_ONE_WELD, _SPOTS_BEYOND_CHANCE = 8, 5
 # Small spots may be the film's grain, which another exposure of the same weld does not share.
-_LARGE_RADIUS_PX, _FEWEST_LARGE_SPOTS = 2, 20
+_LARGE_RADIUS_PX, _FEWEST_LARGE_SPOTS = 2, 40
 # In widths of the bead. Between two scans of one film it is seldom longer, and a repair seldom changes less.
 _LONGEST_CHANCE_CHANGE = 2
 
@@ -117,11 +118,9 @@ def overlap(fingerprint: bytes, other: bytes) -> Overlap:
 
 
 def are_alike(own: Iterable[bytes], others: Iterable[bytes]) -> bool | None:
-    """Whether two films that should show one bead do. None if either bead is too short or too smooth to tell."""
-    first, second = (list(filter(_is_distinctive, side)) for side in (own, others))
-    if not (first and second):
-        return None
-    return any(overlap(a, b).spots >= _SPOTS_BEYOND_CHANCE for a in first for b in second)
+    """Whether two films that should show one bead do. None if the beads are too short or too smooth to tell."""
+    pairs = [pair for pair in product(own, others) if _can_be_told_apart(*pair)]
+    return any(overlap(*pair).spots >= _SPOTS_BEYOND_CHANCE for pair in pairs) if pairs else None
 
 
 def is_unchanged(own: Iterable[bytes], others: Sequence[bytes]) -> bool:
@@ -130,8 +129,10 @@ def is_unchanged(own: Iterable[bytes], others: Sequence[bytes]) -> bool:
     return max((each.longest_change for each in found if each.is_same_weld), default=np.inf) < _LONGEST_CHANCE_CHANGE
 
 
-def _is_distinctive(fingerprint: bytes) -> bool:
-    return bool((_spots(fingerprint)["radius"] > _LARGE_RADIUS_PX).sum() >= _FEWEST_LARGE_SPOTS)
+def _can_be_told_apart(*fingerprints: bytes) -> bool:
+    """A smooth bead can be told from a rough one, but not from another smooth one."""
+    large = [np.count_nonzero(_spots(each)["radius"] > _LARGE_RADIUS_PX) for each in fingerprints]
+    return all(large) and sum(large) >= _FEWEST_LARGE_SPOTS
 
 
 def _overlap(own: Array, theirs: Array, along: int, across: int, mirror: np.uint64) -> Overlap:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from string import digits
 
 from weldwatch.welds.lead_lines import Line, rough_shapes, shapes
@@ -40,6 +41,8 @@ class JointIndex:
 
     def most_like(self, lines: Sequence[Line], count: int) -> list[str]:
         """The joints that come closest to any of the lines, however badly those were read."""
+        # Lead that could not be read, or a wide gap, may have broken the name in two.
+        lines = [*lines, *(Line(f"{a.text} {b.text}", (*a.confidences, 1, *b.confidences)) for a, b in pairwise(lines))]
         text = " ".join(rough_shapes(line.shapes) for line in lines)
         shares = ((_shared(name, text), key) for own in self._by_number.values() for key, name, _ in own)
         close = [key for share, key in heapq.nlargest(_CLOSELY_COMPARED, shares) if share >= _LEAST_SHARED / 2]

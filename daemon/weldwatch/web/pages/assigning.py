@@ -1,11 +1,9 @@
 """The page on which films are given their joints, and what it and the viewer's joint dialog ask for."""
 
 from typing import Annotated, NamedTuple
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response, status
 
-from weldwatch.assessment.geometry import film_box
 from weldwatch.domain import Page
 from weldwatch.history import FilmRow, films_by_id
 from weldwatch.records.assigning import Offer, joints_like, likeliest_joints
@@ -55,7 +53,7 @@ def joints(
 @router.get("/films/{film_id}/pages/{page}/lettering")
 def lettering(opened: OpenPage) -> Response:
     page, pyramid = opened
-    if not (lines := naming_lines(page)):
+    if not (lines := naming_lines(page) or page.lettering):
         raise HTTPException(status.HTTP_404_NOT_FOUND, "no lead letters were read on this film")
     return Response(lettering_picture(pyramid.layers[0], lines), media_type="image/jpeg")
 
@@ -64,10 +62,6 @@ def _card(site: Site, film: FilmRow, revision: str, pages: list[Page]) -> _Card:
     if not pages:
         return _Card(film, revision, None, None)
     page = next((each for each in pages if naming_lines(each)), pages[0])
-    if not (film.sha256 and site.pyramids.is_kept(film.sha256)):
-        return _Card(
-            film, revision, film.pictures_key and f"/pictures/{film.pictures_key}/overlays/{page.number}", None
-        )
-    address = f"/films/{film.id}/pages/{page.number}"
-    whole = f"{address}/sketch?{urlencode(film_box(page)._asdict())}"
-    return _Card(film, revision, whole, f"{address}/lettering" if naming_lines(page) else None)
+    whole = film.pictures_key and f"/pictures/{film.pictures_key}/overlays/{page.number}"
+    can_enlarge = naming_lines(page) and film.sha256 and site.pyramids.is_kept(film.sha256)
+    return _Card(film, revision, whole, f"/films/{film.id}/pages/{page.number}/lettering" if can_enlarge else None)

@@ -12,6 +12,8 @@ let last = null;
 function prepare(form) {
   if (!form || offers.has(form)) return;
   for (const picture of form.querySelectorAll("img")) picture.loading = "eager";
+  // The server decodes a whole original for this picture, so only the current film and the next ask for it.
+  for (const picture of form.querySelectorAll("img[data-src]")) picture.src = picture.dataset.src;
   offers.set(form, new Offers(form, form.dataset.id, (offer) => save(form, offer.is_logged)));
   offers.get(form).show().catch((refusal) => say(form, refusal.message, "failed"));
 }
