@@ -12,7 +12,7 @@ from weldwatch.domain import Polarity, Status
 from weldwatch.imaging.arrays import to_bytes
 from weldwatch.inspection import panels
 from weldwatch.inspection.fingerprint import fingerprint
-from weldwatch.inspection.joins import jogs, may_be_a_join
+from weldwatch.inspection.joins import jogs, may_be_a_join, notches
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.simulator import markers, simulate_film
 from weldwatch.simulator.exposure import expose, film_curve
@@ -107,6 +107,10 @@ def test_two_films_meet_where_both_long_edges_jump(second, columns):
 def test_films_of_one_density_with_their_beads_in_line_are_parted_by_their_edges(inspector):
     whole = film(5)
     assert doubts(inspector, laid((whole[:-30, :450], 0, 0), (whole[30:, 450:], 450, 30))) == [{"film_ends_meet"}] * 2
+
+
+def test_a_far_jump_of_one_edge_is_worth_a_close_look():
+    assert [list(notches(straight((30, 90), (30, bottom)), 10)) for bottom in (70, 86)] == [[99], []]
 
 
 @pytest.mark.skipif(not FILMS.is_dir(), reason="needs the field films")

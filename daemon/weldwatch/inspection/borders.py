@@ -14,7 +14,16 @@ from numpy.typing import ArrayLike
 from weldwatch.imaging.arrays import Floats, Pixels, components
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
-from weldwatch.inspection.joins import CLOSE_EDGE_PX, CLOSE_PX, is_a_join, jogs, may_be_a_join, squared_up, step_along
+from weldwatch.inspection.joins import (
+    CLOSE_EDGE_PX,
+    CLOSE_PX,
+    is_a_join,
+    jogs,
+    may_be_a_join,
+    notches,
+    squared_up,
+    step_along,
+)
 from weldwatch.inspection.locate import Glance
 from weldwatch.inspection.strip import Strip
 
@@ -192,9 +201,10 @@ class Survey:
         )
         # Near the bead it is surely film, wherever the outline has run. The opening wipes out the IQI's wires.
         band = cv2.morphologyEx(self._logs, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8))[upper:lower]
-        for column, slope, strength in _edges(band.T):
-            if strength < _PLAIN_END:
-                break
+        first, last = (round(max(row, 0)) for row in film + np.array([-0.3, 0.3]) * np.ptp(film))
+        ends = [(column, slope) for column, slope, strength in _edges(band.T) if strength >= _PLAIN_END]
+        notched = (column for column in notches(self._logs[first:last], self._bead) if x.min() < column < x.max())
+        for column, slope in (*ends, *((column, 0.0) for column in notched)):
             row = y[np.abs(x - column).argmin()]
             point, turn = np.array([column + slope * (row - (upper + lower) / 2), row]), -np.arctan(slope)
             share, length = 1.0, max(np.ptp(x) / 2, shortest)
@@ -210,9 +220,8 @@ class Survey:
                 yield self._border(middle, turn, is_beside_a_film=share > _MUCH)
             elif is_a_join(logs := squared_up(_logs(levels)), strip.bead_width_px / step):
                 yield self._border(point, turn, hides_weld=True, is_beside_a_film=share > _MUCH)
-            elif share > _MUCH and may_be_a_join(logs, strip.bead_width_px / step):
+            elif share > _MUCH and (column, slope) in ends and may_be_a_join(logs, strip.bead_width_px / step):
                 yield self._border(point, turn, is_beside_a_film=True, may_be_a_flaw=True)
-        first, last = (round(max(row, 0)) for row in film + np.array([-0.3, 0.3]) * np.ptp(film))
         for (x1, y1), (x2, y2) in jogs(self._logs[first:last], self._bead):
             if x.min() + shortest < x1 < x.max() - shortest:
                 halfway = (x1 + x2) / 2, first + (y1 + y2) / 2

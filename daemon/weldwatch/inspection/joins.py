@@ -32,8 +32,7 @@ def jogs(logs: Floats, bead_px: float) -> Iterator[tuple[tuple[int, int], tuple[
     """
     if min(logs.shape) < _STRAIGHT_PX:
         return
-    is_edge = cv2.absdiff(logs[2:], logs[:-2]) > _FILM_EDGE
-    top, bottom = is_edge.argmax(axis=0), len(is_edge) - is_edge[::-1].argmax(axis=0)
+    top, bottom = _long_edges(logs)
     for (x1, rise), (x2, other) in product(_jumps(top), _jumps(bottom)):
         height = min(bottom[x2 + aside] - top[x1 + aside] for aside in (-2 * _CORNER_PX, 2 * _CORNER_PX))
         if (
@@ -42,6 +41,17 @@ def jogs(logs: Floats, bead_px: float) -> Iterator[tuple[tuple[int, int], tuple[
             and height > _NARROWEST_FILM * bead_px
         ):
             yield (x1, top[x1]), (x2, bottom[x2])
+
+
+def notches(logs: Floats, bead_px: float) -> Iterator[int]:
+    """The columns at which either long edge jumps far, as it does at a narrower film or a large label."""
+    if min(logs.shape) >= _STRAIGHT_PX:
+        yield from (x for edge in _long_edges(logs) for x, rise in _jumps(edge) if abs(rise) > bead_px / 2)
+
+
+def _long_edges(logs: Floats) -> tuple[Floats, Floats]:
+    is_edge = cv2.absdiff(logs[2:], logs[:-2]) > _FILM_EDGE
+    return is_edge.argmax(axis=0), len(is_edge) - is_edge[::-1].argmax(axis=0)
 
 
 def _jumps(edge: Floats) -> Iterator[tuple[int, float]]:

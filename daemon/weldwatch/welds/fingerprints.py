@@ -131,7 +131,7 @@ def is_unchanged(own: Iterable[bytes], others: Sequence[bytes]) -> bool:
 
 def _can_be_told_apart(*fingerprints: bytes) -> bool:
     """A smooth bead can be told from a rough one, but not from another smooth one."""
-    large = [np.count_nonzero(_spots(each)["radius"] > _LARGE_RADIUS_PX) for each in fingerprints]
+    large = [int((_spots(each)["radius"] > _LARGE_RADIUS_PX).sum()) for each in fingerprints]
     return all(large) and sum(large) >= _FEWEST_LARGE_SPOTS
 
 
