@@ -32,9 +32,10 @@ settings.load_profile("seeded")
 # Hypothesis mixes in the literals of every module of ours that is loaded, and that depends on a worker's earlier tests.
 pytest.MonkeyPatch().setattr(providers, "_get_local_constants", lambda: providers._local_constants)
 
-# Each of these groups goes to one worker. Then the cores never idle because all workers wait on daemons,
-# and only one imports TensorFlow, and one starts a browser.
+# Each of these groups goes to one worker. While two workers wait on daemons, the other two keep the cores busy.
+# Only one imports TensorFlow, and only one starts the pages' browser.
 _GROUPS = (
+    tuple(f"tests/daemon/test_{name}.py" for name in ("arrivals", "hung_logs", "isolation", "outages", "real_mount")),
     ("tests/daemon/",),
     ("tests/training/", "tests/models/", "tests/switching/", "tests/qualifying/"),
     ("tests/web/",),
