@@ -25,7 +25,7 @@ _MOST_TRIED, _MOST_CUTS = 3, 24
 _MARGIN, _SECOND_BEAD, _MOSTLY = 0.02, 0.3, 0.8
 _ASKEW = np.radians(20)
 # In widths of the bead.
-_CLEAR_OF_A_BEAD, _NEAR_AN_END, _ALIKE = 0.6, 8.0, 0.12
+_CLEAR_OF_A_BEAD, _CLEAR_OF_A_SEAM, _NEAR_AN_END, _ALIKE = 0.6, 0.9, 8.0, 0.12
 
 
 def locate_each_film(pixels: Pixels, networks: Networks, polarity: Polarity) -> list[Strip]:
@@ -83,10 +83,13 @@ class _Parting:
         for way in sorted((-1, 1), key=lambda way: float((way * border.past(survey.beads.course)).max())):
             panel, origin = _panel(pixels, border, way, backdrop)
             sides[way] = found = [_moved(strip, origin) for strip in self.films(panel)]
-            if not found or any(_lies_along(strip, border) for strip in found):
+            # Such a border is only a bead's toe.
+            if not found or any(_beads_from(strip, border) < _CLEAR_OF_A_BEAD for strip in found):
                 return []
         parted = [_cut_off(strip, border, way) for way in sorted(sides) for strip in sides[way]]
-        parted = [_doubted(each, Why.FILMS_NOT_PARTED) if _is_askew(each, border) else each for each in parted]
+        # A film whose edge comes so close to a bead may lie over some of that weld.
+        if any(_is_askew(each, border) or _beads_from(each, border) < _CLEAR_OF_A_SEAM for each in parted):
+            parted = [_doubted(each, Why.FILMS_NOT_PARTED) for each in parted]
         if border.hides_weld or any(_runs_on(*pair, border) for pair in combinations(parted, 2)):
             return [_doubted(each, Why.FILM_ENDS_MEET) if _ends_at(each, border) else each for each in parted]
         return parted
@@ -113,9 +116,9 @@ def _course(strip: Strip) -> Floats:
     return np.concatenate(courses(strip))
 
 
-def _lies_along(strip: Strip, border: Border) -> bool:
-    """Whether the border is only the toe of this bead."""
-    return bool(np.median(np.abs(border.past(_course(strip)))) < _CLEAR_OF_A_BEAD * strip.bead_width_px)
+def _beads_from(strip: Strip, border: Border) -> float:
+    """How far a bead's middle runs from the border, in its own widths."""
+    return float(np.median(np.abs(border.past(_course(strip)))) / strip.bead_width_px)
 
 
 def _is_askew(strip: Strip, border: Border) -> bool:
