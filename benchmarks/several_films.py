@@ -19,7 +19,7 @@ from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.simulator import simulate_film
 
-WAYS = "side by side", "half over", "ends touch", "ends matched"
+WAYS = "side by side", "half over", "ends apart", "ends touch", "ends matched"
 WIDTH_PX, MARGIN_PX = 600, 150
 
 
@@ -42,6 +42,8 @@ def laid(way, first, second, rng):
         x, y = rng.integers(100), len(one)
     elif way == "half over":
         x, y = rng.integers(100), round(len(one) * rng.uniform(0.5, 0.7))
+    elif way == "ends apart":
+        x += rng.integers(15, 100)
     elif way == "ends matched":
         y = round(bead[-1, 1] - next_bead[0, 1])
         own, theirs = (np.log(np.median(end).clip(4, 250) / 255) for end in (one[:, -30:], other[:, :30]))

@@ -81,6 +81,19 @@ def test_a_bead_that_changes_for_good_may_be_two_films_but_a_wire_is_not(columns
     assert may_be_a_join(logs, 45) == is_doubted
 
 
+@pytest.mark.parametrize("half_height", [20, 50])
+def test_a_black_hole_in_the_bead_is_not_taken_for_another_film(inspector, half_height):
+    holed = film(5).copy()
+    holed[172 - half_height : 172 + half_height, 380:420] = 0
+    assert doubts(inspector, holed) == [set()]
+
+
+def test_a_thick_wire_on_a_light_film_is_not_taken_for_a_gap(inspector):
+    light = 170 + film(5) // 6
+    light[10:-10, 450:455], light[160:184, 100:200] = 240, 0
+    assert doubts(inspector, light) == [set()]
+
+
 def straight(*edges):
     """The logarithms of a light box with stretches of film on it, each 100 long and given by its top and bottom."""
     logs = np.zeros((120, 100 * len(edges)), np.float32)

@@ -236,7 +236,9 @@ class Survey:
             return None
         unevenness = np.abs(near - cv2.blur(near, (1, 61))).mean(axis=0)
         is_masked = (self.backdrop - self._black) / (self._white - self._black + 1) < _BLACK
-        bare = np.flatnonzero((unevenness < _EVEN) & ((level > _LIT) | (is_masked & (level < _BLACK))))
+        # A thick wire on a light film is as bright, but the film beside it takes less than half of the light.
+        is_lit = level > max(_LIT, 2 * level.min())
+        bare = np.flatnonzero((unevenness < _EVEN) & (is_lit | (is_masked & (level < _BLACK))))
         return 28 + float(np.median(bare)) if len(bare) else None
 
     def _detailed(self, view: View) -> float:

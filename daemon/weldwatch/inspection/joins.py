@@ -1,5 +1,6 @@
 """Tells where two films meet or overlap with no gap. Pictures are logarithms of grey, with the seam along the rows."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 
@@ -16,7 +17,7 @@ CLOSE_EDGE_PX = 37
 _LEAST_BREAK = 0.5
 # On a very smooth bead, any change is many times the usual one.
 _MOST_MISFIT = 8
-# The misfit over the largest one nearby. Within one film only a burn-through has reached 3.
+# The misfit over the largest one nearby. Within one film only a hole has reached 3.
 _SUDDEN, _ASIDE_PX = 3.3, (-12, -6, 6, 12)
 _SLOPES = np.linspace(-0.1, 0.1, 21)
 _FILM_EDGE, _STEEPEST = 0.15, 0.12
@@ -99,7 +100,17 @@ def may_be_a_join(logs: Floats, bead_px: float) -> bool:
     """Whether the bead's profile changes there at once and for good, as it does between films of one density."""
     least = _SUDDEN * (max(_misfit(logs, bead_px, aside) for aside in _ASIDE_PX) + 0.002)
     # Beyond a wire, the profile is as it was.
-    return all(_misfit(logs, bead_px, 0, reach) > least for reach in (2, 4, 7))
+    return all(_misfit(logs, bead_px, 0, reach) > least for reach in (2, 4, 7)) and not _shows_a_hole(logs, bead_px)
+
+
+def _shows_a_hole(logs: Floats, bead_px: float) -> bool:
+    """Whether the bead on one side is darker than the metal above and below it. A hole's rim is as sudden as a join."""
+    middle, half = logs.shape[1] // 2, min(math.ceil(bead_px / 3), 80)
+    for side in logs[:, middle - 4], logs[:, middle + 4]:
+        above, bead, below = np.split(side, [100 - half, 100 + half])
+        if bead.min() < min(np.median(above), np.median(below)):
+            return True
+    return False
 
 
 def _misfit(logs: Floats, bead_px: float, aside: int, reach: int = 2) -> float:
