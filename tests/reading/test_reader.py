@@ -130,6 +130,12 @@ def test_an_iqi_tells_inches_from_centimetres_even_against_the_setting():
     assert (reading.scale.mm_per_px, reading.iqis[0].thinnest_wire) == (pytest.approx(MM, rel=0.01), "W10")
 
 
+@pytest.mark.parametrize(("raised", "last"), [(3, 0), (0, 95)])
+def test_the_arrow_at_a_belts_zero_is_no_digit(raised, last):
+    marks = [name(str(number), 20 + 50 * index, 63) for index, number in enumerate((85, 90, 95))]
+    assert numbers(read(film(*marks, name("1", 200, 63 - raised), name("0", 205, 63))))[-1] == last
+
+
 def test_a_belt_wraps_to_zero():
     reading = read(film(belt(82, round_trip=98.5)))
     assert (numbers(reading), reading.belts[0].wraps_at) == ([85, 90, 95, 0, 5], pytest.approx(98.5, abs=0.2))

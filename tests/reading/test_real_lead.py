@@ -30,6 +30,14 @@ def test_the_edges_of_a_cassettes_shadow_are_no_wires():
     assert (bool(reading.lettering), reading.iqis) == (True, ())
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_belt_that_is_longer_than_the_logged_pipe_wraps_at_its_own_zero(way):
+    pixels = cv2.imread(str(FILMS / "field-13.jpg"), cv2.IMREAD_GRAYSCALE)[::way, ::way].copy()
+    networks, reader = tools()
+    [belt] = reader.read(pixels, locate(pixels, networks, Polarity.AUTO), FilmHints()).belts
+    assert belt.wraps_at == pytest.approx(324, abs=0.3)
+
+
 @pytest.mark.parametrize(
     ("number", "head_down", "says"),
     [

@@ -18,7 +18,7 @@ _LONGEST_BELT, _DAYS = 500, 31
 _PICKS = (0,), (0, 1), (0, 1, 2), (0, 2, 3), (0, 1, 3)
 _LEAST_CONFIDENCE = 0.4
 # In heights of a digit.
-_WIDEST_PITCH, _LEAST_CLEARANCE = 1.9, 1.2
+_WIDEST_PITCH, _LEAST_CLEARANCE, _OUT_OF_LINE = 1.9, 1.2, 0.3
 _MOST_PLATES = 12
 
 
@@ -73,8 +73,18 @@ def marks_in(row: Row, lead: Lead) -> Iterator[Mark]:
         )
         pitch = abs(last.x - first.x) / max(len(own) - 1, 1)
         mark = Mark(int(text), (first.x + last.x) / 2, (first.y + last.y) / 2, height, confidence, before, after, pitch)
+        if _is_an_arrow_and_zero(mark, lead):
+            mark = mark._replace(number=0, x=last.x, y=last.y, pitch=0)
         if mark.stands_alone or (mark.number % STEP == 0 and mark.number < _LONGEST_BELT):
             yield mark
+
+
+def _is_an_arrow_and_zero(mark: Mark, lead: Lead) -> bool:
+    """The arrow at a belt's 0 reads as a 1, but stands out of line with it."""
+    if mark.number != 10 or not mark.stands_alone:
+        return False
+    near = [glyph.y for glyph in lead.glyphs if math.dist((glyph.x, glyph.y), (mark.x, mark.y)) < mark.height]
+    return len(near) == 2 and abs(near[0] - near[1]) > _OUT_OF_LINE * mark.height
 
 
 def marks_on(plates: list[Plate], lie: Lie, recogniser: Recogniser) -> Iterator[Mark]:
