@@ -19,7 +19,7 @@ from weldwatch.inspection.inspector import Inspector
 from weldwatch.inspection.panels import locate_each_film
 from weldwatch.simulator import simulate_film
 
-WAYS = "side by side", "half over", "ends apart", "ends touch", "ends matched"
+WAYS = "sides apart", "sides touch", "half over", "ends apart", "ends touch", "ends matched"
 WIDTH_PX, MARGIN_PX = 600, 150
 
 
@@ -38,8 +38,8 @@ def laid(way, first, second, rng):
     """A picture of two films, and the points along each one's bead. Where they overlap, the light passes both."""
     (one, bead), (other, next_bead) = first, second
     x, y = one.shape[1], rng.integers(-30, 30)
-    if way == "side by side":
-        x, y = rng.integers(100), len(one)
+    if way.startswith("sides"):
+        x, y = rng.integers(100), len(one) + (way == "sides apart") * rng.integers(15, 300)
     elif way == "half over":
         x, y = rng.integers(100), round(len(one) * rng.uniform(0.5, 0.7))
     elif way == "ends apart":

@@ -94,6 +94,11 @@ def test_a_thick_wire_on_a_light_film_is_not_taken_for_a_gap(inspector):
     assert doubts(inspector, light) == [set()]
 
 
+@pytest.mark.parametrize("seed", [5128, 5176])
+def test_a_sharp_root_or_toe_is_not_the_edge_of_another_film(inspector, seed):
+    assert doubts(inspector, simulate_film(seed, [], 180, mm_per_px=0.1, plain=False).pixels) == [set()]
+
+
 def straight(*edges):
     """The logarithms of a light box with stretches of film on it, each 100 long and given by its top and bottom."""
     logs = np.zeros((120, 100 * len(edges)), np.float32)
@@ -173,13 +178,24 @@ def test_the_shadow_of_the_next_cassette_parts_no_film(inspector):
     assert doubts(inspector, laid((np.minimum(film(5) * shade, 255), 0, 0))) == [set()]
 
 
+def on_a_scanners_bed(*numbers):
+    films = [cv2.imread(str(FILMS / f"field-{number}.jpg"), cv2.IMREAD_GRAYSCALE) for number in numbers]
+    width = max(film.shape[1] for film in films)
+    return films, np.vstack(
+        [np.pad(film, ((60, 60), (0, width - film.shape[1])), constant_values=247) for film in films]
+    )
+
+
+@pytest.mark.skipif(not FILMS.is_dir(), reason="needs the field films")
+def test_a_films_own_edge_on_the_light_is_no_overlap(inspector):
+    assert doubts(inspector, on_a_scanners_bed(30, 33, 37)[1]) == [set()] * 3
+
+
 @pytest.mark.skipif(not FILMS.is_dir(), reason="needs the field films")
 def test_each_film_on_a_scanners_bed_is_found_once_and_known_by_its_bead(inspector):
     def fingerprints(pixels):
         return [fingerprint(pixels, strip) for strip in locate_each_film(pixels, inspector._networks, Polarity.AUTO)]
 
-    films = [cv2.imread(str(FILMS / f"field-{number}.jpg"), cv2.IMREAD_GRAYSCALE) for number in (29, 30, 33)]
-    width = max(film.shape[1] for film in films)
-    bed = np.vstack([np.pad(film, ((60, 60), (0, width - film.shape[1])), constant_values=247) for film in films])
+    films, bed = on_a_scanners_bed(29, 30, 33)
     [copy] = fingerprints(cv2.resize(films[1][:, 2300:600:-1], None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA))
     assert [overlap(copy, each).is_same_weld for each in fingerprints(bed)] == [False, True, False]

@@ -30,7 +30,7 @@ from weldwatch.inspection.strip import Strip
 _SURVEY_PX, _CLOSE_FILM_PX, _CLOSE_EDGE_FILM_PX, _QUICK_STEP = 560, 240, 400, 6
 _BLOCKS, _STEEPEST, _MOST_EDGES = 16, 0.12, 12
 # In the logarithm of the grey level. A faint edge will do between two beads, but a row of letters has one too.
-_FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END = 0.006, 0.06, 0.015
+_FAINT_EDGE, _PLAIN_EDGE, _PLAIN_END, _UNDER_A_FILM = 0.006, 0.06, 0.015, 0.4
 # Of a place's length, the share with detail that makes it worth a look, and that makes it a film.
 _SOME, _MUCH, _STRETCHES = 0.3, 0.55, 6
 _LEAST_IN_PICTURE, _PLAIN_BEAD = 0.15, 0.85
@@ -171,15 +171,32 @@ class Survey:
             centre, step = self._view.to_source(((first + last) / 2, row)), (bottom - top) / _CLOSE_EDGE_FILM_PX
             turn = self._view.angle + np.arctan(slope)
             close = View.centred(centre, step * self._view.step, turn, round((last - first) / step), CLOSE_EDGE_PX)
-            rise, sharp = step_along(_logs(self._in_range(close.sample(self._pixels, quick=True))))
+            levels = self._in_range(close.sample(self._pixels, quick=True))
+            # The outline has taken in some of the light box, and this is the film's own edge.
+            if np.median(levels[[0, -1]], axis=1).max() > 0.9 * self._backdrop_level > _LIT:
+                continue
+            rise, sharp = step_along(_logs(levels))
             aside = np.median(close.from_source(courses(strip)[0])[:, 1] - CLOSE_EDGE_PX / 2) * close.step
             least, share = _CUT
-            if abs(aside) < _TOE * strip.bead_width_px and rise * aside * (strip.white - strip.black) > 0:
+            is_on_the_bead = abs(aside) < _TOE * strip.bead_width_px
+            # Under another film, the metal on one side of the bead would be darker.
+            if is_on_the_bead and self._step_across_the_bead() < _UNDER_A_FILM:
+                continue
+            if is_on_the_bead and rise * aside * (strip.white - strip.black) > 0:
                 # A machine's weld can have a toe that is as straight, and lighter on the bead's side too.
                 least, share = _CUT_AT_A_LONE_TOE if is_alone else _CUT_AT_A_TOE
             if abs(rise) > least and sharp > max(least, share * abs(rise)):
                 return True
         return False
+
+    def _step_across_the_bead(self) -> float:
+        x, y = self._course.T.astype(np.float32)[..., None]
+        above, below = (cv2.remap(self._logs, x, y + way * self._bead, cv2.INTER_NEAREST) for way in (-1, 1))
+        return abs(float(np.median(above - below)))
+
+    @property
+    def _backdrop_level(self) -> float:
+        return float((self.backdrop - self._black) / (self._white - self._black + 1))
 
     @cached_property
     def _columns(self) -> list[int]:
@@ -235,7 +252,7 @@ class Survey:
         if np.abs(np.diff(_logs(level[None]))).max() <= 0.15:
             return None
         unevenness = np.abs(near - cv2.blur(near, (1, 61))).mean(axis=0)
-        is_masked = (self.backdrop - self._black) / (self._white - self._black + 1) < _BLACK
+        is_masked = self._backdrop_level < _BLACK
         # A thick wire on a light film is as bright, but the film beside it takes less than half of the light.
         is_lit = level > max(_LIT, 2 * level.min())
         bare = np.flatnonzero((unevenness < _EVEN) & (is_lit | (is_masked & (level < _BLACK))))
