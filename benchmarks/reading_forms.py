@@ -83,14 +83,16 @@ def joint_measures(label, prepared, log):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="of the films and their labels.json")
-    folder = parser.parse_args().folder
+    parser.add_argument("--seed", type=int, default=0, help="of the tones and the camera shots")
+    arguments = parser.parse_args()
+    folder = arguments.folder
     labels, inspector = json.loads((folder / "labels.json").read_text()), Inspector(load_settings())
     joints = {label["joint"] for label in labels}
     joints |= {label["lead_id"] for label in labels if label["id_matches_name"] is False}
     joints |= {near for joint in joints for near in neighbours(joint)}
     log = group_by_joint(Weld(joint=joint) for joint in {key(each): each for each in sorted(joints)}.values())
     counts = {}
-    for seed, label in enumerate(labels):
+    for seed, label in enumerate(labels, arguments.seed):
         for form, pixels, matrix in forms(cv2.imread(str(folder / label["file"]), cv2.IMREAD_GRAYSCALE), seed):
             page = prepare(DecodedPage(number=1, pixels=pixels), FilmHints(), inspector._networks, inspector._reader)
             is_doubted = len(page.strips) > 1 or page.reading.unparted or any(each.doubts for each in page.strips)

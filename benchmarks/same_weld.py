@@ -41,10 +41,10 @@ def disguise(pixels, rng):
     return through_jpeg(255 * mirrored, int(rng.uniform(60, 90))).astype(np.uint8)
 
 
-def take_fingerprints(paths, copies, settings):
+def take_fingerprints(paths, copies, seed, settings):
     """Those of each film and then of its disguised copies, by name."""
     networks = Networks.of(read_model(settings.model), runtime=settings.runtime, require_gpu=False)
-    rng, taken, seconds = np.random.default_rng(0), {}, []
+    rng, taken, seconds = np.random.default_rng(seed), {}, []
     for path in paths:
         pixels = next(iter(read_pages(path))).pixels
         taken[path.name] = [[] for _ in range(1 + copies)]
@@ -103,12 +103,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--copies", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0, help="of the disguises")
     parser.add_argument("--films", type=int, default=200_000)
     parser.add_argument("--database-url")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(data=Path(folder), database_url=arguments.database_url)
-        taken = take_fingerprints(arguments.paths, arguments.copies, settings)
+        taken = take_fingerprints(arguments.paths, arguments.copies, arguments.seed, settings)
         taken = {name: prints for name, prints in taken.items() if prints[0]}
         names = dict(enumerate(taken, 1))
         with opened(settings) as database:
