@@ -24,6 +24,8 @@ _PROGRESSIVE, _LOSSLESS = 0xC2, 0xC3
 _QUANTIZATION, _RESTART_INTERVAL, _ADOBE = 0xDB, 0xDD, 0xEE
 _NEEDED = _FRAMES | {_HUFFMAN_TABLES, 0xCC, _QUANTIZATION, _RESTART_INTERVAL, _ADOBE}
 _START, _END = b"\xff\xd8", b"\xff\xd9"
+# Several times quicker than `bytes.find`, which is slow for so short a needle.
+_END_MARKER = re.compile(_END)
 _SCAN_MARKER = re.compile(b"\xff\xda")
 SHORTEST_HOLE_BYTES = 256
 _FIRST_AC_TABLE = 0x10
@@ -76,9 +78,9 @@ class JpegStream:
 
     def check(self) -> NDArray[Any]:
         """Decodes the stream, and refuses it if it is damaged. The result is the picture only at 8 bits."""
-        end = self.data.find(_END, self._scan_start)
-        if end < 0:
+        if not (marker := _END_MARKER.search(self.data, self._scan_start)):
             raise zeroed() if self.data.endswith(bytes(SHORTEST_HOLE_BYTES)) else cut_short()
+        end = marker.start()
         scans = memoryview(self.data)[self._scan_start : end]
         if not self._has_hole(self.data, self._scan_start, end):
             with suppress(ValueError):
