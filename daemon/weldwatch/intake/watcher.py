@@ -28,7 +28,7 @@ from weldwatch.store.database import DATABASE_OUTAGES, Database
 
 log = logging.getLogger(__name__)
 
-STEP_EVERY_S = 0.25
+STEP_EVERY_S = 0.1
 _NOT_THE_SHARES_FAULT = (*DATABASE_OUTAGES, OSError)
 _REPLACED = (
     "has lost the files that it held. Its mount may have dropped. "
