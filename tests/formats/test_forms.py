@@ -5,7 +5,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from support.film_files import (
     LOSSLESS_FORMS,
@@ -54,6 +54,15 @@ def test_a_tinted_film_gives_the_same_grey_in_each_form(decode):
 def test_every_level_is_kept(decode, write, bits):
     levels = np.random.default_rng(0).permutation(2**bits).astype(np.uint16).reshape(64, -1)
     assert np.array_equal(decode(write(levels))[0].pixels, levels)
+
+
+@pytest.mark.parametrize(("name", "content"), [(b"gAMA", (30_000).to_bytes(4)), (b"sBIT", b"\5\5\5")])
+def test_a_pngs_notes_on_how_to_show_it_leave_its_levels_as_stored(decode, name, content):
+    notes = PngImagePlugin.PngInfo()
+    notes.add(name, content)
+    data = by_pillow(rgb(FILM), "PNG", pnginfo=notes)
+    assert name + content in data
+    assert np.array_equal(decode(data)[0].pixels, FILM)
 
 
 def test_floating_point_samples_fill_16_bits(decode):

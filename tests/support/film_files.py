@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+import zlib
 
 import cv2
 import imagecodecs
@@ -41,6 +42,14 @@ def jpeg(pixels, **options):
 
 def png(pixels):
     return bytes(imagecodecs.png_encode(pixels))
+
+
+def interlaced_png(pixels):
+    passes = (0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)
+    rows = b"".join(b"\0" + row.tobytes() for x, y, across, down in passes for row in pixels[y::down, x::across])
+    plain = png(pixels)
+    chunks = plain[12:28] + b"\1", b"IDAT" + zlib.compress(rows), b"IEND"
+    return plain[:8] + b"".join((len(each) - 4).to_bytes(4) + each + zlib.crc32(each).to_bytes(4) for each in chunks)
 
 
 def tiff(*pages, bigtiff=False, byteorder=None, **options):
@@ -164,6 +173,8 @@ LOSSLESS_FORMS = {
     "png-16": lambda p: png(deep(p)),
     "png-48": lambda p: png(rgb(deep(p))),
     "png-alpha": lambda p: png(np.dstack([rgb(p), np.full_like(p, 255)])),
+    "png-grey-alpha": lambda p: png(np.dstack([deep(p), deep(p[::-1])])),
+    "png-interlaced": interlaced_png,
     "png-palette": lambda p: by_pillow(Image.fromarray(p).convert("P"), "PNG"),
     "bmp": lambda p: by_pillow(p, "BMP"),
     "bmp-24": lambda p: cv2.imencode(".bmp", rgb(p))[1].tobytes(),
