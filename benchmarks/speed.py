@@ -17,6 +17,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 from commands import run_command
 from daemon_rig import Lab, cpu_seconds, family, memory_mb
 from film_cases import CASES, case_file, write_resized
@@ -28,6 +29,9 @@ from weldwatch.config.inspection import Runtime
 from weldwatch.models.labels import TILE_LABELS
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
+from weldwatch.store.joints import fill_joints
+from weldwatch.store.tables.joints import joint_welders
+from weldwatch.store.tables.joints import joints as joints_table
 from weldwatch.store.tables.ledger import films as films_table
 
 # Each copy of a weld has all earlier ones assessed again as its twins, which a lab's films rarely do.
@@ -172,6 +176,19 @@ def joints(bench):
         _time_each(films, settings, commands)
 
 
+def upgrade(bench):
+    """Works out every joint's verdict, as the upgrade from 0.1.0 does."""
+    for films, settings in _histories(bench):
+        with opened(settings) as database, database.begin() as connection:
+            for table in joint_welders, joints_table:
+                connection.execute(table.delete())
+            started, used = time.perf_counter(), time.process_time()
+            fill_joints(connection)
+            spent = time.perf_counter() - started, time.process_time() - used
+            connection.rollback()
+        show(f"every verdict, {films:,} films", *spent, psutil.Process().memory_info().rss / 1e6)
+
+
 def pages(bench):
     for films in bench.history // 10, bench.history:
         subprocess.run([sys.executable, Path(__file__).with_name("pages.py"), f"--films={films}"], check=True)
@@ -179,7 +196,7 @@ def pages(bench):
 
 PARTS = {
     part.__name__: part
-    for part in (baseline, stages, daemon, commands, tiles, training, searches, records, joints, pages)
+    for part in (baseline, stages, daemon, commands, tiles, training, searches, records, joints, upgrade, pages)
 }
 
 
