@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from pydicom.data import get_testdata_file
 from sklearn.datasets import load_sample_images
@@ -116,6 +117,22 @@ def test_bams_dev_films(scorer, inspector):
     assert figures["pores_found"][0] >= 47
     assert figures["false_calls"][0] <= 9
     assert figures["false_planar_calls"][0] <= 11
+
+
+@needs_bam
+@pytest.mark.parametrize("turn", [np.s_[::3, ::3], np.s_[::3, ::-3], np.s_[::-3, ::-3], np.s_[::3, 900:-900:3]])
+def test_in_a_tight_crop_the_metal_beside_the_weld_is_not_taken_for_a_dark_bead(inspect, turn):
+    for film in "W0001/W0001_0007.png", "W0003/W0003_0008.png":
+        inspection = inspect(cv2.imread(str(BAM.parent / film), cv2.IMREAD_GRAYSCALE)[turn], 0.12)
+        is_cracked = any(each.kind is Kind.CRACK and each.length_mm > 30 for each in inspection.indications)
+        # The first has a crack of 90 mm. The second has none, but its IQI wires look like some in the negative.
+        assert is_cracked if "0007" in film and inspection.indications else inspection.status is Status.NOT_EVALUABLE
+
+
+@needs_bam
+def test_a_crack_is_found_on_a_bead_that_fills_its_picture(inspector):
+    inspection, _ = inspector.inspect(BAM.parent / "W0001" / "W0001_0007.png", FilmHints())
+    assert inspection.indications[0].kind is Kind.CRACK
 
 
 def test_ordinary_photographs_and_a_bone_scan_are_not_evaluable(inspector, tmp_path):

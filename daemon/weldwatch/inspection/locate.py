@@ -33,6 +33,8 @@ _LIGHT_BOX, _EVEN_BLACK = 0.8, 0.025
 _LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
 _LOOK_STEP_PX = 64
+# The locator takes a thinner strip for an ordinary photograph, so the metal at its edges is carried on.
+_LEAST_ROWS = 80
 
 
 class Glance(NamedTuple):
@@ -43,6 +45,16 @@ class Glance(NamedTuple):
     """Each film's outline in `view`, and the chance of a bead on it."""
     pipes: list[Pipe]
     """Their walls are not among the beads."""
+
+
+class _Find(NamedTuple):
+    """A weld as a first look showed it. The arrays are in `view`."""
+
+    view: View
+    outline: Mask
+    bead: Floats
+    angle: float
+    is_on_a_pipe: bool = False
 
 
 def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
@@ -68,12 +80,16 @@ def locate(
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
     for size in _FIRST_LOOKS_PX[:looks]:
         view, films, pipes = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
-        across = (_look_closely(pixels, networks, polarity, view, pipe.body, pipe.weld, pipe) for pipe in pipes)
-        strips = [strip for strip in across if strip]
-        for outline, bead in films:
+        finds = [
+            (_Find(view, pipe.body, pipe.weld, pipe.across, is_on_a_pipe=True), pipe.polarity) for pipe in pipes
+        ] + [(_Find(view, outline, bead, bands.direction(bead)), Polarity.AUTO) for outline, bead in films]
+        strips: list[Strip] = []
+        for find, own in finds:
             # The first look can see one film as two.
-            is_new = not any(_covers(each, view, bead > 0) for each in strips)
-            if is_new and (strip := _look_closely(pixels, networks, polarity, view, outline, bead)):
+            is_new = not any(_covers(each, view, find.bead > 0) for each in strips)
+            if is_new and (
+                strip := _look_closely(pixels, networks, own if polarity is Polarity.AUTO else polarity, find)
+            ):
                 strips.append(strip)
         # A closer look would only enlarge the picture.
         if strips or pipes or view.step < 2:
@@ -95,8 +111,10 @@ def _covers(strip: Strip, view: View, bead: Mask) -> bool:
 
 def _look(picture: Floats, within: Mask | None, networks: Networks) -> tuple[Floats, Floats]:
     """The logits from the picture and those from its negative, both in the picture's own terms."""
-    channels = overview(picture, within)
-    return _logits(channels, networks), _logits(-channels, networks)[..., _AS_NEGATIVE]
+    more = max(_LEAST_ROWS - len(picture), 0) // 2
+    rows, own = ((more, more), (0, 0)), slice(more, more + len(picture))
+    channels = overview(np.pad(picture, rows, "edge"), None if within is None else np.pad(within, rows))
+    return _logits(channels, networks)[own], _logits(-channels, networks)[own, :, _AS_NEGATIVE]
 
 
 def _chances(as_it_is: Floats, negative: Floats, share: float = 0.5) -> Floats:
@@ -154,24 +172,20 @@ def _lie_side_by_side(parts: list[Mask], bead: Floats) -> bool:
     return bool(min(map(np.max, along)) - max(map(np.min, along)) > 0.5 * max(map(np.ptp, along)))
 
 
-def _look_closely(
-    pixels: Pixels,
-    networks: Networks,
-    polarity: Polarity,
-    frame: View,
-    outline: Mask,
-    rough_bead: Floats,
-    pipe: Pipe | None = None,
-) -> Strip | None:
-    view = _close_view(pixels.shape, frame, outline, rough_bead, pipe.across if pipe else bands.direction(rough_bead))
+def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: _Find) -> Strip | None:
+    view = _close_view(pixels.shape, find)
     picture, in_frame = view.sample(pixels), _in_frame(view, pixels.shape)
-    expected = (view.carry(outline.astype(np.float32), frame) > 0.5) & in_frame
+    expected = (view.carry(find.outline.astype(np.float32), find.view) > 0.5) & in_frame
     if np.count_nonzero(bands.depth(expected) > 2) < 100:
         return None
     # The corners of a turned view lie outside the frame, where the frame's edge would draw streaks.
     bands.mirror_outside(picture, in_frame)
-    rough = view.carry(rough_bead, frame) * expected > 0.4
-    spanned = np.asarray(expected[rough.any(axis=1)].any(axis=0)) if pipe else columns_on_film(picture, expected, rough)
+    rough_bead = view.carry(find.bead, find.view)
+    rough = rough_bead * expected > 0.4
+    if find.is_on_a_pipe:
+        spanned = np.asarray(expected[rough.any(axis=1)].any(axis=0))
+    else:
+        spanned = columns_on_film(picture, expected, rough)
     expected = _carried_to(expected, spanned) & in_frame
     core = bands.depth(expected) > 2
     if not core.any():
@@ -184,7 +198,6 @@ def _look_closely(
         return None
     markers, lead = _markers(pixels, view, core, networks)
 
-    polarity = pipe.polarity if pipe and polarity is Polarity.AUTO else polarity
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
         maps = _chances(*logits) * own
@@ -197,9 +210,9 @@ def _look_closely(
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     black, white = (low, high) if is_light else (high, low)
     levels = stretch(picture, low, high) if is_light else 255 - stretch(picture, low, high)
-    if pipe:
+    if find.is_on_a_pipe:
         # The locator would run the two sides of a narrow ellipse together, and still takes the walls for beads.
-        chance = blur(view.carry(pipe.weld, frame), frame.step / view.step) * expected
+        chance = blur(rough_bead, find.view.step / view.step) * expected
     if not (chance > 0.5).any():
         return None
     film = _carried_to(bands.hull((maps[..., _FILM] > 0.5) | (chance > 0.5)), spanned) & in_frame
@@ -221,10 +234,10 @@ def _look_closely(
         white=white,
         polarity_is_sure=is_sure,
         bead_width_px=tracks[0].usual_width * view.step,
-        film_width_px=width * view.step if width and not pipe else None,
-        is_on_a_pipe=pipe is not None,
+        film_width_px=width * view.step if width and not find.is_on_a_pipe else None,
+        is_on_a_pipe=find.is_on_a_pipe,
     )
-    return strip if shows_a_weld(strip, as_seen, levels, lead, pixels.shape) else None
+    return strip if shows_a_weld(strip, as_seen, in_frame, lead, pixels.shape) else None
 
 
 def _without_mask(picture: Floats, film: Mask) -> Mask:
@@ -244,15 +257,16 @@ def _carried_to(film: Mask, spanned: Mask) -> Mask:
     return carried & spanned
 
 
-def _close_view(shape: tuple[int, ...], frame: View, outline: Mask, rough_bead: Floats, angle: float) -> View:
+def _close_view(shape: tuple[int, ...], find: _Find) -> View:
     """The film along its seam, with a margin that shows its edges where the frame has room for one."""
-    points = frame.to_source(bands.hull_points(outline))
-    extent = View.around(points, 1, angle)
+    points = find.view.to_source(bands.hull_points(find.outline))
+    extent = View.around(points, 1, find.angle)
     length = max(extent.width, extent.height)
-    step = bands.band_width(rough_bead > 0.4) * frame.step / _CLOSE_BEAD_PX
-    step = max(float(np.clip(step, length / _CLOSE_LOOK_PX[1], length / _CLOSE_LOOK_PX[0])), 1)
     margin = 0.04 * length * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    view = View.around(np.clip(points[:, None] + margin, -0.5, np.array(shape[::-1]) - 0.5).reshape(-1, 2), step, angle)
+    points = np.clip(points[:, None] + margin, -0.5, np.array(shape[::-1]) - 0.5).reshape(-1, 2)
+    step = bands.band_width(find.bead > 0.4) * find.view.step / _CLOSE_BEAD_PX
+    step = max(float(np.clip(step, length / _CLOSE_LOOK_PX[1], length / _CLOSE_LOOK_PX[0])), 1)
+    view = View.around(points, step, find.angle)
     # The film may go on along the seam, by up to as much again.
     left, right = np.percentile(view.from_source(edges_of(shape))[:, 0], [0, 100]).round().astype(int).tolist()
     left, right = max(min(left, 0), -view.width), min(max(right, view.width), 2 * view.width)
