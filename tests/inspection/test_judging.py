@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from weldwatch.assessment.advice import Advice
+from weldwatch.assessment.seriousness import Gravity, seriousness
 from weldwatch.domain import Kind
 from weldwatch.inspection.evidence import TILE_CLUES, Evidence, tile_clues, tile_spots
 from weldwatch.inspection.judging import is_settled, judge, least_confidence
@@ -93,14 +95,21 @@ def test_a_released_model_keeps_slag_from_its_lower_threshold():
 @pytest.mark.parametrize("kind", [FUSION, SLAG, UNDERCUT])
 def test_a_line_of_another_name_is_a_crack_if_its_tiles_say_so_and_the_outliner_allows_it(kind):
     assert judged(kind, None, also=CRACK, cracked=True) == (CRACK, None, None)
-    assert judged(kind, None, also=CRACK) == judged(kind, None, cracked=True) == (kind, None, None)
+    assert judged(kind, None, also=CRACK) == (kind, None, None)
+
+
+@pytest.mark.parametrize("kind", [SLAG, UNDERCUT, PORE])
+def test_if_the_outliner_does_not_allow_it_a_mild_name_is_disputed_but_wakes_nobody(kind):
+    assert judged(kind, always(PENETRATION), also=FUSION, cracked=True) == (kind, kind, Kind.OTHER)
+    assert seriousness(kind, Kind.OTHER, Advice.WITHIN).gravity is Gravity.NEEDS_PERSON
+    assert judged(FUSION, None, cracked=True) == (FUSION, None, None)
 
 
 def test_so_is_a_long_pore_across_the_seam_but_no_other():
     assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 25)) == (CRACK, None, None)
     assert judged(PORE, None, also=CRACK, axes=(3, 25)) == (PORE, None, None)
     assert judged(PORE, None, also=CRACK, cracked=True, axes=(3, 12)) == (PORE, None, None)
-    assert judged(PORE, None, also=CRACK, cracked=True, axes=(25, 3)) == (PORE, None, None)
+    assert judged(PORE, None, also=CRACK, cracked=True, axes=(25, 3)) == (PORE, PORE, Kind.OTHER)
 
 
 def test_tiles_can_save_a_faint_crack_but_cannot_veto_a_faint_lack():
@@ -140,10 +149,10 @@ def test_no_answer_of_resnet50_would_change_a_settled_line():
             ]
             told = (clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in answers)
             unasked, *asked = (judge(Evidence(proposal, each, None), *rules, None) for each in told)
-            assert {each.kind for each in asked} == {unasked.kind}
+            assert {(each.kind, each.second_kind) for each in asked} == {(unasked.kind, unasked.second_kind)}
             assert all(abs(each.confidence - unasked.confidence) < 0.02 for each in asked)
             settled.add(unasked.kind)
-    assert {SLAG, UNDERCUT} <= settled
+    assert FUSION in settled
 
 
 def test_a_wide_flaw_that_fits_no_kind_well_is_other():

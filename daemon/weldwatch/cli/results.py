@@ -72,5 +72,5 @@ def _indication_text(indication: Indication, with_page: bool) -> str:
     name = f"{indication.kind.label} ({indication.iso_6520})"
     notes = "" if indication.relevant else "  minor"
     if indication.first_kind and indication.second_kind:
-        notes += f"  opinions differ: {indication.first_kind.label}, by shape {indication.second_kind.label}"
+        notes += f"  opinions differ: {indication.first_kind.label} or {indication.second_kind.label}"
     return f"{indication.number:4}  {name:26}{size:>18}  at {place:16}  confidence {indication.confidence:.2f}{notes}"

@@ -79,7 +79,7 @@ class Indication:
     shape: Shape | None = None
     first_kind: Kind | None = None
     second_kind: Kind | None = None
-    """The names given by the image networks and by the shape network, where they differ. `kind` is one of them."""
+    """The two names of a flaw on which the networks differ. `kind` is one of them."""
     drawing: Drawing | None = None
 
     @property

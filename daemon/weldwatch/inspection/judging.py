@@ -11,7 +11,7 @@ from weldwatch.domain import Kind
 from weldwatch.imaging.arrays import logit, sigmoid
 from weldwatch.inspection.evidence import TILE_CLUES, Clues, Evidence, gather_evidence
 from weldwatch.inspection.letters import is_a_letter
-from weldwatch.inspection.proposals import LINES, Family, Proposal
+from weldwatch.inspection.proposals import LINES, LONG_PORE_MM, Family, Proposal
 from weldwatch.inspection.seam import Seam
 from weldwatch.inspection.second_opinion import second_opinion, shape_class
 from weldwatch.models.manifest import Calibration, Manifest, Thresholds
@@ -24,6 +24,7 @@ SHORTEST_LINE_MM = 1.4
 # Shape alone is wrong too often to be worth an inspector's time, so the outliner must give its name this share too.
 _SECONDED = 1 / 3
 _NAMED = 0.45
+_MILD = (Kind.SLAG, Kind.UNDERCUT, Kind.PORE)
 _SETTLED_WITHIN = 0.02
 
 
@@ -51,12 +52,12 @@ def flaws_among(seam: Seam, proposals: list[Proposal], networks: Networks, manif
 
 
 def is_settled(calibration: Calibration, thresholds: Thresholds, proposal: Proposal, clues: Clues) -> bool:
-    """Whether it is kept, with one name and nearly one confidence, whatever ResNet50 may answer."""
+    """Whether it is kept, with the same names and nearly one confidence, whatever ResNet50 may answer."""
     lowest, highest = _confidence_range(proposal, clues, calibration)
     if highest - lowest > _SETTLED_WITHIN or lowest < least_confidence(proposal, thresholds):
         return False
     extremes = (clues | dict(zip(TILE_CLUES, answer, strict=True)) for answer in product(*TILE_CLUES.values()))
-    return len({_name(proposal, each, calibration, thresholds) for each in extremes}) == 1
+    return len({_names(proposal, each, calibration, thresholds) for each in extremes}) == 1
 
 
 def _confidence_range(proposal: Proposal, clues: Clues, calibration: Calibration) -> tuple[float, float]:
@@ -75,14 +76,15 @@ def judge(
     confidence = confidence_in(proposal, evidence.clues, calibration)
     if confidence < least_confidence(proposal, thresholds):
         return None
-    kind = _name(proposal, evidence.clues, calibration, thresholds)
-    return Flaw(kind, confidence, proposal, *_dispute(kind, evidence, thresholds, shape_network))
+    kind, second = _names(proposal, evidence.clues, calibration, thresholds)
+    second = second or _name_by_shape(kind, evidence, thresholds, shape_network)
+    return Flaw(kind, confidence, proposal, kind if second else None, second)
 
 
-def _dispute(
+def _name_by_shape(
     kind: Kind, evidence: Evidence, thresholds: Thresholds, shape_network: Perceptron | None
-) -> tuple[Kind, Kind] | tuple[None, None]:
-    """Both names, if the shape network is sure of another that the outliner seconds."""
+) -> Kind | None:
+    """Another name, if the shape network is sure of one that the outliner seconds."""
     proposal, own = evidence.proposal, shape_class(kind)
     rivals: dict[Kind, float] = defaultdict(float)
     for each, share in proposal.shares.items():
@@ -92,8 +94,8 @@ def _dispute(
     if own and seconded and shape_network and proposal.length_mm >= SHORTEST_LINE_MM:
         opinion = second_opinion(shape_network, evidence.shape, evidence.clues["off_middle"])
         if opinion.kind in seconded and opinion.chance >= thresholds.dispute:
-            return kind, opinion.kind
-    return None, None
+            return opinion.kind
+    return None
 
 
 def confidence_in(proposal: Proposal, clues: Clues, calibration: Calibration) -> float:
@@ -116,6 +118,17 @@ def least_confidence(proposal: Proposal, thresholds: Thresholds) -> float:
 
 def chance(weights: dict[str, float], clues: Clues) -> float:
     return float(sigmoid(np.array(sum(weight * clues[name] for name, weight in weights.items()))))
+
+
+def _names(
+    proposal: Proposal, clues: Clues, calibration: Calibration, thresholds: Thresholds
+) -> tuple[Kind, Kind | None]:
+    """Its name, and `other` as a second one where a milder name could hide a crack. It is then never within limits."""
+    kind = _name(proposal, clues, calibration, thresholds)
+    is_mild_line = kind in _MILD and proposal.length_mm > LONG_PORE_MM
+    return kind, Kind.OTHER if is_mild_line and chance(
+        calibration.line_is_crack, clues
+    ) >= thresholds.crack_name else None
 
 
 def _name(proposal: Proposal, clues: Clues, calibration: Calibration, thresholds: Thresholds) -> Kind:

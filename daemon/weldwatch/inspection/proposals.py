@@ -23,7 +23,7 @@ _PLAINLY = 0.6
 _COMPACT_DISCS = 2.0
 _MOST_ASKED = 2000
 # On a coarse film a crack is as wide as a slag line or a wormhole, so the outliner's first choice does not settle it.
-_MAY_BE_A_CRACK, _LONG_PORE_MM = 0.1, 3.0
+_MAY_BE_A_CRACK, LONG_PORE_MM = 0.1, 3.0
 
 
 class Family(Enum):
@@ -64,7 +64,7 @@ class Proposal:
     @property
     def is_line(self) -> bool:
         """Whether it is judged as a line. So is a long pore across the seam that may be a crack."""
-        if self.family is Family.PORE and self.may_be_a_crack and self.length_mm > _LONG_PORE_MM:
+        if self.family is Family.PORE and self.may_be_a_crack and self.length_mm > LONG_PORE_MM:
             along, across = np.abs(self.directions[0]).tolist()
             return bool(across > along)
         return self.family in LINES

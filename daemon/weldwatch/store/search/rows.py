@@ -138,7 +138,7 @@ class IndicationRow:
     disputed: bool
     first_kind: Kind | None
     second_kind: Kind | None
-    """The names given by the image networks and by the shape network. Both are None unless `disputed`."""
+    """The two names of a flaw on which the networks differ. Both are None unless `disputed`."""
     iso_6520: str
     confidence: float
     relevant: bool
