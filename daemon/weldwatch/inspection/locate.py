@@ -14,7 +14,7 @@ from weldwatch.inspection import bands
 from weldwatch.inspection.film_ends import columns_on_film
 from weldwatch.inspection.pipes import Pipe, pipes_with_a_weld
 from weldwatch.inspection.plausibility import shows_a_weld
-from weldwatch.inspection.polarity import judge_polarity, log_odds_from_lead
+from weldwatch.inspection.polarity import judge_polarity, log_odds_from_lead, may_be_a_plate
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.tracking import follow_beads
 from weldwatch.models.labels import LOCATOR_MAPS
@@ -219,6 +219,11 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
     bead, tracks = follow_beads(chance, film, levels)
     if not tracks or _is_a_speck(bead):
         return None
+    if polarity is Polarity.AUTO and may_be_a_plate(tracks[0], in_frame, lead):
+        # Most pictures are of films, so a light one is still worth inspecting.
+        if not is_light:
+            return None
+        is_sure = False
     # A dark film and the black mask around it can look like one film.
     width = bands.film_width(picture, film, in_frame)
     if not width and (width := bands.film_width(picture, unmasked := _without_mask(picture, film), in_frame)):
@@ -237,7 +242,7 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         film_width_px=width * view.step if width and not find.is_on_a_pipe else None,
         is_on_a_pipe=find.is_on_a_pipe,
     )
-    return strip if shows_a_weld(strip, as_seen, in_frame, lead, pixels.shape) else None
+    return strip if shows_a_weld(strip, as_seen, lead, pixels.shape) else None
 
 
 def _without_mask(picture: Floats, film: Mask) -> Mask:

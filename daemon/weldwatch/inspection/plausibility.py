@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, blur
+from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.inspection.bands import depth, hull_points
+from weldwatch.inspection.polarity import PLAIN_LEAD
 from weldwatch.inspection.strip import Strip
 
 _LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
@@ -12,17 +13,16 @@ _LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
 _NARROW = 0.025
 # In levels from 0 to 255. Metal is smooth, and brickwork or grass is not.
 _MOST_CLUTTER = 14
-_PLAIN_LEAD, _MOSTLY = 2.0, 0.8
+_MOSTLY = 0.8
 # The followed bead's length as a share of the frame's, with lead letters and without.
 _SHORTEST_LETTERED, _SHORTEST_BARE = 0.1, 0.45
-_LEAST_PLATE_PX = 2
 _RECTANGULAR, _UNBROKEN = 0.88, 0.95
 
 
-def shows_a_weld(strip: Strip, chance: Floats, in_frame: Mask, from_lead: float, frame: tuple[int, ...]) -> bool:
+def shows_a_weld(strip: Strip, chance: Floats, from_lead: float, frame: tuple[int, ...]) -> bool:
     """Whether a strip is a radiograph of a weld.
 
-    The arrays are in the strip's view. `from_lead` is the markers' log odds for either polarity.
+    `chance` is in the strip's view. `from_lead` is the markers' log odds for either polarity.
     """
     track = strip.tracks[0]
     ridge = (chance * track.band(len(chance))).max(axis=0)[track.on_metal]
@@ -36,25 +36,15 @@ def shows_a_weld(strip: Strip, chance: Floats, in_frame: Mask, from_lead: float,
         return False
     if strip.is_on_a_pipe:
         return True
-    # In a tight crop, the metal beside the weld looks like a bead of the other polarity, which would hide every flaw.
-    if from_lead < _PLAIN_LEAD and not _lies_between_plates(strip, in_frame):
-        return False
     length = int(track.followed.sum()) * strip.view.step / max(frame)
     # Print is dark too, so dark letters vouch only for a bead that was found nearly all along.
-    if from_lead >= _PLAIN_LEAD or (from_lead <= -_PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):
+    if from_lead >= PLAIN_LEAD or (from_lead <= -PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):
         return length >= _SHORTEST_LETTERED
     # With no lead, it must be a detector image that a broad bead crosses, or a whole film with an unmistakable bead.
     box = cv2.minAreaRect(hull_points(strip.film))[1]
     is_film = int(strip.film.sum()) >= _RECTANGULAR * box[0] * box[1] and float(np.median(ridge)) >= _UNMISTAKABLE
     is_detector_image = strip.bead_width_px >= _NARROW * max(frame) and _crosses(strip, frame)
     return length >= _SHORTEST_BARE and (is_film or is_detector_image)
-
-
-def _lies_between_plates(strip: Strip, in_frame: Mask) -> bool:
-    """Whether the frame shows something on both sides of most of the bead."""
-    track = strip.tracks[0]
-    meets_the_edge = (track.band(len(in_frame)) & (depth(in_frame) <= _LEAST_PLATE_PX)).any(axis=0)
-    return bool(meets_the_edge[track.followed].mean() < 0.5)
 
 
 def _crosses(strip: Strip, frame: tuple[int, ...]) -> bool:

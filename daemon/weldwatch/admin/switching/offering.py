@@ -17,6 +17,7 @@ from weldwatch.reports.wording import counted
 from weldwatch.training.stages import Report
 
 _PAGE = "qualification.html"
+_FEWEST_FILMS = 3
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ def offer(settings: Settings, new: Model, held_out: Collection[str], plan: Plan,
         return Offer(f"No switch is offered, since the model could not be qualified: {error}.")
     page, path, compared = qualification_page(after, settings, before), new.folder / _PAGE, list(changes(before, after))
     write_whole(path, page.encode())
+    tried = counted(len(after.films), "film")
     if worse := [each.name for each in compared if each.is_worse]:
         return Offer(f"Keep {old.stamp.name}. These got worse: {', '.join(worse)}. See {path}.", compared)
+    if len(after.films) < _FEWEST_FILMS:
+        thin = f"{tried} cannot show that no kind got worse, and it takes {_FEWEST_FILMS}"
+        return Offer(f"No switch is offered: {thin}. Review more films, or raise --hold-out. See {path}.", compared)
     file_qualification(after, page, settings)
-    tried = counted(len(after.films), "film")
     command = shlex.join(["weldwatch", "models", "use", str(new.folder.resolve())])
     return Offer(f"No kind got worse on {tried}. Read {path}, and to switch: {command}", compared)
