@@ -33,8 +33,8 @@ _LIGHT_BOX, _EVEN_BLACK = 0.8, 0.025
 _LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
 # Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
 _LOOK_STEP_PX = 64
-# The locator takes a thinner strip for an ordinary photograph, so the metal at its edges is carried on.
-_LEAST_ROWS = 80
+# The locator takes a thin strip for an ordinary photograph, so the metal at its edges is carried on.
+_THIN_ROWS, _PADDED_ROWS = 56, 80
 
 
 class Glance(NamedTuple):
@@ -111,7 +111,7 @@ def _covers(strip: Strip, view: View, bead: Mask) -> bool:
 
 def _look(picture: Floats, within: Mask | None, networks: Networks) -> tuple[Floats, Floats]:
     """The logits from the picture and those from its negative, both in the picture's own terms."""
-    more = max(_LEAST_ROWS - len(picture), 0) // 2
+    more = (_PADDED_ROWS - len(picture)) // 2 if len(picture) < _THIN_ROWS else 0
     rows, own = ((more, more), (0, 0)), slice(more, more + len(picture))
     channels = overview(np.pad(picture, rows, "edge"), None if within is None else np.pad(within, rows))
     return _logits(channels, networks)[own], _logits(-channels, networks)[own, :, _AS_NEGATIVE]
@@ -219,11 +219,8 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
     bead, tracks = follow_beads(chance, film, levels)
     if not tracks or _is_a_speck(bead):
         return None
-    if polarity is Polarity.AUTO and may_be_a_plate(tracks[0], in_frame, lead):
-        # Most pictures are of films, so a light one is still worth inspecting.
-        if not is_light:
-            return None
-        is_sure = False
+    if polarity is Polarity.AUTO and not is_light and may_be_a_plate(tracks[0], in_frame):
+        return None
     # A dark film and the black mask around it can look like one film.
     width = bands.film_width(picture, film, in_frame)
     if not width and (width := bands.film_width(picture, unmasked := _without_mask(picture, film), in_frame)):

@@ -5,7 +5,6 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Floats, blur
 from weldwatch.inspection.bands import depth, hull_points
-from weldwatch.inspection.polarity import PLAIN_LEAD
 from weldwatch.inspection.strip import Strip
 
 _LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
@@ -13,7 +12,7 @@ _LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
 _NARROW = 0.025
 # In levels from 0 to 255. Metal is smooth, and brickwork or grass is not.
 _MOST_CLUTTER = 14
-_MOSTLY = 0.8
+_PLAIN_LEAD, _MOSTLY = 2.0, 0.8
 # The followed bead's length as a share of the frame's, with lead letters and without.
 _SHORTEST_LETTERED, _SHORTEST_BARE = 0.1, 0.45
 _RECTANGULAR, _UNBROKEN = 0.88, 0.95
@@ -38,7 +37,7 @@ def shows_a_weld(strip: Strip, chance: Floats, from_lead: float, frame: tuple[in
         return True
     length = int(track.followed.sum()) * strip.view.step / max(frame)
     # Print is dark too, so dark letters vouch only for a bead that was found nearly all along.
-    if from_lead >= PLAIN_LEAD or (from_lead <= -PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):
+    if from_lead >= _PLAIN_LEAD or (from_lead <= -_PLAIN_LEAD and track.followed[track.on_metal].mean() > _MOSTLY):
         return length >= _SHORTEST_LETTERED
     # With no lead, it must be a detector image that a broad bead crosses, or a whole film with an unmistakable bead.
     box = cv2.minAreaRect(hull_points(strip.film))[1]

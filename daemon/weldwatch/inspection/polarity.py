@@ -6,7 +6,7 @@ from weldwatch.imaging.arrays import Floats, Mask, blur, components, logit
 from weldwatch.inspection.bands import depth
 from weldwatch.inspection.tracking import Track
 
-_SURE_LOG_ODDS, PLAIN_LEAD = 1.0, 2.0
+_SURE_LOG_ODDS = 1.0
 _LEAST_PLATE_PX = 2
 # The most that markers add to the log odds. Dark ones say less, since a pen writes dark on film.
 _LIGHT_LEAD, _DARK_LEAD = 4.5, 2.5
@@ -19,13 +19,10 @@ def judge_polarity(light_bead: Floats, dark_bead: Floats, from_lead: float) -> t
     return log_odds > 0, abs(log_odds) > _SURE_LOG_ODDS
 
 
-def may_be_a_plate(track: Track, in_frame: Mask, from_lead: float) -> bool:
-    """Whether a bead runs along the frame's edge, with no light lead to vouch for its polarity.
-
-    In a tight crop, the metal beside the weld looks like a bead of the other polarity.
-    """
-    meets_the_edge = (track.band(len(in_frame)) & (depth(in_frame) <= _LEAST_PLATE_PX)).any(axis=0)
-    return bool(from_lead < PLAIN_LEAD and meets_the_edge[track.followed].mean() > 0.5)
+def may_be_a_plate(dark_bead: Track, in_frame: Mask) -> bool:
+    """Whether a dark bead runs along the frame's edge, as the metal beside the weld does on a tightly cropped film."""
+    meets_the_edge = (dark_bead.band(len(in_frame)) & (depth(in_frame) <= _LEAST_PLATE_PX)).any(axis=0)
+    return bool(meets_the_edge[dark_bead.followed].mean() > 0.5)
 
 
 def _log_odds_of_a_bead(chance: Floats) -> float:

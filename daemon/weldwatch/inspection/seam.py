@@ -54,7 +54,7 @@ class Seam:
         )
         view = replace(view, width=view.width + -view.width % CELL_PX, height=view.height + -view.height % CELL_PX)
         on_film = depth(strip.film) * coarse_mm > _FILM_EDGE_MM + coarse_mm / 2
-        picture, covered = _picture(strip, view, original, on_film), _certain_markers(strip, coarse_mm)
+        picture, covered = _picture(strip, view, original, on_film), _certain_markers(strip, zone, coarse_mm)
         inspected = zone & on_film & ~covered
         bead, inspected = (view.carry(mask * np.uint8(255), strip.view) > 127 for mask in (strip.bead, inspected))
         return cls(
@@ -120,15 +120,18 @@ def _zone(strip: Strip, coarse_mm: float) -> Mask:
     return zone
 
 
-def _certain_markers(strip: Strip, coarse_mm: float) -> Mask:
-    """A mark on the bead stays in unless it is plainly lead: it could be an open crack, or the glow beside one."""
+def _certain_markers(strip: Strip, zone: Mask, coarse_mm: float) -> Mask:
+    """The marks that cannot be flaws.
+
+    A dark one in the zone could be a hole or an open crack, and a faintly light one on the bead the glow beside one.
+    """
     count, labels = components(strip.markers)
-    area = np.bincount(labels.ravel(), minlength=count)
-    off_bead = np.bincount(labels[~strip.bead], minlength=count) / np.maximum(area, 1)
+    area = np.maximum(np.bincount(labels.ravel(), minlength=count), 1)
+    off_bead, off_zone = (np.bincount(labels[~each], minlength=count) / area for each in (strip.bead, zone))
     # The bead itself is lighter than what lies beside it, so a mark is compared along the seam.
     along = cv2.blur(strip.picture, (round(_BEADS_COMPARED * strip.bead_width_px / strip.view.step), 1))
-    lighter = np.bincount(labels.ravel(), (strip.picture - along).ravel(), minlength=count) / np.maximum(area, 1)
-    certain = (off_bead > 0.35) | (lighter > _LEAD_LEVELS)
+    lighter = np.bincount(labels.ravel(), (strip.picture - along).ravel(), minlength=count) / area
+    certain = np.where(lighter > 0, off_bead > 0.35, off_zone > 0.6) | (lighter > _LEAD_LEVELS)
     covered = np.zeros(labels.shape, np.uint8)
     for label in np.flatnonzero(certain[1:]) + 1:
         # A tag is often traced only in part. Filling out anything larger could cover the weld.
