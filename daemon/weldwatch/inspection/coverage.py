@@ -6,7 +6,7 @@ import numpy as np
 
 from weldwatch.imaging.arrays import Mask
 from weldwatch.inspection.bands import runs
-from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.seam import LEAST_COVER, Seam
 from weldwatch.inspection.tracking import LONGEST_BRIDGE, Track
 from weldwatch.reasons import Reason, Why
 
@@ -21,7 +21,7 @@ def unseen_stretches(seam: Seam) -> Iterator[Reason]:
     for track in strip.tracks:
         band = track.band(len(strip.film)) & strip.film
         # A mark that may be a flaw is still inspected, but it may also be lead.
-        covered = np.count_nonzero(band & (seam.covered | strip.markers), axis=0) > 0.3 * track.width
+        covered = np.count_nonzero(band & (seam.covered | strip.markers), axis=0) > LEAST_COVER * track.width
         yield from _stretches(seam, track, Why.NOT_FOLLOWED, track.on_metal & ~track.followed, LONGEST_BRIDGE)
         yield from _stretches(seam, track, Why.STRETCH_COVERED, covered, _LONGEST_COVER)
 

@@ -23,6 +23,8 @@ _FILM_EDGE_MM = 1.2
 _FLAWS_A_TILE = 2.2
 _LEAD_LEVELS, _BEADS_COMPARED = 12, 3
 _LARGEST_TAG_MM = 22
+LEAST_COVER = 0.3
+"""The share of the bead's width from which a marker on it hides that stretch."""
 _MOST_STATIONS, _PIXELS_A_STATION = 7, 100
 
 
@@ -123,7 +125,8 @@ def _zone(strip: Strip, coarse_mm: float) -> Mask:
 def _certain_markers(strip: Strip, zone: Mask, coarse_mm: float) -> Mask:
     """The marks that cannot be flaws.
 
-    A dark one in the zone could be a hole or an open crack, and a faintly light one on the bead the glow beside one.
+    A dark one in the zone could be a hole or an open crack. On the bead, a faintly light one could be the glow beside
+    such a crack, and a small one tungsten.
     """
     count, labels = components(strip.markers)
     area = np.maximum(np.bincount(labels.ravel(), minlength=count), 1)
@@ -131,11 +134,13 @@ def _certain_markers(strip: Strip, zone: Mask, coarse_mm: float) -> Mask:
     # The bead itself is lighter than what lies beside it, so a mark is compared along the seam.
     along = cv2.blur(strip.picture, (round(_BEADS_COMPARED * strip.bead_width_px / strip.view.step), 1))
     lighter = np.bincount(labels.ravel(), (strip.picture - along).ravel(), minlength=count) / area
-    certain = np.where(lighter > 0, off_bead > 0.35, off_zone > 0.6) | (lighter > _LEAD_LEVELS)
+    is_beside = np.where(lighter > 0, off_bead > 0.35, off_zone > 0.6)
     covered = np.zeros(labels.shape, np.uint8)
-    for label in np.flatnonzero(certain[1:]) + 1:
-        # A tag is often traced only in part. Filling out anything larger could cover the weld.
+    for label in np.flatnonzero((is_beside | (lighter > _LEAD_LEVELS))[1:]) + 1:
         box = cv2.minAreaRect(hull_points(labels == label))
+        if not is_beside[label] and min(box[1]) * strip.view.step < LEAST_COVER * strip.bead_width_px:
+            continue
+        # A tag is often traced only in part. Filling out anything larger could cover the weld.
         if max(box[1]) * coarse_mm < _LARGEST_TAG_MM:
             cv2.fillConvexPoly(covered, cv2.boxPoints(box).round().astype(np.int32), (1,))
         covered[labels == label] = 1
