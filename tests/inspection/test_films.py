@@ -1,6 +1,7 @@
 """The shipped model on whole simulated films."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from support.boxes import at
 from weldwatch.domain import Box, FilmHints, Kind, Polarity, ScaleSource, Status
 from weldwatch.inspection import inspector as inspector_module
 from weldwatch.inspection import preparing
+from weldwatch.inspection.seam import _certain_markers
 from weldwatch.simulator import photograph, simulate_film
 from weldwatch.simulator.photographs import ordinary_photograph
 
@@ -271,6 +273,44 @@ def test_the_net_catches_a_hole_that_every_network_misses(inspect, sound, monkey
     (hole,) = inspect(picture, sound.mm_per_px).indications
     assert (hole.kind, hole.relevant) == (Kind.OTHER, True)
     assert (hole.length_mm, hole.width_mm) == pytest.approx((12, 9), abs=1.5)
+
+
+def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, monkeypatch):
+    monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
+    (outline,) = inspect(sound.pixels, sound.mm_per_px).pages[0].inspected
+    zone = cv2.fillPoly(np.zeros_like(sound.pixels), [np.array(outline)], 1)
+    light, boxes = np.ones(zone.shape, "f4"), []
+    # A pit and a crack at the toes, a cut through the whole seam, and a stub of wire in the bead.
+    for x_mm, where, axes, factor in (
+        (20, 0, (70, 70), 0.6),
+        (42, 1, (9, 90), 0.5),
+        (65, 0.5, (25, 400), 0.7),
+        (90, 0.5, (160, 22), 1.3),
+    ):
+        x = round(x_mm / sound.mm_per_px)
+        top, bottom = np.flatnonzero(zone[:, x])[[0, -1]] + (70, -70)
+        spot = np.zeros(zone.shape, "u1")
+        light[cv2.ellipse(spot, (x, round(top + where * (bottom - top))), axes, 0, 0, 360, 1, -1) > 0] = factor
+        boxes.append(Box(*cv2.boundingRect(spot & zone)))
+    inspection = inspect((sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)).clip(0, 255).astype("u1"), sound.mm_per_px)
+    assert [[each.kind for each in at(inspection, box) if each.relevant] for box in boxes] == [[Kind.OTHER]] * 4
+    assert len(inspection.indications) == 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "level", "is_covered"),
+    [(8, 8, 250, False), (4, 30, 250, False), (16, 16, 250, True), (8, 8, 5, False)],
+)
+def test_a_mark_on_the_bead_is_left_out_only_if_it_is_light_and_hides_a_stretch(rows, columns, level, is_covered):
+    bead, markers = np.zeros((2, 100, 300), bool)
+    bead[35:65], markers[45 : 45 + rows, 100 : 100 + columns] = True, True
+    picture = np.where(markers, level, 100 + 40 * bead).astype("f4")
+    strip = SimpleNamespace(bead=bead, markers=markers, picture=picture, bead_width_px=30, view=SimpleNamespace(step=1))
+    zone = np.roll(bead, 8, axis=0) | np.roll(bead, -8, axis=0)
+    assert _certain_markers(strip, zone, 0.5).any() == is_covered
+    # At the toe it is the other way round: what is light is a letter, and what is dark may be a hole.
+    strip.markers, strip.picture = (np.roll(each, 19, axis=0) for each in (markers, np.where(markers, level, 100.0)))
+    assert _certain_markers(strip, zone, 0.5).any() == (level > 100)
 
 
 def test_a_stretch_where_the_bead_is_lost_is_named_and_the_film_is_not_clear(inspect):

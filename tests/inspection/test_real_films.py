@@ -87,6 +87,7 @@ def test_radioscopy_frames(score_field):
     [
         ("tungsten.jpg", Box(150, 400, 550, 110), {Kind.LACK_OF_PENETRATION}, 1),
         ("tungsten.jpg", Box(1000, 400, 500, 110), {Kind.TUNGSTEN}, 2),
+        ("tungsten.jpg", Box(1000, 400, 500, 110), {Kind.TUNGSTEN, Kind.OTHER}, 3),
         (
             "lack-of-fusion.jpg",
             Box(1430, 280, 1400, 220),
@@ -121,12 +122,12 @@ def test_bams_dev_films(scorer, inspector):
 
 @needs_bam
 @pytest.mark.parametrize("turn", [np.s_[::3, ::3], np.s_[::3, ::-3], np.s_[::-3, ::-3], np.s_[::3, 900:-900:3]])
-def test_in_a_tight_crop_the_metal_beside_the_weld_is_never_taken_for_a_dark_bead_in_silence(inspect, turn):
+def test_in_a_tight_crop_the_metal_beside_the_weld_is_never_taken_for_a_dark_bead(inspect, turn):
     for film in "W0001/W0001_0007.png", "W0003/W0003_0008.png":
         inspection = inspect(cv2.imread(str(BAM.parent / film), cv2.IMREAD_GRAYSCALE)[turn], 0.12)
         is_cracked = any(each.kind is Kind.CRACK and each.length_mm > 30 for each in inspection.indications)
         # The first has a crack of 90 mm. The second has none, but its IQI wires look like some in the negative.
-        assert (is_cracked and "0007" in film) or "no weld" in inspection.reason or "polarity" in inspection.reason
+        assert (is_cracked and "0007" in film) or "no weld" in inspection.reason
 
 
 @needs_bam

@@ -7,8 +7,10 @@ from safetensors.numpy import load_file
 
 from support.installations import command_line
 from support.review_lab import Lab
+from weldwatch.admin.switching import offering
 from weldwatch.config import load_settings
 from weldwatch.domain import Disposition
+from weldwatch.evaluation.qualifying import Plan
 from weldwatch.models.manifest import NETWORKS, read_model
 from weldwatch.simulator import simulate_film
 from weldwatch.store.database import opened
@@ -48,5 +50,12 @@ def test_accepted_films_alone_teach_every_network_and_both_models_are_qualified(
         changed = [name for name in before if not np.array_equal(before[name], after[name])]
         assert changed
         assert not [name for name in changed if "moving" in name]
-    assert "No kind got worse on 1 film" in said
+    assert "No switch is offered: 1 film cannot show" in said
+    assert "models use" not in said
     assert "Beside old" in (new.folder / "qualification.html").read_text()
+
+    monkeypatch.setattr(offering, "_FEWEST_FILMS", 1)
+    held_out = {page.sha256 for page in read_reviews(settings, 50).pages if page.held_out}
+    advice = offering.offer(load_settings(data="data"), new, held_out, Plan(copies=1), lambda *_: None).advice
+    assert advice.startswith("No kind got worse on 1 film")
+    assert advice.endswith(f"weldwatch models use {new.folder.resolve()}")

@@ -10,9 +10,12 @@ from weldwatch.imaging.arrays import Floats, Mask, blur, components, disc, hyste
 from weldwatch.imaging.cells import CELL_PX
 from weldwatch.imaging.departure import Departure, spread
 from weldwatch.inspection.bands import depth
+from weldwatch.inspection.evidence import off_middle
 from weldwatch.inspection.judging import Flaw
+from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
+from weldwatch.inspection.sharp_spots import sharp_spots
 
 # How far a place must depart from the rest of its seam: in the bead's own roughness, and in the seam's contrast.
 _ROUGHNESSES, _SPOT_ROUGHNESSES, _CONTRASTS = 7.0, 28.0, 2.0
@@ -23,10 +26,6 @@ _LIGHT_ALLOWANCE = 2.2
 _THINNEST = np.ones((3, 3), np.uint8)
 _LEAST_CELLS = 12
 _EXPLAINED = 0.25
-# Beside the bead: how dark a pit must be, in the logarithm of the level and in the roughness of the metal there.
-_PIT_DEPTH, _PIT_ROUGHNESSES = 0.32, 25.0
-# In cells, which makes 12 mm along the seam and 3 mm across it.
-_LONGEST_PIT, _TOE_WANDERS = 37, 9
 
 
 def unexplained(seam: Seam, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
@@ -39,15 +38,16 @@ def unexplained(seam: Seam, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
         known[tuple((flaw.proposal.points // CELL_PX).T[::-1])] = 1
     known = cv2.dilate(known, disc(2))
     inside = depth(bead) > departure.bead_px / 8
-    # Toes wander, so it takes a pit to show a flaw there.
+    # Toes wander, so it takes a sharp spot to show a flaw there.
     on_bead = (np.where(inside, excess, np.minimum(excess, 1)) for excess in _excesses(departure, bead))
-    for excess in *on_bead, _pits(departure, inspected, inspected & ~inside):
+    for excess in *on_bead, *sharp_spots(departure, inspected, inside, known):
         count, labels = components(hysteresis(excess, 0.6, 1))
         for region in (labels == label for label in range(1, count)):
             if np.count_nonzero(region) >= _LEAST_CELLS and known[region].mean() < _EXPLAINED:
                 peak, points = float(excess[region].max()), _pixels_of(region)
-                known[region] = 1
-                yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), Proposal(Family.HOLE, points, np.ones(len(points))))
+                known[region], proposal = 1, Proposal(Family.HOLE, points, np.ones(len(points)))
+                if not is_a_letter(seam, proposal, off_middle(*seam.across(points))):
+                    yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), proposal)
 
 
 def _excesses(departure: Departure, bead: Mask) -> Iterator[Floats]:
@@ -66,18 +66,6 @@ def _excesses(departure: Departure, bead: Mask) -> Iterator[Floats]:
     across, along = np.ones((round(departure.bead_px / 2) | 1, 1)), np.ones((1, round(departure.bead_px) | 1))
     troughs = cv2.morphologyEx(cv2.blur(departure.levels, (5, 1)), cv2.MORPH_BLACKHAT, across)
     yield cv2.morphologyEx(troughs, cv2.MORPH_OPEN, along) * bead / (_TROUGH_CONTRASTS * departure.contrast)
-
-
-def _pits(departure: Departure, inspected: Mask, beside: Mask) -> Floats:
-    """The excess of what is dark at a toe or beyond it. Light things there are letters, wires and spatter."""
-    levels, along = departure.levels, np.ones((1, _LONGEST_PIT), np.uint8)
-    darkest_usual = cv2.erode(levels - departure.from_usual, np.ones((_TOE_WANDERS, 1), np.uint8))
-    darkness = np.minimum(cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, along), darkest_usual - levels)
-    roughness = spread((departure.from_usual - cv2.blur(departure.from_usual, (_LONGEST_PIT // 2 | 1, 1)))[beside])
-    # A pit has metal before and after it, which the dark rim and the pen marks at a film's end have not.
-    is_clear_of_the_ends = cv2.erode(inspected.any(axis=0, keepdims=True).astype(np.uint8), along, borderValue=(0,))
-    excess: Floats = darkness * beside * is_clear_of_the_ends / max(_PIT_DEPTH, _PIT_ROUGHNESSES * roughness)
-    return excess
 
 
 def _pixels_of(cells: Mask) -> Floats:
