@@ -11,7 +11,7 @@ def plant(film, label, kinds, rng):
     """Returns the film with one flaw of each kind on its seam, and each flaw's (kind, box)."""
     picture, planted = film.astype("f4"), []
     seam = np.array(label["seam"], float)
-    for kind, x in zip(rng.permutation(kinds), _places(label, len(kinds), rng), strict=True):
+    for kind, x in zip(rng.permutation(kinds), places(label, len(kinds), rng), strict=True):
         top, bottom = (np.interp(x, seam[:, 0], seam[:, side]) for side in (1, 2))
         mask = np.zeros(film.shape, "u1")
         softness_mm, depth = _draw(mask, kind, np.array([x, (top + bottom) / 2]), bottom - top, label["mm_per_px"], rng)
@@ -24,7 +24,7 @@ def plant(film, label, kinds, rng):
     return picture.clip(0, 255).round().astype("u1"), planted
 
 
-def _places(label, count, rng):
+def places(label, count, rng):
     """Spread along the labelled stretch of seam, clear of the IQI's wires where there is room."""
     margin = 16 / label["mm_per_px"]
     along = np.arange(label["seam"][0][0] - margin, label["seam"][-1][0] + margin)

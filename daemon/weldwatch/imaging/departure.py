@@ -35,7 +35,7 @@ class Departure:
     @classmethod
     def of(cls, picture: Floats, bead: Mask, centres: Sequence[Floats], bead_px: float) -> "Departure":
         """Measures a picture. `centres` gives the row of each bead's middle in every column."""
-        levels = np.log(np.maximum(blur(picture, 0.7), -20) + 40)
+        levels = log_levels(blur(picture, 0.7))
         rows = np.arange(len(picture), dtype=np.float32)[:, None]
         nearest = np.argmin([np.abs(rows - centre) for centre in centres], axis=0)
         from_usual = np.choose(nearest, [_from_usual(levels, centre, round(bead_px)) for centre in centres])
@@ -49,6 +49,11 @@ class Departure:
             roughness=spread(from_usual[bead]),
             contrast=spread(profile[blur(bead.astype(np.float32), bead_px / 4) > 0.05]),
         )
+
+
+def log_levels(picture: Floats) -> Floats:
+    """The logarithm of the grey level, counted from well below black so that the darkest grain does not count most."""
+    return np.log(np.maximum(picture, -20) + 40)
 
 
 def running_median(values: Floats, window: int) -> Floats:

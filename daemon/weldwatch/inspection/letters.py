@@ -8,7 +8,7 @@ from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
 
 # Tungsten falls into the pool, and letters are laid beside the weld.
-_NEAR_A_TOE = 0.5
+_NEAR_A_TOE, _ON_THE_BEAD = 0.5, 0.75
 _LEAST_LETTER_MM = 5.0
 _AROUND_PX = 200
 _LEAST_GRAINS, _AS_LIGHT = 4, 0.9
@@ -17,7 +17,8 @@ _LEAST_GRAINS, _AS_LIGHT = 4, 0.9
 def is_a_letter(seam: Seam, proposal: Proposal, off_middle: float) -> bool:
     """Whether it is part of a light shape near a toe that is lead.
 
-    Such a shape is as tall as a letter, leaves the inspected region, or stands between two letters as a hyphen does.
+    Such a shape leaves the inspected region, or stands between two letters as a hyphen does. Or it is as tall as a
+    letter, and does not lie by itself on the bead as a lump of metal would.
     """
     if proposal.family not in (Family.TUNGSTEN, Family.HOLE) or off_middle <= _NEAR_A_TOE:
         return False
@@ -32,8 +33,11 @@ def is_a_letter(seam: Seam, proposal: Proposal, off_middle: float) -> bool:
     _, labels, stats, centres = cv2.connectedComponentsWithStats((lighter > height / 2).astype(np.uint8))
     is_tall = stats[:, cv2.CC_STAT_HEIGHT] * OUTLINE_MM_PER_PX > _LEAST_LETTER_MM
     shapes = np.setdiff1d(labels[own], [0])
-    if is_tall[shapes].any() or not seam.inspected[around][np.isin(labels, shapes)].all():
+    whole = np.isin(labels, shapes)
+    if not seam.inspected[around][whole].all():
         return True
-    as_light = np.unique(labels[np.unique(y)][lighter[np.unique(y)] > _AS_LIGHT * height])
+    as_light = np.setdiff1d(labels[np.unique(y)][lighter[np.unique(y)] > _AS_LIGHT * height], shapes)
+    if is_tall[shapes].any():
+        return bool(as_light.size or seam.bead[around][whole].mean() < _ON_THE_BEAD)
     sides = np.sign(centres[as_light[is_tall[as_light]], 0] - own[1].mean())
     return {-1, 1} <= set(sides.tolist())

@@ -5,52 +5,78 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, disc
-from weldwatch.imaging.departure import Departure, spread
+from weldwatch.imaging.arrays import Floats, Mask, blur, disc
+from weldwatch.imaging.cells import shrunk
+from weldwatch.imaging.departure import Departure, log_levels
+from weldwatch.inspection.seam import Seam
 
-# A spot's depth in the logarithm of the level, and the slope of its rim in the usual slopes around it.
-_DEPTH, _SLOPES = 0.16, 8.4
+# In the logarithm of the level.
+_LEAST_DEPTH = 0.14
+# The slope along three quarters of a rim, in the slopes around it. Sound toes have dark notches, but nothing light is sharp.
+_DARK_RIM, _LIGHT_RIM = 2.5, 1.5
 # The rest are in the outliner's cells, which are 0.32 mm wide.
-_LONGEST = 37
-_AROUND = (61, 5)
-_ALONG, _WIDEST_SPOT = np.ones((1, _LONGEST), np.uint8), np.ones((_LONGEST, _LONGEST), np.uint8)
-_RIM, _DUST, _TOE_WANDERS = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8), np.ones((9, 1), np.uint8)
+_LONGEST, _LEAST_CELLS, _LONGEST_SPATTER = 37, 12, 10
+_AROUND = 20, 7
+_ALONG, _DUST, _RIM, _TOE_WANDERS = (np.ones(size, np.uint8) for size in ((1, _LONGEST), (3, 3), (5, 5), (9, 1)))
 _WIDEST_WIRE, _SHORTEST_WIRE = np.ones((1, 9), np.uint8), np.ones((25, 1), np.uint8)
 
 
-def sharp_spots(departure: Departure, inspected: Mask, inside: Mask, known: Floats) -> Iterator[Floats]:
-    """For dark spots and then light ones: how far each cell stands out, as a multiple of what is allowed.
+def sharp_spots(seam: Seam, inspected: Mask, inside: Mask) -> Iterator[tuple[Mask, float]]:
+    """The cells of each spot, and how far it stands out as a multiple of what is allowed.
 
     Light ones count only `inside` the bead, since further out they are letters and spatter.
     """
     # A film's dark rim and the pen marks on it lie at the seam's ends.
-    between_the_ends = cv2.erode(inspected.any(axis=0, keepdims=True).astype(np.uint8), _ALONG, borderValue=(0,))
-    for (from_usual, height), where in (_dark(departure), inspected), (_light(departure), inside):
-        excess = np.minimum(height / _DEPTH, _sharpness(from_usual, inspected, known))
-        yield excess * (where & (height > cv2.dilate(height, disc(3)) / 2)) * between_the_ends
+    between_the_ends = cv2.erode(inspected.any(axis=0, keepdims=True).astype(np.uint8), _ALONG, borderValue=(0,)) > 0
+    slopes = _slopes(seam.picture)
+    for depth, where, least_rim, shortest in (
+        (_depth(seam.departure), inspected, _DARK_RIM, 0),
+        (_height(seam.departure), inside, _LIGHT_RIM, _LONGEST_SPATTER),
+    ):
+        spots = where & between_the_ends & (2 * depth > np.maximum(cv2.dilate(depth, disc(4)), _LEAST_DEPTH))
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(spots.astype(np.uint8))
+        for label, (x, y, width, height, cells) in enumerate(stats.tolist()[1:], 1):
+            if cells < _LEAST_CELLS or max(width, height) <= shortest:
+                continue
+            around = np.s_[
+                max(y - _AROUND[1], 0) : y + height + _AROUND[1], max(x - _AROUND[0], 0) : x + width + _AROUND[0]
+            ]
+            spot = labels[around] == label
+            if depth[around][spot].max() > _LEAST_DEPTH and (excess := _rim(spot, slopes[around]) / least_rim) > 1:
+                yield labels == label, excess
 
 
-def _dark(departure: Departure) -> tuple[Floats, Floats]:
-    """The departure from the usual with no wires in it, and how deep each cell lies below the metal around it."""
-    usual = departure.levels - departure.from_usual
-    levels = cv2.morphologyEx(departure.levels, cv2.MORPH_OPEN, _WIDEST_WIRE)
-    depth = np.minimum(cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, _ALONG), cv2.erode(usual, _TOE_WANDERS) - levels)
-    return levels - usual, depth
+def without_wires(levels: Floats) -> Floats:
+    """Levels, by cells, less whatever is light and short along the seam."""
+    return cv2.morphologyEx(levels, cv2.MORPH_OPEN, _WIDEST_WIRE)
 
 
-def _light(departure: Departure) -> tuple[Floats, Floats]:
-    """Likewise for what is light. Here only the thin things that go on across the seam are taken for wires."""
-    thin = cv2.morphologyEx(departure.from_usual, cv2.MORPH_TOPHAT, _WIDEST_WIRE)
+def _depth(departure: Departure) -> Floats:
+    """How far each cell lies below the metal around it."""
+    usual, levels = departure.levels - departure.from_usual, without_wires(departure.levels)
+    return np.minimum(cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, _ALONG), cv2.erode(usual, _TOE_WANDERS) - levels)
+
+
+def _height(departure: Departure) -> Floats:
+    """How far it lies above that. Here only the thin things that go on across the seam are taken for wires."""
+    thin = departure.from_usual - without_wires(departure.from_usual)
     wires = np.minimum(thin, cv2.morphologyEx(cv2.dilate(thin, _WIDEST_WIRE), cv2.MORPH_OPEN, _SHORTEST_WIRE))
     from_usual = departure.from_usual - wires
     height = np.minimum(cv2.morphologyEx(from_usual, cv2.MORPH_TOPHAT, _ALONG.T), from_usual)
-    return from_usual, cv2.morphologyEx(height, cv2.MORPH_OPEN, _DUST)
+    return cv2.morphologyEx(height, cv2.MORPH_OPEN, _DUST)
 
 
-def _sharpness(from_usual: Floats, inspected: Mask, known: Floats) -> Floats:
-    """Over 1 along each sharp rim that is not a known flaw's, and 1 within it."""
-    slope = cv2.magnitude(cv2.Sobel(from_usual, -1, 1, 0), cv2.Sobel(from_usual, -1, 0, 1))
-    usual = cv2.blur(np.minimum(slope, 3 * spread(slope[inspected])), _AROUND) + 1e-4
-    rims = cv2.dilate(slope * (known == 0), _RIM) / (_SLOPES * usual)
-    sharpness: Floats = np.maximum(rims, np.minimum(cv2.morphologyEx(rims, cv2.MORPH_CLOSE, _WIDEST_SPOT), 1))
-    return sharpness
+def _slopes(picture: Floats) -> Floats:
+    """The steepest fine step at each cell. A bead's own broad slopes are left out."""
+    levels = log_levels(blur(shrunk(picture, 2), 1.0))
+    fine = levels - blur(levels, 2.5)
+    return cv2.dilate(cv2.magnitude(cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)), _RIM)[::2, ::2]
+
+
+def _rim(spot: Mask, slopes: Floats) -> float:
+    """The slope that three quarters of a spot's rim reach, in the slopes around it."""
+    near = cv2.dilate(spot.astype(np.uint8), _RIM) > 0
+    rim = spot & (cv2.erode(spot.astype(np.uint8), _DUST) == 0)
+    # A toe is a slope too, but it goes on along the same rows.
+    usual = np.maximum(np.median(slopes[~near]), np.median(slopes[:, ~near.any(axis=0)], axis=1, keepdims=True))
+    return float(np.percentile((slopes / (usual + 1e-4))[rim], 25))

@@ -1,6 +1,7 @@
 """The net for the unknown. It is a rule and no network, so it also catches what no simulator ever drew."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
-from weldwatch.inspection.sharp_spots import sharp_spots
+from weldwatch.inspection.sharp_spots import sharp_spots, without_wires
 
 # How far a place must depart from the rest of its seam: in the bead's own roughness, and in the seam's contrast.
 _ROUGHNESSES, _SPOT_ROUGHNESSES, _CONTRASTS = 7.0, 28.0, 2.0
@@ -38,16 +39,23 @@ def unexplained(seam: Seam, flaws: Sequence[Flaw]) -> Iterator[Flaw]:
         known[tuple((flaw.proposal.points // CELL_PX).T[::-1])] = 1
     known = cv2.dilate(known, disc(2))
     inside = depth(bead) > departure.bead_px / 8
-    # Toes wander, so it takes a sharp spot to show a flaw there.
-    on_bead = (np.where(inside, excess, np.minimum(excess, 1)) for excess in _excesses(departure, bead))
-    for excess in *on_bead, *sharp_spots(departure, inspected, inside, known):
-        count, labels = components(hysteresis(excess, 0.6, 1))
+    for region, excess in chain(_departing(departure, bead, inside), sharp_spots(seam, inspected, inside)):
+        if known[region].mean() < _EXPLAINED:
+            points = _pixels_of(region)
+            known[region], proposal = 1, Proposal(Family.HOLE, points, np.ones(len(points)))
+            if not is_a_letter(seam, proposal, off_middle(*seam.across(points))):
+                yield Flaw(Kind.OTHER, excess**2 / (1 + excess**2), proposal)
+
+
+def _departing(departure: Departure, bead: Mask, inside: Mask) -> Iterator[tuple[Mask, float]]:
+    """The cells of each place on the bead that departs too far, and how far."""
+    for excess in _excesses(departure, bead):
+        # Toes wander, so it takes a sharp spot to show a flaw there.
+        counted = np.where(inside, excess, np.minimum(excess, 1))
+        count, labels = components(hysteresis(counted, 0.6, 1))
         for region in (labels == label for label in range(1, count)):
-            if np.count_nonzero(region) >= _LEAST_CELLS and known[region].mean() < _EXPLAINED:
-                peak, points = float(excess[region].max()), _pixels_of(region)
-                known[region], proposal = 1, Proposal(Family.HOLE, points, np.ones(len(points)))
-                if not is_a_letter(seam, proposal, off_middle(*seam.across(points))):
-                    yield Flaw(Kind.OTHER, peak**2 / (1 + peak**2), proposal)
+            if np.count_nonzero(region) >= _LEAST_CELLS:
+                yield region, float(counted[region].max())
 
 
 def _excesses(departure: Departure, bead: Mask) -> Iterator[Floats]:
@@ -55,7 +63,8 @@ def _excesses(departure: Departure, bead: Mask) -> Iterator[Floats]:
     broad, widest_spot = blur(departure.from_usual, 0.5), round(departure.bead_px / 3) | 1
     # A bead that swells and sinks is still smooth from close by, so a spot is also compared with its surroundings.
     fine_roughness = spread((broad - blur(broad, widest_spot / 4))[bead])
-    for darkness in -broad, broad / _LIGHT_ALLOWANCE:
+    # The gap between two thick wires would pass for a dark spot.
+    for darkness in -without_wires(broad), broad / _LIGHT_ALLOWANCE:
         spots = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((widest_spot,) * 2, np.uint8))
         excess = np.maximum(
             darkness / max(_ROUGHNESSES * departure.roughness, _CONTRASTS * departure.contrast),
