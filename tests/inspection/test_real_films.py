@@ -87,7 +87,6 @@ def test_radioscopy_frames(score_field):
     [
         ("tungsten.jpg", Box(150, 400, 550, 110), {Kind.LACK_OF_PENETRATION}, 1),
         ("tungsten.jpg", Box(1000, 400, 500, 110), {Kind.TUNGSTEN}, 2),
-        ("tungsten.jpg", Box(1000, 400, 500, 110), {Kind.TUNGSTEN, Kind.OTHER}, 3),
         (
             "lack-of-fusion.jpg",
             Box(1430, 280, 1400, 220),

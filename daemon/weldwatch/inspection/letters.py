@@ -36,7 +36,8 @@ def is_a_letter(seam: Seam, proposal: Proposal, off_middle: float) -> bool:
     whole = np.isin(labels, shapes)
     if not seam.inspected[around][whole].all():
         return True
-    as_light = np.setdiff1d(labels[np.unique(y)][lighter[np.unique(y)] > _AS_LIGHT * height], shapes)
+    rows = whole.any(axis=1)
+    as_light = np.setdiff1d(labels[rows][lighter[rows] > _AS_LIGHT * height], shapes)
     if is_tall[shapes].any():
         return bool(as_light.size or seam.bead[around][whole].mean() < _ON_THE_BEAD)
     sides = np.sign(centres[as_light[is_tall[as_light]], 0] - own[1].mean())

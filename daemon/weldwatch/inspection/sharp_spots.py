@@ -12,7 +12,7 @@ from weldwatch.inspection.seam import Seam
 
 # In the logarithm of the level.
 _LEAST_DEPTH = 0.14
-# The slope along three quarters of a rim, in the slopes around it. Sound toes have dark notches, but nothing light is sharp.
+# As `_rim` measures them. Sound toes have dark notches, but nothing light on a sound bead is sharp.
 _DARK_RIM, _LIGHT_RIM = 2.5, 1.5
 # The rest are in the outliner's cells, which are 0.32 mm wide.
 _LONGEST, _LEAST_CELLS, _LONGEST_SPATTER = 37, 12, 10
