@@ -13,9 +13,9 @@ from weldwatch.inspection.seam import Seam
 # In the logarithm of the level.
 _LEAST_DEPTH = 0.14
 # As `_rim` measures them. Sound toes have dark notches, but nothing light on a sound bead is sharp.
-_DARK_RIM, _LIGHT_RIM = 2.5, 1.5
+_PIT_RIM, _DARK_RIM, _LIGHT_RIM = 2.0, 2.5, 1.5
 # The rest are in the outliner's cells, which are 0.32 mm wide.
-_LONGEST, _LEAST_CELLS, _LONGEST_SPATTER = 37, 12, 10
+LEAST_CELLS, _LONGEST, _LONGEST_SPATTER = 12, 37, 10
 _AROUND = 20, 7
 _ALONG, _DUST, _RIM, _TOE_WANDERS = (np.ones(size, np.uint8) for size in ((1, _LONGEST), (3, 3), (5, 5), (9, 1)))
 _WIDEST_WIRE, _SHORTEST_WIRE = np.ones((1, 9), np.uint8), np.ones((25, 1), np.uint8)
@@ -29,14 +29,16 @@ def sharp_spots(seam: Seam, inspected: Mask, inside: Mask) -> Iterator[tuple[Mas
     # A film's dark rim and the pen marks on it lie at the seam's ends.
     between_the_ends = cv2.erode(inspected.any(axis=0, keepdims=True).astype(np.uint8), _ALONG, borderValue=(0,)) > 0
     slopes = _slopes(seam.picture)
+    pits, dark_spots = _depths(seam.departure)
     for depth, where, least_rim, shortest in (
-        (_depth(seam.departure), inspected, _DARK_RIM, 0),
+        (pits, inspected, _PIT_RIM, 0),
+        (dark_spots, inspected, _DARK_RIM, 0),
         (_height(seam.departure), inside, _LIGHT_RIM, _LONGEST_SPATTER),
     ):
         spots = where & between_the_ends & (2 * depth > np.maximum(cv2.dilate(depth, disc(4)), _LEAST_DEPTH))
         _, labels, stats, _ = cv2.connectedComponentsWithStats(spots.astype(np.uint8))
         for label, (x, y, width, height, cells) in enumerate(stats.tolist()[1:], 1):
-            if cells < _LEAST_CELLS or max(width, height) <= shortest:
+            if cells < LEAST_CELLS or max(width, height) <= shortest:
                 continue
             around = np.s_[
                 max(y - _AROUND[1], 0) : y + height + _AROUND[1], max(x - _AROUND[0], 0) : x + width + _AROUND[0]
@@ -51,10 +53,11 @@ def without_wires(levels: Floats) -> Floats:
     return cv2.morphologyEx(levels, cv2.MORPH_OPEN, _WIDEST_WIRE)
 
 
-def _depth(departure: Departure) -> Floats:
-    """How far each cell lies below the metal around it."""
+def _depths(departure: Departure) -> tuple[Floats, Floats]:
+    """How far each cell lies below the metal around it: in a wide pit, and beyond what a wandering toe explains."""
     usual, levels = departure.levels - departure.from_usual, without_wires(departure.levels)
-    return np.minimum(cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, _ALONG), cv2.erode(usual, _TOE_WANDERS) - levels)
+    depth = cv2.morphologyEx(levels, cv2.MORPH_BLACKHAT, _ALONG)
+    return cv2.morphologyEx(depth, cv2.MORPH_OPEN, disc(3)), np.minimum(depth, cv2.erode(usual, _TOE_WANDERS) - levels)
 
 
 def _height(departure: Departure) -> Floats:

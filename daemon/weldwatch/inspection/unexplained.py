@@ -16,7 +16,7 @@ from weldwatch.inspection.judging import Flaw
 from weldwatch.inspection.letters import is_a_letter
 from weldwatch.inspection.proposals import Family, Proposal
 from weldwatch.inspection.seam import Seam
-from weldwatch.inspection.sharp_spots import sharp_spots, without_wires
+from weldwatch.inspection.sharp_spots import LEAST_CELLS, sharp_spots, without_wires
 
 # How far a place must depart from the rest of its seam: in the bead's own roughness, and in the seam's contrast.
 _ROUGHNESSES, _SPOT_ROUGHNESSES, _CONTRASTS = 7.0, 28.0, 2.0
@@ -25,7 +25,6 @@ _TROUGH_CONTRASTS = 1.6
 _LIGHT_ALLOWANCE = 2.2
 # Wires, scratches and dust are thinner than this.
 _THINNEST = np.ones((3, 3), np.uint8)
-_LEAST_CELLS = 12
 _EXPLAINED = 0.25
 
 
@@ -54,7 +53,7 @@ def _departing(departure: Departure, bead: Mask, inside: Mask) -> Iterator[tuple
         counted = np.where(inside, excess, np.minimum(excess, 1))
         count, labels = components(hysteresis(counted, 0.6, 1))
         for region in (labels == label for label in range(1, count)):
-            if np.count_nonzero(region) >= _LEAST_CELLS:
+            if np.count_nonzero(region) >= LEAST_CELLS:
                 yield region, float(counted[region].max())
 
 
