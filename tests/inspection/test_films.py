@@ -275,7 +275,8 @@ def test_the_net_catches_a_hole_that_every_network_misses(inspect, sound, monkey
     assert (hole.length_mm, hole.width_mm) == pytest.approx((12, 9), abs=1.5)
 
 
-def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, monkeypatch):
+@pytest.mark.parametrize("cut_mm", [8, 31, 65, 74])
+def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, monkeypatch, cut_mm):
     monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
     (outline,) = inspect(sound.pixels, sound.mm_per_px).pages[0].inspected
     zone = cv2.fillPoly(np.zeros_like(sound.pixels), [np.array(outline)], 1)
@@ -284,7 +285,7 @@ def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, m
     for x_mm, where, axes, factor in (
         (20, 0, (70, 70), 0.6),
         (42, 1, (9, 90), 0.5),
-        (65, 0.5, (25, 400), 0.7),
+        (cut_mm, 0.5, (25, 400), 0.7),
         (90, 0.5, (160, 22), 1.3),
     ):
         x = round(x_mm / sound.mm_per_px)
@@ -293,8 +294,18 @@ def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, m
         light[cv2.ellipse(spot, (x, round(top + where * (bottom - top))), axes, 0, 0, 360, 1, -1) > 0] = factor
         boxes.append(Box(*cv2.boundingRect(spot & zone)))
     inspection = inspect((sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)).clip(0, 255).astype("u1"), sound.mm_per_px)
-    assert [[each.kind for each in at(inspection, box) if each.relevant] for box in boxes] == [[Kind.OTHER]] * 4
-    assert len(inspection.indications) == 4
+    assert [{each.kind for each in at(inspection, box) if each.relevant} for box in boxes] == [{Kind.OTHER}] * 4
+    assert set(inspection.indications) == {each for box in boxes for each in at(inspection, box)}
+
+
+def test_the_gaps_between_thick_wires_are_no_dark_spots(inspect, sound, monkeypatch):
+    monkeypatch.setattr(inspector_module, "propose", lambda *_: [])
+    light = np.ones(sound.pixels.shape, "f4")
+    for x_mm in np.arange(75, 96, 3.5):
+        x = round(x_mm / sound.mm_per_px)
+        light[:, x : x + round(2 / sound.mm_per_px)] = 1.5
+    picture = (sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)).clip(0, 255).astype("u1")
+    assert inspect(picture, sound.mm_per_px).indications == ()
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,8 @@ class Departure:
 
 def log_levels(picture: Floats) -> Floats:
     """The logarithm of the grey level, counted from well below black so that the darkest grain does not count most."""
-    return np.log(np.maximum(picture, -20) + 40)
+    levels: Floats = np.log(np.maximum(picture, -20) + 40)
+    return levels
 
 
 def running_median(values: Floats, window: int) -> Floats:

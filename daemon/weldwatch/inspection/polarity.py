@@ -21,7 +21,7 @@ def judge_polarity(light_bead: Floats, dark_bead: Floats, from_lead: float) -> t
 
 def may_be_a_plate(dark_bead: Track, in_frame: Mask) -> bool:
     """Whether a dark bead runs along the frame's edge, as the metal beside the weld does on a tightly cropped film."""
-    meets_the_edge = (dark_bead.band(len(in_frame)) & (depth(in_frame) <= _LEAST_PLATE_PX)).any(axis=0)
+    meets_the_edge = (dark_bead.band(len(in_frame)) & (depth(in_frame) <= _LEAST_PLATE_PX)).max(axis=0)
     return bool(meets_the_edge[dark_bead.followed].mean() > 0.5)
 
 

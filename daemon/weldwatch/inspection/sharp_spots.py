@@ -14,6 +14,8 @@ from weldwatch.inspection.seam import Seam
 _LEAST_DEPTH = 0.14
 # As `_rim` measures them. Sound toes have dark notches, but nothing light on a sound bead is sharp.
 _PIT_RIM, _DARK_RIM, _LIGHT_RIM = 2.0, 2.5, 1.5
+# The slope along the seam shows a cut where it crosses a toe. Grain sways it more, so it counts for less.
+_SLOPE_WEIGHTS = 1, 0.6
 # The rest are in the outliner's cells, which are 0.32 mm wide.
 LEAST_CELLS, _LONGEST, _LONGEST_SPATTER = 12, 37, 10
 _AROUND = 20, 7
@@ -27,7 +29,7 @@ def sharp_spots(seam: Seam, inspected: Mask, inside: Mask) -> Iterator[tuple[Mas
     Light ones count only `inside` the bead, since further out they are letters and spatter.
     """
     # A film's dark rim and the pen marks on it lie at the seam's ends.
-    between_the_ends = cv2.erode(inspected.any(axis=0, keepdims=True).astype(np.uint8), _ALONG, borderValue=(0,)) > 0
+    between_the_ends = cv2.erode(inspected.max(axis=0)[None].astype(np.uint8), _ALONG, borderValue=(0,)) > 0
     slopes = _slopes(seam.picture)
     pits, dark_spots = _depths(seam.departure)
     for depth, where, least_rim, shortest in (
@@ -70,10 +72,11 @@ def _height(departure: Departure) -> Floats:
 
 
 def _slopes(picture: Floats) -> Floats:
-    """The steepest fine step at each cell. A bead's own broad slopes are left out."""
+    """The steepest fine step at each cell, in any direction and along the seam. A bead's broad slopes are left out."""
     levels = log_levels(blur(shrunk(picture, 2), 1.0))
     fine = levels - blur(levels, 2.5)
-    return cv2.dilate(cv2.magnitude(cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)), _RIM)[::2, ::2]
+    along, across = cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)
+    return cv2.dilate(cv2.merge([cv2.magnitude(along, across), np.abs(along)]), _RIM)[::2, ::2]
 
 
 def _rim(spot: Mask, slopes: Floats) -> float:
@@ -81,5 +84,5 @@ def _rim(spot: Mask, slopes: Floats) -> float:
     near = cv2.dilate(spot.astype(np.uint8), _RIM) > 0
     rim = spot & (cv2.erode(spot.astype(np.uint8), _DUST) == 0)
     # A toe is a slope too, but it goes on along the same rows.
-    usual = np.maximum(np.median(slopes[~near]), np.median(slopes[:, ~near.any(axis=0)], axis=1, keepdims=True))
-    return float(np.percentile((slopes / (usual + 1e-4))[rim], 25))
+    usual = np.maximum(np.median(slopes[~near], axis=0), np.median(slopes[:, ~near.any(axis=0)], axis=1, keepdims=True))
+    return float(np.percentile((slopes / (usual + 1e-4) * _SLOPE_WEIGHTS)[rim].max(axis=1), 25))
