@@ -281,12 +281,13 @@ def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, m
     (outline,) = inspect(sound.pixels, sound.mm_per_px).pages[0].inspected
     zone = cv2.fillPoly(np.zeros_like(sound.pixels), [np.array(outline)], 1)
     light, boxes = np.ones(zone.shape, "f4"), []
-    # A pit and a crack at the toes, a cut through the whole seam, and a stub of wire in the bead.
+    # A pit and a crack at the toes, a cut through the whole seam, and a stub of wire and tungsten in the bead.
     for x_mm, where, axes, factor in (
         (20, 0, (70, 70), 0.6),
         (42, 1, (9, 90), 0.5),
         (cut_mm, 0.5, (25, 400), 0.7),
         (90, 0.5, (160, 22), 1.3),
+        (101, 0.5, (26, 22), 1.6),
     ):
         x = round(x_mm / sound.mm_per_px)
         top, bottom = np.flatnonzero(zone[:, x])[[0, -1]] + (70, -70)
@@ -294,7 +295,7 @@ def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, m
         light[cv2.ellipse(spot, (x, round(top + where * (bottom - top))), axes, 0, 0, 360, 1, -1) > 0] = factor
         boxes.append(Box(*cv2.boundingRect(spot & zone)))
     inspection = inspect((sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)).clip(0, 255).astype("u1"), sound.mm_per_px)
-    assert [{each.kind for each in at(inspection, box) if each.relevant} for box in boxes] == [{Kind.OTHER}] * 4
+    assert [{each.kind for each in at(inspection, box) if each.relevant} for box in boxes] == [{Kind.OTHER}] * 5
     assert set(inspection.indications) == {each for box in boxes for each in at(inspection, box)}
 
 

@@ -1,6 +1,7 @@
 """Spots whose rim is sharper than a weld's own ripples. That tells a flaw where its depth alone would not."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,14 +11,24 @@ from weldwatch.imaging.cells import shrunk
 from weldwatch.imaging.departure import Departure, log_levels
 from weldwatch.inspection.seam import Seam
 
-# In the logarithm of the level.
-_LEAST_DEPTH = 0.14
-# As `_rim` measures them. Sound toes have dark notches, but nothing light on a sound bead is sharp.
-_PIT_RIM, _DARK_RIM, _LIGHT_RIM = 2.0, 2.5, 1.5
+
+class _Least(NamedTuple):
+    """What a spot of one kind must pass."""
+
+    depth: float
+    """In the logarithm of the level."""
+    rim: float
+    """As `_rim` measures it."""
+    length: int = 0
+    """In cells."""
+
+
+# Sound toes have dark notches, but nothing long and light on a sound bead is sharp. Spatter is small and fairly so.
+_PIT, _DARK_SPOT, _LUMP, _GRAIN_OF_METAL = _Least(0.14, 2.0), _Least(0.14, 2.5), _Least(0.14, 1.5, 10), _Least(0.2, 4.0)
 # The slope along the seam shows a cut where it crosses a toe. Grain sways it more, so it counts for less.
 _SLOPE_WEIGHTS = 1, 0.6
 # The rest are in the outliner's cells, which are 0.32 mm wide.
-LEAST_CELLS, _LONGEST, _LONGEST_SPATTER = 12, 37, 10
+LEAST_CELLS, _LONGEST = 12, 37
 _AROUND = 20, 7
 _ALONG, _DUST, _RIM, _TOE_WANDERS = (np.ones(size, np.uint8) for size in ((1, _LONGEST), (3, 3), (5, 5), (9, 1)))
 _WIDEST_WIRE, _SHORTEST_WIRE = np.ones((1, 9), np.uint8), np.ones((25, 1), np.uint8)
@@ -31,22 +42,23 @@ def sharp_spots(seam: Seam, inspected: Mask, inside: Mask) -> Iterator[tuple[Mas
     # A film's dark rim and the pen marks on it lie at the seam's ends.
     between_the_ends = cv2.erode(inspected.max(axis=0)[None].astype(np.uint8), _ALONG, borderValue=(0,)) > 0
     slopes = _slopes(seam.picture)
-    pits, dark_spots = _depths(seam.departure)
-    for depth, where, least_rim, shortest in (
-        (pits, inspected, _PIT_RIM, 0),
-        (dark_spots, inspected, _DARK_RIM, 0),
-        (_height(seam.departure), inside, _LIGHT_RIM, _LONGEST_SPATTER),
+    (pits, dark), light = _depths(seam.departure), _height(seam.departure)
+    for depth, where, least in (
+        (pits, inspected, _PIT),
+        (dark, inspected, _DARK_SPOT),
+        (light, inside, _LUMP),
+        (light, inside, _GRAIN_OF_METAL),
     ):
-        spots = where & between_the_ends & (2 * depth > np.maximum(cv2.dilate(depth, disc(4)), _LEAST_DEPTH))
+        spots = where & between_the_ends & (2 * depth > np.maximum(cv2.dilate(depth, disc(4)), least.depth))
         _, labels, stats, _ = cv2.connectedComponentsWithStats(spots.astype(np.uint8))
         for label, (x, y, width, height, cells) in enumerate(stats.tolist()[1:], 1):
-            if cells < LEAST_CELLS or max(width, height) <= shortest:
+            if cells < LEAST_CELLS or max(width, height) <= least.length:
                 continue
             around = np.s_[
                 max(y - _AROUND[1], 0) : y + height + _AROUND[1], max(x - _AROUND[0], 0) : x + width + _AROUND[0]
             ]
             spot = labels[around] == label
-            if depth[around][spot].max() > _LEAST_DEPTH and (excess := _rim(spot, slopes[around]) / least_rim) > 1:
+            if depth[around][spot].max() > least.depth and (excess := _rim(spot, slopes[around]) / least.rim) > 1:
                 yield labels == label, excess
 
 
