@@ -31,6 +31,8 @@ def identify(path, welds=WELDS, **more):
         ("J-14_a_R02.jpg", "J-14", "a", "R2"),
         ("J-14-RW1RS1-c.jpg", "J-14", "c", "RWRS"),
         ("J-14_rs.jpg", "J-14", None, "RS"),
+        ("J-14_a (2).jpg", "J-14", "a 2", None),
+        ("J-14 (R1) (0-30).jpg", "J-14", "0-30", "R1"),
         ("J-14_root.jpg", "J-14", "root", None),
         ("Su\u0308d-3_a.jpg", "Süd-3", "a", None),
         *((path, None, None, None) for path in ("J-140.jpg", "J-1b.jpg", "J-1.5_a.jpg", "IMG_7.jpg", "J-1/x.jpg")),

@@ -84,7 +84,7 @@ def split_joint(name: str) -> tuple[str, str | None]:
 def split_segment(text: str) -> tuple[str | None, str | None]:
     """Splits what follows the joint in a name: "_R1_a" is segment a with the suffix R1."""
     suffix = tidy_suffix("".join(_SUFFIX_TOKEN.findall(text)))
-    return _SUFFIX_TOKEN.sub("", text).strip(" _-.()") or None, suffix
+    return re.sub(r"[ ()]+", " ", _SUFFIX_TOKEN.sub("", text)).strip(" _-.") or None, suffix
 
 
 def repair_of(suffix: str | None) -> str | None:
