@@ -41,6 +41,7 @@ def test_all_that_is_open_is_carried_over_and_each_name_leads_to_its_film(any_la
         "1 film to reshoot (from other shifts). Tell the radiographer: J-3",
         "1 ignored file that may hold a film (from other shifts). Have it renamed, unpacked or removed: J-5.jpg.part",
         "1 file not inspected yet (from other shifts). This report is not complete: slow.jpg",
+        "1 film with no joint. Have an inspector assign it, since it may be a missing one.",
         "1 joint with a film missing. Have it shot or digitized: J-3",
         "1 backlog file flagged, not judged or still waiting. Review as time allows.",
     ]
@@ -115,6 +116,23 @@ def test_the_nightly_leads_with_joints_and_tells_where_a_flaw_lies_and_which_fil
     assert "Position belt 5 to 7" in section(page, "action")
     assert "filed under J-3, but its lead letters say J-5" in section(page, "identity")
     assert section(page, "reshoot").endswith("None.")
+
+
+def test_a_film_with_no_joint_is_a_task_while_a_joint_lacks_a_film(lab):
+    lab.film("IMG_0412.JPG", at(7))
+    assert "no joint" not in summary(lab)
+    lab.log(J1="W-01")
+    assert re.search("1 film with no joint.? Have an inspector assign it.*1 joint with a film missing", summary(lab))
+
+
+def test_camera_films_of_one_joint_are_told_apart_by_their_belts(lab):
+    lab.log(J5="W-01")
+    lead = Lettering(text="J-5", confidences=(1, 1, 1), box=Box(0, 0, 90, 30))
+    for first in 0, 30:
+        marks = BeltMark(number=first, at=(0, 400)), BeltMark(number=first + 10, at=(1000, 400))
+        read = {"lettering": (lead,), "belts": (Belt(marks=marks, unit_mm=10),)}
+        lab.film(f"IMG_04{first:02}.JPG", at(7), flaw(Kind.CRACK, 4), read=read)
+    assert sorted(re.findall(r"J-5 \(belt (\d+) to", summary(lab))) == ["0", "30"]
 
 
 def test_one_weld_under_two_joints_goes_to_an_inspector_and_not_to_the_radiographer(lab):

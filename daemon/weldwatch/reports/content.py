@@ -21,6 +21,7 @@ from weldwatch.reports.tasks import NAMES_IN_A_TASK, Mention, Task, headline
 from weldwatch.reports.triage import FLAWS, REMEDIES, Need, remedy_for
 from weldwatch.reports.wording import film_name
 from weldwatch.store import figures
+from weldwatch.store.assignment import count_unassigned
 from weldwatch.store.database import Connection
 from weldwatch.store.reports import ReportKind
 from weldwatch.store.review_queue import QueueSize, queue_size
@@ -162,6 +163,8 @@ def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize, joints: Joi
     only_counted = {
         Need.OUTAGE: sum(outage.ended_at is None for outage in agenda.outages),
         Need.UNSETTLED: joints.unsettled,
+        # Otherwise a joint would be shot again, whose film only lacks a name.
+        Need.UNASSIGNED: joints.lacking_total and count_unassigned(connection)[1],
         Need.SAMPLE: joints.samples_total,
         Need.COVERAGE: joints.coverage_unknown,
         Need.LATER: len(set(_ids(agenda.needs[Need.LATER]))),

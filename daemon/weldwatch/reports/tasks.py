@@ -27,6 +27,7 @@ _WORDS = {
     Need.DUPLICATE: ("file", "with the same picture as another", "Check that each weld has its own film", "files"),
     Need.SET_ASIDE: ("ignored file", "that may hold a film", "Have it renamed, unpacked or removed", "files"),
     Need.WAITING: ("file", "not inspected yet", "This report is not complete", "files"),
+    Need.UNASSIGNED: ("film", "with no joint", "Have an inspector assign it, since it may be a missing one", "joints"),
     Need.UNFILMED: ("joint", "with a film missing", "Have it shot or digitized", "joints"),
     Need.SAMPLE: ("sample", "with too few joints shot", "Have more of the lot shot", "joints"),
     Need.COVERAGE: ("joint", "whose coverage is not known", "Check its diameter in the log, and the scale", "joints"),

@@ -27,6 +27,7 @@ class Need(StrEnum):
     DUPLICATE = "duplicate"
     SET_ASIDE = "set_aside"
     WAITING = "waiting"
+    UNASSIGNED = "unassigned"
     UNFILMED = "unfilmed"
     SAMPLE = "sample"
     COVERAGE = "coverage"

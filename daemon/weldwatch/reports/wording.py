@@ -46,7 +46,8 @@ def weld_name(film: FilmRow) -> str:
 
 def film_name(film: FilmRow) -> str:
     """Tells a joint's films apart."""
-    which = film.segment if film.joint and film.segment else film.part and f"film {film.part}"
+    span = belt_span(film)
+    which = (film.joint and (film.segment or (span and f"belt {span}"))) or (film.part and f"film {film.part}")
     return f"{weld_name(film)} ({which})" if which else weld_name(film)
 
 
