@@ -199,3 +199,11 @@ def test_each_film_on_a_scanners_bed_is_found_once_and_known_by_its_bead(inspect
     films, bed = on_a_scanners_bed(29, 30, 33)
     [copy] = fingerprints(cv2.resize(films[1][:, 2300:600:-1], None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA))
     assert [overlap(copy, each).is_same_weld for each in fingerprints(bed)] == [False, True, False]
+
+
+@pytest.mark.parametrize(("gap", "is_apart"), [(15, True), (5, False)])
+def test_a_narrow_bead_close_beside_a_wide_one_is_another_film(gap, is_apart):
+    wide, bead = np.zeros((120, 300), bool), np.zeros((120, 300), bool)
+    wide[10:50] = bead[10:50] = bead[50 + gap : 66 + gap] = True
+    tracks = Mock(usual_width=40, band=lambda _: wide), Mock(usual_width=16)
+    assert panels._has_beads_apart(Mock(bead=bead, tracks=tracks, is_on_a_pipe=False)) is is_apart

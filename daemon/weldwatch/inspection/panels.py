@@ -158,7 +158,7 @@ def _has_beads_apart(strip: Strip) -> bool:
     if count < 3 or strip.is_on_a_pipe:
         return False
     first = np.isin(labels, labels[strip.bead & strip.tracks[0].band(len(labels))])
-    is_near = distance_to(first) < _CLEAR_OF_A_BEAD * strip.tracks[0].usual_width
+    is_near = distance_to(first) < _CLEAR_OF_A_BEAD * min(track.usual_width for track in strip.tracks)
     apart = strip.bead & ~np.isin(labels, labels[is_near])
     return bool(apart.any(axis=0).sum() > _SECOND_BEAD * first.any(axis=0).sum())
 
