@@ -267,6 +267,8 @@ def test_a_camera_shot_gets_its_scale_and_belt_positions_from_the_film(tmp_path)
     assert (page["iqis"][0]["wires"], page["iqis"][0]["thinnest_wire"]) == (5, "W14")
     on_belt = [x / 100 - 2 for x in (true.x, true.x + true.width)]
     assert [flaw["belt_from"], flaw["belt_to"]] == pytest.approx(on_belt, abs=0.4)
+    printed = CliRunner().invoke(build_app(), ["inspect", str(tmp_path / "IMG_1.JPG")]).stdout
+    assert f"at belt {flaw['belt_from']:g} to {flaw['belt_to']:g} " in printed
     moved = inspect("--mm-per-px", str(shot.mm_per_px * 1.2))
     assert (moved["scale_source"], [each["code"] for each in moved["reasons"]]) == ("option", ["scale_disagrees"])
 

@@ -1,10 +1,11 @@
 """An inspection as `inspect` prints it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from weldwatch.domain import Indication, Inspection, Iqi, Page
+from weldwatch.domain import Indication, Inspection, Iqi, Page, belt_words
 
 
 def result_record(path: Path, inspection: Inspection) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def result_record(path: Path, inspection: Inspection) -> dict[str, Any]:
 def result_text(path: Path, inspection: Inspection) -> str:
     name = str(path) if str(path).isprintable() else ascii(str(path))
     heading = f"{name}: {inspection.status.label}" + (f" ({inspection.reason})" if inspection.reason else "")
-    return "\n".join([heading, *(_indication_text(each, len(inspection.pages) > 1) for each in inspection.indications)])
+    return "\n".join([heading, *(_indication_text(each, inspection.pages) for each in inspection.indications)])
 
 
 def _page_record(page: Page) -> dict[str, Any]:
@@ -65,12 +66,14 @@ def _indication_record(indication: Indication, page: Page) -> dict[str, Any]:
     return fields | sizes | {"disputed": indication.disputed, "outlines": outlines}
 
 
-def _indication_text(indication: Indication, with_page: bool) -> str:
+def _indication_text(indication: Indication, pages: Sequence[Page]) -> str:
     unit, factor = ("mm", indication.mm_per_px) if indication.mm_per_px else ("px", 1)
     size = f"{indication.length_px * factor:.1f} x {indication.width_px * factor:.1f} {unit}"
-    place = f"{indication.along_px * factor:.0f} {unit} along" + f", page {indication.page}" * with_page
+    belt = belt_words(*pages[indication.page - 1].belt_span(indication.box))
+    place = f"belt {belt}" if belt else f"{indication.along_px * factor:.0f} {unit} along"
+    place += f", page {indication.page}" * (len(pages) > 1)
     name = f"{indication.kind.label} ({indication.iso_6520})"
     notes = "" if indication.relevant else "  minor"
     if indication.first_kind and indication.second_kind:
         notes += f"  opinions differ: {indication.first_kind.label} or {indication.second_kind.label}"
-    return f"{indication.number:4}  {name:26}{size:>18}  at {place:16}  confidence {indication.confidence:.2f}{notes}"
+    return f"{indication.number:4}  {name:26}{size:>18}  at {place:19}  confidence {indication.confidence:.2f}{notes}"

@@ -14,7 +14,7 @@ from weldwatch.domain.kinds import (
     Kind,
     gravest,
 )
-from weldwatch.domain.lead import Belt, BeltMark, Iqi, Lettering, Wire
+from weldwatch.domain.lead import Belt, BeltMark, Iqi, Lettering, Wire, belt_words
 from weldwatch.domain.places import Box, Point, Polygon
 from weldwatch.domain.results import Inspection, ModelStamp, Page, Pictures, Tone
 from weldwatch.domain.states import Disposition, FileState, ReviewState, Status, Verdict
@@ -58,5 +58,6 @@ __all__ = [
     "Tone",
     "Verdict",
     "Wire",
+    "belt_words",
     "gravest",
 ]

@@ -105,3 +105,11 @@ class Iqi:
     @property
     def thinnest_wire(self) -> str | None:
         return self.wires[-1].name
+
+
+def belt_words(start: float | None, end: float | None) -> str | None:
+    """A stretch of the number belt as a person reads it."""
+    if start is None or end is None:
+        return None
+    to = ", to " if start < 0 else " to "
+    return to.join(f"{abs(each):g}" + " before 0" * (each < 0) for each in dict.fromkeys((start, end)))

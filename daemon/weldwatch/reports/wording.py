@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+from weldwatch.domain import belt_words
 from weldwatch.history import FilmRow, IndicationRow
 
 _LONGEST_TEXT = 240
@@ -58,8 +59,4 @@ def cause_of(message: str) -> str:
 
 def belt_span(row: FilmRow | IndicationRow) -> str | None:
     """Where it lies on the number belt."""
-    if row.belt_from is None or row.belt_to is None:
-        return None
-    ends = dict.fromkeys((row.belt_from, row.belt_to))
-    to = ", to " if row.belt_from < 0 else " to "
-    return to.join(f"{abs(each):g}" + " before 0" * (each < 0) for each in ends)
+    return belt_words(row.belt_from, row.belt_to)
