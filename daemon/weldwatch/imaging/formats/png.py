@@ -25,15 +25,13 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         raise unsupported("a picture in pure black and white")
 
     def read() -> Picture:
-        try:
-            header.verify()
-        except SyntaxError:
-            raise damaged("its checksums do not match") from None
-        except OSError as error:
-            raise (error if error.errno else cut_short()) from None
         file.seek(0)
-        # Pillow would drop the low bits of 48-bit colour.
-        pixels = to_grey(imagecodecs.png_decode(file.read()))
+        try:
+            # Pillow would drop the low bits of 48-bit colour.
+            pixels = to_grey(imagecodecs.png_decode(file.read()))
+        except imagecodecs.PngError:
+            _name_the_damage(header)
+            raise
         exif = header.info.get("exif")
         spacing = None if exif else scanner_spacing(*header.info.get("dpi", (0, 0)))
         return Picture(
@@ -42,3 +40,12 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
         )
 
     return [read]
+
+
+def _name_the_damage(header: PngImageFile) -> None:
+    try:
+        header.verify()
+    except SyntaxError:
+        raise damaged("its checksums do not match") from None
+    except OSError as error:
+        raise (error if error.errno else cut_short()) from None
