@@ -96,5 +96,12 @@ def _rim(spot: Mask, slopes: Floats) -> float:
     near = cv2.dilate(spot.astype(np.uint8), _RIM) > 0
     rim = spot & (cv2.erode(spot.astype(np.uint8), _DUST) == 0)
     # A toe is a slope too, but it goes on along the same rows.
-    usual = np.maximum(np.median(slopes[~near], axis=0), np.median(slopes[:, ~near.any(axis=0)], axis=1, keepdims=True))
-    return float(np.percentile((slopes / (usual + 1e-4) * _SLOPE_WEIGHTS)[rim].max(axis=1), 25))
+    by_row = _middle(slopes[:, ~near.any(axis=0)].transpose(0, 2, 1))[rim.nonzero()[0]]
+    usual = np.maximum(_middle(slopes[~near].T), by_row)
+    ratios = np.sort((slopes[rim] / (usual + 1e-4) * _SLOPE_WEIGHTS).max(axis=1))
+    return float(ratios[len(ratios) // 4])
+
+
+def _middle(values: Floats) -> Floats:
+    """The median along the last axis. On so few values, sorting is several times quicker than `np.median`."""
+    return np.sort(values)[..., values.shape[-1] // 2]
