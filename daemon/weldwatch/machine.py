@@ -42,15 +42,15 @@ def usable_memory_gb() -> float:
 def reuse_freed_memory() -> None:
     """Has glibc keep freed memory for its next use, in one heap. Each page that it gives back costs a fault later.
 
-    A camera's frame is under the threshold, even in colour. A huge one is above it, and leaves nothing behind.
+    A camera's frame is under the threshold. A huge one is above it, and leaves nothing behind.
     """
     import ctypes
 
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_TRIM_THRESHOLD, 512 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 384 * 2**20)
         # An older glibc takes no threshold above 32 MB.
-        if not mallopt(_M_MMAP_THRESHOLD, 192 * 2**20):
+        if not mallopt(_M_MMAP_THRESHOLD, 128 * 2**20):
             mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
 
 
