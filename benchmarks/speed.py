@@ -7,6 +7,7 @@ Each line gives seconds, processor seconds and peak memory. Only the second mean
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -79,6 +80,8 @@ def _deliver(lab, process, films, count, name):
     for number, film in zip(range(count), cycle(films)):
         # Bytes after the picture's end give each file its own SHA-256.
         (staging / f"{number}{film.suffix}").write_bytes(film.read_bytes() + f"{name} {number}".encode())
+    # Or the kernel would write these files out while the clock runs.
+    os.sync()
     wanted, members, peak = len(process.events("inspected")) + count, family(process), 0
     started, used = time.perf_counter(), cpu_seconds(process)
     staging.rename(lab.share / name)
