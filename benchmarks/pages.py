@@ -6,7 +6,6 @@ The viewer is timed in Chromium, on full-size films that have not been opened be
 import argparse
 import itertools
 import random
-import shutil
 import socket
 import statistics
 import sys
@@ -21,9 +20,9 @@ from pathlib import Path
 import httpx
 from daemon_rig import Lab, numbered
 from film_cases import case_file
-from playwright.sync_api import sync_playwright
 from simulated_history import simulated_history
 
+from support.browsing import chromium
 from weldwatch.domain import FileState
 from weldwatch.history import HistoryFilter, find_films
 from weldwatch.records.users import issue_secret, one_time_link
@@ -177,8 +176,7 @@ def time_lists(client, repeats):
 
 def time_viewer(link, base_url, film_ids):
     times = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         page.set_default_timeout(120_000)
         page.goto(link)
