@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import product
 
 import cv2
@@ -61,9 +62,9 @@ def _jumps(edge: Floats) -> Iterator[tuple[int, float]]:
     steps = np.abs(np.diff(edge))
     reach = _CORNER_PX + _STRAIGHT_PX
     for x in (reach + np.flatnonzero(steps[reach:-reach] > 1)).tolist():
-        before, corner, after = np.split(steps[x - reach : x + reach + 1], [_STRAIGHT_PX, -_STRAIGHT_PX])
-        rise = edge[x + _CORNER_PX + 1] - edge[x - _CORNER_PX]
-        if corner.argmax() == _CORNER_PX and abs(rise) >= _LEAST_JOG_PX and max(before.max(), after.max()) <= 1:
+        near, rise = steps[x - reach : x + reach + 1], edge[x + _CORNER_PX + 1] - edge[x - _CORNER_PX]
+        is_a_corner = abs(rise) >= _LEAST_JOG_PX and near[_STRAIGHT_PX:-_STRAIGHT_PX].argmax() == _CORNER_PX
+        if is_a_corner and max(near[:_STRAIGHT_PX].max(), near[-_STRAIGHT_PX:].max()) <= 1:
             yield x, rise
 
 
@@ -98,9 +99,10 @@ def is_a_join(logs: Floats, bead_px: float) -> bool:
 
 def may_be_a_join(logs: Floats, bead_px: float) -> bool:
     """Whether the bead's profile changes there at once and for good, as it does between films of one density."""
-    least = _SUDDEN * (max(_misfit(logs, bead_px, aside) for aside in _ASIDE_PX) + 0.002)
+    misfit = cache(partial(_misfit, logs, bead_px))
     # Beyond a wire, the profile is as it was.
-    return all(_misfit(logs, bead_px, 0, reach) > least for reach in (2, 4, 7)) and not _shows_a_hole(logs, bead_px)
+    is_sudden = (misfit(0, reach) > _SUDDEN * (misfit(aside) + 0.002) for reach in (2, 4, 7) for aside in _ASIDE_PX)
+    return all(is_sudden) and not _shows_a_hole(logs, bead_px)
 
 
 def _shows_a_hole(logs: Floats, bead_px: float) -> bool:

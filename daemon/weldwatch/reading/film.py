@@ -68,10 +68,8 @@ class LevelFilm:
         coarse, frame = strip.view, edges_of(pixels.shape).astype(np.float32)
         x, y, width, height = cv2.boundingRect(strip.film.astype(np.uint8))
         beside = round(is_alone * _BESIDE_A_PIPE_IN_BEADS * strip.bead_width_px / coarse.step)
-        wanted = coarse.window(x - beside, y - beside, width + 2 * beside, height + 2 * beside).corners.astype(
-            np.float32
-        )
-        area, corners = cv2.intersectConvexConvex(wanted, frame)
+        wanted = coarse.window(x - beside, y - beside, width + 2 * beside, height + 2 * beside).corners
+        area, corners = cv2.intersectConvexConvex(wanted.astype(np.float32), frame)
         step = max(_PIPE_FILM_IN_BEADS * strip.bead_width_px / FILM_PX, (area / _MOST_PIXELS) ** 0.5)
         view = View.around(corners[:, 0], step, coarse.angle - np.pi / 2)
         picture, in_frame = view.sample(pixels, quick=True), _in_frame(view, pixels)
