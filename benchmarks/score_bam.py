@@ -106,8 +106,12 @@ def score(folder: Path, results: dict[str, dict], films: list[int]) -> tuple[dic
         count("films_evaluated", result.get("status") in {"suspect", "clear"}, name)
         if not flaws:
             count("clean_films_clear", result.get("status") == "clear", name)
+        has_a_crack_call = any(i.kind == "crack" for i in found)
         if any(f.kind == "crack" for f in flaws):
             count("cracked_films_suspect", result.get("status") == "suspect", name)
+            count("cracked_films_with_a_crack_call", has_a_crack_call, name)
+        else:
+            count("uncracked_films_with_a_crack_call", has_a_crack_call, name, wanted=False)
 
         for flaw in flaws:
             near = [i for i in found if i.meets(flaw, SLACK_MM)]
