@@ -25,6 +25,11 @@ def blur(image: Floats, sigma: float) -> Floats:
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
+def quick_median(values: Floats) -> Floats:
+    """The upper middle value along the last axis. On few values, sorting is several times quicker than `np.median`."""
+    return np.sort(values)[..., values.shape[-1] // 2]
+
+
 def to_bytes(image: Floats) -> Pixels:
     rounded: Pixels = np.clip(image + 0.5, 0, 255).astype(np.uint8)
     return rounded

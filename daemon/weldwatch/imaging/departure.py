@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from weldwatch.imaging.arrays import Floats, Mask, blur
+from weldwatch.imaging.arrays import Floats, Mask, blur, quick_median
 
 # A seam is compared over eight widths of its bead, at four stations to each.
 _STATIONS_A_BEAD, _STATIONS_COMPARED = 4, 33
@@ -60,9 +60,7 @@ def log_levels(picture: Floats) -> Floats:
 def running_median(values: Floats, window: int) -> Floats:
     """The median of an odd number of places around each, along the last axis. The ends are mirrored."""
     padding = [(0, 0)] * (values.ndim - 1) + [(window // 2,) * 2]
-    windows = sliding_window_view(np.pad(values, padding, "symmetric"), window, axis=-1)
-    medians: Floats = np.sort(windows)[..., window // 2]
-    return medians
+    return quick_median(sliding_window_view(np.pad(values, padding, "symmetric"), window, axis=-1))
 
 
 def _from_usual(levels: Floats, centre: Floats, bead_px: int) -> Floats:

@@ -126,8 +126,8 @@ def _names(
     """Its name, and `other` as a second one where a milder name could hide a crack. It is then never within limits."""
     kind = _name(proposal, clues, calibration, thresholds)
     is_mild_line = kind in _MILD and proposal.length_mm > LONG_PORE_MM
-    may_be_a_crack = is_mild_line and chance(calibration.line_is_crack, clues) >= thresholds.crack_name
-    return kind, Kind.OTHER if may_be_a_crack else None
+    could_hide_a_crack = is_mild_line and chance(calibration.line_is_crack, clues) >= thresholds.crack_name
+    return kind, Kind.OTHER if could_hide_a_crack else None
 
 
 def _name(proposal: Proposal, clues: Clues, calibration: Calibration, thresholds: Thresholds) -> Kind:

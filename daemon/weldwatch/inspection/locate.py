@@ -55,6 +55,7 @@ class _Find(NamedTuple):
     bead: Floats
     angle: float
     is_on_a_pipe: bool = False
+    polarity: Polarity = Polarity.AUTO
 
 
 def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
@@ -80,16 +81,13 @@ def locate(
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
     for size in _FIRST_LOOKS_PX[:looks]:
         view, films, pipes = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
-        finds = [
-            (_Find(view, pipe.body, pipe.weld, pipe.across, is_on_a_pipe=True), pipe.polarity) for pipe in pipes
-        ] + [(_Find(view, outline, bead, bands.direction(bead)), Polarity.AUTO) for outline, bead in films]
+        finds = [_Find(view, each.body, each.weld, each.across, True, each.polarity) for each in pipes]
+        finds += [_Find(view, outline, bead, bands.direction(bead)) for outline, bead in films]
         strips: list[Strip] = []
-        for find, own in finds:
+        for find in finds:
             # The first look can see one film as two.
             is_new = not any(_covers(each, view, find.bead > 0) for each in strips)
-            if is_new and (
-                strip := _look_closely(pixels, networks, own if polarity is Polarity.AUTO else polarity, find)
-            ):
+            if is_new and (strip := _look_closely(pixels, networks, polarity, find)):
                 strips.append(strip)
         # A closer look would only enlarge the picture.
         if strips or pipes or view.step < 2:
@@ -198,6 +196,7 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         return None
     markers, lead = _markers(pixels, view, core, networks)
 
+    polarity = find.polarity if polarity is Polarity.AUTO else polarity
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
         maps = _chances(*logits) * own

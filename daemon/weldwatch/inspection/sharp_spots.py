@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from weldwatch.imaging.arrays import Floats, Mask, blur, disc
+from weldwatch.imaging.arrays import Floats, Mask, blur, disc, quick_median
 from weldwatch.imaging.cells import shrunk
 from weldwatch.imaging.departure import Departure, log_levels
 from weldwatch.inspection.seam import Seam
@@ -96,12 +96,7 @@ def _rim(spot: Mask, slopes: Floats) -> float:
     near = cv2.dilate(spot.astype(np.uint8), _RIM) > 0
     rim = spot & (cv2.erode(spot.astype(np.uint8), _DUST) == 0)
     # A toe is a slope too, but it goes on along the same rows.
-    by_row = _middle(slopes[:, ~near.any(axis=0)].transpose(0, 2, 1))[rim.nonzero()[0]]
-    usual = np.maximum(_middle(slopes[~near].T), by_row)
+    by_row = quick_median(slopes[:, ~near.any(axis=0)].transpose(0, 2, 1))[rim.nonzero()[0]]
+    usual = np.maximum(quick_median(slopes[~near].T), by_row)
     ratios = np.sort((slopes[rim] / (usual + 1e-4) * _SLOPE_WEIGHTS).max(axis=1))
     return float(ratios[len(ratios) // 4])
-
-
-def _middle(values: Floats) -> Floats:
-    """The median along the last axis. On so few values, sorting is several times quicker than `np.median`."""
-    return np.sort(values)[..., values.shape[-1] // 2]
