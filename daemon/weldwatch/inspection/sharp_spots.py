@@ -88,7 +88,7 @@ def _slopes(picture: Floats) -> Floats:
     levels = log_levels(blur(shrunk(picture, 2), 1.0))
     fine = levels - blur(levels, 2.5)
     along, across = cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)
-    return cv2.dilate(cv2.merge([cv2.magnitude(along, across), np.abs(along)]), _RIM)[::2, ::2]
+    return cv2.dilate(cv2.merge([np.sqrt(along**2 + across**2), np.abs(along)]), _RIM)[::2, ::2]
 
 
 def _rim(spot: Mask, slopes: Floats) -> float:
