@@ -91,6 +91,13 @@ def test_each_frame_is_a_page(decode, syntax):
         decode(diconde(*frames, syntax=syntax, NumberOfFrames=2))
 
 
+def test_a_scan_by_another_method_is_refused(decode):
+    for modality in "DX", "CR", "RG", "OT", "":
+        assert np.array_equal(decode(diconde(FILM, Modality=modality))[0].pixels, FILM)
+    with pytest.raises(UnreadableFilmError, match="holds an ultrasonic scan, not a radiograph"):
+        decode(diconde(FILM, Modality="US"))
+
+
 @pytest.mark.parametrize(
     ("tags", "shape", "scale"),
     [

@@ -135,8 +135,9 @@ def test_a_crack_is_found_on_a_bead_that_fills_its_picture(inspector):
     assert inspection.indications[0].kind is Kind.CRACK
 
 
-def test_ordinary_photographs_and_a_bone_scan_are_not_evaluable(inspector, tmp_path):
-    files = [Path(get_testdata_file(name, download=False)) for name in ("JPEG-lossy.dcm", "JPEG2000.dcm")]
+def test_ordinary_photographs_and_medical_scans_are_not_evaluable(inspector, tmp_path):
+    scans = "JPEG-lossy.dcm", "JPEG2000.dcm", "examples_ybr_color.dcm"
+    files = [Path(get_testdata_file(name, download=False)) for name in scans]
     for number, photograph in enumerate(load_sample_images().images):
         for zoom in 1, 4:
             files.append(tmp_path / f"{number}-{zoom}.jpg")

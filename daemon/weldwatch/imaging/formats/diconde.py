@@ -15,7 +15,13 @@ from pydicom.pixels.utils import get_expected_length, pixel_array
 
 from weldwatch.errors import UnreadableFilmError
 from weldwatch.imaging.formats import zeros
-from weldwatch.imaging.formats.diconde_header import film_tags, is_inverted, read_dataset, spacing_and_scale
+from weldwatch.imaging.formats.diconde_header import (
+    film_tags,
+    is_inverted,
+    other_method,
+    read_dataset,
+    spacing_and_scale,
+)
 from weldwatch.imaging.formats.geometry import with_square_pixels
 from weldwatch.imaging.formats.grey import invert, to_grey
 from weldwatch.imaging.formats.jpeg import JpegStream
@@ -45,6 +51,8 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     header = read_dataset(file, pixels=False)
     if not header.get("Rows") or not header.get("Columns"):
         raise UnreadableFilmError("the DICONDE file holds no picture, or is cut short")
+    if method := other_method(header):
+        raise UnreadableFilmError(f"the DICONDE file holds {method}, not a radiograph")
     count = int(header.get("NumberOfFrames") or 1)
     check_page_count(count)
     check_sizes([(header.Columns, header.Rows)] * count)

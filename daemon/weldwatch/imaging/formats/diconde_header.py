@@ -14,6 +14,8 @@ from weldwatch.imaging.formats.geometry import Spacing
 
 # Programs that know no spacing write 1.
 _PLAUSIBLE_MM_PER_PX = (0.002, 0.999)
+# By the tag Modality. A weld can show in these too, but its flaws look quite different.
+_OTHER_METHODS = {"US": "an ultrasonic scan", "EC": "an eddy-current scan", "TG": "a thermogram", "MR": "an MRI scan"}
 
 
 def read_dataset(file: BinaryIO, *, pixels: bool) -> FileDataset:
@@ -32,6 +34,11 @@ def film_tags(header: Dataset) -> FilmTags:
         thickness_mm=min(_numbers(header, "MaterialThickness"), default=None),
         repair=" ".join(_texts(header, "RepairID")) or None,
     )
+
+
+def other_method(header: Dataset) -> str | None:
+    """What the picture is, if the file says that it was not made with X-rays or gamma rays."""
+    return _OTHER_METHODS.get("".join(_texts(header, "Modality")))
 
 
 def is_inverted(header: Dataset) -> bool:
