@@ -181,3 +181,17 @@ def test_the_newest_reports_follow_what_they_carry_over_and_an_outages_end(lab):
     assert lab.turn(at(24.1)) == ["2026-06-01-1400-afternoon.r3.html"]
     assert "old.jpg" not in lab.page("*afternoon.r3.html")
     assert lab.turn(at(24.4)) == []
+
+
+def test_a_weld_log_that_cannot_be_read_is_a_task_until_it_is_mended(lab):
+    lab.turn(at(7))
+    with lab.database.begin() as connection:
+        open_incident(connection, IncidentKind.WELD_LOG, "log.csv", "<b>log.csv was not imported: row 3", at(13))
+    lab.turn(at(14.1))
+    said = section(lab.page("*morning.html"), "summary")
+    assert said.startswith("Action needed 1 file of welds or limits not read Have it mended")
+    assert "Since 1 Jun 13:00: <b>log.csv was not imported: row 3" in said
+    with lab.database.begin() as connection:
+        close_incident(connection, IncidentKind.WELD_LOG, "log.csv", at(15))
+    lab.turn(at(22.1))
+    assert section(lab.page("*afternoon.html"), "summary").startswith("No films 0 files seen")

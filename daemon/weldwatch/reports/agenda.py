@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from weldwatch.assessment.verdict import Owed
 from weldwatch.domain import Disposition
-from weldwatch.incidents import OUTAGES, Incident
+from weldwatch.incidents import OUTAGES, Incident, IncidentKind
 from weldwatch.reports.subject import Subject
 from weldwatch.reports.triage import CRACKS, REMEDIES, Need, needs_of
 from weldwatch.store.database import Connection
@@ -43,6 +43,8 @@ class Agenda:
     needs: dict[Need, list[FilmSummary]]
     """The report's own films first, and the worst first among each."""
     outages: list[Incident]
+    unread_logs: list[Incident]
+    """Weld logs and acceptance tables whose last good content is still in force."""
     joints: list[JointRow]
     """Those that the films told of show."""
 
@@ -50,7 +52,7 @@ class Agenda:
     def fingerprint(self) -> str:
         """One half changes with the report's own films, and the other with what is open."""
         asked = [(need, film.id) for need, films in self.needs.items() if need is not Need.LATER for film in films]
-        outages = [(outage.id, outage.ended_at is None) for outage in self.outages]
+        outages = [(each.id, each.ended_at is None) for each in self.outages + self.unread_logs]
         return _films_digest(self.seen) + _digest((sorted(asked), outages, [joint.owed for joint in self.joints]))
 
 
@@ -78,7 +80,8 @@ def read_agenda(connection: Connection, subject: Subject, late: Sequence[FilmSum
         films.sort(key=lambda film: (film.id not in told, film.urgency or 0))
 
     outages = outages_between(connection, subject.period.start, subject.period.end)
-    outages += [each for each in open_incidents(connection) if each.kind in OUTAGES and each not in outages]
+    standing = open_incidents(connection)
+    outages += [each for each in standing if each.kind in OUTAGES and each not in outages]
     return Agenda(
         subject=subject,
         seen=seen,
@@ -87,6 +90,7 @@ def read_agenda(connection: Connection, subject: Subject, late: Sequence[FilmSum
         told=set(told),
         needs=needs,
         outages=outages,
+        unread_logs=[each for each in standing if each.kind is IncidentKind.WELD_LOG],
         joints=joints_of_films(connection, told),
     )
 

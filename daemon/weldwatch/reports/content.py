@@ -74,6 +74,7 @@ class Report:
     unjudged: dict[Need, FilmList]
     """By who can mend the cause."""
     outages: list[Incident]
+    unread_logs: list[Incident]
 
     counts: FileCounts
     backlog_left_out: int
@@ -136,6 +137,7 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
         carried_total=len(carried),
         unjudged={need: _with_carried(connection, agenda, need) for need in REMEDIES if needs[need]},
         outages=outages,
+        unread_logs=agenda.unread_logs,
         counts=counts,
         backlog_left_out=FileCounts.of(agenda.seen).seen - counts.seen,
         outside_shifts=_outside_shifts(settings, subject, own),
@@ -161,6 +163,7 @@ def gather(connection: Connection, settings: Settings, agenda: Agenda, now: date
 
 def _tasks(connection: Connection, agenda: Agenda, queue: QueueSize, joints: JointStatus) -> list[Task]:
     only_counted = {
+        Need.WELD_LOG: len(agenda.unread_logs),
         Need.OUTAGE: sum(outage.ended_at is None for outage in agenda.outages),
         Need.UNSETTLED: joints.unsettled,
         # Otherwise a joint would be shot again, whose film only lacks a name.

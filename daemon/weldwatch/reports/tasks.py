@@ -23,6 +23,12 @@ _WORDS = {
     Need.DIGITIZE: ("file", "damaged or of poor quality", "Have the film digitized again", "reshoot"),
     Need.READ: ("film", "that the machine could not judge", "Have an inspector read it", "reshoot"),
     Need.SETUP: ("fault", "in weldwatch’s set-up", "Tell the administrator; no reshoot is needed", "reshoot"),
+    Need.WELD_LOG: (
+        "file",
+        "of welds or limits not read",
+        "Have it mended, since the advice may be out of date",
+        "logs",
+    ),
     Need.OUTAGE: ("outage", "still going on", "Films are not being inspected: tell the administrator", "outages"),
     Need.DUPLICATE: ("file", "with the same picture as another", "Check that each weld has its own film", "files"),
     Need.SET_ASIDE: ("ignored file", "that may hold a film", "Have it renamed, unpacked or removed", "files"),

@@ -23,6 +23,7 @@ class Need(StrEnum):
     DIGITIZE = "digitize"
     READ = "read"
     SETUP = "setup"
+    WELD_LOG = "weld_log"
     OUTAGE = "outage"
     DUPLICATE = "duplicate"
     SET_ASIDE = "set_aside"
