@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from filelock import FileLock
-from sqlalchemy import func, insert, select
+from sqlalchemy import exc, func, insert, select
 
 from support.databases import add_migration
 from support.installations import ROWS, command_line, contents, fill
@@ -80,7 +80,8 @@ def test_a_restored_database_of_either_kind_carries_on(old, saved, settings, mon
         assert add_incident(database) == max(ROWS) + 1
 
 
-def test_what_is_written_during_a_backup_is_left_out_whole(settings, new, tmp_path, monkeypatch):
+def test_what_is_written_during_a_backup_of_postgres_is_left_out_whole(postgres_url, new, tmp_path, monkeypatch):
+    settings = load_settings(data=tmp_path / "data", database_url=postgres_url)
     fill(settings)
     before = contents(settings)
     batches = transfer._batches
@@ -150,6 +151,20 @@ def test_a_backup_that_fails_leaves_the_last_one_usable(old, saved, new):
     # The very last step, the new manifest, finds the disk full.
     (saved / ".backup.json.part").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space"):
+        back_up(old, saved)
+    restore(new, saved)
+    assert contents(new) == before
+
+
+def test_a_corrupt_database_does_not_replace_the_backup(old, saved, new):
+    before = contents(old)
+    with closing(sqlite3.connect(old.sqlite_file)) as connection:
+        (page,) = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'incidents'").fetchone()
+        (size,) = connection.execute("PRAGMA page_size").fetchone()
+    with old.sqlite_file.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    with pytest.raises(exc.DatabaseError, match="malformed"):
         back_up(old, saved)
     restore(new, saved)
     assert contents(new) == before

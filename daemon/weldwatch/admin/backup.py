@@ -31,7 +31,7 @@ from weldwatch.store.examinations import report_files
 from weldwatch.store.originals import kept_originals
 from weldwatch.store.results import inspected_at, newest_inspection
 from weldwatch.store.schema import upgrade_schema
-from weldwatch.store.transfer import copy_records, holds_records, require_sole_use
+from weldwatch.store.transfer import copy_records, holds_records, require_sole_use, write_records
 
 _MANIFEST = "backup.json"
 _STATES_KEPT = 7
@@ -76,19 +76,12 @@ def back_up(settings: Settings, folder: Path, config: Path | None = None, *, new
     _check_place(settings, folder)
     if not new:
         require_mounted(settings, folder, holds_backup=(folder / _NOTICE).exists())
-    with (
-        opened(settings, create=False) as database,
-        _claimed(folder),
-        _scratch(settings) as scratch,
-        connected(sqlite_url(scratch)) as copy,
-    ):
-        with copy.begin() as connection:
-            upgrade_schema(connection)
+    with opened(settings, create=False) as database, _claimed(folder), _scratch(settings) as scratch:
+        with database.connect() as connection:
+            _check_same_history(connection, folder)
         made_at = datetime.now(UTC)
         # Records come first: whatever they name was in the archive before them.
-        with database.snapshot() as connection:
-            _check_same_history(connection, folder)
-            rows = copy_records(connection, copy)
+        rows = write_records(database, scratch)
         files = mirror(
             settings.archive_folder, folder / "archive", replace=False, leave_out=["incoming", MODELS_FOLDER]
         )
@@ -96,7 +89,7 @@ def back_up(settings: Settings, folder: Path, config: Path | None = None, *, new
         files += mirror(settings.archive_folder / MODELS_FOLDER, folder / "archive" / MODELS_FOLDER, replace=True)
         files += mirror(settings.reports_folder, folder / "reports", replace=True)
         unread = save_site_files(settings, config, folder / _SITE, scratch.with_name("settings.toml"))
-        with copy.connect() as connection:
+        with connected(sqlite_url(scratch)) as copy, copy.connect() as connection:
             missing = _missing_originals(connection, folder / "archive")
             manifest = Manifest(
                 made_at=made_at,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import JSON, Connection, Table, exc, func, insert, inspect, null, select
 
 from weldwatch.errors import StoreError
-from weldwatch.store.database import Database, outage_message
+from weldwatch.store.database import Database, connected, outage_message, sqlite_url
+from weldwatch.store.schema import upgrade_schema
 from weldwatch.store.tables import metadata
 
 _BATCH_ROWS = 2000
@@ -34,6 +36,21 @@ def copy_records(source: Connection, target: Database) -> int:
     except exc.DBAPIError as error:
         raise StoreError(f"no records were copied, because {outage_message(error)}") from error
     return rows
+
+
+def write_records(source: Database, file: Path) -> int:
+    """Writes all records as they stand at one moment to a new SQLite file. Returns the number of rows."""
+    with connected(sqlite_url(file)) as copy:
+        if source.dialect.name == "sqlite":
+            with source.connect() as connection:
+                # Unlike a copy of the file, it reads every row, and so fails on a corrupt database.
+                connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
+            with copy.connect() as connection:
+                return sum(connection.scalar(select(func.count()).select_from(t)) or 0 for t in metadata.sorted_tables)
+        with copy.begin() as connection:
+            upgrade_schema(connection)
+        with source.snapshot() as connection:
+            return copy_records(connection, copy)
 
 
 def holds_records(connection: Connection) -> bool:
