@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import weldwatch
 from weldwatch.cli import build_app, progress
 from weldwatch.errors import InputError, ModelError
-from weldwatch.imaging.cells import cell_channels, shrunk
+from weldwatch.imaging.cells import CELL_PARTS, CELL_PX, cell_channels, shrunk
 from weldwatch.imaging.departure import Departure
 from weldwatch.imaging.relief import local_grain
 from weldwatch.models.labels import TILE_LABELS
@@ -119,7 +119,7 @@ def test_training_that_breaks_down_is_an_error(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("axis", [1, 2])
 def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
-    from weldwatch.training import outliner
+    from weldwatch.training.looks import mirrored
 
     rng = np.random.default_rng(0)
     picture, flaws = rng.normal(120, 4, (96, 192)).astype("f"), rng.integers(0, 2, (96, 192), np.uint8)
@@ -128,10 +128,45 @@ def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
         departure = Departure.of(shrunk(picture), np.abs(np.mgrid[:24, :48][0] - 11.5) < 6, [np.full(48, 11.5)], 12)
         return cell_channels(picture, local_grain(picture), departure)[None], cell_truth(flaws, np.uint8([0, 3]))[None]
 
-    cells, truth = map(np.asarray, outliner.mirrored(*example(picture, flaws), axis))
+    parts = zip(example(picture, flaws), (CELL_PARTS, [CELL_PX]), strict=True)
+    cells, truth = (np.asarray(mirrored(each, squares, [axis])) for each, squares in parts)
     true_cells, true_truth = example(*(np.flip(each, axis - 1).copy() for each in (picture, flaws)))
     assert np.array_equal(truth, true_truth)
     assert cells[..., :24] == pytest.approx(true_cells[..., :24], abs=0.01)
+
+
+def test_each_look_is_laid_back_where_it_came_from():
+    from weldwatch.training.looks import mean_logits
+
+    cells = np.random.default_rng(0).normal(size=(2, 16, 24, 32)).astype("f")
+    own = np.r_[:16, 24:32]
+    assert np.asarray(mean_logits(lambda seen: np.asarray(seen)[..., own], cells)) == pytest.approx(cells[..., own])
+
+
+def test_steadying_makes_a_strided_network_answer_a_mirror_image_alike(tmp_path, monkeypatch):
+    from weldwatch.models.backend import keras, layers
+    from weldwatch.training import outliner
+    from weldwatch.training.looks import mean_logits, mirrored
+    from weldwatch.training.stages import Stage
+
+    def example(rng):
+        return rng.normal(size=(8, 8, 32)).astype("f2"), cell_truth(np.zeros((32, 32), "u1"), np.uint8([0]))
+
+    def sway():
+        cells = example(np.random.default_rng(1))[0][None]
+        back = mirrored(network(mirrored(cells, CELL_PARTS, [2])), [CELL_PX], [2])
+        return np.std((network(cells) - back)[..., :16])
+
+    monkeypatch.setattr(outliner, "simulated_example", example)
+    keras.utils.set_random_seed(0)
+    network = keras.Sequential([keras.Input((None, None, 32)), layers.Conv2D(27, 2, 2), layers.UpSampling2D()])
+    cells = example(np.random.default_rng(2))[0][None]
+    before, mean = sway(), np.asarray(mean_logits(network, cells))
+    stage = Stage(name="steadying", steps=30, learning_rate=0.01, seed=0, folder=tmp_path, report=lambda *_: None)
+    outliner.steady(network, stage)
+    assert sway() < 0.6 * before
+    # The truth alone holds no flaw, and would teach it nothing of the mean.
+    assert np.corrcoef(np.ravel(network(cells)[..., :16]), mean[..., :16].ravel())[0, 1] > 0.4
 
 
 def test_maps_are_mirrored_with_their_pictures_and_labels_are_not():
