@@ -122,6 +122,12 @@ def test_a_crack_and_a_pore_inside_a_wide_flaw_are_reported_too():
     assert {each.kind for each in found} == {Kind.CRACK, Kind.PORE, Kind.ROOT_CONCAVITY}
 
 
+@pytest.mark.parametrize("kind", [Kind.UNDERFILL, Kind.BURN_THROUGH, Kind.ROOT_CONCAVITY])
+def test_a_round_hollow_does_not_swallow_the_crack_in_it(kind):
+    found = indications([(Kind.CRACK, (22, 12), (28, 12))], wide=[(kind, (20, 7), (30, 17))])
+    assert {each.kind for each in found} == {Kind.CRACK, kind}
+
+
 def test_a_crack_that_cuts_a_wide_flaw_in_two_leaves_it_one_flaw():
     found = indications([(Kind.CRACK, (40, 7), (40, 17))], wide=[(Kind.ROOT_CONCAVITY, (30, 10), (50, 14))])
     assert {each.kind: round(each.length_mm) for each in found} == {Kind.CRACK: 10, Kind.ROOT_CONCAVITY: 20}

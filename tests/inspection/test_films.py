@@ -10,6 +10,7 @@ import tifffile
 
 from support.boxes import at
 from weldwatch.domain import Box, FilmHints, Kind, Polarity, ScaleSource, Status
+from weldwatch.imaging.arrays import blur, to_bytes
 from weldwatch.inspection import inspector as inspector_module
 from weldwatch.inspection import preparing
 from weldwatch.inspection.seam import _certain_markers
@@ -263,6 +264,19 @@ def test_a_gross_flaw_that_no_simulator_draws_is_never_clear(inspect, sound, nam
     # Something as light and as large may be lead, and then hides that stretch.
     assert is_flagged or (name == "light star" and "a marker covers" in inspection.reason)
     assert Kind.CRACK not in {each.kind for each in inspection.indications}
+
+
+@pytest.mark.parametrize(
+    ("size_mm", "rim_mm", "light"),
+    [((2.5, 24), 0.2, 0.85), ((18, 7), 2, 0.65), ((9, 1.6), 0.15, 1.15)],
+    ids=["cut", "soft hollow", "stub of wire"],
+)
+def test_a_shallow_shape_on_a_smooth_bead_is_reported(inspect, sound, size_mm, rim_mm, light):
+    (x, y), size = on_the_bead(sound, 30), np.divide(size_mm, sound.mm_per_px).tolist()
+    shape = cv2.ellipse(np.zeros(sound.pixels.shape, "f4"), ((x, y), size, 0), 1, -1)
+    picture = sound.pixels * (1 + (light - 1) * blur(shape, rim_mm / sound.mm_per_px))
+    inspection = inspect(to_bytes(picture), sound.mm_per_px)
+    assert any(each.relevant for each in at(inspection, Box(x - 20, y - 20, 40, 40)))
 
 
 def test_the_net_catches_a_hole_that_every_network_misses(inspect, sound, monkeypatch):

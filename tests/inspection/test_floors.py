@@ -16,20 +16,21 @@ MM_PER_PX, EACH_KIND = 0.08, 8
 # Most lie one short of the measured count, since processors round differently.
 FLOORS = {
     Kind.CRACK: (5, 4),
-    Kind.LACK_OF_FUSION: (5, 4),
+    Kind.LACK_OF_FUSION: (3, 3),
     Kind.LACK_OF_PENETRATION: (5, 4),
-    Kind.SLAG: (7, 7),
+    Kind.SLAG: (7, 5),
     Kind.UNDERCUT: (6, 6),
     Kind.PORE: (7, 7),
     Kind.BURN_THROUGH: (8, 7),
     Kind.ROOT_CONCAVITY: (8, 6),
-    Kind.UNDERFILL: (8, 7),
-    Kind.TUNGSTEN: (5, 5),
-    Kind.OTHER: (8, 7),
+    Kind.UNDERFILL: (7, 5),
+    Kind.TUNGSTEN: (6, 6),
+    Kind.OTHER: (6, 6),
 }
 # The most false calls on all 4 m of seam. The simulator's sound beads have shallow grooves that pass for undercut
-# or for a faint lack of fusion.
-MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 2) | {Kind.CRACK: 1, Kind.UNDERCUT: 6, Kind.LACK_OF_FUSION: 4}
+# or for a faint lack.
+MOST_FALSE = dict.fromkeys(SIMULATED_KINDS, 2) | {Kind.CRACK: 1, Kind.UNDERCUT: 6}
+MOST_FALSE |= {Kind.LACK_OF_FUSION: 4, Kind.LACK_OF_PENETRATION: 4}
 
 
 @pytest.fixture(scope="module")

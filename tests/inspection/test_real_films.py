@@ -60,8 +60,8 @@ def test_pipeline_films_as_they_are(score_field):
     assert counts["films_with_a_false_crack"] <= 2
     assert counts["films_with_a_call_off_the_weld"] <= 1
     assert counts["calls_on_nothing_labelled"] <= 16
-    assert counts["undercut_and_concavity_found"] >= 7
-    assert counts["undercut_and_concavity_named"] >= 5
+    assert counts["undercut_and_concavity_found"] >= 8
+    assert counts["undercut_and_concavity_named"] >= 6
 
 
 @needs_field

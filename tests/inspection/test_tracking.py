@@ -85,3 +85,14 @@ def test_a_hole_departs_from_its_seam_and_an_overlapping_film_does_not():
     from_usual = Departure.of(picture, bead, [centre[0]], 48).from_usual
     assert from_usual[66, 210] == pytest.approx(np.log(0.6), abs=0.03)
     assert np.abs(from_usual[:, 240:][bead[:, 240:]]).max() < 0.04
+
+
+def test_a_bead_that_fades_toward_a_pipes_light_ends_does_not_depart_from_itself():
+    rows, columns = np.ogrid[:144, :400]
+    exposure, bead = 1.5 * (columns / 200 - 1) ** 2, np.abs(rows - 72 + 0 * columns) < 24
+    light = 45 * np.exp(exposure + (1.6 - exposure) * 0.8 * np.exp(-(((rows - 72) / 12) ** 2)))
+    light[66:78, 180:200] *= 0.7
+    picture = (light - 40 + np.random.default_rng(0).normal(0, 0.3, light.shape)).astype(np.float32)
+    departure = Departure.of(picture, bead, [np.full(400, 72.0)], 48)
+    assert departure.from_usual[72, 190] == pytest.approx(np.log(0.7), abs=0.06)
+    assert departure.roughness < 0.03

@@ -13,6 +13,8 @@ from weldwatch.imaging.arrays import Floats, Mask, blur, quick_median
 _STATIONS_A_BEAD, _STATIONS_COMPARED = 4, 33
 # A change of density across the whole film that is longer than this many beads is an overlap or a streak, and no flaw.
 _SHORTEST_OVERLAP = 1.5
+# Over a smaller range of exposure, a bead's own swelling would pass for its effect.
+_LEAST_EXPOSURE_STEP = 0.3
 _LEAST_SPREAD = 1e-3
 
 
@@ -71,8 +73,23 @@ def _from_usual(levels: Floats, centre: Floats, bead_px: int) -> Floats:
     exposure = running_median(np.median(parent[::2], axis=0), round(_SHORTEST_OVERLAP * bead_px) | 1)
     count = max(width * _STATIONS_A_BEAD // bead_px, 1)
     stations = cv2.resize(straight - exposure, (count, len(straight)), interpolation=cv2.INTER_AREA)
-    usual = cv2.resize(running_median(stations, _STATIONS_COMPARED), straight.shape[::-1]) + exposure
-    return shifted_columns(straight - usual, bead_px - centre, height, cv2.BORDER_CONSTANT)
+    lit = cv2.resize(exposure[None], (count, 1), interpolation=cv2.INTER_AREA)[0]
+    gains = _gains(stations, lit)
+    usual = cv2.resize(running_median(stations - gains * lit, _STATIONS_COMPARED), straight.shape[::-1])
+    return shifted_columns(straight - usual - (1 + gains) * exposure, bead_px - centre, height, cv2.BORDER_CONSTANT)
+
+
+def _gains(stations: Floats, exposure: Floats) -> Floats:
+    """How much more than the parent metal each row follows the exposure. A bead fades toward a pipe's light ends.
+
+    Each darker station is paired with a lighter one, and the median of their slopes keeps flaws out.
+    """
+    order = np.argsort(exposure)
+    darker, lighter = order[: -(-len(order) // 2)], order[len(order) // 2 :]
+    step = exposure[lighter] - exposure[darker]
+    slopes = (stations[:, lighter] - stations[:, darker]) * step / (step**2 + _LEAST_EXPOSURE_STEP**2)
+    gains: Floats = np.median(slopes, axis=1, keepdims=True)
+    return gains
 
 
 def shifted_columns(values: Floats, first_rows: Floats, height: int, border: int = cv2.BORDER_REPLICATE) -> Floats:

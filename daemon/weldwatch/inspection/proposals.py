@@ -39,6 +39,7 @@ class Family(Enum):
 
 
 LINES = (Family.PLANAR, Family.SLAG, Family.UNDERCUT)
+_WIDE = (Family.HOLE, Family.CONCAVITY)
 _FAMILIES = tuple(Family)
 # A planar flaw under another name is the costlier mistake, so it wins a near tie.
 _FAVOUR = np.array([1.5 if family is Family.PLANAR else 1 for family in Family])
@@ -133,7 +134,8 @@ def _by_family(maps: FlawMaps, region: Floats) -> Iterator[tuple[Family, Floats]
     main, likeliest = int(votes.sum(axis=0).argmax()), votes.argmax(axis=1)
     is_rest = np.ones(len(region), bool)
     others = set(likeliest.tolist()) - {main}
-    for family in others if others and not _is_compact(region) else ():
+    # A small blob is one flaw, but a hollow can hold others.
+    for family in others if others and (_FAMILIES[main] in _WIDE or not _is_compact(region)) else ():
         own = np.flatnonzero(likeliest == family)
         for part in (own[members] for members in _connected(region[own])):
             if len(part) >= _LEAST_PART and shares[part, family].mean() > _PLAINLY:

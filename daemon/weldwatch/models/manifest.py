@@ -32,8 +32,8 @@ class Thresholds(_Strict):
     lack: float = Field(default=0.3, gt=0, lt=1, description="The least confidence at which a planar flaw is kept.")
     pore: float = Field(default=0.75, gt=0, lt=1)
     tungsten: float = Field(default=0.5, gt=0, lt=1)
-    other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for any other kind.")
-    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="But for slag and undercut.")
+    other: float = Field(default=0.8, gt=0, lt=1, description="Likewise for a hollow or a hole.")
+    other_agreed: float = Field(default=0.6, gt=0, lt=1, description="Likewise for slag and undercut.")
     """Format 1 gave it this name, and a model's checksum covers that."""
     pore_name: float = Field(default=0.8, gt=0, lt=1, description="A short line this likely a pore is named one.")
     crack_name: float = Field(default=0.35, gt=0, lt=1, description="A line this likely a crack is named one.")
@@ -41,16 +41,22 @@ class Thresholds(_Strict):
 
     def of(self, kind: Kind) -> float:
         """The least confidence at which a flaw of this kind is kept."""
-        match kind:
-            case Kind.CRACK | Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
-                return self.lack
-            case Kind.PORE:
-                return self.pore
-            case Kind.TUNGSTEN:
-                return self.tungsten
-            case Kind.SLAG | Kind.UNDERCUT:
-                return self.other_agreed
-        return self.other
+        return float(getattr(self, threshold_name(kind)))
+
+
+def threshold_name(kind: Kind) -> str:
+    """The field of `Thresholds` that keeps or drops a flaw of this kind."""
+    match kind:
+        case Kind.CRACK | Kind.LACK_OF_FUSION | Kind.LACK_OF_PENETRATION:
+            return "lack"
+        case Kind.PORE:
+            return "pore"
+        # What the outliner finds with no name has a sharp rim, as tungsten has and no sound bead does.
+        case Kind.TUNGSTEN | Kind.OTHER:
+            return "tungsten"
+        case Kind.SLAG | Kind.UNDERCUT:
+            return "other_agreed"
+    return "other"
 
 
 class Calibration(_Strict):

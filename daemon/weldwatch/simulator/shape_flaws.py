@@ -20,6 +20,9 @@ def undercut(site: Site) -> None:
         if not site.plain and rng.random() < 0.2:
             _notches(site, (edges or seam.toes)[side], 2 * side - 1)
             continue
+        if at_root and not site.plain and rng.random() < 0.25:
+            _bites(site, (edges or seam.toes)[side], 2 * side - 1)
+            continue
         if form < (0.65 if at_root else 0.4):
             along, size, depth = site.extent(6), between(rng, 0.5, 2.6), site.bead_heights(0.09, 0.55) + 2
             strength = site.coming_and_going(along, 0.4) * taper(along, rng.uniform(1.5, 6))
@@ -47,6 +50,16 @@ def _notches(site: Site, edge: Floats, outward: int) -> None:
         lens(plate, centre, rng.normal(0, 0.2), size, depth, bow=outward * rng.normal(0.06, 0.06) * size[0])
 
 
+def _bites(site: Site, edge: Floats, outward: int) -> None:
+    """Soft pits in a row beside the root bead, one for each stroke of the electrode."""
+    plate, rng = site.plate, site.plate.rng
+    pitch, depth = rng.uniform(5, 12), site.bead_heights(0.14, 0.6) + 2
+    for x in site.x + np.cumsum(pitch * rng.uniform(0.6, 1.4, rng.integers(1, 5))) - 2 * pitch:
+        size = rng.uniform(0.45, 0.9) * pitch, between(rng, 1.1, 3)
+        centre = x, float(np.interp(x, plate.x, edge)) + outward * rng.uniform(-0.2, 0.4) * size[1]
+        lens(plate, centre, rng.normal(0, 0.2), size, depth * between(rng, 0.75, 1.3), bow=rng.normal(0, 0.4))
+
+
 def burn_through(site: Site) -> None:
     """A hole where the root's pool dropped out. The metal may hang beside it."""
     plate, rng, bead = site.plate, site.plate.rng, site.seam.width
@@ -54,7 +67,7 @@ def burn_through(site: Site) -> None:
     centre, size = site.point(rng.normal(0, 0.12)), (min(width * rng.uniform(1, 2.4), site.room), width)
     edge = width * between(rng, 0.06, 0.45)
     if hole := blotch(plate, centre, size, rng.normal(0, 0.2), ragged=rng.uniform(0.02, 0.22), edge=edge):
-        _take_away(site, *hole, site.bead_heights(0.8, 4))
+        _take_away(site, *hole, site.standing_out(4))
         if not site.plain and rng.random() < 0.4:
             patch, inside = hole
             drops = np.clip(plate.texture(width / 2, width / 2, inside.shape) + 0.3, 0, 2)
@@ -80,6 +93,9 @@ def root_concavity(site: Site) -> None:
 def underfill(site: Site) -> None:
     """The groove is not filled: in the middle, along one side, or over the whole width where the weld stops."""
     plate, rng, seam = site.plate, site.plate.rng, site.seam
+    if not site.plain and rng.random() < 0.5:
+        _hollow(site)
+        return
     share = site.size(0.16, 1.05)
     half, reach = share * seam.width / 2, site.size(min(0.8 * seam.width, site.room), site.room) / 2
     reach *= 4 if not site.plain and rng.random() < 0.2 else 1
@@ -93,20 +109,38 @@ def underfill(site: Site) -> None:
     halves = half * (tips * (2 - tips)) ** rng.uniform(0.4, 1) * (1 + rng.uniform(0, 0.15) * jagged(rng, x, 10, 2))
     edge = max(half * between(rng, 0.12, 0.9), plate.mm_per_px)
     inside = ramp(halves - np.abs(plate.y[patch.where[0]] - line), edge) * np.minimum(2 * halves / edge, 1)
-    _take_away(site, patch, inside, site.bead_heights(0.7, 3.5))
+    _take_away(site, patch, inside, site.standing_out(3.5))
+
+
+def _hollow(site: Site) -> None:
+    """A soft dip in the cap."""
+    plate, rng = site.plate, site.plate.rng
+    width = site.seam.width * site.size(0.25, 0.8)
+    size, edge = (min(width * between(rng, 1, 4), site.room), width), width * rng.uniform(0.25, 0.9)
+    if dip := blotch(plate, site.point(rng.normal(0, 0.25)), size, rng.normal(0, 0.15), ragged=0.1, edge=edge):
+        patch, inside = dip
+        plate.hollow(patch, site.standing_out(0.9) * inside, inside > 0.45)
 
 
 def nameless(site: Site) -> None:
-    """Something dark or light that no kind describes: a gouge, a saw cut, a stub of wire, a lump of foreign metal."""
+    """Something dark or light that no kind describes: a gouge, a saw cut, a stub of wire, a lump of foreign metal.
+
+    Its rim is sharp, so it is plain even where it is shallow.
+    """
     plate, rng, bead = site.plate, site.plate.rng, site.seam.width
-    depth = site.bead_heights(0.7, 4) * (1 if rng.random() < 0.65 else -1.3)
-    size, x, across = bead * site.size(0.25, 1.2), rng.normal(0, 1), rng.uniform(-0.5, 0.5)
+    is_dark, form, across = rng.random() < 0.45, rng.random(), rng.uniform(-0.5, 0.5)
+    depth = site.bead_heights(0.06, 2) + 5 if is_dark else -site.bead_heights(0.12, 2.5) - 6
+    size = bead * site.size(0.25, 1.2)
     parts = [((size * rng.uniform(0.5, 1.3), size * rng.uniform(0.2, 0.7)), rng.uniform(0, np.pi)) for _ in range(3)]
-    if depth > 0 and rng.random() < 0.35:
-        parts, across = [((bead * rng.uniform(1, 2), bead * between(rng, 0.1, 0.9)), rng.normal(np.pi / 2, 0.2))], 0
+    if is_dark and form < 0.45:
+        parts, across = [((bead * rng.uniform(0.9, 3), between(rng, 1.3, 0.6 * bead)), rng.normal(np.pi / 2, 0.2))], 0
+    elif not is_dark and form < 0.5:
+        parts = [((between(rng, 4, 20), between(rng, 0.8, 3)), rng.normal(0, 0.4))]
+    elif not is_dark and form < 0.75:
+        parts = [((between(rng, 4, 8), between(rng, 3.5, 7)), rng.uniform(0, np.pi))]
     for sides, angle in parts[: rng.integers(1, 4)]:
-        centre = site.point(across + rng.normal(0, 0.1), x + rng.normal(0, 0.2 * size))
-        if part := blotch(plate, centre, sides, angle, ragged=rng.uniform(0, 0.4), edge=between(rng, 0.2, 0.8)):
+        centre = site.point(across + rng.normal(0, 0.1), rng.normal(0, 0.2 * size))
+        if part := blotch(plate, centre, sides, angle, ragged=between(rng, 0.02, 0.4), edge=between(rng, 0.2, 0.8)):
             patch, inside = part
             plate.hollow(patch, depth * inside * (plate.flaws[patch.where] != len(plate.kinds)), inside > 0.5)
 

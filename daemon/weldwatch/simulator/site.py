@@ -41,6 +41,13 @@ class Site:
         """A depth in grains, for a flaw whose depth goes by the weld's and not by what the film can show."""
         return self.size(low, high) * BEAD_HEIGHT / self.plate.grain
 
+    def standing_out(self, most_bead_heights: float) -> float:
+        """A depth in grains, for a soft flaw. On a rough bead it must be deeper, or it would be one more ripple."""
+        plate = self.plate
+        rows = np.clip(self.seam.centre / plate.mm_per_px, 0, plate.shape[0] - 1).astype(int)
+        roughness = float(plate.weld_metal[rows, np.arange(len(rows))].std()) / BEAD_HEIGHT
+        return self.bead_heights(min(0.15 + 3 * roughness, 0.8), most_bead_heights) + 3
+
     def coming_and_going(self, along: Floats, chance: float) -> Floats:
         """A flaw's changing strength, about 1. With `chance`, it also breaks off in places."""
         rng = self.plate.rng

@@ -24,10 +24,10 @@ from weldwatch.training.augment import redigitise
 
 # In the order in which they are drawn, so that a crack keeps its label where it runs through a hollow.
 KIND_SHARES = {
-    Kind.UNDERFILL: 2,
+    Kind.UNDERFILL: 4,
     Kind.ROOT_CONCAVITY: 4,
     Kind.BURN_THROUGH: 2.5,
-    Kind.OTHER: 1.5,
+    Kind.OTHER: 6,
     Kind.UNDERCUT: 19,
     Kind.SLAG: 11,
     Kind.LACK_OF_PENETRATION: 8,
@@ -124,6 +124,8 @@ def _surround(plate: Plate, seam: WeldLines, middle: float) -> None:
             change(plate, seam)
     if rng.random() < 0.2:
         parts.mottle(plate, between(rng, 0.02, 0.1), between(rng, 5, 20))
+    if rng.random() < 0.12:
+        parts.curve_as_pipe(plate)
     for chance, add in (0.1 * often, parts.overlap), (0.25, parts.streaks), (0.015 * often, parts.end_of_part):
         if rng.random() < chance:
             add(plate)

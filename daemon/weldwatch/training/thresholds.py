@@ -18,7 +18,7 @@ from weldwatch.inspection.measuring import measure
 from weldwatch.inspection.outlining import outline
 from weldwatch.inspection.proposals import propose
 from weldwatch.inspection.seam import Seam
-from weldwatch.models.manifest import Manifest, Thresholds
+from weldwatch.models.manifest import Manifest, Thresholds, threshold_name
 from weldwatch.models.runtime import Networks
 from weldwatch.reading.reader import Reader
 from weldwatch.training.kept import kept_bytes
@@ -114,7 +114,7 @@ def _shifted(thresholds: Thresholds, shifts: dict[str, float]) -> Thresholds:
 
 
 def _group_of(kind: Kind) -> str:
-    return "planar" if kind.is_planar else kind.value if kind.value in _GROUPS else "other"
+    return next(group for group, names in _GROUPS.items() if threshold_name(kind) in names)
 
 
 @dataclass(frozen=True)
