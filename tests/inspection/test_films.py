@@ -268,7 +268,7 @@ def test_a_gross_flaw_that_no_simulator_draws_is_never_clear(inspect, sound, nam
 
 @pytest.mark.parametrize(
     ("size_mm", "rim_mm", "light"),
-    [((2.5, 24), 0.2, 0.85), ((18, 7), 2, 0.65), ((9, 1.6), 0.15, 1.15)],
+    [((2.5, 24), 0.2, 0.85), ((12, 4), 1, 0.7), ((9, 1.6), 0.15, 1.15)],
     ids=["cut", "soft hollow", "stub of wire"],
 )
 def test_a_shallow_shape_on_a_smooth_bead_is_reported(inspect, sound, size_mm, rim_mm, light):
