@@ -159,8 +159,10 @@ def test_steadying_makes_a_strided_network_answer_a_mirror_image_alike(tmp_path,
 
     monkeypatch.setattr(outliner, "simulated_example", example)
     keras.utils.set_random_seed(0)
-    network = keras.Sequential([keras.Input((None, None, 32)), layers.Conv2D(27, 2, 2), layers.UpSampling2D()])
+    inputs = keras.Input((None, None, 32))
+    network = keras.Model(inputs, layers.UpSampling2D()(layers.Conv2D(27, 2, 2)(inputs)))
     cells = example(np.random.default_rng(2))[0][None]
+    network.compile(loss=outliner._loss)
     before, mean = sway(), np.asarray(mean_logits(network, cells))
     stage = Stage(name="steadying", steps=30, learning_rate=0.01, seed=0, folder=tmp_path, report=lambda *_: None)
     outliner.steady(network, stage)

@@ -42,7 +42,8 @@ def train_outliner(network: Network, stage: Stage, crops: SeamCrops | None = Non
 
 def steady(network: Network, stage: Stage) -> list[CurvePoint]:
     """Teaches it the mean of its own answers, so that a mirror image or a small shift sways a close call less."""
-    teacher = keras.models.clone_model(network)
+    # Keras would try to copy the loss too, from a network that has been trained.
+    teacher = keras.models.clone_model(keras.Model(network.inputs[0], network.outputs[0]))
     teacher.set_weights(network.get_weights())
 
     def varied(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
