@@ -40,8 +40,11 @@ def welds_to_keep(earlier: StoredLog, later: Sequence[Weld], filmed: Filmed) -> 
     """What stays of a log whose file now holds the `later` welds. What was kept stays until its row returns."""
     by_joint, known = group_by_joint(later), {weld.key for weld in earlier.welds}
     arrived = {_without_place(weld) for weld in later if weld.key not in known and weld.welded_on}
+    # Most rows are as they were, and the search for a successor goes through every line that has such a joint.
+    by_key = {weld.key: weld for weld in later}
+    changed = (weld for weld in earlier.welds if by_key.get(weld.key) != weld)
     # A row that differs only in its line or project has been corrected. It has not left.
-    rows = [weld for weld in earlier.welds if not arrived or _without_place(weld) not in arrived]
+    rows = [weld for weld in changed if not arrived or _without_place(weld) not in arrived]
     kept = {weld.key: rest for weld in earlier.kept if (rest := _missing(weld, by_joint, weld.repairs))}
     for weld in _filmed_remains(rows, by_joint, filmed):
         kept[weld.key] = kept[weld.key].updated_by(weld) if weld.key in kept else weld
