@@ -189,7 +189,7 @@ def test_a_weld_log_that_cannot_be_read_is_a_task_until_it_is_mended(lab):
         open_incident(connection, IncidentKind.WELD_LOG, "log.csv", "<b>log.csv was not imported: row 3", at(13))
     lab.turn(at(14.1))
     said = section(lab.page("*morning.html"), "summary")
-    assert said.startswith("Action needed 1 file of welds or limits not read Have it mended")
+    assert said.startswith("Action needed 1 file not read among the weld logs and tables Have it mended")
     assert "Since 1 Jun 13:00: <b>log.csv was not imported: row 3" in said
     with lab.database.begin() as connection:
         close_incident(connection, IncidentKind.WELD_LOG, "log.csv", at(15))

@@ -25,7 +25,7 @@ _WORDS = {
     Need.SETUP: ("fault", "in weldwatch’s set-up", "Tell the administrator; no reshoot is needed", "reshoot"),
     Need.WELD_LOG: (
         "file",
-        "of welds or limits not read",
+        "not read among the weld logs and tables",
         "Have it mended, since the advice may be out of date",
         "logs",
     ),
