@@ -6,11 +6,12 @@ import numpy as np
 
 from weldwatch.imaging.cells import CELL_PARTS, CELL_PX
 from weldwatch.models.backend import ops
+from weldwatch.models.labels import UNET_STEP
 from weldwatch.models.topology import Tensor
 
-# The axes that are mirrored, and the shift in rows and columns of cells. The longest stride is eight cells.
+# The axes that are mirrored, and the shift in rows and columns of cells.
 _LOOKS = (((), (0, 0)), ((2,), (3, 5)), ((1, 2), (6, 2)), ((1,), (5, 7)))
-_STRIDE = 8
+_STRIDE = UNET_STEP // CELL_PX
 
 
 def mirrored(cells: Tensor, squares: Sequence[int], axes: Sequence[int]) -> Tensor:

@@ -124,9 +124,12 @@ def _surround(plate: Plate, seam: WeldLines, middle: float) -> None:
             change(plate, seam)
     if rng.random() < 0.2:
         parts.mottle(plate, between(rng, 0.02, 0.1), between(rng, 5, 20))
-    if rng.random() < 0.12:
-        parts.curve_as_pipe(plate)
-    for chance, add in (0.1 * often, parts.overlap), (0.25, parts.streaks), (0.015 * often, parts.end_of_part):
+    for chance, add in (
+        (0.12, parts.curve_as_pipe),
+        (0.1 * often, parts.overlap),
+        (0.25, parts.streaks),
+        (0.015 * often, parts.end_of_part),
+    ):
         if rng.random() < chance:
             add(plate)
     if rng.random() < 0.22 * often:
