@@ -82,9 +82,11 @@ def test_a_file_cut_short_is_told_by_its_length_and_not_left_to_the_decoder(deco
         decode(whole(form)[:-1000])
 
 
-def test_a_png_with_one_wrong_bit_is_told_by_its_checksums(decode):
-    data = bytearray(whole("png"))
-    data[5000] ^= 1
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+@pytest.mark.parametrize("place", [5000, -40, -18])
+def test_a_png_with_one_wrong_bit_is_told_by_its_checksums(decode, depth, place):
+    data = bytearray(FORMS["png"](FILM.astype(depth)))
+    data[place] ^= 1
     with pytest.raises(UnreadableFilmError, match="checksums do not match"):
         decode(data)
 
