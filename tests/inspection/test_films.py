@@ -378,13 +378,23 @@ def test_a_pore_is_not_made_too_small_to_matter_by_a_scale_that_the_belt_contrad
     assert pore.relevant
 
 
-def test_a_smooth_detector_image_with_little_noise_is_not_blurred(inspect):
+def detector_image(toe_power, unsharpness, noise):
+    """A bead with one pore. The lower the power, the steeper its toes."""
     rows, columns = np.ogrid[:900, :1100]
-    thickness = np.maximum(1 - ((rows - 450) / 95) ** 2, 0) ** 2
+    thickness = np.maximum(1 - ((rows - 450) / 95) ** 2, 0) ** toe_power
     thickness = thickness - 0.4 * np.sqrt(np.maximum(1 - (np.hypot(rows - 440, columns - 600) / 14) ** 2, 0))
-    dose = 30000 * np.exp(-0.5 * cv2.GaussianBlur(thickness, (0, 0), 3))
-    inspection = inspect(np.random.default_rng(0).normal(dose, 60).astype(np.uint16), suffix=".png")
+    dose = np.random.default_rng(0).normal(30000 * np.exp(-0.5 * thickness), 60)
+    return np.random.default_rng(1).normal(cv2.GaussianBlur(dose, (0, 0), unsharpness), noise).astype(np.uint16)
+
+
+@pytest.mark.parametrize(("toe_power", "unsharpness", "noise"), [(2, 3, 60), (0.5, 1.5, 0)])
+def test_a_detector_image_with_its_noise_or_with_sharp_toes_is_not_blurred(inspect, toe_power, unsharpness, noise):
+    inspection = inspect(detector_image(toe_power, unsharpness, noise), suffix=".png")
     assert (inspection.reason, [each.kind for each in inspection.indications]) == (None, [Kind.PORE])
+
+
+def test_a_detector_image_with_neither_is_blurred(inspect):
+    assert "blurred" in inspect(detector_image(0.5, 5, 0), suffix=".png").reason
 
 
 def test_simulated_photographs_are_not_evaluable(inspect):

@@ -21,6 +21,7 @@ _BEAD_MM = (2.0, 80.0)
 # In stored levels. Rounding alone leaves under half of this.
 _ROUNDING_NOISE = 0.3
 _MOST_WORKING_PIXELS = 150e6
+_SHARP_EDGE = 1.55
 
 
 def frame_fault(pixels: Pixels) -> Reason | None:
@@ -96,7 +97,7 @@ def _is_blurred(seam: Seam) -> bool:
     markers = []
     for view in _marker_views(seam.strip, step):
         markers.append(_edge_sharpness(view.sample(seam.original)))
-        if markers[-1] > 1.55:
+        if markers[-1] > _SHARP_EDGE:
             return False
     middle = seam.view.window(seam.view.width / 4, 0, seam.view.width // 2, seam.view.height)
     picture = View.around(middle.corners, step, middle.angle).sample(seam.original)
@@ -111,8 +112,8 @@ def _is_blurred(seam: Seam) -> bool:
         return True
     has_noise = np.median(finest) > max(0.9 * np.median(finer), _ROUNDING_NOISE)
     if _is_from_a_detector(seam):
-        # It has no lens, and a smooth bead has no sharp edge to show. So it is sharp while its pixels have their noise.
-        return not has_noise
+        # It has no lens, so it is sharp while its pixels have their noise. Averaging frames leaves only sharp toes.
+        return not has_noise and edges <= _SHARP_EDGE
     # A camera's own noise can pass for grain, so the edges must be sharp too.
     has_grain = has_noise or np.median(finer) > 0.9 * np.median(broader)
     return not has_grain or max([*markers, edges]) < (1.42 if markers else 1.16)
