@@ -44,7 +44,8 @@ def test_each_flaw_is_found_once_named_and_sized(inspect, flawed):
     for flaw in flawed.flaws:
         if flaw.kind.is_planar:
             (found,) = (each for each in at(inspection, flaw.box) if each.kind is flaw.kind)
-            assert found.length_mm == pytest.approx(np.hypot(*flaw.box[2:]) * flawed.mm_per_px, rel=0.16)
+            # A faint crease runs on from the lack of penetration, and may be counted in.
+            assert 0.84 < found.length_mm / (np.hypot(*flaw.box[2:]) * flawed.mm_per_px) < 1.35
 
 
 def test_a_sound_film_is_clear_and_says_what_was_inspected(inspect, sound):
@@ -308,7 +309,8 @@ def test_the_net_catches_sharp_spots_on_the_bead_and_beside_it(inspect, sound, m
         spot = np.zeros(zone.shape, "u1")
         light[cv2.ellipse(spot, (x, round(top + where * (bottom - top))), axes, 0, 0, 360, 1, -1) > 0] = factor
         boxes.append(Box(*cv2.boundingRect(spot & zone)))
-    inspection = inspect((sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)).clip(0, 255).astype("u1"), sound.mm_per_px)
+    # Dimmed, so that the light ones are not cut off at white.
+    inspection = inspect(to_bytes(0.75 * sound.pixels * cv2.GaussianBlur(light, (0, 0), 3)), sound.mm_per_px)
     assert [{each.kind for each in at(inspection, box) if each.relevant} for box in boxes] == [{Kind.OTHER}] * 5
     assert set(inspection.indications) == {each for box in boxes for each in at(inspection, box)}
 
@@ -344,7 +346,9 @@ def test_a_stretch_where_the_bead_is_lost_is_named_and_the_film_is_not_clear(ins
     picture = film.pixels.astype("f4")
     grain = picture - cv2.GaussianBlur(picture, (0, 0), 2)
     flush = np.clip((560 - np.abs(np.arange(picture.shape[1]) - 2100)) / 120, 0, 1)
-    picture[220:] += flush * (np.median(picture[220:250]) + grain - picture)[220:]
+    # It fades in from above too, since a sharp line would be the edge of another film.
+    flush = flush * np.clip((np.arange(len(picture))[:, None] - 180) / 120, 0, 1)
+    picture += flush * (np.median(picture[220:250]) + grain - picture)
     inspection = inspect(picture.clip(0, 255).astype("u1"), film.mm_per_px)
     (reason,) = inspection.reasons
     assert (reason.code, inspection.status is Status.CLEAR) == ("not_followed", False)
@@ -381,13 +385,14 @@ def test_a_pore_is_not_made_too_small_to_matter_by_a_scale_that_the_belt_contrad
 def detector_image(toe_power, unsharpness, noise):
     """A bead with one pore. The lower the power, the steeper its toes."""
     rows, columns = np.ogrid[:900, :1100]
-    thickness = np.maximum(1 - ((rows - 450) / 95) ** 2, 0) ** toe_power
+    aside = (rows - 450 - 6 * np.sin(columns / 130)) / (95 + 4 * np.sin(columns / 47))
+    thickness = np.maximum(1 - aside**2, 0) ** toe_power + 0.3 * np.sin(columns / 500 + rows / 700)
     thickness = thickness - 0.4 * np.sqrt(np.maximum(1 - (np.hypot(rows - 440, columns - 600) / 14) ** 2, 0))
     dose = np.random.default_rng(0).normal(30000 * np.exp(-0.5 * thickness), 60)
     return np.random.default_rng(1).normal(cv2.GaussianBlur(dose, (0, 0), unsharpness), noise).astype(np.uint16)
 
 
-@pytest.mark.parametrize(("toe_power", "unsharpness", "noise"), [(2, 3, 60), (0.5, 1.5, 0)])
+@pytest.mark.parametrize(("toe_power", "unsharpness", "noise"), [(2, 3, 60), (0.5, 1, 0)])
 def test_a_detector_image_with_its_noise_or_with_sharp_toes_is_not_blurred(inspect, toe_power, unsharpness, noise):
     inspection = inspect(detector_image(toe_power, unsharpness, noise), suffix=".png")
     assert (inspection.reason, [each.kind for each in inspection.indications]) == (None, [Kind.PORE])

@@ -20,7 +20,7 @@ FLOORS = {
     Kind.LACK_OF_PENETRATION: (5, 4),
     Kind.SLAG: (7, 5),
     Kind.UNDERCUT: (6, 6),
-    Kind.PORE: (7, 7),
+    Kind.PORE: (6, 6),
     Kind.BURN_THROUGH: (8, 7),
     Kind.ROOT_CONCAVITY: (8, 6),
     Kind.UNDERFILL: (7, 5),

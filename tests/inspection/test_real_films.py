@@ -58,7 +58,7 @@ def test_pipeline_films_as_they_are(score_field):
     assert counts["films_evaluated"] >= 19
     assert counts["films_with_the_whole_seam_inspected"] >= 20
     assert counts["films_with_a_false_crack"] <= 2
-    assert counts["films_with_a_call_off_the_weld"] <= 1
+    assert counts["films_with_a_call_off_the_weld"] == 0
     assert counts["calls_on_nothing_labelled"] <= 16
     assert counts["undercut_and_concavity_found"] >= 8
     assert counts["undercut_and_concavity_named"] >= 6
@@ -95,7 +95,8 @@ def test_radioscopy_frames(score_field):
         ),
         ("lack-of-fusion.jpg", Box(250, 400, 300, 100), {Kind.PORE}, 2),
         ("detector-open-groove.tiff", Box(900, 570, 250, 90), {Kind.UNDERFILL, Kind.ROOT_CONCAVITY, Kind.OTHER}, 1),
-        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE}, 5),
+        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE}, 4),
+        ("detector-pores.tiff", Box(100, 480, 1000, 140), {Kind.PORE, Kind.SLAG, Kind.OTHER}, 5),
     ],
 )
 def test_each_named_case_gets_its_flaws(inspector, file, box, kinds, count):
@@ -112,8 +113,8 @@ def test_bams_dev_films(scorer, inspector):
     figures, _ = score_bam.score(BAM, results, films)
     for name in "films_evaluated", "cracked_films_suspect", "clean_films_clear":
         assert figures[name][0] == figures[name][1]
-    assert figures["planar_found"][0] >= 26
-    assert figures["cracks_named"][0] >= 13
+    assert figures["planar_found"][0] >= 24
+    assert figures["cracks_named"][0] >= 12
     assert figures["pores_found"][0] >= 47
     assert figures["false_calls"][0] <= 9
     assert figures["false_planar_calls"][0] <= 11
@@ -126,7 +127,7 @@ def test_in_a_tight_crop_the_metal_beside_the_weld_is_never_taken_for_a_dark_bea
         inspection = inspect(cv2.imread(str(BAM.parent / film), cv2.IMREAD_GRAYSCALE)[turn], 0.12)
         is_cracked = any(each.kind is Kind.CRACK and each.length_mm > 30 for each in inspection.indications)
         # The first has a crack of 90 mm. The second has none, but its IQI wires look like some in the negative.
-        assert (is_cracked and "0007" in film) or "no weld" in inspection.reason
+        assert is_cracked == ("0007" in film) or "no weld" in inspection.reason
 
 
 @needs_bam

@@ -37,10 +37,9 @@ def test_a_bulge_does_not_pull_the_track_aside():
     assert (np.abs(track.centre - 80).max(), track.usual_width) == pytest.approx((0, 30), abs=1.5)
 
 
-@pytest.mark.parametrize(("above", "below", "toes"), [(20, 200, (63, 95)), (200, 20, (66, 98)), (70, 110, (66, 95))])
-def test_between_unequal_walls_the_bead_reaches_further_onto_the_thinner(above, below, toes):
-    bead, _ = follow_beads(bead_at(80), FILM, METAL * 0 + np.interp(ROWS, (65, 95), (above, below)))
-    assert runs(bead[:, 300]) == [list(toes)]
+def test_a_bead_keeps_its_width_where_the_locator_loses_a_toe():
+    bead, _ = follow_beads(bead_at(80, np.where(COLUMNS < 200, 30, 24)), FILM, METAL)
+    assert runs(bead[:, 500]) == runs(bead[:, 100]) == [[66, 95]]
 
 
 def test_a_track_that_swerves_has_not_followed_the_bead_but_an_arc_has():

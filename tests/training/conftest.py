@@ -37,7 +37,7 @@ def imagenet(tmp_path, monkeypatch):
     monkeypatch.setattr(trial_scenes, "_SHAPE", (320, 480))
     monkeypatch.setattr(classifier, "BATCH_SIZE", 12)
     monkeypatch.setattr(seams, "SHAPE", (160, 256))
-    monkeypatch.setattr(ranges, "SEAMS", 1)
+    monkeypatch.setattr(ranges, "EXAMPLES", 1)
     # Tracing a graph takes far longer than the few steps that follow. The loop's own tests do trace one.
     monkeypatch.setattr(keras.Model, "compile", partialmethod(keras.Model.compile, run_eagerly=True))
     keras.utils.set_random_seed(0)

@@ -238,7 +238,10 @@ class Survey:
             elif is_a_join(logs := squared_up(_logs(levels)), strip.bead_width_px / step):
                 yield self._border(point, turn, hides_weld=True, is_beside_a_film=share > _MUCH)
             elif share > _MUCH and (column, slope) in ends and may_be_a_join(logs, strip.bead_width_px / step):
-                yield self._border(point, turn, is_beside_a_film=True, may_be_a_flaw=True)
+                # A lead tag on the bead begins as suddenly, and is reported by itself.
+                at_the_bead = close.carry(strip.markers.astype(np.uint8), strip.view)[90:110, 30:50]
+                if at_the_bead.mean() < _SOME:
+                    yield self._border(point, turn, is_beside_a_film=True, may_be_a_flaw=True)
         for (x1, y1), (x2, y2) in jogs(self._logs[first:last], self._bead):
             if x.min() + shortest < x1 < x.max() - shortest:
                 halfway = (x1 + x2) / 2, first + (y1 + y2) / 2

@@ -91,7 +91,7 @@ def is_a_join(logs: Floats, bead_px: float) -> bool:
     height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
     # A film's end is complete within a few columns, and a shadow's edge is not.
     height *= min(np.median(step(-2, 2) / (step(-6, 6) + 0.01)), 1) ** 2
-    if height * _MOST_MISFIT <= _LEAST_BREAK:
+    if height * _MOST_MISFIT <= _LEAST_BREAK or _shows_a_hole(logs, bead_px):
         return False
     usual = np.median([_misfit(logs, bead_px, aside) for aside in _ASIDE_PX])
     return bool(height * (_misfit(logs, bead_px, 0) / (usual + 0.001) - 1) > _LEAST_BREAK)

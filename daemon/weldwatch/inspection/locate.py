@@ -7,34 +7,26 @@ import cv2
 import numpy as np
 
 from weldwatch.domain import Polarity
-from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc, hysteresis, sigmoid, stretch
-from weldwatch.imaging.relief import overview
+from weldwatch.imaging.arrays import Floats, Mask, Pixels, blur, components, disc, hysteresis, stretch
 from weldwatch.imaging.view import View, edges_of
 from weldwatch.inspection import bands
 from weldwatch.inspection.film_ends import columns_on_film
+from weldwatch.inspection.looking import DARK, FILM, LIGHT, MARKER, Look, look
 from weldwatch.inspection.pipes import Pipe, pipes_with_a_weld
 from weldwatch.inspection.plausibility import shows_a_weld
 from weldwatch.inspection.polarity import judge_polarity, log_odds_from_lead, may_be_a_plate
 from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.tracking import follow_beads
-from weldwatch.models.labels import LOCATOR_MAPS
 from weldwatch.models.runtime import Networks
 
-_FILM, _LIGHT, _DARK, _MARKER = (LOCATOR_MAPS.index(name) for name in ("film", "light_bead", "dark_bead", "marker"))
-_AS_NEGATIVE = [_FILM, _DARK, _LIGHT, _MARKER]
 # The side of a square with the first look's area. The later ones are for a narrow bead, or a film that is small.
 _FIRST_LOOKS_PX = (222, 444, 888)
 _UPRIGHT = 1.25
 _CLOSE_BEAD_PX = 30
 _CLOSE_LOOK_PX = (256, 1536)
-_MARKER_LOOK_PX = 704
-_LIGHT_SHARE = 0.9
+_FINER_LOOK_PX, _FINER_BEAD_PX = 704, 50
 _LIGHT_BOX, _EVEN_BLACK = 0.8, 0.025
-_LEAST_FILM, _MOST_RESTORED = 0.25, 0.8
-# Looks are padded to multiples of this, because TensorFlow keeps memory for every shape that it has seen.
-_LOOK_STEP_PX = 64
-# The locator takes a thin strip for an ordinary photograph, so the metal at its edges is carried on.
-_THIN_ROWS, _PADDED_ROWS = 56, 80
+_SURELY_FILM = 0.9
 
 
 class Glance(NamedTuple):
@@ -45,6 +37,8 @@ class Glance(NamedTuple):
     """Each film's outline in `view`, and the chance of a bead on it."""
     pipes: list[Pipe]
     """Their walls are not among the beads."""
+    shows_film: bool
+    """Whether any part looks like a radiograph."""
 
 
 class _Find(NamedTuple):
@@ -62,13 +56,14 @@ def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -
     view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
     picture = view.sample(pixels)
     # The locator knows a seam best when it runs from left to right.
-    axes = (1, 0, 2) if _stands_upright(picture) else (0, 1, 2)
-    maps = _chances(*_look(picture.transpose(axes[:2]), None, networks)).transpose(axes)
-    film, bead = maps[..., _FILM] > 0.5, np.ascontiguousarray(maps[..., _LIGHT] + maps[..., _DARK])
+    axes = (1, 0) if _stands_upright(picture) else (0, 1)
+    seen = look(picture.transpose(axes), None, networks)
+    on_film, light, dark = (np.ascontiguousarray(seen.chance(name).transpose(axes)) for name in (FILM, LIGHT, DARK))
+    film, bead = on_film > 0.5, _on_a_radiograph(light + dark, on_film)
     pipes = list(pipes_with_a_weld(picture, film | (bead > 0.5), bead))
     for pipe in pipes:
         bead[pipe.surroundings] = 0
-    return Glance(view, list(_films_with_a_bead(picture, film, bead)), pipes)
+    return Glance(view, list(_films_with_a_bead(picture, film, bead)), pipes, bool(on_film.max() > _SURELY_FILM))
 
 
 def locate(
@@ -80,19 +75,32 @@ def locate(
 ) -> list[Strip]:
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
     for size in _FIRST_LOOKS_PX[:looks]:
-        view, films, pipes = first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
+        view, films, pipes, shows_film = (
+            first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
+        )
         finds = [_Find(view, each.body, each.weld, each.across, True, each.polarity) for each in pipes]
         finds += [_Find(view, outline, bead, bands.direction(bead)) for outline, bead in films]
+        if size > _FIRST_LOOKS_PX[0]:
+            # So wide a bead was plain to the look before, and has been judged.
+            finds = [find for find in finds if bands.band_width(find.bead > 0.4) < _CLOSE_BEAD_PX]
         strips: list[Strip] = []
         for find in finds:
             # The first look can see one film as two.
             is_new = not any(_covers(each, view, find.bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, find)):
                 strips.append(strip)
-        # A closer look would only enlarge the picture.
-        if strips or pipes or view.step < 2:
+        # A closer look would only enlarge the picture. From close by, even a flower looks like a weld.
+        if strips or pipes or view.step < 2 or not shows_film:
             return strips
     return []
+
+
+def _on_a_radiograph(bead: Floats, film: Floats) -> Floats:
+    """The chance of each bead that surely lies on a film. The locator traces bands in ordinary photographs too."""
+    labels = components(hysteresis(bead, 0.25, 0.5))[1]
+    is_on_film = np.bincount(labels.ravel(), film.ravel()) > _SURELY_FILM * np.bincount(labels.ravel())
+    kept: Floats = bead * (is_on_film[labels] & (labels > 0))
+    return kept
 
 
 def _stands_upright(picture: Floats) -> bool:
@@ -105,38 +113,6 @@ def _covers(strip: Strip, view: View, bead: Mask) -> bool:
     x, y = strip.view.from_source(view.to_source(np.argwhere(bead)[:, ::-1])).round().astype(int).T
     within = (x >= 0) & (x < strip.view.width) & (y >= 0) & (y < strip.view.height)
     return bool(strip.film[y[within], x[within]].sum() > len(x) / 2)
-
-
-def _look(picture: Floats, within: Mask | None, networks: Networks) -> tuple[Floats, Floats]:
-    """The logits from the picture and those from its negative, both in the picture's own terms."""
-    more = (_PADDED_ROWS - len(picture)) // 2 if len(picture) < _THIN_ROWS else 0
-    rows, own = ((more, more), (0, 0)), slice(more, more + len(picture))
-    channels = overview(np.pad(picture, rows, "edge"), None if within is None else np.pad(within, rows))
-    return _logits(channels, networks)[own], _logits(-channels, networks)[own, :, _AS_NEGATIVE]
-
-
-def _chances(as_it_is: Floats, negative: Floats, share: float = 0.5) -> Floats:
-    """With even shares, a picture and its negative get the same maps with the beads swapped."""
-    return sigmoid(share * as_it_is + (1 - share) * negative)
-
-
-def _logits(channels: Floats, networks: Networks) -> Floats:
-    height, width, _ = channels.shape
-    rows, columns = -height % _LOOK_STEP_PX, -width % _LOOK_STEP_PX
-    top, left = rows // 2, columns // 2
-    logits = networks.locate(np.pad(channels, ((top, rows - top), (left, columns - left), (0, 0))))
-    return cv2.resize(logits, None, fx=2, fy=2)[top : top + height, left : left + width]
-
-
-def _markers(pixels: Pixels, view: View, core: Mask, networks: Networks) -> tuple[Mask, float]:
-    """The markers, and what they say of the polarity. Letters are finer than a bead, so they get a closer look."""
-    closer = View.around(view.corners, max(view.step * view.width / _MARKER_LOOK_PX, view.step / 2), view.angle)
-    closer = closer if closer.step < view.step else view
-    picture, within = closer.sample(pixels), closer.carry(core.astype(np.uint8), view) > 0
-    as_it_is, negative = _look(picture, within, networks)
-    chance = _chances(as_it_is[..., _MARKER], negative[..., _MARKER])
-    markers = hysteresis(view.carry(chance, closer), 0.3, 0.7).astype(np.uint8)
-    return cv2.morphologyEx(markers, cv2.MORPH_CLOSE, disc(2)) > 0, log_odds_from_lead(picture, chance * within)
 
 
 def _is_a_speck(bead: Mask) -> bool:
@@ -188,24 +164,20 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
     core = bands.depth(expected) > 2
     if not core.any():
         return None
-    logits = _look(picture, core, networks)
+    coarse, (fine, lead) = look(picture, core, networks), _finer_look(pixels, view, core, rough, networks)
+    # Each scale errs in its own way.
+    seen = Look(*np.mean([coarse, fine], axis=0))
     # A neighbouring film can reach into the margin. It has its own turn.
-    own = (in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0))[..., None]
-    either = (np.maximum(*logits)[..., [_LIGHT, _DARK]].max(axis=2) > 0) & own[..., 0]
+    own = in_frame & (cv2.dilate(expected.astype(np.uint8), disc(4)) > 0)
+    either = (np.maximum(seen.bead(is_light=True), seen.bead(is_light=False)) > 0.5) & own
     if not either.any() or _is_a_speck(either):
         return None
-    markers, lead = _markers(pixels, view, core, networks)
 
     polarity = find.polarity if polarity is Polarity.AUTO else polarity
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
-        maps = _chances(*logits) * own
-        is_light, is_sure = judge_polarity(maps[..., _LIGHT], maps[..., _DARK], lead)
-    # The locator knows a weld best when it is shown light.
-    maps = _chances(*logits, _LIGHT_SHARE if is_light else 1 - _LIGHT_SHARE) * own
-    as_seen = maps[..., _LIGHT if is_light else _DARK]
-    # Where fog makes the locator doubt that this is a film at all, it doubts the bead as much.
-    chance = np.maximum(as_seen, np.minimum(as_seen / np.maximum(maps[..., _FILM], _LEAST_FILM), _MOST_RESTORED))
+        is_light, is_sure = judge_polarity(seen.chance(LIGHT) * own, seen.chance(DARK) * own, lead)
+    chance = seen.bead(is_light) * own
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     black, white = (low, high) if is_light else (high, low)
     levels = stretch(picture, low, high) if is_light else 255 - stretch(picture, low, high)
@@ -214,7 +186,7 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         chance = blur(rough_bead, find.view.step / view.step) * expected
     if not (chance > 0.5).any():
         return None
-    film = _carried_to(bands.hull((maps[..., _FILM] > 0.5) | (chance > 0.5)), spanned) & in_frame
+    film = _carried_to(bands.hull((own & (seen.chance(FILM, is_light) > 0.5)) | (chance > 0.5)), spanned) & in_frame
     bead, tracks = follow_beads(chance, film, levels)
     if not tracks or _is_a_speck(bead):
         return None
@@ -230,7 +202,7 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         film=film,
         bead=bead,
         tracks=tracks,
-        markers=markers & film,
+        markers=_markers(fine) & film,
         black=black,
         white=white,
         polarity_is_sure=is_sure,
@@ -238,7 +210,11 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         film_width_px=width * view.step if width and not find.is_on_a_pipe else None,
         is_on_a_pipe=find.is_on_a_pipe,
     )
-    return strip if shows_a_weld(strip, as_seen, lead, pixels.shape) else None
+    return strip if shows_a_weld(strip, seen.bead(is_light) * own, lead, pixels.shape) else None
+
+
+def _markers(seen: Look) -> Mask:
+    return cv2.morphologyEx(hysteresis(seen.chance(MARKER), 0.5, 0.8).astype(np.uint8), cv2.MORPH_CLOSE, disc(2)) > 0
 
 
 def _without_mask(picture: Floats, film: Mask) -> Mask:
@@ -256,6 +232,17 @@ def _carried_to(film: Mask, spanned: Mask) -> Mask:
     carried[:, : first + corner] |= film[:, first + corner - 1, None]
     carried[:, last + 1 - corner :] |= film[:, last + 1 - corner, None]
     return carried & spanned
+
+
+def _finer_look(pixels: Pixels, view: View, core: Mask, bead: Mask, networks: Networks) -> tuple[Look, float]:
+    """A look on the scale of lettering, redrawn in the view, and what the lead says of the polarity."""
+    shrink = max(view.width / _FINER_LOOK_PX, bands.band_width(bead) / _FINER_BEAD_PX, 0.5)
+    finer = View.around(view.corners, min(shrink, 1) * view.step, view.angle)
+    picture, within = finer.sample(pixels), finer.carry(core.astype(np.uint8), view) > 0
+    bands.mirror_outside(picture, _in_frame(finer, pixels.shape))
+    seen = look(picture, within, networks)
+    lead = log_odds_from_lead(picture, seen.chance(MARKER) * within)
+    return Look(*(view.carry(each, finer) for each in seen)), lead
 
 
 def _close_view(shape: tuple[int, ...], find: _Find) -> View:

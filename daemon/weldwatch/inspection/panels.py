@@ -153,14 +153,19 @@ def _cut_off(strip: Strip, border: Border, way: int) -> Strip:
 
 
 def _has_beads_apart(strip: Strip) -> bool:
-    """Whether a second bead runs beside the first and nowhere meets it, as the far side of a pipe's ellipse would."""
+    """Whether a second bead runs beside the first, and neither meets it nor bows back as an ellipse's far side does."""
     count, labels = components(strip.bead)
     if count < 3 or strip.is_on_a_pipe:
         return False
     first = np.isin(labels, labels[strip.bead & strip.tracks[0].band(len(labels))])
-    is_near = distance_to(first) < _CLEAR_OF_A_BEAD * min(track.usual_width for track in strip.tracks)
+    gap = distance_to(first)
+    is_near = gap < _CLEAR_OF_A_BEAD * min(track.usual_width for track in strip.tracks)
     apart = strip.bead & ~np.isin(labels, labels[is_near])
-    return bool(apart.any(axis=0).sum() > _SECOND_BEAD * first.any(axis=0).sum())
+    gaps = np.where(apart, gap, np.inf).min(axis=0)[apart.any(axis=0)]
+    if len(gaps) <= max(_SECOND_BEAD * first.any(axis=0).sum(), 5):
+        return False
+    start, *between, end = map(np.median, np.array_split(gaps, 5))
+    return bool(max(start, end) > _MOSTLY * max(between))
 
 
 def _is_part_of(strip: Strip, other: Strip) -> bool:

@@ -1,4 +1,4 @@
-"""Finds the weld that crosses a small pipe. The pipe's walls are seen edge on, and the locator takes them for beads."""
+"""Finds the weld that crosses a small pipe. The pipe's walls are seen edge on, and can pass for beads."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _NARROWEST_BORE_PX = 12
 # The walls' contrast as a share of the whole film's, and the weld's as a share of the walls'.
 _LEAST_WALLS, _WELD_HEIGHTS = 0.25, (0.1, 2.5)
 # The locator's chance of a bead.
-_LEAST_ON_A_WALL, _MOST_IN_A_BORE = 0.2, 0.5
+_ON_THE_WELD, _ON_A_WALL, _MOST_IN_A_BORE = 0.5, 0.2, 0.5
 # A weld stands this far out from the unevenness of the whole pipe, and of its walls. Beads are never so even.
 _OVER_THE_PIPE, _OVER_THE_WALLS = 7, 14
 # A piece of pipe is open at its ends, and the rim there is no weld.
@@ -44,10 +44,13 @@ def pipes_with_a_weld(picture: Floats, film: Mask, bead: Floats) -> Iterator[Pip
     usual = np.sort(np.where(on_film, along, np.inf))[np.arange(len(along)), counts // 2]
     profile, rest = np.where(counts > counts.max() / 2, usual, np.nan), np.where(on_film, along - usual[:, None], 0)
     # A mean would count a real bead that only runs across the rows.
-    seen = np.percentile(view.carry(bead, whole) * on_film, 65, axis=1)
+    seen = np.percentile(bead := view.carry(bead, whole) * on_film, 65, axis=1)
     for way, polarity in (1, Polarity.WELD_LIGHT), (-1, Polarity.WELD_DARK):
         for rows, bore, walls in _bores(way * profile, seen):
-            if (weld := _weld_across(way * rest, rows, bore, walls)) is not None:
+            weld = _weld_across(way * rest, rows, bore, walls)
+            on_walls = min(seen[max(rows[0] - 3, 0) : bore[0] + 1].max(), seen[bore[-1] : rows[-1] + 4].max())
+            # The locator must see the weld, or else be misled by the walls.
+            if weld is not None and weld.any() and (bead[weld].mean() > _ON_THE_WELD or on_walls > _ON_A_WALL):
                 aside = np.abs(np.indices(rest.shape)[0] - np.mean(rows)) / len(rows)
                 body, weld, surroundings = (
                     film & (whole.carry(each.astype(np.float32), view) > 0.5) for each in (aside < 0.5, weld, aside < 1)
@@ -71,11 +74,9 @@ def _bores(profile: Floats, bead: Floats) -> Iterator[tuple[range, Floats, float
     for top, bottom in bands.runs(below_walls > 0):
         walls = float(below_walls[top:bottom].max())
         bore = top + np.flatnonzero(below_walls[top:bottom] > walls / 2)
-        on_walls = min(bead[max(top - 3, 0) : bore[0] + 1].max(), bead[bore[-1] : bottom + 3].max())
         if (
             len(bore) >= max(_NARROWEST_BORE_PX, (bottom - top) / 2)
             and walls > _LEAST_WALLS * (np.nanmax(profile) - np.nanmin(profile))
-            and on_walls > _LEAST_ON_A_WALL
             and np.median(bead[bore]) < _MOST_IN_A_BORE
         ):
             yield range(top, bottom), bore, walls

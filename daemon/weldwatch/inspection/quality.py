@@ -22,6 +22,8 @@ _BEAD_MM = (2.0, 80.0)
 _ROUNDING_NOISE = 0.3
 _MOST_WORKING_PIXELS = 150e6
 _SHARP_EDGE = 1.55
+# In the median noise.
+_PLAIN_MARKER = 40
 
 
 def frame_fault(pixels: Pixels) -> Reason | None:
@@ -96,9 +98,12 @@ def _is_blurred(seam: Seam) -> bool:
     step = max(seam.view.step, 1.0)
     markers = []
     for view in _marker_views(seam.strip, step):
-        markers.append(_edge_sharpness(view.sample(seam.original)))
-        if markers[-1] > _SHARP_EDGE:
-            return False
+        marker = view.sample(seam.original)
+        # On a faint one, a camera's noise would pass for a sharp edge.
+        if np.ptp(smooth := blur(marker, 1.2)) > _PLAIN_MARKER * np.median(np.abs(marker - smooth)[::2, ::2]):
+            markers.append(_edge_sharpness(marker))
+            if markers[-1] > _SHARP_EDGE:
+                return False
     middle = seam.view.window(seam.view.width / 4, 0, seam.view.width // 2, seam.view.height)
     picture = View.around(middle.corners, step, middle.angle).sample(seam.original)
     edges = _edge_sharpness(picture)

@@ -10,7 +10,7 @@ from weldwatch.imaging.departure import running_median, shifted_columns
 from weldwatch.inspection import bands
 
 _FAINT, _LIKELY, _SURE, _CERTAIN = 0.2, 0.35, 0.6, 0.85
-_FRINGE, _UNEVEN, _BESIDE_A_BEAD = 0.75, 0.25, 0.25
+_FRINGE, _UNEVEN, _BESIDE_A_BEAD = 0.8, 0.25, 0.25
 _MOST_TRACKS = 4
 LONGEST_BRIDGE = 2.0
 """In widths of the bead. Over a gap that is no longer, the band cannot stray from the weld."""
@@ -24,9 +24,7 @@ _BARE_LEVEL = 14
 _FLUSH = 0.12
 # How far a bead turns aside within one width of it at the most, in widths.
 _SHARPEST_TURN = 0.27
-_FURTHER_ON_A_RAMP = 0.12
-# The difference in level between the two walls at which a ramp begins, and at which it is steep.
-_RAMP_LEVELS = (60, 120)
+_LEAST_WIDTH_QUANTILE = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,19 +107,12 @@ def _follow(chance: Floats, film: Mask, levels: Floats) -> Track | None:
     window = round(_SMOOTHED_OVER_BEADS * width) | 1
     centre = _carried_on(columns[even], running_median((top + bottom - 1)[even] / 2, window // 2 | 1), columns, window)
     widths = np.interp(columns, columns[even], running_median((bottom - top)[even], window))
-    # Between unequal walls, the toe on the thinner one is lost in the dark, and the locator stops short of it.
-    further = _FURTHER_ON_A_RAMP * width * _ramp(levels, centre, width, seen)
-    centre, widths = centre - further / 2, widths + abs(further)
+    # Where it narrows, the locator has more often lost a toe than the welder has laid less.
+    widths = np.maximum(widths, np.quantile((bottom - top)[seen], _LEAST_WIDTH_QUANTILE))
     on_film = (film & (np.abs(rows - centre) < widths / 2)).any(axis=0)
     on_metal = on_film & ~_past_the_part(levels, film & (np.abs(rows - centre) < 1.5 * widths), seen)
     followed = seen & ~_flush(levels, centre, width, seen) & ~_swerves(centre, round(width))
     return Track(centre=centre, width=widths, on_metal=on_metal, followed=followed if followed.any() else seen)
-
-
-def _ramp(levels: Floats, centre: Floats, width: float, seen: Mask) -> float:
-    """From 1 where the wall above the bead is far thinner than that below, to -1 where it is far thicker."""
-    above, below = (np.median(shifted_columns(levels, centre + side * width, 1)[0, seen]) for side in (-0.6, 0.6))
-    return float(np.sign(below - above) * np.interp(abs(below - above), _RAMP_LEVELS, (0, 1)))
 
 
 def _swerves(centre: Floats, width: int) -> Mask:

@@ -81,7 +81,7 @@ class Training(_Strict):
 
 class Manifest(_Strict):
     format: Literal[1, 2] = 1
-    """Format 1 has a smaller outliner, which sees only a few millimetres at a time."""
+    """Format 1 has smaller U-Nets, and its outliner sees only a few millimetres at a time."""
     name: str
     classes: tuple[str, ...]
     kinds: tuple[Kind, ...] = _FORMAT_1_KINDS

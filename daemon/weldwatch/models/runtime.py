@@ -16,6 +16,7 @@ from weldwatch.models.batching import Batcher, BatchPlan
 from weldwatch.models.labels import TILE_LABELS, UNET_STEP
 from weldwatch.models.manifest import Model, weights_file
 from weldwatch.models.topology import (
+    FORMAT_1_LOCATOR,
     LOCATOR,
     Ranges,
     Run,
@@ -47,6 +48,7 @@ class Networks:
         """Only the outliner needs `kinds`."""
         self._folder, self._form, self._ranges = folder, form, ranges or {}
         self.kinds, self.is_format_1 = kinds, is_format_1
+        self._locator = FORMAT_1_LOCATOR if is_format_1 else LOCATOR
         self._outliner = (format_1_outliner_wiring if is_format_1 else outliner_wiring)(len(kinds))
         self.on_keras, self.device = _choose(runtime, require_gpu=require_gpu)
         self._runs: dict[str, Run] = {}
@@ -75,13 +77,13 @@ class Networks:
         )
 
     def warm_up(self) -> None:
-        for wiring in LOCATOR, self._outliner:
+        for wiring in self._locator, self._outliner:
             self._run(wiring, np.zeros((1, UNET_STEP, UNET_STEP, wiring.input_shape[2]), np.float32))
         self.classify([np.zeros((TILE_PX, TILE_PX), np.float32)])
 
     def locate(self, overview: Floats) -> Floats:
         """Logits for each of LOCATOR_MAPS, at half the size."""
-        logits: Floats = self._run(LOCATOR, overview[None])[0]
+        logits: Floats = self._run(self._locator, overview[None])[0]
         return logits
 
     def outline(self, channels: Floats) -> Floats:

@@ -104,12 +104,10 @@ def format_1_outliner_wiring(kinds: int) -> Wiring:
     return Wiring("outliner", (None, None, 4), partial(_unet, widths=(32, 48, 64, 80), outputs=4 + kinds))
 
 
-def _locator(layers: Layers, overview: Tensor) -> Tensor:
-    """Finds film, bead and markers."""
-    return _unet(layers, overview, (16, 16, 32, 48, 64), len(LOCATOR_MAPS))
-
-
-LOCATOR = Wiring("locator", (None, None, OVERVIEW_CHANNELS), _locator)
+def _locator_wiring(widths: Sequence[int], ceiling: float | None = None) -> Wiring:
+    """It finds film, bead and markers."""
+    connect = partial(_unet, widths=widths, outputs=len(LOCATOR_MAPS), ceiling=ceiling)
+    return Wiring("locator", (None, None, OVERVIEW_CHANNELS), connect)
 
 
 def _bottleneck(layers: Layers, x: Tensor, name: str, filters: int, stride: int, *, project: bool) -> Tensor:
@@ -120,17 +118,21 @@ def _bottleneck(layers: Layers, x: Tensor, name: str, filters: int, stride: int,
     return layers.add(layers.conv(x, f"{name}_conv3", 4 * filters, 1, relu=False), shortcut, relu=True)
 
 
-def _unet(layers: Layers, x: Tensor, widths: Sequence[int], outputs: int) -> Tensor:
+def _unet(layers: Layers, x: Tensor, widths: Sequence[int], outputs: int, ceiling: float | None = None) -> Tensor:
     """Every level halves the picture, the first included: full resolution would cost four times as much."""
-    skips = []
+    conv, skips = partial(layers.conv, ceiling=ceiling), []
     for level, width in enumerate(widths):
-        x = layers.conv(x, f"down{level}_a", width, 4 if level == 0 else 3, 2)
-        x = layers.conv(x, f"down{level}_b", width)
+        x = conv(x, f"down{level}_a", width, 4 if level == 0 else 3, 2)
+        x = conv(x, f"down{level}_b", width)
         skips.append(x)
     # Long kernels let a faint line be judged by how it goes on.
-    along = layers.conv(x, "context_along", widths[-1], (1, 9))
-    x = layers.add(x, layers.conv(along, "context_across", widths[-1], (7, 1)))
+    along = conv(x, "context_along", widths[-1], (1, 9))
+    x = layers.add(x, conv(along, "context_across", widths[-1], (7, 1)))
     for level in reversed(range(len(widths) - 1)):
-        x = layers.double(layers.conv(x, f"up{level}_a", widths[level], 1))
-        x = layers.conv(layers.add(x, skips[level]), f"up{level}_b", widths[level])
+        x = layers.double(conv(x, f"up{level}_a", widths[level], 1))
+        x = conv(layers.add(x, skips[level]), f"up{level}_b", widths[level])
     return layers.maps(x, outputs)
+
+
+LOCATOR = _locator_wiring((16, 32, 64, 96, 128), _CEILING)
+FORMAT_1_LOCATOR = _locator_wiring((16, 16, 32, 48, 64))

@@ -30,7 +30,7 @@ from weldwatch.training.mining import simulated_tiles
 from weldwatch.training.mixing import joined, plant_mixture
 from weldwatch.training.model_folder import UNETS, finish_model
 from weldwatch.training.outliner import train_outliner
-from weldwatch.training.ranges import classifier_ranges, outliner_ranges
+from weldwatch.training.ranges import classifier_ranges, unet_ranges
 from weldwatch.training.recipe_names import RecipeName
 from weldwatch.training.record import CurvePoint, TrainingRecord
 from weldwatch.training.run import Run
@@ -172,9 +172,8 @@ class Job:
 
     @cached_property
     def _unet_ranges(self) -> dict[str, Ranges]:
-        return (
-            {"outliner": outliner_ranges(self.draft)} if self.stages["outliner"].steps else self.unets.manifest.ranges
-        )
+        measured = {name: unet_ranges(self.draft, name) for name in UNETS if self.stages[name].steps}
+        return self.unets.manifest.ranges | measured
 
     @cached_property
     def _simulated(self) -> TileSet | None:
