@@ -20,6 +20,7 @@ _LEAST_BREAK = 0.5
 _MOST_MISFIT = 8
 # The misfit over the largest one nearby. Within one film only a hole has reached 3.
 _SUDDEN, _ASIDE_PX = 3.3, (-12, -6, 6, 12)
+_BLACK_HOLE = 0.7
 _SLOPES = np.linspace(-0.1, 0.1, 21)
 _FILM_EDGE, _STEEPEST = 0.15, 0.12
 # In widths of the bead. Where the film fills the picture, the outermost edges may be the bead's or a flaw's.
@@ -91,7 +92,7 @@ def is_a_join(logs: Floats, bead_px: float) -> bool:
     height = max(np.percentile(lasting, 60), np.percentile(sharp, 15), 0)
     # A film's end is complete within a few columns, and a shadow's edge is not.
     height *= min(np.median(step(-2, 2) / (step(-6, 6) + 0.01)), 1) ** 2
-    if height * _MOST_MISFIT <= _LEAST_BREAK or _shows_a_hole(logs, bead_px):
+    if height * _MOST_MISFIT <= _LEAST_BREAK or _hole_depth(logs, bead_px) > _BLACK_HOLE:
         return False
     usual = np.median([_misfit(logs, bead_px, aside) for aside in _ASIDE_PX])
     return bool(height * (_misfit(logs, bead_px, 0) / (usual + 0.001) - 1) > _LEAST_BREAK)
@@ -102,17 +103,14 @@ def may_be_a_join(logs: Floats, bead_px: float) -> bool:
     misfit = cache(partial(_misfit, logs, bead_px))
     # Beyond a wire, the profile is as it was.
     is_sudden = (misfit(0, reach) > _SUDDEN * (misfit(aside) + 0.002) for reach in (2, 4, 7) for aside in _ASIDE_PX)
-    return all(is_sudden) and not _shows_a_hole(logs, bead_px)
+    return all(is_sudden) and _hole_depth(logs, bead_px) <= 0
 
 
-def _shows_a_hole(logs: Floats, bead_px: float) -> bool:
-    """Whether the bead on one side is darker than the metal above and below it. A hole's rim is as sudden as a join."""
+def _hole_depth(logs: Floats, bead_px: float) -> float:
+    """How much darker the bead is on one side than the metal above and below. A hole's rim is as sudden as a join."""
     middle, half = logs.shape[1] // 2, min(math.ceil(bead_px / 3), 80)
-    for side in logs[:, middle - 4], logs[:, middle + 4]:
-        above, bead, below = np.split(side, [100 - half, 100 + half])
-        if bead.min() < min(np.median(above), np.median(below)):
-            return True
-    return False
+    sides = (np.split(logs[:, middle + aside], [100 - half, 100 + half]) for aside in (-4, 4))
+    return float(max(min(np.median(above), np.median(below)) - bead.min() for above, bead, below in sides))
 
 
 def _misfit(logs: Floats, bead_px: float, aside: int, reach: int = 2) -> float:

@@ -13,7 +13,7 @@ _LEAST_CHANCE, _UNMISTAKABLE = 0.7, 0.95
 # Any long edge can pass for a bead that is narrower than this share of the frame.
 _NARROW = 0.025
 # In levels from 0 to 255. Metal is smooth, and brickwork or grass is not.
-_MOST_CLUTTER, _LEAST_HEIGHT = 14, 20
+_MOST_CLUTTER, _LEAST_HEIGHT = 14, 8
 _PLAIN_LEAD, _MOSTLY = 2.0, 0.8
 # The followed bead's length as a share of the frame's, with lead letters and without.
 _SHORTEST_LETTERED, _SHORTEST_BARE = 0.1, 0.45
