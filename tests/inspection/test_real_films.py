@@ -16,7 +16,8 @@ from sklearn.datasets import load_sample_images
 
 from support.boxes import at
 from weldwatch.cli.results import result_record
-from weldwatch.domain import Box, FilmHints, Kind, Scale, ScaleSource, Status
+from weldwatch.domain import Box, FilmHints, Kind, Polarity, Scale, ScaleSource, Status
+from weldwatch.inspection.panels import locate_each_film
 
 SHARED = Path(__file__).parents[3] / "shared"
 BAM = Path(os.environ.get("GDXRAY_DIR", "absent"), "W0003")
@@ -105,6 +106,15 @@ def test_each_named_case_gets_its_flaws(inspector, file, box, kinds, count):
     assert sum(each.relevant and each.kind in kinds for each in at(inspection, box)) >= count
 
 
+@needs_field
+@pytest.mark.parametrize("turn", [np.s_[:], np.s_[::-1], np.s_[:, ::-1]])
+def test_between_unequal_walls_soft_lettering_is_not_taken_for_the_bead(inspector, turn):
+    pixels = cv2.imread(str(SHARED / "field" / "films" / "field-17.jpg"), cv2.IMREAD_GRAYSCALE)[turn].copy()
+    [strip] = locate_each_film(pixels, inspector._networks, Polarity.AUTO)
+    # With the row of letters it would be over 30 mm wide.
+    assert 16 < strip.bead_width_px * 0.135 < 27
+
+
 @needs_bam
 def test_bams_dev_films(scorer, inspector):
     score_bam = scorer("score_bam")
@@ -128,6 +138,14 @@ def test_in_a_tight_crop_the_metal_beside_the_weld_is_never_taken_for_a_dark_bea
         is_cracked = any(each.kind is Kind.CRACK and each.length_mm > 30 for each in inspection.indications)
         # The first has a crack of 90 mm. The second has none, but its IQI wires look like some in the negative.
         assert is_cracked == ("0007" in film) or "no weld" in inspection.reason
+
+
+@needs_bam
+@pytest.mark.parametrize("number", [8, 40], ids=["a wide bead in a tight crop", "both sides of an ellipse"])
+def test_one_film_with_an_unusual_bead_is_found_and_not_taken_for_two(inspector, number):
+    inspection, _ = inspector.inspect(BAM / f"W0003_{number:04}.png", FilmHints())
+    assert len(inspection.pages[0].strips) == 1
+    assert "films_not_parted" not in {reason.code for reason in inspection.reasons}
 
 
 @needs_bam
