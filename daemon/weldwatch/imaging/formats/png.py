@@ -24,14 +24,12 @@ def open_pages(file: BinaryIO) -> list[PageReader]:
     if header.mode == "1":
         raise unsupported("a picture in pure black and white")
 
-    # Pillow would drop the low bits of 48-bit colour. libspng takes a third less time than libpng, but reads less.
-    decode = imagecodecs.spng_decode if header.tile[0].args in ("L", "RGB", "RGBA") else imagecodecs.png_decode
-
     def read() -> Picture:
         file.seek(0)
         try:
-            pixels = to_grey(decode(file.read()))
-        except (imagecodecs.PngError, imagecodecs.SpngError):
+            # Pillow would drop the low bits of 48-bit colour.
+            pixels = to_grey(imagecodecs.png_decode(file.read()))
+        except imagecodecs.PngError:
             _name_the_damage(header)
             raise
         exif = header.info.get("exif")
