@@ -122,6 +122,7 @@ def _is_a_speck(bead: Mask) -> bool:
 
 
 def _films_with_a_bead(picture: Floats, on_film: Mask, bead: Floats) -> Iterator[tuple[Mask, Floats]]:
+    # Taking a pipe's surroundings out can leave a faint remnant.
     bead *= hysteresis(bead, 0.25, 0.5)
     lit = picture > picture.min() + _LIGHT_BOX * np.ptp(picture)
     for film in _with_a_bead(on_film | (bead > 0), bead):
