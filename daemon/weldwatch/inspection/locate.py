@@ -165,7 +165,8 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
     core = bands.depth(expected) > 2
     if not core.any():
         return None
-    coarse, (fine, lead) = look(picture, core, networks), _finer_look(pixels, view, core, rough, networks)
+    coarse = look(picture, core, networks)
+    fine, lead = _finer_look(pixels, view, core, rough, networks) or (coarse, _lead_in(picture, coarse, core))
     # Each scale errs in its own way.
     seen = Look(*np.mean([coarse, fine], axis=0))
     # A neighbouring film can reach into the margin. It has its own turn.
@@ -178,12 +179,12 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
     is_light, is_sure = polarity is Polarity.WELD_LIGHT, True
     if polarity is Polarity.AUTO:
         is_light, is_sure = judge_polarity(seen.chance(LIGHT) * own, seen.chance(DARK) * own, lead)
-    chance = seen.bead(is_light) * own
+    chance = as_seen = seen.bead(is_light) * own
     low, high = np.percentile(picture[core], [0.5, 99.5]).tolist()
     black, white = (low, high) if is_light else (high, low)
     levels = stretch(picture, low, high) if is_light else 255 - stretch(picture, low, high)
     if find.is_on_a_pipe:
-        # The locator would run the two sides of a narrow ellipse together, and still takes the walls for beads.
+        # The locator would run the two sides of a narrow ellipse together, and may take the walls for beads.
         chance = blur(rough_bead, find.view.step / view.step) * expected
     if not (chance > 0.5).any():
         return None
@@ -211,7 +212,7 @@ def _look_closely(pixels: Pixels, networks: Networks, polarity: Polarity, find: 
         film_width_px=width * view.step if width and not find.is_on_a_pipe else None,
         is_on_a_pipe=find.is_on_a_pipe,
     )
-    return strip if shows_a_weld(strip, seen.bead(is_light) * own, lead, pixels.shape) else None
+    return strip if shows_a_weld(strip, as_seen, lead, pixels.shape) else None
 
 
 def _markers(seen: Look) -> Mask:
@@ -235,15 +236,21 @@ def _carried_to(film: Mask, spanned: Mask) -> Mask:
     return carried & spanned
 
 
-def _finer_look(pixels: Pixels, view: View, core: Mask, bead: Mask, networks: Networks) -> tuple[Look, float]:
-    """A look on the scale of lettering, redrawn in the view, and what the lead says of the polarity."""
+def _finer_look(pixels: Pixels, view: View, core: Mask, bead: Mask, networks: Networks) -> tuple[Look, float] | None:
+    """A look on the scale of lettering, redrawn in the view, and its `_lead_in`. None if the view is as fine."""
     shrink = max(view.width / _FINER_LOOK_PX, bands.band_width(bead) / _FINER_BEAD_PX, 0.5)
-    finer = View.around(view.corners, min(shrink, 1) * view.step, view.angle)
+    if shrink >= 1:
+        return None
+    finer = View.around(view.corners, shrink * view.step, view.angle)
     picture, within = finer.sample(pixels), finer.carry(core.astype(np.uint8), view) > 0
     bands.mirror_outside(picture, _in_frame(finer, pixels.shape))
     seen = look(picture, within, networks)
-    lead = log_odds_from_lead(picture, seen.chance(MARKER) * within)
-    return Look(*(view.carry(each, finer) for each in seen)), lead
+    return Look(*(view.carry(each, finer) for each in seen)), _lead_in(picture, seen, within)
+
+
+def _lead_in(picture: Floats, seen: Look, within: Mask) -> float:
+    """What the markers say of the polarity."""
+    return log_odds_from_lead(picture, seen.chance(MARKER) * within)
 
 
 def _close_view(shape: tuple[int, ...], find: _Find) -> View:
