@@ -123,8 +123,8 @@ def test_bams_dev_films(scorer, inspector):
     figures, _ = score_bam.score(BAM, results, films)
     for name in "films_evaluated", "cracked_films_suspect", "clean_films_clear":
         assert figures[name][0] == figures[name][1]
-    assert figures["planar_found"][0] >= 24
-    assert figures["cracks_named"][0] >= 12
+    assert figures["planar_found"][0] >= 26
+    assert figures["cracks_named"][0] >= 13
     assert figures["pores_found"][0] >= 47
     assert figures["false_calls"][0] <= 9
     assert figures["false_planar_calls"][0] <= 11
