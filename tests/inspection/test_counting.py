@@ -66,6 +66,12 @@ def test_a_broken_transverse_crack_is_one_indication():
     assert crack.length_mm == pytest.approx(10, abs=0.4)
 
 
+@pytest.mark.parametrize("lack", [Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION])
+def test_a_crack_across_a_lack_keeps_its_own_name(lack):
+    found = indications([(lack, (10, 12), (90, 12)), (Kind.CRACK, (30, 9), (30.5, 15))])
+    assert [(each.kind, round(each.length_mm)) for each in found] == [(lack, 80), (Kind.CRACK, 6)]
+
+
 def test_a_pore_on_a_line_leaves_the_line_whole():
     found = indications([(Kind.LACK_OF_PENETRATION, (10, 12), (50, 12))], [(30, 12, 2)])
     assert [(each.kind, round(each.length_mm)) for each in found] == [(Kind.LACK_OF_PENETRATION, 40), (Kind.PORE, 2)]

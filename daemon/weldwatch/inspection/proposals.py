@@ -22,6 +22,7 @@ _SURE = 0.8
 _PLAINLY = 0.6
 _COMPACT_DISCS = 2.0
 _MOST_ASKED = 2000
+_SHORTEST_ACROSS_MM = 2.5
 # On a coarse film a crack is as wide as a slag line or a wormhole, so the outliner's first choice does not settle it.
 _MAY_BE_A_CRACK, LONG_PORE_MM = 0.1, 3.0
 
@@ -115,8 +116,24 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
         sure = [bool(piece.chances.max() >= _SURE) for piece in own]
         for members in join([piece.points for piece in own], sure, along_seam=family is not Family.SLAG):
             points = np.concatenate([own[index].points for index in members])
-            proposals.append(own[members[0]] if len(members) == 1 else _proposal(maps, points, family))
+            proposals += _cracks_apart(maps, own[members[0]] if len(members) == 1 else _proposal(maps, points, family))
     return proposals
+
+
+def _cracks_apart(maps: FlawMaps, line: Proposal) -> list[Proposal]:
+    """Parts a lack from any crack that runs across it, which would otherwise pass under the lack's name."""
+    if line.family is not Family.PLANAR or line.share(Kind.CRACK) > _PLAINLY or Kind.CRACK not in maps.kinds:
+        return [line]
+    is_lack, cracks = np.ones(len(line.points), bool), []
+    own = np.flatnonzero(maps.shares(line.points)[:, maps.kinds.index(Kind.CRACK)] > _PLAINLY)
+    for part in (own[members] for members in _connected(line.points[own])):
+        along, across = np.ptp(line.points[part], axis=0) * OUTLINE_MM_PER_PX
+        if across > max(along, _SHORTEST_ACROSS_MM):
+            is_lack[part] = False
+            cracks.append(line.points[part])
+    if not cracks or np.count_nonzero(is_lack) < _LEAST_PART:
+        return [line]
+    return [_proposal(maps, points, Family.PLANAR) for points in (line.points[is_lack], *cracks)]
 
 
 def _spots(maps: FlawMaps, proposal: Proposal) -> list[Proposal]:
