@@ -1,10 +1,12 @@
 """Where a film lies in its picture, and where it ends."""
 
+import cv2
 import numpy as np
 import pytest
 
+from weldwatch.domain import Polarity
 from weldwatch.inspection.film_ends import columns_on_film
-from weldwatch.inspection.locate import glance
+from weldwatch.inspection.locate import glance, locate
 from weldwatch.models.manifest import read_model
 from weldwatch.models.runtime import Networks
 
@@ -41,3 +43,11 @@ def test_an_upright_film_is_seen_as_it_would_be_lying_down(sound):
     networks = Networks.of(read_model(None))
     ((_, lying),), ((_, upright),) = (glance(each, networks).films for each in (sound.pixels, sound.pixels.T.copy()))
     assert np.abs(upright.T - lying).mean() < 0.002
+
+
+@pytest.mark.parametrize("backdrop", [8, 245])
+def test_a_small_film_on_a_bare_backdrop_is_found_as_it_is_by_itself(sound, backdrop):
+    film, networks = cv2.resize(sound.pixels, None, fx=0.25, fy=0.25), Networks.of(read_model(None))
+    frame = np.pad(film, ((1200, 1900), (900, 3000)), constant_values=backdrop)
+    (alone,), (small,) = (locate(each, networks, Polarity.AUTO) for each in (film, frame))
+    assert small.bead_width_px == pytest.approx(alone.bead_width_px, rel=0.2)

@@ -19,7 +19,7 @@ from weldwatch.inspection.strip import Strip
 from weldwatch.inspection.tracking import follow_beads
 from weldwatch.models.runtime import Networks
 
-# The side of a square with the first look's area. The later ones are for a narrow bead, or a film that is small.
+# The side of a square with the first look's area. The later ones are for a narrow bead.
 _FIRST_LOOKS_PX = (222, 444, 888)
 _UPRIGHT = 1.25
 _CLOSE_BEAD_PX = 30
@@ -27,6 +27,8 @@ _CLOSE_LOOK_PX = (256, 1536)
 _FINER_LOOK_PX, _FINER_BEAD_PX = 704, 50
 _LIGHT_BOX, _EVEN_BLACK = 0.8, 0.025
 _SURELY_FILM = 0.9
+# Shares of the range of levels, and of the area.
+_EDGE, _SMALL_FILM = 0.08, 0.15
 
 
 class Glance(NamedTuple):
@@ -52,8 +54,10 @@ class _Find(NamedTuple):
     polarity: Polarity = Polarity.AUTO
 
 
-def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0]) -> Glance:
-    view = View.around(edges_of(pixels.shape), pixels.size**0.5 / size)
+def glance(pixels: Pixels, networks: Networks, size: int = _FIRST_LOOKS_PX[0], part: Floats | None = None) -> Glance:
+    """Looks at the whole picture, or at what lies between the corners of a `part`."""
+    corners = edges_of(pixels.shape) if part is None else part
+    view = View.around(corners, float(np.ptp(corners, axis=0).prod()) ** 0.5 / size)
     picture = view.sample(pixels)
     # The locator knows a seam best when it runs from left to right.
     axes = (1, 0) if _stands_upright(picture) else (0, 1)
@@ -74,10 +78,7 @@ def locate(
     first: Glance | None = None,
 ) -> list[Strip]:
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
-    for size in _FIRST_LOOKS_PX[:looks]:
-        view, films, pipes, shows_film = (
-            first if first and size == _FIRST_LOOKS_PX[0] else glance(pixels, networks, size)
-        )
+    for size, (view, films, pipes, _) in _glances(pixels, networks, looks, first or glance(pixels, networks)):
         finds = [_Find(view, each.body, each.weld, each.across, True, each.polarity) for each in pipes]
         finds += [_Find(view, outline, bead, bands.direction(bead)) for outline, bead in films]
         if size > _FIRST_LOOKS_PX[0]:
@@ -89,10 +90,33 @@ def locate(
             is_new = not any(_covers(each, view, find.bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, find)):
                 strips.append(strip)
-        # A closer look would only enlarge the picture. From close by, even a flower looks like a weld.
-        if strips or pipes or view.step < 2 or not shows_film:
+        if strips or pipes:
             return strips
     return []
+
+
+def _glances(pixels: Pixels, networks: Networks, looks: int, seen: Glance) -> Iterator[tuple[int, Glance]]:
+    """The first look and the closer ones, each with its size."""
+    yield _FIRST_LOOKS_PX[0], seen
+    if (part := _around_a_small_film(pixels, seen.view)) is not None:
+        yield _FIRST_LOOKS_PX[0], glance(pixels, networks, part=part)
+    for size in _FIRST_LOOKS_PX[1:looks]:
+        # A closer look would only enlarge the picture. From close by, even a flower looks like a weld.
+        if seen.view.step < 2 or not seen.shows_film:
+            return
+        yield size, (seen := glance(pixels, networks, size))
+
+
+def _around_a_small_film(pixels: Pixels, whole: View) -> Floats | None:
+    """The corners around all of a picture's edges, if the rest is bare. So much backdrop would set a look's levels."""
+    picture = cv2.medianBlur(whole.sample(pixels, quick=True), 3)
+    is_edge = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, disc(1)) > _EDGE * np.ptp(picture)
+    x, y, width, height = cv2.boundingRect(is_edge.view(np.uint8))
+    if not 0 < width * height < _SMALL_FILM * picture.size:
+        return None
+    margin, frame = max(width, height) // 8, edges_of(pixels.shape)
+    corners = whole.window(x - margin, y - margin, width + 2 * margin, height + 2 * margin).corners
+    return corners.clip(frame.min(axis=0), frame.max(axis=0))
 
 
 def _on_a_radiograph(bead: Floats, film: Floats) -> Floats:
