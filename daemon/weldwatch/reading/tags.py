@@ -24,7 +24,7 @@ _ASTM_TAG = re.compile(r"(?<![\dA-Z])(?:ASTM)?(0?[1-5])(A(?=0?6)|B(?=11)|C(?=16)
 _LEGIBLE = 0.5
 _PX_A_PITCH, _BAR_PX, _TAG_PX = 16, 3, 128
 # Where a tag is looked for, in pitches from the middle of the wires.
-_ALONG, _ACROSS = (np.arange(-reach, reach, 1 / _PX_A_PITCH) for reach in (4.5, 9))
+_ALONG, _ACROSS = (np.arange(-reach, reach, 1 / _PX_A_PITCH) for reach in (4.5, 11))
 _MIDDLE = np.s_[2 * _PX_A_PITCH : -2 * _PX_A_PITCH]
 
 
@@ -83,16 +83,15 @@ def tag_on_a_bar(comb: Comb, film: LevelFilm, lead: Lead, recogniser: Recogniser
     # Places square to the wires, with columns that run from the thick end.
     along, across = _ALONG * pitch, _ACROSS[:, None] * abs(pitch)
     xs, ys = x + along + comb.slant * across, y + across - comb.slant * along
-    if len(comb.x) < 3 or not (band := _band_on_a_bar(lead.ink(xs, ys, 2 * lead.faintest))):
-        return None
-    columns, lines = ((2 * each[band] + 0.5).astype(np.float32) for each in (xs, ys))
-    letters = _thinned(cv2.remap(film.picture, columns, lines, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-    # An IQI may lie any way up, whatever the rest of the lead does. Most tags stand over the wires, number first.
-    is_below = _ACROSS[band.start] > 0
-    for lie in sorted(LIES, key=lambda lie: (lie.head_down != is_below, lie.backwards)):
-        text = _legible(recogniser.read(lie.turned(letters)))
-        if (tag := tag_in(text)) or re.search("JB|DIN", text):
-            return tag
+    for band in _bands_on_a_bar(lead.ink(xs, ys, 2 * lead.faintest)) if len(comb.x) > 2 else ():
+        columns, lines = ((2 * each[band] + 0.5).astype(np.float32) for each in (xs, ys))
+        letters = _thinned(cv2.remap(film.picture, columns, lines, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        # An IQI may lie any way up, whatever the rest of the lead does. Most tags stand over the wires, number first.
+        is_below = _ACROSS[band.start] > 0
+        for lie in sorted(LIES, key=lambda lie: (lie.head_down != is_below, lie.backwards)):
+            text = _legible(recogniser.read(lie.turned(letters)))
+            if (tag := tag_in(text)) or re.search("JB|DIN", text):
+                return tag
     return None
 
 
@@ -109,21 +108,19 @@ def _legible(characters: Sequence[Character | Letter]) -> str:
     )
 
 
-def _band_on_a_bar(ink: Floats) -> slice | None:
-    """The rows of the letters that stand on a bar of lead which spans the wires. They run into it, so it is kept."""
+def _bands_on_a_bar(ink: Floats) -> list[slice]:
+    """The two fullest rows of letters that stand on a bar which spans the wires. They run into it, so it is kept."""
     middle = ink[:, _MIDDLE]
     bars = np.percentile(middle, 25, axis=1) > 0.4
     strokes = np.abs(np.diff(middle, axis=1)).sum(axis=1) * ~bars
-    bands = []
+    bands = set()
     for edge in np.flatnonzero(np.diff(bars)):
         beside = (np.arange(edge + 1, len(bars)) if bars[edge] else np.arange(edge, -1, -1))[: 2 * _PX_A_PITCH]
         band = beside[: np.argmin(np.r_[strokes[beside[2:]] > 5, False]) + 2]
         if len(band) > 0.7 * _PX_A_PITCH:
-            bands.append(band)
-    if not bands:
-        return None
-    band = max(bands, key=lambda rows: float(strokes[rows].mean()))
-    return slice(max(band.min() - _BAR_PX, 0), band.max() + 1 + _BAR_PX)
+            bands.add((band.min(), band.max() + 1))
+    fullest = sorted(bands, key=lambda ends: -strokes[slice(*ends)].mean())[:2]
+    return [slice(max(top - _BAR_PX, 0), bottom + _BAR_PX) for top, bottom in fullest]
 
 
 def _thinned(band: Floats) -> Floats:
