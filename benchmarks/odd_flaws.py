@@ -86,13 +86,13 @@ def _hints(mm_per_px):
     return FilmHints(scale=Scale(mm_per_px=mm_per_px, source=ScaleSource.OPTION))
 
 
-def trials(labels, seed):
+def trials(labels, seed, flaws=FLAWS, draw=draw):
     """Each drawn flaw's kind and box, with the picture, its page and the relevant indications that are new on it."""
     inspector, rng = Inspector(load_settings()), np.random.default_rng(seed)
     for label in labels:
         film, hints = next(read_pages(label["file"])), _hints(label["mm_per_px"])
         own = np.reshape([each.box for each in inspector.inspect_page(film, hints)[1]], (-1, 4))
-        for kinds in rng.permutation(list(FLAWS)).reshape(-1, 2).tolist():
+        for kinds in rng.permutation(list(flaws)).reshape(-1, 2).tolist():
             picture = film.pixels.astype("f4")
             boxes = [draw(picture, label, kind, x, rng) for kind, x in zip(kinds, places(label, 2, rng), strict=True)]
             pixels = picture.clip(0, 255).round().astype("u1")
@@ -112,14 +112,21 @@ def outcome(box, page, found):
     return is_found, is_unseen and not is_found
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def film_parser(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--mm-per-px", type=float)
     parser.add_argument("--seed", type=int, default=0)
-    given = parser.parse_args()
-    labels = as_located(given.paths, given.mm_per_px) if given.mm_per_px else labelled(*given.paths)
+    return parser
+
+
+def labels_of(given):
+    return as_located(given.paths, given.mm_per_px) if given.mm_per_px else labelled(*given.paths)
+
+
+if __name__ == "__main__":
+    given = film_parser(__doc__).parse_args()
     counts = defaultdict(lambda: np.zeros(3, int))
-    for kind, box, _, page, found in trials(labels, given.seed):
+    for kind, box, _, page, found in trials(labels_of(given), given.seed):
         counts[kind] += *outcome(box, page, found), 1
     print(json.dumps({kind: counts[kind].tolist() for kind in FLAWS}))
