@@ -24,7 +24,7 @@ from weldwatch.store.lettering import LetteringSearch, search_ahead
 from weldwatch.welds.dates import DateOrder
 from weldwatch.welds.lettering import JointIndex
 from weldwatch.welds.log import WeldLog, parse_log
-from weldwatch.welds.merging import StoredLog, group_by_joint, merge_logs, welds_to_keep
+from weldwatch.welds.merging import StoredLog, WeldIndex, group_by_joint, merge_logs, welds_to_keep
 from weldwatch.welds.names import repair_of
 from weldwatch.welds.sheets import read_bytes
 from weldwatch.welds.weld import Weld, WeldKey
@@ -211,10 +211,10 @@ def _filmed(connection: Connection, asked: Sequence[Weld]) -> dict[WeldKey, set[
         identities = (film.clues(rules, logged).identify(by_joint) for film in read_recorded_films(connection, ids))
         shown += [(each.weld.key, each.exposure) for each in identities if each.weld]
     filmed: dict[WeldKey, set[str | None]] = {}
+    index = WeldIndex(asked)
     for key, exposure in shown:
-        for weld in by_joint[key[2]]:
-            if weld.may_be_called(key):
-                filmed.setdefault(weld.key, set()).add(repair_of(exposure))
+        for weld in index.called(key):
+            filmed.setdefault(weld.key, set()).add(repair_of(exposure))
     return filmed
 
 
