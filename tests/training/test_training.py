@@ -136,17 +136,27 @@ def test_mirrored_cells_are_the_cells_of_the_mirrored_seam(axis):
 
 
 def test_each_look_is_laid_back_where_it_came_from():
-    from weldwatch.training.looks import mean_logits
+    from weldwatch.training.looks import aligned, each_look
 
     cells = np.random.default_rng(0).normal(size=(2, 16, 24, 32)).astype("f")
     own = np.r_[:16, 24:32]
-    assert np.asarray(mean_logits(lambda seen: np.asarray(seen)[..., own], cells)) == pytest.approx(cells[..., own])
+    assert np.array_equal(aligned(np.asarray(each_look(cells))[..., own]), [cells[..., own]] * 4)
+
+
+def test_steadying_minds_looks_that_disagree_more_than_an_error_of_that_size_in_all():
+    from weldwatch.training.outliner import steadying_loss
+
+    target = np.tile(np.float32([*[0.5] * 16, 0, 32]), (4, 8, 8, 1))
+    apart, alike = (
+        np.ones((4, 16, 16, 27), "f") * np.float32(signs)[:, None, None, None] for signs in ([1, -1] * 2, [1])
+    )
+    assert float(steadying_loss(target, apart)) > float(steadying_loss(target, alike)) + 10
 
 
 def test_steadying_makes_a_strided_network_answer_a_mirror_image_alike(tmp_path, monkeypatch):
     from weldwatch.models.backend import keras, layers
     from weldwatch.training import outliner
-    from weldwatch.training.looks import mean_logits, mirrored
+    from weldwatch.training.looks import aligned, each_look, mirrored
     from weldwatch.training.stages import Stage
 
     def example(rng):
@@ -163,7 +173,7 @@ def test_steadying_makes_a_strided_network_answer_a_mirror_image_alike(tmp_path,
     network = keras.Model(inputs, layers.UpSampling2D()(layers.Conv2D(27, 2, 2)(inputs)))
     cells = example(np.random.default_rng(2))[0][None]
     network.compile(loss=outliner._loss)
-    before, mean = sway(), np.asarray(mean_logits(network, cells))
+    before, mean = sway(), np.mean(aligned(network(each_look(cells))), axis=0)
     stage = Stage(name="steadying", steps=30, learning_rate=0.01, seed=0, folder=tmp_path, report=lambda *_: None)
     outliner.steady(network, stage)
     assert sway() < 0.6 * before

@@ -1,6 +1,6 @@
 """Shows the outliner one seam in several ways: mirrored, and shifted against its strides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from weldwatch.models.labels import UNET_STEP
 from weldwatch.models.topology import Tensor
 
 # The axes that are mirrored, and the shift in rows and columns of cells.
-_LOOKS = (((), (0, 0)), ((2,), (3, 5)), ((1, 2), (6, 2)), ((1,), (5, 7)))
+LOOKS = (((), (0, 0)), ((2,), (3, 5)), ((1, 2), (6, 2)), ((1,), (5, 7)))
 _STRIDE = UNET_STEP // CELL_PX
 
 
@@ -24,11 +24,18 @@ def mirrored(cells: Tensor, squares: Sequence[int], axes: Sequence[int]) -> Tens
     return cells
 
 
-def mean_logits(outliner: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
-    """The mean of its answers over four looks, which chance sways far less than it does one."""
-    total, (_, height, width, _) = 0, inputs.shape
-    for axes, (top, left) in _LOOKS:
-        margins = (0, 0), (top, -top % _STRIDE), (left, -left % _STRIDE), (0, 0)
-        logits = outliner(ops.pad(mirrored(inputs, CELL_PARTS, axes), margins, "symmetric"))
-        total += mirrored(logits[:, top : top + height, left : left + width], [CELL_PX], axes)
-    return total / len(_LOOKS)
+def each_look(inputs: Tensor) -> Tensor:
+    """A batch in every way, one after the other, as one larger batch."""
+    looks = []
+    for axes, (top, left) in LOOKS:
+        margins = (0, 0), (top, _STRIDE - top), (left, _STRIDE - left), (0, 0)
+        looks.append(ops.pad(mirrored(inputs, CELL_PARTS, axes), margins, "symmetric"))
+    return ops.concatenate(looks)
+
+
+def aligned(logits: Tensor) -> Tensor:
+    """The answers to `each_look`, turned and shifted back, with a first axis for the look."""
+    answers = []
+    for each, (axes, (top, left)) in zip(ops.split(logits, len(LOOKS)), LOOKS, strict=True):
+        answers.append(mirrored(each[:, top : top - _STRIDE, left : left - _STRIDE], [CELL_PX], axes))
+    return ops.stack(answers)

@@ -13,7 +13,7 @@ from weldwatch.models.weights import assign, weights_of
 from weldwatch.training.classifier import hold_statistics
 from weldwatch.training.feeding import seeded_batch
 from weldwatch.training.lab_crops import CROPS_A_BATCH, SeamCrops
-from weldwatch.training.looks import mean_logits, mirrored
+from weldwatch.training.looks import LOOKS, aligned, each_look, mirrored
 from weldwatch.training.loop import Lesson, axes_to_mirror, fit
 from weldwatch.training.record import CurvePoint
 from weldwatch.training.scenes import SIMULATED_KINDS
@@ -23,6 +23,7 @@ from weldwatch.training.stages import Stage
 BATCH_SIZE = 16
 _PIXELS = CELL_PX**2
 _STEPS_A_STEADYING_STEP, _STEADYING_RATE, _SHARE_OF_TRUTH = 20, 0.1, 0.25
+_DISAGREEMENT_WEIGHT = 60
 
 
 def train_outliner(network: Network, stage: Stage, crops: SeamCrops | None = None) -> list[CurvePoint]:
@@ -41,21 +42,29 @@ def train_outliner(network: Network, stage: Stage, crops: SeamCrops | None = Non
 
 
 def steady(network: Network, stage: Stage) -> list[CurvePoint]:
-    """Teaches it the mean of its own answers, so that a mirror image or a small shift sways a close call less."""
+    """Teaches it one answer for every look at a seam: the mean of its present ones."""
     # Keras would try to copy the loss too, from a network that has been trained.
     teacher = keras.models.clone_model(keras.Model(network.inputs[0], network.outputs[0]))
     teacher.set_weights(network.get_weights())
 
     def varied(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
         inputs, targets = _varied(inputs, ops.cast(targets, "float32"), rng)
-        answer = ops.sigmoid(ops.stop_gradient(mean_logits(teacher, inputs))[..., :_PIXELS])
+        looks = each_look(inputs)
+        answer = ops.sigmoid(ops.stop_gradient(ops.mean(aligned(teacher(looks)), axis=0))[..., :_PIXELS])
         flaw = _SHARE_OF_TRUTH * targets[..., :_PIXELS] + (1 - _SHARE_OF_TRUTH) * answer
-        return inputs, ops.concatenate([flaw, targets[..., _PIXELS:]], axis=-1)
+        return looks, ops.concatenate([ops.concatenate([flaw, targets[..., _PIXELS:]], axis=-1)] * len(LOOKS))
 
-    batches = partial(seeded_batch, simulated_example, BATCH_SIZE, stage.seed + 1)
+    batches = partial(seeded_batch, simulated_example, BATCH_SIZE // len(LOOKS), stage.seed + 1)
+    return fit(hold_statistics(network), Lesson(batches=batches, loss=steadying_loss, varied=varied, showings=4), stage)
+
+
+def steadying_loss(target: Tensor, logits: Tensor) -> Tensor:
+    """The usual loss, and a penalty where the looks at one seam disagree over a close call."""
+    answers = aligned(logits)
+    chance = ops.sigmoid(ops.stop_gradient(ops.mean(answers[..., :_PIXELS], axis=0)))
+    disagreement = ops.mean(chance * (1 - chance) * ops.var(answers[..., :_PIXELS], axis=0))
     # A reward for overlap would push doubtful answers to 0 or 1.
-    lesson = Lesson(batches=batches, loss=partial(_loss, overlap_weight=0), varied=varied, showings=4)
-    return fit(hold_statistics(network), lesson, stage)
+    return _loss(target, ops.concatenate(ops.unstack(answers, len(LOOKS))), 0) + _DISAGREEMENT_WEIGHT * disagreement
 
 
 def _varied(inputs: Tensor, targets: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
