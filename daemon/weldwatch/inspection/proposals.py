@@ -22,7 +22,8 @@ _SURE = 0.8
 _PLAINLY = 0.6
 _COMPACT_DISCS = 2.0
 _MOST_ASKED = 2000
-_SHORTEST_ACROSS_MM = 2.5
+# Along the seam and across it. Only along it can a short stretch of a lack look like a crack.
+_SHORTEST_APART_PX = np.array([6, 2.5]) / OUTLINE_MM_PER_PX
 # On a coarse film a crack is as wide as a slag line or a wormhole, so the outliner's first choice does not settle it.
 _MAY_BE_A_CRACK, LONG_PORE_MM = 0.1, 3.0
 
@@ -121,19 +122,18 @@ def propose(maps: FlawMaps, thresholds: Thresholds) -> list[Proposal]:
 
 
 def _cracks_apart(maps: FlawMaps, line: Proposal) -> list[Proposal]:
-    """Parts a lack from any crack that runs across it, which would otherwise pass under the lack's name."""
-    if line.family is not Family.PLANAR or line.share(Kind.CRACK) > _PLAINLY or Kind.CRACK not in maps.kinds:
+    """Parts a lack from cracks that cross it or run on from it, which would otherwise pass under the lack's name."""
+    if line.family is not Family.PLANAR or not 0 < line.share(Kind.CRACK) < _SURE:
         return [line]
-    is_lack, cracks = np.ones(len(line.points), bool), []
-    own = np.flatnonzero(maps.shares(line.points)[:, maps.kinds.index(Kind.CRACK)] > _PLAINLY)
-    for part in (own[members] for members in _connected(line.points[own])):
-        along, across = np.ptp(line.points[part], axis=0) * OUTLINE_MM_PER_PX
-        if across > max(along, _SHORTEST_ACROSS_MM):
-            is_lack[part] = False
-            cracks.append(line.points[part])
-    if not cracks or np.count_nonzero(is_lack) < _LEAST_PART:
+    own = np.flatnonzero(maps.shares(line.points)[:, maps.kinds.index(Kind.CRACK)] > _SURE)
+    pieces = [own[members] for members in _connected(line.points[own])]
+    groups = join([line.points[piece] for piece in pieces], [True] * len(pieces), along_seam=False)
+    cracks = [np.concatenate([pieces[index] for index in group]) for group in groups]
+    cracks = [crack for crack in cracks if (np.ptp(line.points[crack], axis=0) > _SHORTEST_APART_PX).any()]
+    lack = np.delete(line.points, np.concatenate(cracks), axis=0) if cracks else ()
+    if len(lack) < _LEAST_PART:
         return [line]
-    return [_proposal(maps, points, Family.PLANAR) for points in (line.points[is_lack], *cracks)]
+    return [_proposal(maps, points, Family.PLANAR) for points in (lack, *(line.points[crack] for crack in cracks))]
 
 
 def _spots(maps: FlawMaps, proposal: Proposal) -> list[Proposal]:
