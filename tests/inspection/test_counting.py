@@ -67,9 +67,17 @@ def test_a_broken_transverse_crack_is_one_indication():
 
 
 @pytest.mark.parametrize("lack", [Kind.LACK_OF_FUSION, Kind.LACK_OF_PENETRATION])
-def test_a_crack_across_a_lack_keeps_its_own_name(lack):
-    found = indications([(lack, (10, 12), (90, 12)), (Kind.CRACK, (30, 9), (30.5, 15))])
-    assert [(each.kind, round(each.length_mm)) for each in found] == [(lack, 80), (Kind.CRACK, 6)]
+@pytest.mark.parametrize(
+    ("ends", "lengths"),
+    [([(30, 10), (30.5, 14)], (80, 4)), ([(90.3, 12), (100, 13)], (80, 10)), ([(40, 12), (44, 12)], (80,))],
+)
+def test_a_crack_across_a_lack_or_on_from_it_keeps_its_name_but_a_short_stretch_of_the_lack_does_not(
+    lack, ends, lengths
+):
+    found = indications([(lack, (10, 12), (90, 12)), (Kind.CRACK, *ends)])
+    assert [(each.kind, round(each.length_mm)) for each in found] == list(
+        zip((lack, Kind.CRACK), lengths, strict=False)
+    )
 
 
 def test_a_pore_on_a_line_leaves_the_line_whole():

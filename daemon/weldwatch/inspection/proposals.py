@@ -130,9 +130,9 @@ def _cracks_apart(maps: FlawMaps, line: Proposal) -> list[Proposal]:
     groups = join([line.points[piece] for piece in pieces], [True] * len(pieces), along_seam=False)
     cracks = [np.concatenate([pieces[index] for index in group]) for group in groups]
     cracks = [crack for crack in cracks if (np.ptp(line.points[crack], axis=0) > _SHORTEST_APART_PX).any()]
-    lack = np.delete(line.points, np.concatenate(cracks), axis=0) if cracks else ()
-    if len(lack) < _LEAST_PART:
+    if not 0 < sum(map(len, cracks)) < len(line.points) - _LEAST_PART:
         return [line]
+    lack = np.delete(line.points, np.concatenate(cracks), axis=0)
     return [_proposal(maps, points, Family.PLANAR) for points in (lack, *(line.points[crack] for crack in cracks))]
 
 
