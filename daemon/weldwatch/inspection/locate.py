@@ -81,15 +81,16 @@ def locate(
     for size, (view, films, pipes, _) in _glances(pixels, networks, looks, first or glance(pixels, networks)):
         finds = [_Find(view, each.body, each.weld, each.across, True, each.polarity) for each in pipes]
         finds += [_Find(view, outline, bead, bands.direction(bead)) for outline, bead in films]
-        if size > _FIRST_LOOKS_PX[0]:
-            # So wide a bead was plain to the look before, and has been judged.
-            finds = [find for find in finds if bands.band_width(find.bead > 0.4) < _CLOSE_BEAD_PX]
+        # So wide a bead was plain to the look before, and has been judged.
+        too_wide = _CLOSE_BEAD_PX if size > _FIRST_LOOKS_PX[0] else np.inf
         strips: list[Strip] = []
-        for find in finds:
+        for find in (find for find in finds if bands.band_width(find.bead > 0.4) < too_wide):
             # The first look can see one film as two.
             is_new = not any(_covers(each, view, find.bead > 0) for each in strips)
             if is_new and (strip := _look_closely(pixels, networks, polarity, find)):
                 strips.append(strip)
+        # The glance may have seen only part of it.
+        strips = [strip for strip in strips if strip.bead_width_px < 2 * too_wide * view.step]
         if strips or pipes:
             return strips
     return []
