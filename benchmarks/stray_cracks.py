@@ -8,7 +8,6 @@ Prints for each kind: those named as cracks, those that at least go to a person 
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -78,10 +77,15 @@ def draw(picture, label, kind, x, rng):
     return stroke([np.r_[0, np.cumsum(np.exp(1j * each))] / 2 for each in turns], crack.width_mm, 0.12)
 
 
-if __name__ == "__main__":
-    given, counts = film_parser(__doc__).parse_args(), defaultdict(lambda: np.zeros(3, int))
-    for kind, box, _, page, found in trials(labels_of(given), given.seed, CRACKS, draw):
+def count(labels, seed):
+    counts = {kind: np.zeros(3, int) for kind in CRACKS}
+    for kind, box, _, page, found in trials(labels, seed, CRACKS, draw):
         cracks = [each for each in found if each.kind is Kind.CRACK]
         unnamed = [each for each in found if Kind.OTHER in (each.kind, each.second_kind)]
         counts[kind] += outcome(box, page, cracks)[0], outcome(box, page, cracks + unnamed)[0], 1
-    print(json.dumps({kind: counts[kind].tolist() for kind in CRACKS}))
+    return {kind: each.tolist() for kind, each in counts.items()}
+
+
+if __name__ == "__main__":
+    given = film_parser(__doc__).parse_args()
+    print(json.dumps(count(labels_of(given), given.seed)))

@@ -1,4 +1,6 @@
+import importlib
 import itertools
+from pathlib import Path
 
 import cv2
 import pytest
@@ -22,6 +24,12 @@ def flawed():
 @pytest.fixture(scope="package")
 def sound():
     return simulate_film(5, [], 110)
+
+
+@pytest.fixture
+def scorer(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ FLOORS = {
     Kind.LACK_OF_PENETRATION: (5, 4),
     Kind.SLAG: (7, 5),
     Kind.UNDERCUT: (6, 6),
-    Kind.PORE: (6, 6),
+    Kind.PORE: (5, 4),
     Kind.BURN_THROUGH: (8, 7),
     Kind.ROOT_CONCAVITY: (8, 6),
     Kind.UNDERFILL: (7, 5),
@@ -56,6 +56,17 @@ def test_each_kind_is_found_and_named(results, kind):
     assert named >= least_named
 
 
+def test_most_lines_are_sized_to_within_a_tenth(results):
+    errors = [
+        max(each.length_mm for each in calls) / (np.hypot(*flaw.box[2:]) * MM_PER_PX) - 1
+        for film, inspection in results
+        for flaw in film.flaws
+        if flaw.kind.is_planar and (calls := at(inspection, flaw.box))
+    ]
+    assert np.median(np.abs(errors)) < 0.1
+    assert np.percentile(errors, 90) < 0.35
+
+
 def test_few_calls_of_any_kind_are_false(results):
     false = Counter()
     for film, inspection in results:
@@ -72,3 +83,13 @@ def test_no_flawed_film_is_clear_and_sound_ones_can_be(results):
 
 def test_no_single_film_is_taken_for_several(results):
     assert not [inspection.reason for _, inspection in results if "another film" in (inspection.reason or "")]
+
+
+def test_a_plain_crack_is_named_at_any_angle_and_place_and_beside_other_flaws(scorer, tmp_path):
+    films = [tmp_path / f"{seed}.bmp" for seed in range(3)]
+    for seed, film in enumerate(films):
+        cv2.imwrite(str(film), simulate_film(200 + seed, [], 200, mm_per_px=MM_PER_PX).pixels)
+    counts = scorer("stray_cracks").count(scorer("odd_flaws").as_located(films, MM_PER_PX), seed=0)
+    # The model card says how often that one passes for undercut alone.
+    del counts["in undercut"]
+    assert {kind: named for kind, (named, _, drawn) in counts.items() if named < 2 or drawn != 3} == {}

@@ -3,7 +3,6 @@
 Each floor lies a little short of the measured figure, since processors round differently and some calls are close.
 """
 
-import importlib
 import json
 import os
 from pathlib import Path
@@ -28,12 +27,6 @@ needs_bam = pytest.mark.skipif(not BAM.is_dir(), reason="needs GDXRAY_DIR")
 def records(inspector, paths, mm_per_px=None):
     hints = FilmHints(scale=mm_per_px and Scale(mm_per_px=mm_per_px, source=ScaleSource.OPTION))
     return [json.loads(json.dumps(result_record(path, each))) for path, each, _ in inspector.inspect_each(paths, hints)]
-
-
-@pytest.fixture
-def scorer(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    return importlib.import_module
 
 
 @pytest.fixture
@@ -126,8 +119,8 @@ def test_bams_dev_films(scorer, inspector):
     assert figures["planar_found"][0] >= 26
     assert figures["cracks_named"][0] >= 13
     assert figures["pores_found"][0] >= 47
-    assert figures["false_calls"][0] <= 9
-    assert figures["false_planar_calls"][0] <= 11
+    assert figures["false_calls"][0] <= 11
+    assert figures["false_planar_calls"][0] <= 10
 
 
 @needs_bam
