@@ -78,11 +78,9 @@ def locate(
     first: Glance | None = None,
 ) -> list[Strip]:
     """The films that show a weld, from the top down. Each of up to `looks` looks is closer than the last."""
-    for size, (view, films, pipes, _) in _glances(pixels, networks, looks, first or glance(pixels, networks)):
+    for (view, films, pipes, _), too_wide in _glances(pixels, networks, looks, first or glance(pixels, networks)):
         finds = [_Find(view, each.body, each.weld, each.across, True, each.polarity) for each in pipes]
         finds += [_Find(view, outline, bead, bands.direction(bead)) for outline, bead in films]
-        # So wide a bead was plain to the look before, and has been judged.
-        too_wide = _CLOSE_BEAD_PX if size > _FIRST_LOOKS_PX[0] else np.inf
         strips: list[Strip] = []
         for find in (find for find in finds if bands.band_width(find.bead > 0.4) < too_wide):
             # The first look can see one film as two.
@@ -96,16 +94,17 @@ def locate(
     return []
 
 
-def _glances(pixels: Pixels, networks: Networks, looks: int, seen: Glance) -> Iterator[tuple[int, Glance]]:
-    """The first look and the closer ones, each with its size."""
-    yield _FIRST_LOOKS_PX[0], seen
+def _glances(pixels: Pixels, networks: Networks, looks: int, seen: Glance) -> Iterator[tuple[Glance, float]]:
+    """The first look and the closer ones, each with the width from which a bead was already plain to an earlier one."""
+    yield seen, np.inf
     if (part := _around_a_small_film(pixels, seen.view)) is not None:
-        yield _FIRST_LOOKS_PX[0], glance(pixels, networks, part=part)
+        yield glance(pixels, networks, part=part), np.inf
     for size in _FIRST_LOOKS_PX[1:looks]:
         # A closer look would only enlarge the picture. From close by, even a flower looks like a weld.
         if seen.view.step < 2 or not seen.shows_film:
             return
-        yield size, (seen := glance(pixels, networks, size))
+        seen = glance(pixels, networks, size)
+        yield seen, _CLOSE_BEAD_PX
 
 
 def _around_a_small_film(pixels: Pixels, whole: View) -> Floats | None:
