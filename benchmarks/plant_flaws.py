@@ -5,6 +5,7 @@ import numpy as np
 
 FINE = ("crack_along", "crack_across", "lack_of_penetration", "pore")
 GROSS = ("burn_through", "open_groove", "tungsten", "missing_weld")
+FINE_DEPTH, LEAST_LEVELS = 0.22, 12
 
 
 def plant(film, label, kinds, rng):
@@ -19,7 +20,7 @@ def plant(film, label, kinds, rng):
         box = cv2.boundingRect(mask)
         grey = float(np.median(film[mask > 0]))
         # A share of the light that the weld lets through, and never lost in a dark film's few grey levels.
-        picture -= soft / soft.max() * np.sign(depth) * max(abs(depth) * grey, 12)
+        picture -= soft / soft.max() * np.sign(depth) * max(abs(depth) * grey, LEAST_LEVELS)
         planted.append((str(kind), box))
     return picture.clip(0, 255).round().astype("u1"), planted
 
@@ -54,16 +55,16 @@ def _draw(mask, kind, centre, bead_px, mm_per_px, rng):
     match kind:
         case "crack_along":
             line(course(px(12, 25), 0.25), px(0.15, 0.3))
-            return 0.12, 0.22
+            return 0.12, FINE_DEPTH
         case "crack_across":
             line(course(0.7 * bead_px, 0.25, across=True), px(0.15, 0.3))
-            return 0.12, 0.22
+            return 0.12, FINE_DEPTH
         case "lack_of_penetration":
             line(course(px(15, 28), 0.01), px(0.5, 1))
-            return 0.15, 0.22
+            return 0.15, FINE_DEPTH
         case "pore":
             blob(*[px(1.8, 3)] * 2)
-            return 0.3, 0.22
+            return 0.3, FINE_DEPTH
         case "burn_through":
             blob(px(6, 12), px(4, 7))
             return 0.5, 0.55

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from odd_flaws import film_parser, labels_of, outcome, trials
+from plant_flaws import FINE_DEPTH, LEAST_LEVELS
 
 from weldwatch.domain import Kind
-
-_DEPTH, _LEAST_LEVELS = 0.22, 12
 
 
 class Crack(NamedTuple):
@@ -67,8 +66,7 @@ def draw(picture, label, kind, x, rng):
         lines = [np.int32(16 * np.add(each, (x - left, y))) for each in places]
         cv2.polylines(mask, lines, False, 255, max(round(width_mm / mm_per_px), 1), cv2.LINE_AA, 4)
         soft = cv2.GaussianBlur(mask.astype("f4"), (0, 0), soft_mm / mm_per_px)
-        # As in plant_flaws.py, it is never lost in a dark film's few grey levels.
-        near[:] -= np.maximum(_DEPTH * near, _LEAST_LEVELS) * soft / max(soft.max(), 1)
+        near[:] -= np.maximum(FINE_DEPTH * near, LEAST_LEVELS) * soft / max(soft.max(), 1)
         return np.add(cv2.boundingRect(mask), (left, 0, 0, 0)).tolist()
 
     for ends, width_mm, soft_mm in crack.host(rng):

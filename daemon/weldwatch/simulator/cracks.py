@@ -11,12 +11,12 @@ from weldwatch.simulator.randomness import between, jagged, sign, wave
 from weldwatch.simulator.site import Site
 
 # Cracks also form this far beyond a toe.
-_HEAT_AFFECTED_MM = 3.5
+_BEYOND_A_TOE_MM = 3.5
 
 
 def crack(site: Site) -> None:
     rng, depth, form = site.plate.rng, site.size(1.1, 36), site.plate.rng.random()
-    reach = 1 if site.plain else min(1 + 2 * _HEAT_AFFECTED_MM / site.seam.width, 1.6)
+    reach = 1 if site.plain else min(1 + 2 * _BEYOND_A_TOE_MM / site.seam.width, 1.6)
     if not site.plain and site.plate.flaws.any() and rng.random() < 0.25:
         _crack_at_a_flaw(site, depth)
     elif form < 0.04 and not site.plain:
@@ -71,7 +71,7 @@ def _gaping_crack(site: Site) -> None:
 
 def _web(site: Site, depth: float) -> None:
     """Cracks that wander at any angle, fork, and stray into the heat-affected zone."""
-    rng, farthest = site.plate.rng, site.seam.width / 2 + _HEAT_AFFECTED_MM
+    rng, farthest = site.plate.rng, site.seam.width / 2 + _BEYOND_A_TOE_MM
     tips = [(np.array([0, rng.uniform(-1, 1) * farthest]), rng.uniform(0, 2 * np.pi))]
     for _ in range(round(between(rng, 1, 16))):
         start, heading = tips.pop(rng.integers(len(tips)))
